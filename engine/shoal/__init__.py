@@ -1,0 +1,1 @@
+"""A real-feeling bash for AI agents, with no host shell behind it."""
