@@ -1,0 +1,160 @@
+"""One call of a script, with every process that it starts: the single place for budgets, policy and trace."""
+
+from __future__ import annotations
+
+import errno
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from time import monotonic
+from typing import TYPE_CHECKING
+
+from shoal.kernel.access import allows_command, allows_path
+from shoal.kernel.interrupts import Stopped, error
+from shoal.kernel.limits import UNLIMITED, stop_at
+
+if TYPE_CHECKING:
+    from shoal.kernel.machine import Kernel, Program
+    from shoal.kernel.process import Process
+    from shoal.kernel.trace import Tracer
+
+
+class Call:
+    """`limits` is the user's `Limits`; `ceilings` has the same fields, never `None`."""
+
+    # Defaults live on the class, so that a short call pays only for what it changes.
+    commands = 0
+    memory = 0
+    peak_memory = 0
+    bytes_read = 0
+    bytes_written = 0
+    network_bytes = 0
+    guests_running = 0  # while not 0, ticks yield the GIL, or each of a guest's host calls could wait 5 ms for it
+    stopped: Stopped | None = None
+    limits_met: tuple[str, ...] = ()  # those that failed one operation, and did not stop the call
+    denied = False
+    trial = False  # in a fork that may be dropped, so nothing may happen that a fork cannot undo
+    refused_effect: str | None = None  # what a trial was first kept from doing
+    notes: tuple[tuple[str, str], ...] = ()  # (code, subject) of what went wrong, for hints
+    on_idle: Callable[[], None] | None = None  # called when the last process has ended
+    _clock_stoppers = 0
+
+    def __init__(self, kernel: Kernel, timeout: float | None = None, trace: Tracer | None = None) -> None:
+        self.kernel = kernel
+        self.limits = kernel.limits
+        self.ceilings = ceilings = kernel.ceilings
+        self.policy = policy = kernel.policy
+        self.trace = trace
+        self.timeout = ceilings.timeout if timeout is None else timeout
+        self.started = monotonic()
+        self.deadline = self.started + self.timeout
+        self.max_commands = ceilings.commands
+        self.processes: dict[int, Process] = {}
+        self.pending: dict[Process, Program] = {}  # pipeline stages that have not started
+        # When this is set, the shell runs each builtin through `Process.run_builtin`.
+        self.watches_commands = trace is not None or bool(policy.deny_commands)
+        self.watches_files = trace is not None or policy.read_roots is not None or policy.write_roots is not None
+
+    # Stopping
+
+    def stop(self, reason: Stopped) -> Stopped:
+        """End every process of the call, from any thread. The first reason stands, and is returned to be raised."""
+        if self.stopped is None:
+            self.stopped = reason
+            for process in tuple(self.processes.values()):
+                process.alarm = 0
+                process.wake()
+            if reason.limit is not None and self.trace is not None:
+                self.trace.emit("limit.hit", subject=reason.limit)
+        first = self.stopped
+        return Stopped(first.status, first.limit, first.message)
+
+    def exceeded(self, limit: str) -> Stopped:
+        """Stop at a field of `Limits`: `raise call.exceeded("call_depth")`."""
+        return self.stop(stop_at(limit, self.timeout if limit == "timeout" else getattr(self.ceilings, limit)))
+
+    def cancel(self, status: int = 130) -> None:
+        self.stop(Stopped(status, None, "shoal: cancelled"))
+
+    def note_limit(self, limit: str) -> None:
+        """Record that a limit made one operation fail."""
+        if limit not in self.limits_met:
+            self.limits_met += (limit,)
+            if self.trace is not None:
+                self.trace.emit("limit.hit", subject=limit)
+
+    def note(self, code: str, subject: str) -> None:
+        if len(self.notes) < 16:
+            self.notes += ((code, subject),)
+
+    # Time
+
+    def set_timeout(self, timeout: float) -> None:
+        """Give the call this long from its start."""
+        self.deadline += timeout - self.timeout
+        self.timeout = timeout
+        for process in tuple(self.processes.values()):
+            process.wake()
+
+    @contextmanager
+    def clock_stopped(self) -> Iterator[None]:
+        """Time that is not the script's, such as compiling a guest."""
+        began = monotonic()
+        self._clock_stoppers += 1
+        try:
+            yield
+        finally:
+            # Overlapping spans would be given back twice, so only the last to end counts.
+            self.deadline += monotonic() - began if self._clock_stoppers == 1 else 0
+            self._clock_stoppers -= 1
+
+    def remaining(self) -> float:
+        return max(self.deadline - monotonic(), 0.05 if self._clock_stoppers else 0)
+
+    # Memory
+
+    def charge(self, size: int) -> None:
+        """Count memory that is about to be allocated. To give it back, subtract it from `memory`."""
+        total = self.memory + size
+        if total > self.peak_memory:
+            if total > self.ceilings.memory_bytes:
+                raise self.exceeded("memory_bytes")
+            self.peak_memory = total
+        self.memory += size
+
+    def memory_left(self) -> int:
+        return min(max(self.ceilings.memory_bytes - self.memory, 0), UNLIMITED)
+
+    # Policy
+
+    def deny(self, action: str, subject: str) -> None:
+        """Record that the policy refused something."""
+        self.denied = True
+        self.note(f"denied-{action}", subject)
+        if self.trace is not None:
+            self.trace.emit("policy.denied", action=action, subject=subject)
+
+    def permits_command(self, name: str, *, builtin: bool = False) -> bool:
+        """A builtin is part of the language, so `allow_commands` need not name it; `deny_commands` still can."""
+        allowed = name not in self.policy.deny_commands if builtin else allows_command(self.policy, name)
+        if not allowed:
+            self.deny("command", name)
+        return allowed
+
+    def permit_file(self, path: str, intent: str, action: str | None, as_given: str, exists: bool) -> None:
+        if not allows_path(self.policy, path, intent):
+            # Programs probe for files that are not there; refusing those is no news to the caller.
+            if exists or intent == "write":
+                self.deny("write" if intent == "write" else "read", path)
+            raise error(errno.EACCES, as_given)
+        if self.trace is not None and action is not None and (exists or action in _MAKING):
+            self.trace.file("file.mutation" if intent == "write" else "file.access", path, action)
+
+    def permits_effect(self, what: str) -> bool:
+        """Whether something that a fork cannot undo may happen."""
+        if self.trial:
+            self.refused_effect = self.refused_effect or what
+            self.deny("effect", what)
+        return not self.trial
+
+
+_MAKING = frozenset({"create", "mkdir", "symlink", "link"})

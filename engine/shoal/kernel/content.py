@@ -1,0 +1,110 @@
+"""The bytes of a regular file: immutable, and shared chunk by chunk between forks."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from threading import RLock
+
+from rpds import HashTrieMap
+
+CHUNK = 1 << 16
+_NO_PATCHES: HashTrieMap[int, bytes] = HashTrieMap()
+
+
+class Content:
+    """One `base` string, with whole chunks replaced by `patches`. What neither covers reads as zeros.
+
+    A file that was written in one go is only its base, so reading it copies nothing.
+    `footprint` is the host memory that counts against `disk_bytes`.
+    """
+
+    __slots__ = ("base", "footprint", "patches", "size")
+
+    def __init__(self, base: bytes, patches: HashTrieMap[int, bytes], size: int, footprint: int) -> None:
+        self.base = base
+        self.patches = patches
+        self.size = size
+        self.footprint = footprint
+
+    def read(self, offset: int, count: int) -> bytes:
+        end = min(offset + count, self.size)
+        if self.patches is _NO_PATCHES and end <= len(self.base):
+            return self.base[offset:end]
+        pieces = []
+        while offset < end:
+            index, start = divmod(offset, CHUNK)
+            length = min(CHUNK - start, end - offset)
+            patch = self.patches.get(index)
+            piece = self.base[offset : offset + length] if patch is None else patch[start : start + length]
+            pieces.append(piece.ljust(length, b"\0"))
+            offset += length
+        return b"".join(pieces)
+
+    def written(self, offset: int, data: bytes) -> Content:
+        end = offset + len(data)
+        if offset == 0 and end >= self.size:
+            return of(data)
+        if self.patches is _NO_PATCHES and end <= CHUNK and self.size <= CHUNK:
+            base = self.base.ljust(self.size, b"\0")
+            return of(base[:offset].ljust(offset, b"\0") + data + base[end:])
+        patches, footprint, position = self.patches, self.footprint, offset
+        while position < end:
+            index, start = divmod(position, CHUNK)
+            piece = data[position - offset : position - offset + CHUNK - start]
+            old = patches.get(index)
+            if old is None:
+                old = self.base[index * CHUNK : (index + 1) * CHUNK]
+            else:
+                footprint -= len(old)
+            new = old[:start].ljust(start, b"\0") + piece + old[start + len(piece) :]
+            patches = patches.insert(index, new)
+            footprint += len(new)
+            position += len(piece)
+        return Content(self.base, patches, max(end, self.size), footprint)
+
+    def resized(self, size: int) -> Content:
+        if size >= self.size:
+            return Content(self.base, self.patches, size, self.footprint)
+        if size <= CHUNK:
+            return of(self.read(0, size))
+        kept = {index: patch[: size - index * CHUNK] for index, patch in self.patches.items() if index * CHUNK < size}
+        base = self.base[:size]
+        return Content(base, HashTrieMap(kept) if kept else _NO_PATCHES, size, len(base) + sum(map(len, kept.values())))
+
+
+def of(data: bytes) -> Content:
+    return Content(data, _NO_PATCHES, len(data), len(data))
+
+
+EMPTY = of(b"")
+
+
+class Deferred:
+    """Content that is fetched at its first read, and is then pinned for every fork that shares it."""
+
+    __slots__ = ("_fetch", "_lock", "charged", "expected_size", "pinned")
+
+    # What is pinned belongs to the family of forks, not to one of them, and is counted there.
+    footprint = 0
+
+    def __init__(self, fetch: Callable[[int], bytes], expected_size: int | None, *, charged: bool = True) -> None:
+        """`fetch` is given the most bytes that can be accepted, and need not return more than one past that."""
+        self._fetch = fetch
+        self._lock = RLock()
+        self.expected_size = expected_size
+        self.charged = charged
+        self.pinned: Content | None = None
+
+    @property
+    def size(self) -> int:
+        return self.pinned.size if self.pinned is not None else self.expected_size or 0
+
+    def pin(self, most: int, admit: Callable[[int], None]) -> Content:
+        """Fetch the content once. `admit` counts its size, or raises if there is no room."""
+        with self._lock:
+            if self.pinned is None:
+                data = self._fetch(most)
+                if self.charged:
+                    admit(len(data))
+                self.pinned = Content(data, _NO_PATCHES, len(data), 0)
+            return self.pinned

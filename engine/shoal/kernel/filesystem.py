@@ -1,0 +1,271 @@
+"""A session's files, at the level of inodes. Paths and permissions are in files.py."""
+
+from __future__ import annotations
+
+import errno
+import os
+from stat import S_IFDIR
+from threading import RLock
+from time import time_ns
+from typing import NamedTuple
+
+from shoal.kernel.content import Content, Deferred
+from shoal.kernel.inodes import TYPE_MASK, WHITEOUT, Inode, Node, Table, find, updated
+from shoal.kernel.interrupts import error
+from shoal.kernel.limits import Ceilings, DiskFull
+
+ROOT = Node(anchored=True)
+
+# New versions gather in a plain dict, and move to the table in batches. The bound keeps a snapshot O(1).
+_BATCH = 64
+# What a name costs the host beyond this is charged to `disk_bytes`, so that empty files cannot exhaust it.
+ENTRY_BYTES = 512
+
+
+class State(NamedTuple):
+    """All the files at one moment."""
+
+    table: Table
+    used: int = 0
+    names: int = 0
+
+
+class Pins:
+    """The bytes of mounted and lazy files that one family of forks has read, and so holds."""
+
+    __slots__ = ("size",)
+
+    def __init__(self) -> None:
+        self.size = 0
+
+
+class FileSystem:
+    """The present versions of the files. Reading needs no lock; a caller that mutates holds `lock`."""
+
+    __slots__ = ("_opened", "_orphans", "_recent", "_state", "ceilings", "lock", "names", "pins", "used")
+
+    def __init__(self, state: State, ceilings: Ceilings, pins: Pins | None = None) -> None:
+        self._state = state
+        self._recent: dict[Node, Inode] = {}
+        self._opened: dict[Node, int] = {}
+        self._orphans: dict[Node, Inode] = {}  # unlinked, but still open
+        self.used = state.used
+        self.names = state.names
+        self.ceilings = ceilings
+        self.pins = pins or Pins()
+        self.lock = RLock()
+
+    def get(self, node: Node) -> Inode:
+        inode = self._recent.get(node) or find(self._state.table, node)
+        if inode is None or not inode.links:
+            inode = self._orphans.get(node)
+            if inode is None:
+                raise error(errno.ENOENT)
+        return inode
+
+    def holds(self, node: Node) -> bool:
+        inode = self._recent.get(node) or find(self._state.table, node)
+        return inode is not None and bool(inode.links)
+
+    def path_of(self, node: Node) -> str:
+        names = []
+        while node is not ROOT:
+            links = self.get(node).links
+            if not links:
+                raise error(errno.ENOENT)
+            node, name = links[0]
+            names.append(name)
+        return "/" + "/".join(reversed(names))
+
+    def lookup(self, path: str) -> Inode | None:
+        """What is at an absolute path, with no symlink followed and no permission checked."""
+        inode = self.get(ROOT)
+        for name in filter(None, path.split("/")):
+            if (node := inode.child(name)) is None:
+                return None
+            inode = self.get(node)
+        return inode
+
+    def state(self) -> State:
+        if self._recent:
+            with self.lock:
+                self._flush()
+        return self._state
+
+    def replace(self, state: State) -> None:
+        """Become another state. What is open here and absent there lives on, unlinked."""
+        with self.lock:
+            still_open = [self.get(node) for node in self._opened]
+            self._state, self._recent, self.used, self.names = state, {}, state.used, state.names
+            self._orphans = {inode.node: _unlinked(inode) for inode in still_open if not self.holds(inode.node)}
+
+    def _flush(self) -> None:
+        if self._recent:
+            self._state = State(updated(self._state.table, self._recent.values()), self.used, self.names)
+            self._recent = {}
+
+    def commit(self, *inodes: Inode, grown: int = 0, named: int = 0) -> None:
+        """Make new versions current, all at once: `dict.update` cannot be interrupted."""
+        versions = {inode.node: inode for inode in inodes}
+        self.used += grown
+        self.names += named
+        self._recent.update(versions)
+        if len(self._recent) > _BATCH:
+            self._flush()
+
+    # Space
+
+    def occupied(self) -> int:
+        """The bytes that count against `disk_bytes`."""
+        unlinked = sum(inode.content.footprint for inode in list(self._orphans.values())) if self._orphans else 0
+        return self.used + self.pins.size + unlinked
+
+    def require(self, size: int, growth: int) -> None:
+        """Check that a file may be `size` long, and the disk `growth` fuller."""
+        if size > self.ceilings.file_bytes:
+            raise _full("file_bytes", errno.ENOSPC)
+        if growth > 0 and self.occupied() + growth > self.ceilings.disk_bytes:
+            raise _full("disk_bytes", errno.ENOSPC)
+
+    def _require_name(self, text: int) -> None:
+        if self.names >= self.ceilings.files:
+            raise _full("files", errno.ENOSPC)
+        # Names have their own allowance of the same size, so that `disk_bytes` of data always fits.
+        if self.names * ENTRY_BYTES > max(self.ceilings.disk_bytes, 1 << 24):
+            raise _full("disk_bytes", errno.ENOSPC)
+        self.require(0, text)
+
+    def content(self, inode: Inode) -> Content:
+        content = inode.content
+        if isinstance(content, Content):
+            return content
+        if content.pinned is not None:
+            return content.pinned
+        if content.charged:
+            self.require(content.size, content.size)
+        room = min(self.ceilings.file_bytes, self.ceilings.disk_bytes - self.occupied())
+        return content.pin(max(room, 0), self._admit)
+
+    def _admit(self, size: int) -> None:
+        self.require(size, size)
+        self.pins.size += size
+
+    def sized(self, inode: Inode) -> Inode:
+        """The inode, once its size is known, which for a lazy file means fetching it."""
+        if isinstance(inode.content, Deferred) and inode.content.expected_size is None:
+            self.content(inode)
+        return inode
+
+    # Open files
+
+    def opened(self, node: Node) -> None:
+        with self.lock:
+            self._opened[node] = self._opened.get(node, 0) + 1
+
+    def closed(self, node: Node) -> None:
+        with self.lock:
+            if others := self._opened.pop(node) - 1:
+                self._opened[node] = others
+            else:
+                self._orphans.pop(node, None)
+
+    # Mutations
+
+    def update(self, old: Inode, new: Inode) -> None:
+        """Replace one version of a file by another with the same links."""
+        if new.links:
+            self.commit(new, grown=new.content.footprint - old.content.footprint)
+        else:
+            self._orphans[new.node] = new
+
+    def rewrite(self, inode: Inode, content: Content | Deferred) -> None:
+        self.require(content.size, content.footprint - inode.content.footprint)
+        new = inode.revised(now := time_ns())
+        new.content, new.mtime_ns = content, now
+        self.update(inode, new)
+
+    def create(self, folder: Inode, name: str, mode: int, target: str = "") -> Inode:
+        self._require_name(len(target))
+        inode = Inode(Node(), mode, ((folder.node, name),), now := time_ns())
+        inode.target = target
+        self.commit(_with_entry(folder, name, inode, now), inode, grown=len(target), named=1)
+        return inode
+
+    def graft(self, folder: Inode, name: str, inode: Inode) -> None:
+        """Show a tree from outside under this name, in place of whatever is there."""
+        self.commit(_with_entry(folder, name, inode, folder.mtime_ns), inode)
+
+    def link(self, inode: Inode, folder: Inode, name: str) -> None:
+        self._require_name(0)
+        if len(inode.links) >= 1000:
+            raise error(errno.EMLINK)
+        new = inode.revised(now := time_ns())
+        new.links += ((folder.node, name),)
+        self.commit(_with_entry(folder, name, inode, now), new, named=1)
+
+    def unlink(self, folder: Inode, name: str, inode: Inode) -> None:
+        now = time_ns()
+        remains, freed, unnamed = self._drop_link(inode, folder, name, now)
+        self.commit(_without_entry(folder, name, inode, now), remains, grown=-freed, named=-unnamed)
+
+    def move(self, source: Inode, old_name: str, inode: Inode, folder: Inode, name: str, victim: Inode | None) -> None:
+        now, freed, unnamed = time_ns(), 0, 0
+        moved = inode.revised(now)
+        moved.links = tuple((folder.node, name) if link == (source.node, old_name) else link for link in inode.links)
+        source = _without_entry(source, old_name, inode, now)
+        if folder.node is source.node:
+            folder = source
+        versions = [source, moved]
+        if victim is not None:
+            remains, freed, unnamed = self._drop_link(victim, folder, name, now)
+            folder = _without_entry(folder, name, victim, now)
+            versions.append(remains)
+        self.commit(*versions, _with_entry(folder, name, inode, now), grown=-freed, named=-unnamed)
+
+    def _drop_link(self, inode: Inode, folder: Inode, name: str, now: int) -> tuple[Inode, int, int]:
+        """The version with one name fewer, the bytes that this frees, and whether the name had been counted."""
+        links = tuple(link for link in inode.links if link != (folder.node, name))
+        from_outside = inode.node.original is not None
+        if links:
+            remains = inode.revised(now)
+            remains.links = links
+            return remains, 0, 1
+        if inode.listing is not None:
+            inode.listing.pin(None)
+        if inode.node in self._opened:
+            self._orphans[inode.node] = _unlinked(inode)
+        freed = inode.content.footprint + (0 if from_outside else len(inode.target))
+        return Inode(inode.node, inode.mode, (), now), freed, 0 if from_outside else 1
+
+
+def _unlinked(inode: Inode) -> Inode:
+    orphan = inode.revised(inode.ctime_ns)
+    orphan.links = ()
+    return orphan
+
+
+def _with_entry(folder: Inode, name: str, inode: Inode, now: int) -> Inode:
+    if folder.listing is not None:
+        folder.listing.pin(name)
+    new = folder.revised(now)
+    new.entries, new.mtime_ns = folder.entries.insert(name, inode.node), now
+    new.subfolders += inode.mode & TYPE_MASK == S_IFDIR
+    return new
+
+
+def _without_entry(folder: Inode, name: str, inode: Inode, now: int) -> Inode:
+    new = folder.revised(now)
+    if folder.listing is not None and folder.listing.get(name) is not None:
+        folder.listing.pin(name)
+        new.entries = folder.entries.insert(name, WHITEOUT)
+    else:
+        new.entries = folder.entries.discard(name)
+    new.mtime_ns = now
+    new.subfolders -= inode.mode & TYPE_MASK == S_IFDIR
+    return new
+
+
+def _full(limit: str, code: int) -> DiskFull:
+    problem = DiskFull(code, os.strerror(code))
+    problem.limit = limit
+    return problem

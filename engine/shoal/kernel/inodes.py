@@ -1,0 +1,197 @@
+"""Files as values: a `Node` is a file's identity, and an `Inode` is one immutable version of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import count
+from stat import S_IFDIR, S_IFLNK, S_IFREG
+from typing import Any, Protocol
+
+from rpds import HashTrieMap
+
+from shoal.kernel.content import EMPTY, Content, Deferred
+
+USER, ROOT_USER = 1000, 0
+TYPE_MASK = 0o170000
+
+# One counter for the process, so that a snapshot means the same in any runtime.
+_numbers = count(2)
+
+
+class Node:
+    """The identity of a file, the same in every fork.
+
+    A file that exists before any session touches it (the system's, or a mount's) has its first version in `original`,
+    and so costs a session nothing until it changes.
+    """
+
+    __slots__ = ("anchored", "number", "original", "read_only")
+
+    def __init__(self, *, read_only: bool = False, anchored: bool = False) -> None:
+        self.number = next(_numbers)
+        self.original: Inode | None = None
+        self.read_only = read_only
+        self.anchored = anchored  # a mount point or a system folder, which cannot be moved or removed
+
+
+class Listing(Protocol):
+    """The entries of a folder that come from outside, looked up only when they are asked for."""
+
+    def get(self, name: str) -> Node | None: ...
+
+    def all(self) -> Mapping[str, Node]: ...
+
+    def pin(self, name: str | None) -> None:
+        """Keep answering as now for this name, or for all, because a change relies on the answer."""
+
+
+NO_ENTRIES: HashTrieMap[str, Node] = HashTrieMap()
+WHITEOUT = Node()  # hides an entry of a listing
+
+
+class Inode:
+    """One version of a file, never changed once it is in a filesystem. It is also what `stat` returns.
+
+    `links` holds each folder and name that leads here, so the paths of a changed file are known without a search.
+    `target` is a symlink's text or a device's name.
+    """
+
+    __slots__ = (
+        "atime_ns",
+        "content",
+        "ctime_ns",
+        "entries",
+        "links",
+        "listing",
+        "mode",
+        "mtime_ns",
+        "node",
+        "subfolders",
+        "target",
+        "uid",
+    )
+
+    def __init__(self, node: Node, mode: int, links: tuple[tuple[Node, str], ...], time_ns: int) -> None:
+        self.node = node
+        self.mode = mode
+        self.links = links
+        self.uid = USER
+        self.atime_ns = self.mtime_ns = self.ctime_ns = time_ns
+        self.content: Content | Deferred = EMPTY
+        self.entries = NO_ENTRIES
+        self.listing: Listing | None = None
+        self.subfolders = 0
+        self.target = ""
+
+    def revised(self, now_ns: int) -> Inode:
+        """A copy to change before it is committed."""
+        copy = Inode.__new__(Inode)
+        copy.node = self.node
+        copy.mode = self.mode
+        copy.links = self.links
+        copy.uid = self.uid
+        copy.atime_ns = self.atime_ns
+        copy.mtime_ns = self.mtime_ns
+        copy.ctime_ns = now_ns
+        copy.content = self.content
+        copy.entries = self.entries
+        copy.listing = self.listing
+        copy.subfolders = self.subfolders
+        copy.target = self.target
+        return copy
+
+    @property
+    def is_dir(self) -> bool:
+        return self.mode & TYPE_MASK == S_IFDIR
+
+    @property
+    def is_file(self) -> bool:
+        return self.mode & TYPE_MASK == S_IFREG
+
+    @property
+    def is_symlink(self) -> bool:
+        return self.mode & TYPE_MASK == S_IFLNK
+
+    @property
+    def ino(self) -> int:
+        return self.node.number
+
+    @property
+    def gid(self) -> int:
+        return self.uid
+
+    @property
+    def nlink(self) -> int:
+        return 2 + max(self.subfolders, 0) if self.is_dir else len(self.links)
+
+    @property
+    def size(self) -> int:
+        if self.is_symlink:
+            return len(self.target.encode("utf-8", "surrogateescape"))
+        return 4096 if self.is_dir else self.content.size
+
+    def permits(self, bits: int) -> bool:
+        """Whether the user has all of these permissions: 4 to read, 2 to write, 1 to execute or search."""
+        return (self.mode >> 6 if self.uid == USER else self.mode) & bits == bits
+
+    def child(self, name: str) -> Node | None:
+        node = self.entries.get(name)
+        if node is None:
+            return None if self.listing is None else self.listing.get(name)
+        return None if node is WHITEOUT else node
+
+    def children(self) -> dict[str, Node]:
+        if self.listing is None:
+            return dict(self.entries.items())
+        merged = {**self.listing.all(), **dict(self.entries.items())}
+        return {name: node for name, node in merged.items() if node is not WHITEOUT}
+
+
+# The table is a trie of dicts, keyed by ever more bits of the inode number. A library's persistent map would do for
+# lookups, but none can tell which of its subtrees two versions share, and that is what makes a comparison cheap.
+Table = dict[int, dict[int, dict[int, dict[int, Inode]]]]
+_NOTHING: dict[int, Any] = {}
+
+
+def find(table: Table, node: Node) -> Inode | None:
+    number = node.number
+    leaf = table.get(number >> 18, _NOTHING).get(number >> 12, _NOTHING).get(number >> 6, _NOTHING)
+    inode: Inode | None = leaf.get(number)
+    return inode or node.original
+
+
+def updated(table: Table, inodes: Iterable[Inode]) -> Table:
+    """A table with these versions in it, which shares everything else with the old one."""
+    root: dict[int, Any] = dict(table)
+    copied: set[tuple[int, int]] = set()
+    for inode in inodes:
+        number, branch, trail = inode.node.number, root, []
+        for shift in (18, 12, 6):
+            key = number >> shift
+            if (shift, key) not in copied or key not in branch:
+                copied.add((shift, key))
+                branch[key] = dict(branch.get(key, _NOTHING))
+            trail.append((branch, key))
+            branch = branch[key]
+        if inode.links or inode.node.original is not None:
+            branch[number] = inode
+            continue
+        branch.pop(number, None)
+        for parent, key in reversed(trail):
+            if not parent[key]:
+                del parent[key]
+    return root
+
+
+def differing(old: dict[int, Any], new: dict[int, Any]) -> Iterator[Node]:
+    """The nodes whose versions differ between two tables, at a cost that follows their number."""
+    for key in old.keys() | new.keys():
+        before, after = old.get(key, _NOTHING), new.get(key, _NOTHING)
+        if before is after:
+            continue
+        if isinstance(before, Inode):
+            yield before.node
+        elif isinstance(after, Inode):
+            yield after.node
+        else:
+            yield from differing(before, after)

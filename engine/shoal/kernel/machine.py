@@ -1,0 +1,64 @@
+"""One session's kernel: its files, its running calls, and the rules that they run under."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, Protocol
+
+from shoal.kernel.access import Policy
+from shoal.kernel.filesystem import FileSystem
+from shoal.kernel.limits import Limits
+from shoal.kernel.pool import Pool
+
+if TYPE_CHECKING:
+    from weakref import WeakValueDictionary
+
+    from shoal.kernel.call import Call
+    from shoal.kernel.inodes import Node
+    from shoal.kernel.pipes import Pipe
+    from shoal.kernel.process import Process
+
+Program = Callable[["Process"], int]
+
+# Every call's shell has this one, so that `$$` names the same temporary file from one call to the next.
+SHELL_PID = 100
+
+
+class Services(Protocol):
+    """What the sessions of a runtime share, handed down by the core."""
+
+    @property
+    def pool(self) -> Pool: ...
+
+    @property
+    def programs(self) -> Mapping[str, Program]: ...
+
+    @property
+    def guests(self) -> Any: ...
+
+
+class Kernel:
+    last_pid = SHELL_PID
+    _fifos: WeakValueDictionary[Node, Pipe] | None = None
+
+    def __init__(self, services: Services, filesystem: FileSystem, limits: Limits, policy: Policy) -> None:
+        self.services = services
+        self.programs = services.programs
+        self.filesystem = filesystem
+        self.limits = limits
+        self.ceilings = filesystem.ceilings
+        self.policy = policy
+        self.calls: dict[Call, None] = {}  # those with a process still running
+        self.shared: dict[str, Any] = {}  # tables that the session's processes share, such as file locks
+
+    @property
+    def fifos(self) -> WeakValueDictionary[Node, Pipe]:
+        if self._fifos is None:
+            from weakref import WeakValueDictionary
+
+            self._fifos = WeakValueDictionary()
+        return self._fifos
+
+    def processes(self) -> Iterator[Process]:
+        for call in tuple(self.calls):
+            yield from tuple(call.processes.values())

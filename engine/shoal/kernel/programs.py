@@ -1,0 +1,134 @@
+"""From a command's name to the function that runs it: PATH, `#!` lines, and the policy on commands."""
+
+from __future__ import annotations
+
+import errno
+import os
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from shoal.kernel import signals
+from shoal.kernel.interrupts import Killed, Stopped, error
+from shoal.kernel.scheduler import report_crash
+from shoal.kernel.system import PATH, PROGRAM_MAGIC
+
+if TYPE_CHECKING:
+    from shoal.kernel.machine import Program
+    from shoal.kernel.process import Process
+
+_INTERPRETERS_MAX = 4
+
+
+def which(process: Process, name: str, search_path: str | None) -> str | None:
+    if "/" in name:
+        candidates = [name]
+    elif search_path is None or search_path == PATH:
+        # Those folders are read-only, so what is in them is known without a look.
+        return f"/usr/bin/{name}" if name in process.kernel.programs else None
+    else:
+        candidates = _candidates(name, search_path)
+    files = process.fs
+    return next((path for path in candidates if (at := files.probe(path)) and at.is_file and at.permits(1)), None)
+
+
+def _candidates(name: str, search_path: str) -> list[str]:
+    return [f"{folder.rstrip('/') if folder else '.'}/{name}" for folder in search_path.split(":")] if name else []
+
+
+def prepare(process: Process, argv: Sequence[str], env: Mapping[str, str], path: str | None) -> Program:
+    """Find what `argv` would run. The result turns a process into that program."""
+    name = argv[0]
+    if path is None and name in process.kernel.programs and env.get("PATH", PATH) == PATH:
+        program = process.kernel.programs[name]
+    else:
+        name, program, argv = _load(process, path or _search(process, name, env.get("PATH", PATH)), argv)
+
+    def become(process: Process) -> int:
+        process.argv, process.env = argv, env
+        if process.dispositions:
+            process.dispositions = signals.inherited(process.dispositions)
+        call = process.call
+        if call.watches_commands or call.policy.allow_commands is not None:
+            return run_watched(process, name, argv, lambda: _contained(process, program), builtin=False)
+        return _contained(process, program)
+
+    return become
+
+
+def _contained(process: Process, program: Program) -> int:
+    try:
+        return program(process) & 255
+    except Exception as problem:
+        return report_crash(process, problem)
+
+
+def _search(process: Process, name: str, search_path: str) -> str:
+    if "/" in name:
+        return name
+    if found := which(process, name, search_path):
+        return found
+    files = process.fs
+    there = search_path != PATH and any((at := files.probe(p)) and at.is_file for p in _candidates(name, search_path))
+    raise error(errno.EACCES if there else errno.ENOENT, name)
+
+
+def _load(process: Process, path: str, argv: Sequence[str]) -> tuple[str, Program, Sequence[str]]:
+    """The name of the program that the file comes down to, the program, and its arguments."""
+    programs, files = process.kernel.programs, process.fs
+    for _ in range(_INTERPRETERS_MAX + 1):
+        inode = files.stat(path)
+        if not inode.is_file or not inode.permits(1):
+            raise error(errno.EISDIR if inode.is_dir else errno.EACCES, path)
+        head = process.kernel.filesystem.content(inode).read(0, 256)
+        if head.startswith(PROGRAM_MAGIC):
+            name = head[len(PROGRAM_MAGIC) :].decode("utf-8", "surrogateescape")
+            if name not in programs:
+                raise error(errno.ENOEXEC, path)
+            return name, programs[name], argv
+        if head.startswith(b"\0asm"):
+            return os.path.basename(path), _wasm(path), argv
+        line = head.partition(b"\n")[0]
+        words = line[2:].decode("utf-8", "surrogateescape").replace("\t", " ").strip(" ").split(" ", 1)
+        if line.startswith(b"#!") and words[0]:
+            path, argv = words[0], [words[0], *(word.lstrip(" ") for word in words[1:]), path, *argv[1:]]
+        elif b"\0" in line:
+            raise error(errno.ENOEXEC, path)
+        else:
+            return "bash", programs["bash"], ["bash", path, *argv[1:]]
+    raise error(errno.ELOOP, path)
+
+
+def _wasm(path: str) -> Program:
+    def run(process: Process) -> int:
+        if not process.call.policy.wasm:
+            process.call.deny("wasm", path)
+            process.complain(f"shoal: {path}: running .wasm files is not allowed (set Policy.wasm)")
+            return 126
+        status: int = process.kernel.services.guests.run_wasm(process, process.fs.read_bytes(path))
+        return status
+
+    return run
+
+
+def run_watched(process: Process, name: str, argv: Sequence[str], body: Callable[[], int], *, builtin: bool) -> int:
+    """Run a command if the policy allows it, between its two trace events."""
+    call = process.call
+    if not call.permits_command(name, builtin=builtin):
+        field = "deny_commands" if name in call.policy.deny_commands else "allow_commands"
+        process.complain(f"shoal: {name}: denied by the policy (see Policy.{field})")
+        return 126
+    if call.trace is None:
+        return body()
+    call.trace.emit("command.start", argv=argv)
+    status = None
+    try:
+        status = body()
+    except (Killed, Stopped) as end:
+        status = end.status
+        raise
+    except BaseException as jump:  # `exit` and `return` leave by an exception, which may carry the status
+        status = getattr(jump, "status", 0)
+        raise
+    finally:
+        call.trace.emit("command.exit", argv=argv, exit_code=status)
+    return status

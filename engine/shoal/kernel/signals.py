@@ -1,0 +1,88 @@
+"""Signal delivery. A process notices a signal at its next tick, and runs a handler at its next command."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING
+
+from shoal.kernel.interrupts import IGNORED_BY_DEFAULT, PAUSING, SIGCONT, SIGKILL, SIGSTOP, Killed
+
+if TYPE_CHECKING:
+    from shoal.kernel.process import Process
+
+Handler = Callable[[int], object]
+
+
+def set_disposition(process: Process, signal: int, action: Handler | str) -> None:
+    dispositions = dict(process.dispositions)
+    if action == "default" or signal in (SIGKILL, SIGSTOP):
+        dispositions.pop(signal, None)
+    else:
+        dispositions[signal] = None if isinstance(action, str) else action
+    process.dispositions = dispositions
+
+
+def inherited(dispositions: Mapping[int, Handler | None]) -> Mapping[int, Handler | None]:
+    """A child keeps only what its parent ignores."""
+    return {signal: None for signal, handler in dispositions.items() if handler is None}
+
+
+def send(process: Process, signal: int, tree: bool) -> None:
+    others = tuple(process.call.processes.values())
+    for target in [process, *(other for other in others if tree and _descends(other, process, through_jobs=True))]:
+        if target.status is None and signal and _deliver(target, signal):
+            # A child that runs inside its parent is on the parent's stack, so the parent cannot end or pause alone.
+            for other in others:
+                if _descends(other, target, through_jobs=False):
+                    other.fatal, other.paused = other.fatal or target.fatal, target.paused
+                    _alert(other)
+
+
+def _deliver(process: Process, signal: int) -> bool:
+    """Whether the signal ends, pauses or resumes the process."""
+    resumed = process.paused and signal in (SIGCONT, SIGKILL)
+    if resumed:
+        process.paused = False
+    drastic = signal not in process.dispositions and signal not in IGNORED_BY_DEFAULT
+    if drastic and signal in PAUSING:
+        process.paused = True
+    elif drastic:
+        process.fatal = signal if process.fatal != SIGKILL else SIGKILL
+    elif process.dispositions.get(signal) is not None and signal not in process.caught:
+        process.caught += (signal,)
+    _alert(process)
+    return drastic or resumed
+
+
+def _alert(process: Process) -> None:
+    process.alarm = 0
+    process.wake()
+
+
+def _descends(process: Process, ancestor: Process, *, through_jobs: bool) -> bool:
+    while process.parent is not None and (through_jobs or not process.detached):
+        process = process.parent
+        if process is ancestor:
+            return True
+    return False
+
+
+def attend(process: Process) -> None:
+    """Act on what `send` left for this process."""
+    if process.paused:
+        _pause(process)
+    if process.caught or process.fatal == SIGKILL:
+        process.alarm = 0
+    if signal := process.fatal:
+        if signal != SIGKILL:
+            process.fatal = 0
+        raise Killed(signal)
+
+
+def _pause(process: Process) -> None:
+    from time import sleep
+
+    call = process.call
+    while process.paused and not process.fatal and call.stopped is None and call.remaining():
+        sleep(0.005)
+    process.alarm = 0
