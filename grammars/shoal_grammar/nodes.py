@@ -1,0 +1,383 @@
+"""The immutable syntax tree of a bash script.
+
+Every node is a named tuple, so tell nodes apart by type (`isinstance` or `match`), never by equality with a tuple.
+A `text` field is source text as written, unless its class says otherwise. Lines count from 1.
+
+Brace and tilde expansion, like globbing, are not syntax: `{a,b}`, `~` and `*` stay in a `Literal`.
+Arithmetic is a `Word` too, because bash expands an expression before it parses it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+# Words
+
+
+class Literal(NamedTuple):
+    """Unquoted characters, in which glob, brace and tilde characters are live."""
+
+    text: str
+
+
+class Quoted(NamedTuple):
+    """Characters that stand for themselves, with their quoting removed and `$'...'` escapes decoded."""
+
+    text: str
+
+
+class DoubleQuoted(NamedTuple):
+    """A double-quoted string that holds an expansion. One that holds none is just `Quoted`."""
+
+    parts: tuple[Part, ...]
+
+
+class Parameter(NamedTuple):
+    """`$name` or `${...}`.
+
+    `prefix` is "", "#" (length) or "!" (indirection, or an array's keys). `operator` is "" or one of
+    `- :- = := ? :? + :+ # ## % %% / // /# /% ^ ^^ , ,, ~ ~~ :`, a transform such as "@Q",
+    or "names@" and "names*" for `${!prefix@}` and `${!prefix*}`.
+    """
+
+    name: str
+    subscript: Word | None = None
+    prefix: str = ""
+    operator: str = ""
+    operands: tuple[Word, ...] = ()
+
+
+class BadSubstitution(NamedTuple):
+    """An expansion that cannot be parsed, which bash reports only if it comes to be expanded."""
+
+    text: str
+    message: str
+
+
+class CommandSubstitution(NamedTuple):
+    """`$(text)` or backquotes. `body` is None for backquotes that hold a syntax error, which bash reports late."""
+
+    body: Command | None
+    text: str
+
+
+class ProcessSubstitution(NamedTuple):
+    """`<(body)` or `>(body)`; `direction` is "<" or ">"."""
+
+    direction: str
+    body: Command
+
+
+class ArithmeticExpansion(NamedTuple):
+    """`$((expression))` or `$[expression]`."""
+
+    expression: Word
+
+
+class ArrayElement(NamedTuple):
+    """`value`, `[subscript]=value` or `[subscript]+=value`, in an array literal."""
+
+    subscript: Word | None
+    append: bool
+    value: Word
+    text: str
+
+
+class ArrayLiteral(NamedTuple):
+    """`(elements)`: the value of an assignment, or the end of an argument such as that of `declare a=(1 2)`."""
+
+    elements: tuple[ArrayElement, ...]
+
+
+Part = (
+    Literal
+    | Quoted
+    | DoubleQuoted
+    | Parameter
+    | BadSubstitution
+    | CommandSubstitution
+    | ProcessSubstitution
+    | ArithmeticExpansion
+    | ArrayLiteral
+)
+
+
+class Word(NamedTuple):
+    """One shell word."""
+
+    parts: tuple[Part, ...]
+    text: str
+
+    def constant(self) -> str | None:
+        """The word with its quotes removed, or None if it holds a `$`, backquote or process expansion."""
+        pieces = []
+        for part in self.parts:
+            if not isinstance(part, (Literal, Quoted)):
+                return None
+            pieces.append(part.text)
+        return "".join(pieces)
+
+
+class Assignment(NamedTuple):
+    """`name=value`, `name[subscript]=value`, or either with `+=`, before a command's name."""
+
+    name: str
+    subscript: Word | None
+    append: bool
+    value: Word | ArrayLiteral
+    text: str
+
+
+class Redirect(NamedTuple):
+    """A redirection, whose `operator` is one of `< > >> >| <> <& >& &> &>> << <<- <<<`.
+
+    `descriptor` is the number before it, the name in `{name}>`, or None.
+    For `<<` and `<<-`, `target` is the delimiter and `here_document` is the body.
+    """
+
+    operator: str
+    descriptor: int | str | None
+    target: Word
+    here_document: Word | None = None
+
+
+# The inside of [[ ]]
+
+
+class Test(NamedTuple):
+    """One test, with one operand (`-f x`; a lone word is `-n`) or two (`x == y`)."""
+
+    operator: str
+    operands: tuple[Word, ...]
+
+
+class Logical(NamedTuple):
+    """Tests joined by "&&" or "||", or one test under "!" or in "()"."""
+
+    operator: str
+    operands: tuple[Test | Logical, ...]
+
+
+# Commands
+
+
+class SimpleCommand(NamedTuple):
+    """Assignments, words and redirections, any of which may be missing."""
+
+    assignments: tuple[Assignment, ...]
+    words: tuple[Word, ...]
+    redirects: tuple[Redirect, ...]
+    line: int
+
+
+class Pipeline(NamedTuple):
+    """Commands joined by `|`, or one under `!` or `time`. `|&` appears as a `2>&1` on the command before it.
+
+    `timed` is "", "time" or "time -p".
+    """
+
+    commands: tuple[Command, ...]
+    negated: bool = False
+    timed: str = ""
+
+
+class AndOr(NamedTuple):
+    """Commands with "&&" or "||" between each and the next."""
+
+    commands: tuple[Command, ...]
+    operators: tuple[str, ...]
+
+
+class Background(NamedTuple):
+    """`command &`."""
+
+    command: Command
+
+
+class Sequence(NamedTuple):
+    """Commands that run one after another: two or more, or none."""
+
+    commands: tuple[Command, ...]
+
+
+class Group(NamedTuple):
+    """`{ body; }`."""
+
+    body: Command
+
+
+class Subshell(NamedTuple):
+    """`( body )`."""
+
+    body: Command
+    line: int
+
+
+class Branch(NamedTuple):
+    """The `if` or one `elif` of an `If`."""
+
+    condition: Command
+    body: Command
+
+
+class If(NamedTuple):
+    """`if ... fi`."""
+
+    branches: tuple[Branch, ...]
+    otherwise: Command | None
+
+
+class While(NamedTuple):
+    """A `while` or `until` loop."""
+
+    condition: Command
+    body: Command
+    until: bool
+
+
+class For(NamedTuple):
+    """A `for` or `select` loop. `words` is None without `in`, which means `"$@"`."""
+
+    name: str
+    words: tuple[Word, ...] | None
+    body: Command
+    select: bool
+    line: int
+
+
+class ArithmeticFor(NamedTuple):
+    """`for ((start; condition; step))`."""
+
+    start: Word
+    condition: Word
+    step: Word
+    body: Command
+    line: int
+
+
+class CaseItem(NamedTuple):
+    """One clause of a `Case`; `terminator` is ";;", ";&" or ";;&"."""
+
+    patterns: tuple[Word, ...]
+    body: Command
+    terminator: str
+
+
+class Case(NamedTuple):
+    """`case subject in ... esac`."""
+
+    subject: Word
+    items: tuple[CaseItem, ...]
+    line: int
+
+
+class ArithmeticCommand(NamedTuple):
+    """`(( expression ))`."""
+
+    expression: Word
+    line: int
+
+
+class Conditional(NamedTuple):
+    """`[[ expression ]]`."""
+
+    expression: Test | Logical
+    line: int
+
+
+class Redirected(NamedTuple):
+    """A compound command with redirections after it. A `SimpleCommand` holds its own."""
+
+    command: Command
+    redirects: tuple[Redirect, ...]
+    line: int
+
+
+class FunctionDefinition(NamedTuple):
+    """`name() body` or `function name body`."""
+
+    name: str
+    body: Command
+    line: int
+
+
+class Coprocess(NamedTuple):
+    """`coproc [name] body`."""
+
+    name: str
+    body: Command
+
+
+Command = (
+    SimpleCommand
+    | Pipeline
+    | AndOr
+    | Background
+    | Sequence
+    | Group
+    | Subshell
+    | If
+    | While
+    | For
+    | ArithmeticFor
+    | Case
+    | ArithmeticCommand
+    | Conditional
+    | Redirected
+    | FunctionDefinition
+    | Coprocess
+)
+
+
+class Statement(NamedTuple):
+    """What bash reads before it runs anything: a line, with whatever it takes to finish its commands.
+
+    `end` is the offset in the source just past it, and `next_line` is the line there.
+    `warnings` are what bash prints on reading it, each with its line.
+    """
+
+    command: Command
+    end: int
+    next_line: int
+    warnings: tuple[tuple[int, str], ...] = ()
+
+
+class Script(NamedTuple):
+    """A whole script."""
+
+    statements: tuple[Statement, ...]
+
+
+Node = (
+    Script
+    | Statement
+    | Command
+    | Branch
+    | CaseItem
+    | Test
+    | Logical
+    | Redirect
+    | Assignment
+    | Word
+    | Part
+    | ArrayElement
+)
+
+
+def children(node: Node) -> Iterator[Node]:
+    """The nodes directly inside `node`, in the order of its fields."""
+    for field in node:
+        if type(field) is tuple:
+            yield from (item for item in field if hasattr(item, "_fields"))
+        elif isinstance(field, tuple):
+            yield field  # type: ignore[misc]  # Any tuple that is not a plain one is a node.
+
+
+def walk(node: Node) -> Iterator[Node]:
+    """`node` and every node below it, parents first, into substitutions and here-documents. It does not recurse."""
+    pending = [node]
+    while pending:
+        current = pending.pop()
+        yield current
+        pending.extend(reversed(list(children(current))))
