@@ -1,0 +1,72 @@
+"""The ways in which bash quotes a value so that it can be read back."""
+
+import re
+
+_NAMED = {
+    "\a": "a",
+    "\b": "b",
+    "\x1b": "E",
+    "\f": "f",
+    "\n": "n",
+    "\r": "r",
+    "\t": "t",
+    "\v": "v",
+    "\\": "\\",
+    "'": "'",
+}
+_BACKSLASHED = {ord(char): "\\" + char for char in " \t\n'\"\\|&;()<>!{}*[?]^$`,"}
+_DOUBLE_QUOTED = {ord(char): "\\" + char for char in '"\\$`'}
+_METACHARACTERS = r"""[ \t\n'"\\|&;()<>!{}*\[?\]^$`]|^[#~]|[=:]~"""
+
+# How many bytes of memory quoting one character can take at the worst.
+GROWTH = 8
+
+
+def _is_printable(text: str) -> bool:
+    """Python counts wide spaces and joiners as unprintable; the C library does not."""
+    return text.isprintable() or not re.search("[\0-\x1f\x7f-\x9f\ud800-\udfff\u2028\u2029]", text)
+
+
+def single_quote(text: str) -> str:
+    return "\\'" if text == "'" else "'" + text.replace("'", "'\\''") + "'"
+
+
+def ansi_c_quote(text: str) -> str:
+    escapes = {}
+    for char in set(text):
+        if char in _NAMED:
+            escapes[ord(char)] = "\\" + _NAMED[char]
+        elif not _is_printable(char):
+            escapes[ord(char)] = "".join(f"\\{byte:03o}" for byte in char.encode("utf-8", "surrogateescape"))
+    return f"$'{text.translate(escapes)}'"
+
+
+def backslash_quote(text: str) -> str:
+    """As `printf %q`."""
+    if not text:
+        return "''"
+    if not _is_printable(text):
+        return ansi_c_quote(text)
+    quoted = text.translate(_BACKSLASHED).replace("=~", "=\\~").replace(":~", ":\\~")
+    return "\\" + quoted if quoted[0] in "#~" else quoted
+
+
+def reusable_quote(text: str) -> str:
+    """As `${name@Q}`."""
+    return single_quote(text) if _is_printable(text) else ansi_c_quote(text)
+
+
+def double_quote(text: str) -> str:
+    """As `declare -p`."""
+    return f'"{text.translate(_DOUBLE_QUOTED)}"' if _is_printable(text) else ansi_c_quote(text)
+
+
+def needs_quotes(text: str) -> bool:
+    return re.search(_METACHARACTERS, text) is not None or not _is_printable(text)
+
+
+def trace_quote(text: str) -> str:
+    """As `set -x`, which prefers single quotes even around a newline."""
+    if not text or re.search(_METACHARACTERS, text):
+        return single_quote(text)
+    return text if _is_printable(text) else ansi_c_quote(text)
