@@ -1,0 +1,1 @@
+"""Compression and archives, on the standard library's codecs."""

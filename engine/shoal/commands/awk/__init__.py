@@ -1,0 +1,1 @@
+"""awk, compiled to Python: lexer, parser, resolver, then code generation onto the machine's functions."""

@@ -1,0 +1,1 @@
+"""bc: a parser, fixed-point arithmetic and an interpreter."""

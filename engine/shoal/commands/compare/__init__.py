@@ -1,0 +1,1 @@
+"""Commands that find and apply differences between files."""

@@ -1,0 +1,1 @@
+"""Commands that list, make, copy and remove files."""

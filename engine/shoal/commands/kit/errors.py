@@ -1,0 +1,94 @@
+"""How commands fail, and how they quote names in messages, both in GNU's words."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from shoal.kernel import Process
+
+_PLAIN = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789%+,-./:@]_{}~#")
+_NAMED_ESCAPES = {"\a": "a", "\b": "b", "\f": "f", "\n": "n", "\r": "r", "\t": "t", "\v": "v"}
+
+
+class Failure(Exception):
+    """Ends the command with a message. Without a status, it takes the command's usual one for trouble."""
+
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class UsageError(Failure):
+    """A failure that is followed by the advice to try --help."""
+
+
+def encode(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+def decode(data: bytes) -> str:
+    return data.decode("utf-8", "surrogateescape")
+
+
+def say(process: Process, line: str) -> None:
+    """Print one line on standard output."""
+    process.stdout.write(encode(line + "\n"))
+
+
+def tell(process: Process, text: str) -> None:
+    """Write to standard error. Having nowhere to complain is not a further error."""
+    try:
+        process.stderr.write(encode(text))
+    except OSError:
+        pass
+
+
+def warn(process: Process, message: str) -> int:
+    """Print `name: message` on standard error. Returns 1, the status that usually goes with it."""
+    tell(process, f"{process.argv[0].rpartition('/')[2]}: {message}\n")
+    return 1
+
+
+def reason(error: OSError) -> str:
+    return error.strerror or os.strerror(error.errno or 0)
+
+
+def c_escape(char: str) -> str:
+    """A character that cannot be shown, as C would write it."""
+    if char in _NAMED_ESCAPES:
+        return "\\" + _NAMED_ESCAPES[char]
+    return "".join(f"\\{byte:03o}" for byte in encode(char))
+
+
+def quote(name: str) -> str:
+    """A file name as the shell would read it back, always in quotes."""
+    if name.isprintable():
+        if "'" in name and not any(char in name for char in '"$`\\!'):
+            return f'"{name}"'
+        return "'" + name.replace("'", "'\\''") + "'"
+    parts, escaping = ["'"], False
+    for char in name:
+        if char.isprintable() == escaping:
+            parts.append("''" if escaping else "'$'")
+            escaping = not escaping
+        parts.append(c_escape(char) if escaping else "'\\''" if char == "'" else char)
+    return "".join(parts) + "'"
+
+
+def quote_if_needed(name: str) -> str:
+    plain = all(char in _PLAIN or (char > "\x7f" and char.isprintable()) for char in name)
+    return name if name and plain and name[0] not in "~#" else quote(name)
+
+
+def curly(text: str) -> str:
+    """A value, rather than a file name, as GNU's tools quote it in a UTF-8 locale."""
+    return "‘" + "".join(char if char.isprintable() else c_escape(char) for char in text) + "’"
+
+
+def check_operands(operands: list[str], least: int, most: int | None = None, what: str = "operand") -> None:
+    if len(operands) < least:
+        raise UsageError(f"missing {what} after {curly(operands[-1])}" if operands else f"missing {what}")
+    if most is not None and len(operands) > most:
+        raise UsageError(f"extra operand {curly(operands[most])}")

@@ -1,0 +1,185 @@
+"""Opens a command's file operands, and reads them in large pieces."""
+
+from __future__ import annotations
+
+import errno
+import os
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from shoal.commands.kit.errors import Failure, decode, quote, quote_if_needed, reason, warn
+from shoal.kernel import BLOCK, error
+
+if TYPE_CHECKING:
+    from shoal.kernel import Process, Stream
+
+LINE_COST = 64
+"""About what Python spends on a line in a list, beyond its bytes."""
+_COPIES = 4  # of a long line, between reading it, working on it and writing it
+
+
+class Source:
+    """One open input. `name` is "-" for standard input."""
+
+    __slots__ = ("name", "process", "stream")
+
+    def __init__(self, process: Process, name: str) -> None:
+        self.process, self.name = process, name
+        self.stream = process.stdin if name == "-" else process.fs.open(name)
+        if self.stream.file.seekable and self.stream.file.stat().is_dir:
+            self.stream.close()
+            raise error(errno.EISDIR, name)
+
+    def read(self, count: int = BLOCK) -> bytes:
+        try:
+            return self.stream.read(count)
+        except OSError as problem:
+            problem.filename = self.name
+            raise
+
+    def chunks(self, limit: int | None = None, size: int = BLOCK) -> Iterator[bytes]:
+        """Pieces as they come, and no more than `limit` bytes in all."""
+        while limit != 0 and (data := self.read(size if limit is None else min(size, limit))):
+            if limit is not None:
+                limit -= len(data)
+            yield data
+
+    def blocks(self, separator: bytes = b"\n", size: int = BLOCK) -> Iterator[bytes]:
+        """Pieces made of whole lines. Only the last can lack its separator, and it is then a single line."""
+        held: list[bytes] = []
+        length = 0
+        while data := self.read(size):
+            if end := data.rfind(separator) + 1:
+                yield b"".join([*held, data[:end]]) if held else data[:end]
+                held, length, data = [], 0, data[end:]
+            if data:
+                held.append(data)
+                length += len(data)
+                if length > size:
+                    self.process.afford(length * _COPIES)
+        if held:
+            yield b"".join(held)
+
+    def line_lists(self, separator: bytes = b"\n") -> Iterator[list[bytes]]:
+        """Lines without their separators, many at a time."""
+        for block in self.blocks(separator):
+            yield split_lines(block, separator)
+
+    def lines(self, separator: bytes = b"\n") -> Iterator[bytes]:
+        for lines in self.line_lists(separator):
+            yield from lines
+
+    def all_lines(self, separator: bytes = b"\n") -> list[bytes]:
+        """Every line, charged until the process ends."""
+        lines: list[bytes] = []
+        for block in self.blocks(separator):
+            self.process.reserve(len(block) + LINE_COST * block.count(separator))
+            lines += split_lines(block, separator)
+        return lines
+
+    def whole(self) -> bytes:
+        return self.stream.read_all()
+
+    def skip(self, count: int) -> None:
+        if self.stream.seekable():
+            self.stream.seek(count, os.SEEK_CUR)
+        else:
+            for _ in self.chunks(count):
+                pass
+
+    def give_back(self, count: int) -> None:
+        """Leave the last bytes that were read for the next reader, where the file allows that."""
+        if count and self.stream.seekable():
+            self.stream.seek(-count, os.SEEK_CUR)
+
+
+class Inputs:
+    """The operands as sources, or standard input if there are none. One that fails is reported and skipped.
+
+    In the messages, {0} is the name, quoted if need be; {1} is the name, always quoted; and {2} is the name as it is.
+    """
+
+    def __init__(self, process: Process, names: list[str], unopened: str = "{0}", unread: str = "{0}") -> None:
+        self.process, self.names = process, names or ["-"]
+        self.unopened, self.unread = unopened, unread
+        self.status = 0
+
+    def describe(self, name: str, problem: OSError) -> str:
+        template = self.unread if problem.errno == errno.EISDIR else self.unopened
+        return f"{template.format(quote_if_needed(name), quote(name), name)}: {reason(problem)}"
+
+    def __iter__(self) -> Iterator[Source]:
+        for name in self.names:
+            try:
+                source = Source(self.process, name)
+            except OSError as problem:
+                self.status = warn(self.process, self.describe(name, problem))
+                continue
+            yield source
+            source.stream.close()
+
+    def chunks(self) -> Iterator[bytes]:
+        for source in self:
+            yield from source.chunks()
+
+    def blocks(self, separator: bytes = b"\n") -> Iterator[bytes]:
+        for source in self:
+            yield from source.blocks(separator)
+
+    def line_lists(self, separator: bytes = b"\n") -> Iterator[list[bytes]]:
+        for block in self.blocks(separator):
+            yield split_lines(block, separator)
+
+
+def open_source(process: Process, name: str, unopened: str = "{0}", unread: str = "{0}") -> Source:
+    """An input that the command cannot do without."""
+    try:
+        return Source(process, name)
+    except OSError as problem:
+        raise Failure(Inputs(process, [], unopened, unread).describe(name, problem)) from None
+
+
+def read_names(process: Process, name: str, separator: bytes = b"\0") -> list[str]:
+    """The file names that a file lists."""
+    return [decode(line) for line in open_source(process, name, "cannot open {1} for reading").all_lines(separator)]
+
+
+def split_lines(block: bytes, separator: bytes = b"\n") -> list[bytes]:
+    lines = block.split(separator)
+    if not lines[-1]:
+        lines.pop()
+    return lines
+
+
+def write_lines(stream: Stream, lines: list[bytes], separator: bytes = b"\n") -> None:
+    for start in range(0, len(lines), 16384):
+        stream.write(separator.join(lines[start : start + 16384]) + separator)
+
+
+def write_pieces(stream: Stream, pieces: Iterable[bytes]) -> None:
+    """Gather many small pieces into few writes, in constant memory. What came before a failure is still written."""
+    held: list[bytes] = []
+    length = 0
+    try:
+        for piece in pieces:
+            held.append(piece)
+            length += len(piece) + 16
+            if length > 1 << 16:
+                ready, held, length = held, [], 0
+                stream.write(b"".join(ready))
+    except Failure:
+        stream.write(b"".join(held))
+        raise
+    stream.write(b"".join(held))
+
+
+def regrouped(chunks: Iterable[bytes], unit: int) -> Iterator[bytes]:
+    """The same bytes, in pieces that are multiples of `unit` long, but for the last."""
+    held = b""
+    for chunk in chunks:
+        held += chunk
+        if end := len(held) - len(held) % unit:
+            yield held[:end]
+            held = held[end:]
+    if held:
+        yield held

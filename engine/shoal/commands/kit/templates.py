@@ -1,0 +1,87 @@
+"""Builds Python syntax trees from fixed templates, for the languages that compile to code objects.
+
+A template is always text of ours. A script's text can only enter as a constant, through `constant`.
+"""
+
+import ast
+from collections.abc import Sequence
+from functools import cache
+from types import CodeType
+from typing import Any
+
+from shoal.commands.kit.errors import Failure
+
+Filling = ast.expr | Sequence[ast.expr] | Sequence[ast.stmt]
+_PLACE: dict[str, Any] = {"lineno": 1, "col_offset": 0}
+
+
+def constant(value: str | float | None) -> ast.expr:
+    return ast.Constant(value, **_PLACE)
+
+
+def name(identifier: str) -> ast.expr:
+    return ast.Name(identifier, ast.Load(), **_PLACE)
+
+
+def joined(parts: Sequence[ast.expr]) -> ast.expr:
+    """Strings, end to end."""
+    values = [
+        part if isinstance(part, ast.Constant) else ast.FormattedValue(part, -1, None, **_PLACE) for part in parts
+    ]
+    return ast.JoinedStr(list(values), **_PLACE)
+
+
+@cache
+def _parse(template: str) -> list[ast.stmt]:
+    return ast.parse(template).body
+
+
+def _fill(node: Any, holes: dict[str, Any]) -> Any:
+    kind = node.__class__
+    if kind is list:
+        filled = []
+        for item in node:
+            bare = item.value if item.__class__ is ast.Expr else item
+            if bare.__class__ is ast.Name and isinstance(holes.get(bare.id), list):
+                filled += holes[bare.id]
+            else:
+                filled.append(_fill(item, holes))
+        return filled or ([ast.Pass(**_PLACE)] if node and isinstance(node[0], ast.stmt) else [])
+    if kind is ast.Name:
+        hole = holes.get(node.id, node)
+        if hole is node or node.ctx.__class__ is ast.Load:
+            return hole
+        return hole.__class__(*[getattr(hole, field) for field in hole._fields[:-1]], node.ctx, **_PLACE)
+    if kind is ast.Constant or not getattr(node, "_fields", None):
+        return node
+    place = _PLACE if node._attributes else {}
+    return kind(*[_fill(getattr(node, field, None), holes) for field in node._fields], **place)
+
+
+def statements(template: str, **holes: Filling) -> list[ast.stmt]:
+    """The template, with each name that is a hole replaced. A list is spliced into the list that holds its hole."""
+    filled: list[ast.stmt] = _fill(_parse(template), holes)
+    return filled
+
+
+def expression(template: str, **holes: Filling) -> ast.expr:
+    statement = _parse(template)[0]
+    assert isinstance(statement, ast.Expr)
+    filled: ast.expr = _fill(statement.value, holes)
+    return filled
+
+
+def function(identifier: str, parameters: Sequence[str], shared: Sequence[str], body: list[ast.stmt]) -> ast.stmt:
+    """A definition in which the names in `shared` are global."""
+    definition = statements("def _(): BODY", BODY=[ast.Global(list(shared), **_PLACE), *body] if shared else body)[0]
+    assert isinstance(definition, ast.FunctionDef)
+    definition.name = identifier
+    definition.args.args = [ast.arg(parameter, **_PLACE) for parameter in parameters]
+    return definition
+
+
+def compile_module(body: list[ast.stmt], label: str) -> CodeType:
+    try:
+        return compile(ast.Module(body, []), f"<{label}>", "exec", dont_inherit=True)
+    except SyntaxError as error:
+        raise Failure(f"program is too complex: {error.msg}") from None

@@ -1,0 +1,207 @@
+"""A compiled pattern, which picks for each text the fastest matcher that is safe on it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any, cast
+
+from shoal.commands.patterns import analysis
+from shoal.commands.patterns.emit import Emitter
+from shoal.commands.patterns.posix import PosixParser
+from shoal.commands.patterns.syntax import Anchor, Chars, Group, Node, PatternError
+from shoal.commands.patterns.timed import Timed
+
+if TYPE_CHECKING:
+    from shoal.kernel import Process
+
+MAX_EXPANDED_SIZE = 50_000
+_MOST_STEPS = 3e8  # about half a second of the standard matcher, at its very worst
+_FEW_STEPS = 3e5  # so few that hundreds of such matches may run between two ticks
+_STRIDE = 200
+_LONGEST_CACHED = 1000
+
+
+class Pattern:
+    """Holds no process, so sessions share it.
+
+    The standard `re` is several times faster than `regex`, but cannot be stopped. It is used when the pattern's
+    worst case on this text is proved small, and its first match is the one that POSIX asks for.
+    """
+
+    def __init__(self, tree: Group, ignore_case: bool, mode: str, utf8: bool, posix: bool, unicode: bool) -> None:
+        if analysis.expanded_size(tree) > MAX_EXPANDED_SIZE:
+            raise PatternError("Regular expression too big")
+        self.tree, self.ignore_case, self.mode, self.utf8 = tree, ignore_case, mode, utf8
+        self._posix, self._unicode = posix, unicode
+        self._compiled: dict[tuple[bool, bool], Any] = {}
+        single = len(tree.branches) == 1
+        self.literal = analysis.literal_of(tree.branches[0]) if single and not ignore_case else None
+        """The one text that this matches, if that is all there is to it."""
+
+    @cached_property
+    def required(self) -> str:
+        """Text that every match contains, in lower case if case is ignored. May be empty."""
+        text = analysis.required_literal(self.tree)
+        return text.lower() if self.ignore_case else text
+
+    @cached_property
+    def can_be_empty(self) -> bool:
+        return analysis.can_be_empty(self.tree)
+
+    @cached_property
+    def groups(self) -> int:
+        return int((self._build(False, False) or self._build(False, True)).groups)
+
+    @cached_property
+    def _needs_longest(self) -> bool:
+        return self._posix and not analysis.first_is_longest(self.tree)
+
+    @cached_property
+    def _steps(self) -> tuple[int, ...] | None:
+        return None if self._needs_longest else analysis.WorkBound().of(self.tree)
+
+    @cached_property
+    def _anchored(self) -> bool:
+        starts = [branch[0] if branch else None for branch in self.tree.branches]
+        return self.mode in ("text", "lines") and all(isinstance(at, Anchor) and at.kind in "^A" for at in starts)
+
+    def _work(self, length: int, longest: int) -> float:
+        if self._steps is None or len(self._steps) > 8:
+            return float("inf")
+        attempts = (length + 1) / (longest + 1) if self._anchored else length + 1
+        return attempts * sum(min(term, 1e30) * float(longest) ** power for power, term in enumerate(self._steps))
+
+    def _longest_within(self, steps: float) -> int:
+        length = 1 << 26
+        while length > 1 and self._work(length, length) > steps:
+            length = length * 3 // 4
+        return length if length > 1 else -1
+
+    @cached_property
+    def _safe_length(self) -> int:
+        return self._longest_within(_MOST_STEPS)
+
+    def _build(self, wide: bool, timed: bool) -> Any:
+        """The compiled form, or None if it takes `regex` and `timed` is false."""
+        if (wide, timed) not in self._compiled:
+            source = Emitter(self.mode, wide, self._unicode).alternatives(self.tree)
+            narrow = not self.utf8 or not self._unicode
+            flags = f"(?ms{'i' * self.ignore_case}{'a' * narrow}"
+            compiled: Any = None
+            if timed:
+                import regex
+
+                try:
+                    compiled = regex.compile(flags + "p" * self._needs_longest + ")" + source, cache_pattern=False)
+                except (regex.error, ValueError, KeyError) as error:
+                    raise PatternError(getattr(error, "msg", str(error))) from None
+            elif self._steps is not None and "\\p{" not in source:
+                try:
+                    compiled = re.compile(flags + ")" + source)
+                except re.error:
+                    pass  # Such as a look-behind of varying width, which `regex` can do.
+            self._compiled[wide, timed] = compiled
+        return self._compiled[wide, timed]
+
+    def on(self, process: Process, text: str) -> re.Pattern[str]:
+        """A matcher that may be run once over `text`, or over parts of it."""
+        process.tick()
+        wide = self.utf8 and not text.isascii()
+        safe = len(text) <= self._safe_length
+        if not safe and self.mode == "lines" and self._work(len(text), 2 * _STRIDE) <= _MOST_STEPS:
+            find = text.find
+            safe = all(find("\n", at, at + _STRIDE) >= 0 for at in range(0, len(text) - _STRIDE, _STRIDE))
+        matcher = (safe and self._build(wide, False)) or Timed(self._build(wide, True), process)
+        return cast("re.Pattern[str]", matcher)
+
+    def search(self, process: Process, text: str, start: int = 0) -> re.Match[str] | None:
+        return self.on(process, text).search(text, start)
+
+    def fullmatch(self, process: Process, text: str) -> re.Match[str] | None:
+        return self.on(process, text).fullmatch(text)
+
+    def matches(self, process: Process, text: str) -> Iterator[re.Match[str]]:
+        """Every match, but for an empty one that touches the one before, as in POSIX."""
+        end = -1
+        for count, found in enumerate(self.on(process, text).finditer(text), 1):
+            if not count & 1023:
+                process.tick()
+            if found.end() != end:
+                yield found
+            end = found.end()
+
+    @cached_property
+    def quick(self) -> tuple[Any, int]:
+        """A standard pattern, and the length of ASCII text up to which it needs neither timeout nor tick."""
+        compiled = self._build(False, False)
+        return compiled, self._longest_within(_FEW_STEPS) if compiled else -1
+
+    def searcher(self, process: Process) -> Callable[[str], re.Match[str] | None]:
+        """`search`, for inner loops. The caller ticks every few hundred calls."""
+        compiled, limit = self.quick
+        quick, on = compiled and compiled.search, self.on
+
+        def search(text: str) -> Any:
+            return quick(text) if len(text) <= limit and text.isascii() else on(process, text).search(text)
+
+        return search
+
+
+def compile_pattern(
+    source: str | tuple[str, ...],
+    dialect: str = "extended",
+    *,
+    ignore_case: bool = False,
+    mode: str = "text",
+    utf8: bool = True,
+    extent: str = "",
+    longest: bool = True,
+) -> Pattern:
+    """Parse one pattern, or several as alternatives. Raises PatternError.
+
+    dialect:  basic, extended, awk, emacs, fixed, perl (classes are ASCII, as in grep -P) or rust (they are not).
+    mode:     "text": newline is an ordinary character. "anchors": ^ and $ also match at newlines.
+              "multiline": and `.` and `[^x]` skip them. "lines": and nothing at all matches one.
+    extent:   "word" or "line" to match only whole ones.
+    longest:  false if it only matters whether there is a match, which can be quicker to find.
+    """
+    sources = (source,) if isinstance(source, str) else source
+    size = sum(map(len, sources))
+    if size > 4 * MAX_EXPANDED_SIZE:
+        raise PatternError("Regular expression too big")
+    build = _compile if size <= _LONGEST_CACHED else _compile.__wrapped__
+    return build(sources, dialect, ignore_case, mode, utf8, extent, longest)
+
+
+@lru_cache(maxsize=256)
+def _compile(
+    sources: tuple[str, ...], dialect: str, ignore_case: bool, mode: str, utf8: bool, extent: str, longest: bool
+) -> Pattern:
+    branches: list[list[Node]] = []
+    perl, groups = dialect in ("perl", "rust"), 0
+    if perl and len(sources) == 1 and sources[0].startswith("(?i)"):
+        sources, ignore_case = (sources[0][4:],), True
+    for source in sources:
+        if dialect == "fixed":
+            branches.append(list(source))
+        elif perl:
+            from shoal.commands.patterns.perl import PerlParser
+
+            branches += PerlParser(source).parse().branches
+        else:
+            parser = PosixParser(source, dialect, groups)
+            branches += parser.parse().branches
+            groups = parser.groups
+    tree = Group(branches or [[Chars([])]])
+    inner = tree.branches[0] if len(tree.branches) == 1 else [tree]
+    if extent == "line":
+        tree = Group([[Anchor("^"), *inner, Anchor("$")]])
+    elif extent == "word":
+        word: list[list[Node]] = [[Chars([], ("word",))]]
+        tree = Group([[Group(word, "(?<!"), *inner, Group(word, "(?!")]])
+    pattern = Pattern(tree, ignore_case, mode, utf8, longest and not perl, dialect != "perl")
+    if perl:
+        _ = pattern.groups  # Some mistakes in Perl's syntax only show when it is compiled.
+    return pattern

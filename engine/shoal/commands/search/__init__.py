@@ -1,0 +1,1 @@
+"""Commands that look for files, and for lines in them."""

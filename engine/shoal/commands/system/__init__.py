@@ -1,0 +1,1 @@
+"""Commands about time, the environment and other commands."""

@@ -1,0 +1,73 @@
+"""Commands about how long things run: sleep, timeout and nohup."""
+
+from typing import Annotated
+
+from shoal.commands.kit import Operands, Option, UsageError, check_operands, command, curly, duration, warn
+from shoal.commands.kit.children import cannot_run
+from shoal.kernel import Process
+from shoal.kernel.interrupts import SIGCONT, SIGHUP, SIGKILL, SIGTERM
+
+_SIGNALS = (
+    "0 HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM STKFLT CHLD CONT STOP TSTP TTIN TTOU URG"
+).split()
+
+
+def _signal(text: str) -> int:
+    name = text.upper().removeprefix("SIG")
+    if name in _SIGNALS:
+        return _SIGNALS.index(name)
+    if text.isascii() and text.isdigit() and int(text) <= 64:
+        return int(text)
+    raise UsageError(f"{curly(text)}: invalid signal")
+
+
+@command("sleep", "Pause for a time, in seconds or with a suffix of m, h or d.", "NUMBER[SUFFIX]...")
+def sleep(process: Process, operands: Operands) -> int:
+    check_operands(operands, 1)
+    process.sleep(sum(map(duration, operands)))
+    return 0
+
+
+@command(
+    "timeout", "Run a command with a time limit.", "[OPTION]... DURATION COMMAND [ARG]...", trouble=125, permute=False
+)
+def timeout(
+    process: Process,
+    operands: Operands,
+    signal: Annotated[int, Option("-s", "--signal", parse=_signal)] = SIGTERM,
+    kill_after: Annotated[float, Option("-k", "--kill-after", parse=duration)] = 0,
+    preserve_status: Annotated[bool, Option("--preserve-status")] = False,
+    foreground: Annotated[bool, Option("--foreground", help="do not signal the command's children")] = False,
+    verbose: Annotated[bool, Option("-v", "--verbose")] = False,
+) -> int:
+    check_operands(operands, 2)
+    seconds = duration(operands[0])
+    try:
+        child = process.spawn(operands[1:])
+    except OSError as error:
+        raise cannot_run(f"failed to run command {curly(operands[1])}", error) from None
+    try:
+        if (status := process.wait(child, seconds or None)) is not None:
+            return status
+        for sent, patience in ((signal, kill_after or None), (SIGKILL, None)):
+            if verbose:
+                name = _SIGNALS[sent] if sent < len(_SIGNALS) else sent
+                warn(process, f"sending signal {name} to command {curly(operands[1])}")
+            child.kill(sent, tree=not foreground)
+            child.kill(SIGCONT, tree=not foreground)
+            if (status := process.wait(child, patience)) is not None:
+                break
+        return (status or 0) if preserve_status or sent == SIGKILL else 124
+    finally:
+        if child.status is None:  # This process is being killed, which GNU's passes on.
+            child.kill(SIGTERM, tree=not foreground)
+
+
+@command("nohup", "Run a command that ignores hangups.", "COMMAND [ARG]...", trouble=125, permute=False)
+def nohup(process: Process, operands: Operands) -> int:
+    check_operands(operands, 1)
+    process.set_signal(SIGHUP, "ignore")
+    try:
+        return process.run(operands)
+    except OSError as error:
+        raise cannot_run(f"failed to run command {curly(operands[0])}", error) from None

@@ -1,0 +1,1 @@
+"""Commands that filter, reshape and generate text."""

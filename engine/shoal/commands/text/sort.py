@@ -1,0 +1,204 @@
+"""sort: order lines, by byte value as in the C.UTF-8 locale."""
+
+import os
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from itertools import compress
+from operator import ne
+from typing import Annotated, Any
+
+from shoal.commands.kit import (
+    Failure,
+    Operands,
+    Option,
+    Options,
+    command,
+    curly,
+    decode,
+    encode,
+    open_source,
+    quote_if_needed,
+    read_names,
+    reason,
+    warn,
+    write_lines,
+)
+from shoal.commands.text.sort_keys import Key, parse_key, sort_values
+from shoal.kernel import Process
+
+_BATCH = 16384
+_MOST_AT_ONCE = 400_000  # lines that one uninterruptible sort may take
+_ORDERS = {"general-numeric": "g", "human-numeric": "h", "month": "M", "numeric": "n", "random": "R", "version": "V"}
+
+
+def _separator(text: str) -> bytes:
+    if text == "\\0":
+        return b"\0"
+    if len(separator := encode(text)) != 1:
+        raise Failure(f"multi-character tab {curly(text)}" if text else "empty tab")
+    return separator
+
+
+class SortOptions(Options):
+    flags: Annotated[
+        Sequence[str],
+        Option("-b", "--ignore-leading-blanks", const="bB", help="ignore leading blanks"),
+        Option("-d", "--dictionary-order", const="d", help="look only at blanks, letters and digits"),
+        Option("-f", "--ignore-case", const="f", help="ignore case"),
+        Option("-g", "--general-numeric-sort", const="g", help="compare as floating-point numbers"),
+        Option("-i", "--ignore-nonprinting", const="i", help="look only at printable characters"),
+        Option("-M", "--month-sort", const="M", help="compare names of months"),
+        Option("-h", "--human-numeric-sort", const="h", help="compare sizes such as 2K and 1G"),
+        Option("-n", "--numeric-sort", const="n", help="compare as numbers"),
+        Option("-R", "--random-sort", const="R", help="shuffle, keeping equal keys together"),
+        Option("-r", "--reverse", const="r", help="reverse the order"),
+        Option("-V", "--version-sort", const="V", help="compare as version numbers"),
+        Option("--sort", choices=tuple(_ORDERS), parse=_ORDERS.__getitem__),
+    ] = ()
+    keys: Annotated[
+        Sequence[Key], Option("-k", "--key", parse=parse_key, help="sort by F[.C][FLAGS][,F[.C][FLAGS]]")
+    ] = ()
+    field_separator: Annotated[bytes | None, Option("-t", "--field-separator", parse=_separator)] = None
+    check: Annotated[
+        str,
+        Option("-c", const="diagnose-first"),
+        Option("-C", const="quiet"),
+        Option("--check", implied="diagnose-first", choices=("diagnose-first", "quiet", "silent")),
+    ] = ""
+    merge: Annotated[bool, Option("-m", "--merge", help="merge files that are sorted already")] = False
+    output: Annotated[str | None, Option("-o", "--output")] = None
+    stable: Annotated[bool, Option("-s", "--stable")] = False
+    unique: Annotated[bool, Option("-u", "--unique")] = False
+    names_from: Annotated[str | None, Option("--files0-from")] = None
+    random_source: Annotated[str | None, Option("--random-source")] = None
+    newline: Annotated[bytes, Option("-z", "--zero-terminated", const=b"\0", help="lines end in NUL")] = b"\n"
+
+
+Column = tuple[list[Any], bool]
+"""A value for each line, and whether they go in descending order."""
+
+
+def _keys(options: SortOptions) -> list[Key]:
+    shared = "".join(options.flags)
+    keys = [key if key.flags else key._replace(flags=shared) for key in options.keys]
+    if not keys and shared.strip("r"):
+        keys = [Key(flags=shared)]
+    for key in keys:
+        kinds = {"V" if flag in "RVdi" else flag for flag in key.flags if flag in "ghMnRVdi"}
+        if len(kinds) > 1:
+            raise Failure(f"options '-{''.join(flag for flag in 'dfghiMnRV' if flag in key.flags)}' are incompatible")
+    return keys
+
+
+def _columns(process: Process, lines: list[bytes], keys: list[Key], options: SortOptions) -> list[Column]:
+    salt = b""
+    if any("R" in key.flags for key in keys):
+        salt = open_source(process, options.random_source).read(16) if options.random_source else os.urandom(16)
+    columns: list[Column] = []
+    for key in keys:
+        values: list[Any] = []
+        for start in range(0, len(lines), _BATCH):
+            batch = lines[start : start + _BATCH]
+            process.reserve(100 * len(batch) + sum(map(len, batch)) * (150 if "V" in key.flags else 1))
+            process.tick()
+            values += sort_values(key, batch, options.field_separator, salt)
+        columns.append((values, "r" in key.flags))
+    if not keys or not (options.stable or options.unique):
+        columns.append((lines, "r" in options.flags))
+    return columns
+
+
+def _sorted(process: Process, order: list[int], values: list[Any], descending: bool) -> list[int]:
+    """A stable sort that ticks. A large input is sorted in runs, which are then merged a range of values at a time."""
+    key = values.__getitem__
+    process.tick()
+    if len(order) <= _MOST_AT_ONCE:
+        return sorted(order, key=key, reverse=descending)
+    if descending:
+        return _sorted(process, order[::-1], values, False)[::-1]
+    runs = [
+        _sorted(process, order[at : at + _MOST_AT_ONCE], values, False) for at in range(0, len(order), _MOST_AT_ONCE)
+    ]
+    step = _MOST_AT_ONCE // len(runs) + 1
+    merged: list[int] = []
+    taken = [0] * len(runs)
+    for pivot in sorted(key(index) for run in runs for index in (*run[::step], run[-1])):
+        for bisect in (bisect_left, bisect_right):
+            process.tick()
+            part = []
+            for number, run in enumerate(runs):
+                start, taken[number] = taken[number], bisect(run, pivot, taken[number], key=key)
+                part += run[start : taken[number]]
+            merged += sorted(part, key=key)
+    return merged
+
+
+def _compare(columns: list[Column], left: int, right: int) -> int:
+    for values, descending in columns:
+        if values[left] != values[right]:
+            return -1 if (values[left] < values[right]) != descending else 1
+    return 0
+
+
+def _check(process: Process, name: str, lines: list[bytes], columns: list[Column], options: SortOptions) -> int:
+    for index in range(1, len(lines)):
+        process.tick()
+        if _compare(columns, index - 1, index) >= (0 if options.unique else 1):
+            if options.check == "diagnose-first":
+                warn(process, f"{name}:{index + 1}: disorder: {decode(lines[index])}")
+            return 1
+    return 0
+
+
+def _merged(process: Process, spans: list[range], columns: list[Column]) -> list[int]:
+    from functools import cmp_to_key
+    from heapq import merge
+
+    def compare(left: int, right: int) -> int:
+        process.tick()
+        return _compare(columns, left, right)
+
+    return list(merge(*spans, key=cmp_to_key(compare)))
+
+
+def _ordered(
+    process: Process, lines: list[bytes], spans: list[range], columns: list[Column], options: SortOptions
+) -> list[bytes]:
+    if columns[0][0] is lines and len(columns) == 1 and len(lines) <= _MOST_AT_ONCE and not options.merge:
+        return sorted(set(lines) if options.unique else lines, reverse=columns[0][1])
+    process.reserve(64 * len(lines))
+    order = _merged(process, spans, columns) if options.merge else list(range(len(lines)))
+    for values, descending in () if options.merge else reversed(columns):
+        order = _sorted(process, order, values, descending)
+    if options.unique:
+        rows = list(zip(*(map(values.__getitem__, order) for values, _ in columns), strict=True))
+        order = list(compress(order, map(ne, rows, [None, *rows])))
+    return list(map(lines.__getitem__, order))
+
+
+@command(
+    "sort", "Sort lines.", trouble=2, inert="-S,--buffer-size= -T,--temporary-directory= --parallel= --batch-size="
+)
+def sort(process: Process, files: Operands, options: SortOptions) -> int:
+    keys = _keys(options)
+    names = (files or ["-"]) if options.names_from is None else read_names(process, options.names_from)
+    if options.check and len(names) > 1:
+        raise Failure(f"extra operand '{names[1]}' not allowed with -c")
+    lines: list[bytes] = []
+    spans = []
+    for name in names:
+        source = open_source(process, name, "cannot read: {0}", "read failed: {0}")
+        start = len(lines)
+        lines += source.all_lines(options.newline)
+        spans.append(range(start, len(lines)))
+        source.stream.close()
+    columns = _columns(process, lines, keys, options)
+    if options.check:
+        return _check(process, names[0], lines, columns, options)
+    lines = _ordered(process, lines, spans, columns, options)
+    try:
+        output = process.stdout if options.output is None else process.fs.open(options.output, "w")
+    except OSError as error:
+        raise Failure(f"open failed: {quote_if_needed(options.output or '')}: {reason(error)}") from None
+    write_lines(output, lines, options.newline)
+    return 0
