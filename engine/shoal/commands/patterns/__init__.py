@@ -4,6 +4,7 @@ found = compile_pattern("a(b+)", "extended").search(process, text)
 """
 
 from shoal.commands.patterns.pattern import Pattern, compile_pattern
+from shoal.commands.patterns.replace import Replacer
 from shoal.commands.patterns.syntax import PatternError
 
-__all__ = ["Pattern", "PatternError", "compile_pattern"]
+__all__ = ["Pattern", "PatternError", "Replacer", "compile_pattern"]

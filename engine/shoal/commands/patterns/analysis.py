@@ -49,6 +49,13 @@ def literal_of(items: list[Node]) -> str | None:
     return "".join(letters) if len(letters) == len(items) else None
 
 
+def switches_case(node: Node) -> bool:
+    """Whether an inline flag may change how the letters after it match."""
+    if isinstance(node, Group):
+        return any(switches_case(item) for branch in node.branches for item in branch)
+    return isinstance(node, Verbatim) and node.source.startswith("(")
+
+
 def required_literal(group: Group) -> str:
     """The longest run of characters that every match holds."""
     if len(group.branches) != 1 or not group.plain:
@@ -57,8 +64,6 @@ def required_literal(group: Group) -> str:
     for item in group.branches[0]:
         if isinstance(item, str):
             runs[-1] += item
-        elif isinstance(item, Verbatim) and item.source.startswith("("):
-            return ""  # It may switch case off from here on.
         else:
             runs += [required_literal(item) if isinstance(item, Group) else "", ""]
     return max(runs, key=len)

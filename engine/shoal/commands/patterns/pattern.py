@@ -43,8 +43,21 @@ class Pattern:
     @cached_property
     def required(self) -> str:
         """Text that every match contains, in lower case if case is ignored. May be empty."""
-        text = analysis.required_literal(self.tree)
+        text = "" if analysis.switches_case(self.tree) else analysis.required_literal(self.tree)
         return text.lower() if self.ignore_case else text
+
+    @cached_property
+    def clues(self) -> tuple[str, ...]:
+        """A few texts of which every match contains one, in lower case if case is ignored. May be empty."""
+        tree = self.tree
+        while len(tree.branches) == 1 and not self.required:
+            if not (inner := [item for item in tree.branches[0] if isinstance(item, Group) and item.plain]):
+                return ()
+            tree = inner[0]
+        clues = {analysis.required_literal(Group([branch])) for branch in tree.branches}
+        if "" in clues or len(clues) > 8 or analysis.switches_case(self.tree):
+            return ()
+        return tuple(clue.lower() if self.ignore_case else clue for clue in clues)
 
     @cached_property
     def can_be_empty(self) -> bool:

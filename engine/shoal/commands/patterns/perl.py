@@ -101,7 +101,7 @@ class PerlParser:
         if char == ".":
             return Chars([] if "s" in self.flags else [("\n", "\n")], negated=True)
         if char in "^$":
-            return Anchor(char)
+            return Verbatim(char) if "m" in self.flags else Anchor(char)
         if char == "[":
             return self._bracket()
         if char != "\\":

@@ -4,21 +4,15 @@ from typing import Annotated
 
 from shoal.commands.kit import Operands, Option, UsageError, check_operands, command, curly, duration, warn
 from shoal.commands.kit.children import cannot_run
+from shoal.commands.posix.signals import NAMES, signal_number
 from shoal.kernel import Process
 from shoal.kernel.interrupts import SIGCONT, SIGHUP, SIGKILL, SIGTERM
 
-_SIGNALS = (
-    "0 HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM STKFLT CHLD CONT STOP TSTP TTIN TTOU URG"
-).split()
-
 
 def _signal(text: str) -> int:
-    name = text.upper().removeprefix("SIG")
-    if name in _SIGNALS:
-        return _SIGNALS.index(name)
-    if text.isascii() and text.isdigit() and int(text) <= 64:
-        return int(text)
-    raise UsageError(f"{curly(text)}: invalid signal")
+    if (number := signal_number(text)) is None:
+        raise UsageError(f"{curly(text)}: invalid signal")
+    return number
 
 
 @command("sleep", "Pause for a time, in seconds or with a suffix of m, h or d.", "NUMBER[SUFFIX]...")
@@ -51,8 +45,7 @@ def timeout(
             return status
         for sent, patience in ((signal, kill_after or None), (SIGKILL, None)):
             if verbose:
-                name = _SIGNALS[sent] if sent < len(_SIGNALS) else sent
-                warn(process, f"sending signal {name} to command {curly(operands[1])}")
+                warn(process, f"sending signal {NAMES[sent]} to command {curly(operands[1])}")
             child.kill(sent, tree=not foreground)
             child.kill(SIGCONT, tree=not foreground)
             if (status := process.wait(child, patience)) is not None:

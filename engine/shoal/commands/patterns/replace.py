@@ -1,0 +1,76 @@
+"""Substitution, for sed, awk and rg, with the size of the result charged before it is made."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from shoal.commands.patterns.pattern import Pattern
+    from shoal.kernel import Process
+
+Expand = Callable[[re.Match[str]], str]
+_SMALL_RESULT = 1 << 23
+
+
+def expander(parts: Sequence[str | int]) -> Expand:
+    """`parts` are literal text and the numbers of groups."""
+    groups = [part for part in parts if isinstance(part, int)]
+    if len(groups) == 1:
+        group, at = groups[0], parts.index(groups[0])
+        before, after = "".join(map(str, parts[:at])), "".join(map(str, parts[at + 1 :]))
+        return lambda found: f"{before}{found[group] or ''}{after}"
+    form = "".join(
+        f"{{{part}}}" if isinstance(part, int) else part.replace("{", "{{").replace("}", "}}") for part in parts
+    )
+    return lambda found: form.format(found[0], *found.groups(""))
+
+
+class Replacer:
+    """Replaces match number `first`, and with `every` all those after it. `expand` may stand in for `parts`."""
+
+    def __init__(
+        self, pattern: Pattern, parts: Sequence[str | int], first: int, every: bool, expand: Expand | None = None
+    ) -> None:
+        self.pattern, self.first, self.every = pattern, first, every
+        self.expand = expand or expander(parts)
+        self.references = sum(isinstance(part, int) for part in parts)
+        literal = "".join(part for part in parts if isinstance(part, str))
+        self.weight = 1 + len(literal) + self.references  # the most output for each character of input
+        self.literal = None if expand or self.references else literal
+        self.template: str | Expand = self.expand if self.literal is None else literal.replace("\\", "\\\\")
+        # Python lets an empty match follow another directly, and POSIX does not.
+        self.direct = first == 1 and not (every and pattern.can_be_empty)
+
+    def __call__(self, process: Process, text: str) -> tuple[str, int]:
+        """The new text, and how many replacements that took."""
+        pattern = self.pattern
+        if self.direct and pattern.literal and self.literal is not None:
+            count = text.count(pattern.literal) if self.every else int(pattern.literal in text)
+            if len(text) * self.weight > 4096:
+                process.afford(2 * (len(text) + count * self.weight))
+            return text.replace(pattern.literal, self.literal, count), count
+        if self.direct and (len(text) + 1) * self.weight <= _SMALL_RESULT:
+            quick, limit = pattern.quick
+            matcher = quick if len(text) <= limit and text.isascii() else pattern.on(process, text)
+            return matcher.subn(self.template, text, not self.every)
+        return self.piece_by_piece(process, text)
+
+    def piece_by_piece(self, process: Process, text: str) -> tuple[str, int]:
+        pieces: list[str] = []
+        end = count = 0
+        size = len(text)
+        for number, found in enumerate(self.pattern.matches(process, text), 1):
+            if number < self.first:
+                continue
+            size += self.weight + self.references * len(found[0])
+            if size > 1 << 16:
+                process.afford(3 * size)
+            pieces += text[end : found.start()], self.expand(found)
+            end, count = found.end(), count + 1
+            if not count & 1023:
+                pieces[-2048:] = ["".join(pieces[-2048:])]
+            if not self.every:
+                break
+        return "".join([*pieces, text[end:]]), count

@@ -1,0 +1,272 @@
+"""grep, and its other names."""
+
+import errno
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress
+from typing import Annotated
+
+from shoal.commands.kit import (
+    Entry,
+    Failure,
+    Operands,
+    Option,
+    Options,
+    Source,
+    UsageError,
+    charset_of,
+    command,
+    decode,
+    open_source,
+    reason,
+    walk,
+    warn,
+)
+from shoal.commands.posix.globs import compile_glob
+from shoal.commands.search.printer import Palette, Printer
+from shoal.commands.search.scanner import Batch, Scanner, blocks_of, matcher_for
+from shoal.kernel import Process
+
+_COLOURS = Palette(*(f"\x1b[{code}m\x1b[K%s\x1b[m\x1b[K" for code in ("01;31", "35", "32", "36")))
+_CONTEXT = "invalid context length argument"
+
+
+class GrepOptions(Options):
+    dialect: Annotated[
+        str,
+        Option("-E", "--extended-regexp", const="extended"),
+        Option("-F", "--fixed-strings", const="fixed"),
+        Option("-G", "--basic-regexp", const="basic"),
+        Option("-P", "--perl-regexp", const="perl"),
+    ] = "basic"
+    patterns: Annotated[Sequence[str], Option("-e", "--regexp")] = ()
+    pattern_files: Annotated[Sequence[str], Option("-f", "--file")] = ()
+    ignore_case: Annotated[bool, Option("-i", "-y", "--ignore-case"), Option("--no-ignore-case", const=False)] = False
+    whole_words: Annotated[bool, Option("-w", "--word-regexp")] = False
+    whole_lines: Annotated[bool, Option("-x", "--line-regexp")] = False
+    invert_match: Annotated[bool, Option("-v", "--invert-match")] = False
+    separator: Annotated[str, Option("-z", "--null-data", const="\0", help="lines end in NUL")] = "\n"
+    no_messages: Annotated[bool, Option("-s", "--no-messages")] = False
+    max_count: Annotated[int, Option("-m", "--max-count", parse=int, invalid="invalid max count")] = -1
+    byte_offset: Annotated[bool, Option("-b", "--byte-offset")] = False
+    line_number: Annotated[bool, Option("-n", "--line-number")] = False
+    file_names: Annotated[bool | None, Option("-H", "--with-filename"), Option("-h", "--no-filename", const=False)] = (
+        None
+    )
+    label: Annotated[str, Option("--label", help="the name to show for standard input")] = "(standard input)"
+    only_matching: Annotated[bool, Option("-o", "--only-matching")] = False
+    quiet: Annotated[bool, Option("-q", "--quiet", "--silent")] = False
+    count: Annotated[bool, Option("-c", "--count")] = False
+    list_files: Annotated[
+        str, Option("-l", "--files-with-matches", const="with"), Option("-L", "--files-without-match", const="without")
+    ] = ""
+    binary_files: Annotated[
+        str,
+        Option("--binary-files", choices=("binary", "text", "without-match")),
+        Option("-a", "--text", const="text"),
+        Option("-I", const="without-match"),
+    ] = "binary"
+    directories: Annotated[
+        str,
+        Option("-d", "--directories", choices=("read", "recurse", "skip")),
+        Option("-r", "--recursive", const="recurse"),
+        Option("-R", "--dereference-recursive", const="recurse"),
+    ] = "read"
+    follow_symlinks: Annotated[bool, Option("-R", "--dereference-recursive")] = False
+    devices: Annotated[str, Option("-D", "--devices", choices=("read", "skip"))] = ""
+    filters: Annotated[
+        Sequence[tuple[bool, str]],
+        Option("--include", parse=lambda glob: (True, glob), help="search only files that match this glob"),
+        Option("--exclude", parse=lambda glob: (False, glob), help="skip files that match this glob"),
+    ] = ()
+    exclude_from: Annotated[Sequence[str], Option("--exclude-from")] = ()
+    excluded_folders: Annotated[Sequence[str], Option("--exclude-dir")] = ()
+    initial_tab: Annotated[bool, Option("-T", "--initial-tab")] = False
+    name_end: Annotated[str, Option("-Z", "--null", const="\0", help="put NUL after file names")] = ""
+    before_context: Annotated[int | None, Option("-B", "--before-context", invalid=_CONTEXT)] = None
+    after_context: Annotated[int | None, Option("-A", "--after-context", invalid=_CONTEXT)] = None
+    context: Annotated[int | None, Option("-C", "-NUM", "--context", invalid=_CONTEXT)] = None
+    group_separator: Annotated[
+        str | None, Option("--group-separator"), Option("--no-group-separator", const=None, help="none")
+    ] = "--"
+    colour: Annotated[str, Option("--color", "--colour", implied="auto", choices=("always", "never", "auto"))] = "never"
+
+
+def _undecodable(text: str) -> bool:
+    try:
+        return not text.isascii() and not text.encode()
+    except UnicodeEncodeError:
+        return True
+
+
+class Search:
+    def __init__(self, process: Process, operands: list[str], options: GrepOptions) -> None:
+        self.process, self.options, self.operands = process, options, operands
+        self.charset = charset = charset_of(process)
+        self.matched = self.failed = False
+        extent = "line" if options.whole_lines else "word" if options.whole_words else ""
+        matcher = matcher_for(
+            process, self._patterns(), options.dialect, options.ignore_case, extent, options.separator, charset
+        )
+        self.scanner, self.printer = scanner, printer = Scanner(matcher, charset), Printer(matcher, charset)
+        self.shows_lines = not (options.quiet or options.count or options.list_files)
+        scanner.invert = options.invert_match
+        scanner.most = None if options.max_count < 0 else options.max_count
+        scanner.detects_binary = options.binary_files != "text" and options.separator == "\n"
+        printer.name_end, printer.palette = options.name_end, _COLOURS if options.colour == "always" else Palette()
+        if self.shows_lines:
+            sizes = (options.before_context, options.after_context)
+            scanner.before, scanner.after = ((options.context or 0) if size is None else size for size in sizes)
+            printer.gap = None if (*sizes, options.context) == (None,) * 3 else options.group_separator
+            printer.numbers, printer.only_matching, printer.tabbed = (
+                options.line_number,
+                options.only_matching,
+                options.initial_tab,
+            )
+            scanner.numbered = options.line_number or printer.gap is not None
+            scanner.with_offsets = printer.offsets = options.byte_offset
+        self.filters = [(wanted, compile_glob(glob, process=process)) for wanted, glob in options.filters]
+        for name in options.exclude_from:
+            self.filters += [
+                (False, compile_glob(decode(line), process=process)) for line in open_source(process, name).all_lines()
+            ]
+        self.folder_filters = [
+            (False, compile_glob(glob.rstrip("/"), process=process)) for glob in options.excluded_folders
+        ]
+
+    def _patterns(self) -> list[str]:
+        options, charset = self.options, self.charset
+        given = list(options.patterns)
+        if not given and not options.pattern_files:
+            if not self.operands:
+                raise UsageError("no pattern given")
+            given = [self.operands.pop(0)]
+        patterns = [line for text in given for line in charset.from_argument(text).split("\n")]
+        for name in options.pattern_files:
+            patterns += map(charset.decode, open_source(self.process, name, "{2}", "{2}").all_lines())
+        if options.dialect == "perl" and len(patterns) > 1:
+            raise Failure("the -P option only supports a single pattern")
+        return patterns
+
+    def complain(self, name: str, error: OSError) -> None:
+        if error.errno == errno.ELOOP and self.process.fs.is_dir(name):
+            warn(self.process, f"{name}: warning: recursive directory loop")
+            return
+        self.failed = True
+        if not self.options.no_messages:
+            warn(self.process, f"{name}: {reason(error)}")
+
+    def _excluded(self, entry: Entry) -> bool:
+        """The last glob that matches decides. If none does, the file is in, unless the first is an --include."""
+        filters = self.folder_filters if entry.inode.is_dir else self.filters
+        parts = [entry.name] if entry.depth else entry.path.split("/")
+        names = ["/".join(parts[at:]) for at in range(len(parts))]
+        for wanted, glob in reversed(filters):
+            if any(glob.matches(name, self.process) for name in names):
+                return not wanted
+        return bool(filters) and filters[0][0]
+
+    def files(self) -> Iterator[Entry | str]:
+        options = self.options
+        recursing, filtered = options.directories == "recurse", self.filters or self.folder_filters
+        for top in self.operands or [""] if recursing else self.operands or ["-"]:
+            if top == "-" or (not top and self.operands):
+                yield top
+                continue
+            for entry in walk(self.process, top, self.complain, follow="always" if options.follow_symlinks else "top"):
+                inode = entry.inode
+                if filtered and entry.path and self._excluded(entry):
+                    entry.pruned = True
+                elif inode.is_file:
+                    yield entry
+                elif inode.is_dir:
+                    entry.pruned = not recursing
+                    if options.directories == "read":
+                        yield entry
+                elif options.devices != "skip" and not (
+                    entry.depth and not (options.devices or options.follow_symlinks)
+                ):
+                    yield entry
+
+    def run(self) -> int:
+        options, process, named = self.options, self.process, self.options.file_names
+        output = process.stdout.file.node if self.shows_lines and process.stdout.stat().is_file else None
+        for file in self.files():
+            name, deep = (
+                (options.label if file == "-" else file, False)
+                if isinstance(file, str)
+                else (file.path, file.depth > 0)
+            )
+            if output is not None and not isinstance(file, str) and file.inode.node is output:
+                self.failed = bool(warn(process, f"{name}: input file is also the output"))
+                continue
+            try:
+                blocks = self.blocks(file)
+            except OSError as error:
+                self.complain(name, error)
+                if error.errno != errno.EISDIR:
+                    continue
+                blocks = ()
+            self.search(blocks, name, (deep or len(self.operands) > 1) if named is None else named)
+            if self.matched and options.quiet:
+                return 0
+        return 2 if self.failed else 1 - self.matched
+
+    def blocks(self, file: Entry | str) -> Iterable[bytes]:
+        return blocks_of(self.process, file, self.options.separator.encode())
+
+    def search(self, blocks: Iterable[bytes], name: str, named: bool) -> None:
+        options, scanner, printer = self.options, self.scanner, self.printer
+        name, withheld = self.charset.from_argument(name), False
+        printer.new_file()
+        for batch in scanner.scan(blocks):
+            if scanner.first_nul >= 0 and options.binary_files == "without-match":
+                scanner.count = 0
+                break
+            if not self.shows_lines:
+                if options.quiet or options.list_files:
+                    break
+                continue
+            if scanner.first_nul >= 0:
+                withheld = True
+                break
+            if scanner.detects_binary and not options.only_matching and _undecodable("".join(batch.lines)):
+                kept, withheld = [not _undecodable(line) for line in batch.lines], True
+                batch = Batch(*(list(compress(column, kept)) for column in batch))  # type: ignore[arg-type]
+            if batch.lines and not (options.only_matching and options.invert_match):
+                printer.show(name if named else None, batch)
+        self.matched |= scanner.count > 0
+        if withheld and options.binary_files == "binary":
+            warn(self.process, f"{self.charset.to_argument(name)}: binary file matches")
+        if self.shows_lines or options.quiet:
+            return
+        if not options.list_files:
+            printer.output.write(
+                self.charset.encode(f"{printer.prefix(name if named else None, ':')}{scanner.count}\n")
+            )
+        elif (scanner.count > 0) == (options.list_files == "with"):
+            printer.output.write(self.charset.encode(printer.palette.name % name + (options.name_end or "\n")))
+
+
+class _DecompressingSearch(Search):
+    def blocks(self, file: Entry | str) -> Iterable[bytes]:
+        from shoal.commands.archives.codecs import Decompressed
+
+        source = Source(self.process, file if isinstance(file, str) else file.path)
+        return Decompressed(source).blocks(self.options.separator.encode())
+
+
+_USAGE, _INERT = "[OPTION]... PATTERNS [FILE]...", "--line-buffered -U,--binary"
+
+
+@command("grep", "Print lines that match patterns.", _USAGE, trouble=2, inert=_INERT)
+def grep(process: Process, operands: Operands, options: GrepOptions) -> int:
+    return Search(process, operands, options).run()
+
+
+@command("zgrep", "grep, on files that may be compressed.", _USAGE, trouble=2, inert=_INERT)
+def zgrep(process: Process, operands: Operands, options: GrepOptions) -> int:
+    return _DecompressingSearch(process, operands, options).run()
+
+
+egrep = grep.variant("egrep", "The same as grep -E.", "-E")
+fgrep = grep.variant("fgrep", "The same as grep -F.", "-F")

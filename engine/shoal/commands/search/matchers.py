@@ -1,0 +1,153 @@
+"""Picks out the matching lines from a block of many, without a step of Python for those that do not match."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from itertools import compress, count
+from typing import TYPE_CHECKING
+
+from shoal.commands.patterns import Pattern
+
+if TYPE_CHECKING:
+    from shoal.kernel import Process
+
+Found = tuple[list[str], list[int]]
+"""Lines, and their indexes in the block. The indexes may be left out unless they were asked for."""
+Span = tuple[int, int]
+_SAMPLE = 4096
+
+
+class Matcher:
+    """Tries the lines one at a time. A block's lines are parted by `separator`, with none after the last."""
+
+    def __init__(self, process: Process, pattern: Pattern, separator: str = "\n") -> None:
+        self.process, self.pattern, self.separator = process, pattern, separator
+
+    def find(self, text: str, indexed: bool) -> Found:
+        lines = text.split(self.separator)
+        indexes = [index for index, line in enumerate(lines) if self.pattern.search(self.process, line)]
+        return [lines[index] for index in indexes], indexes
+
+    def find_others(self, text: str) -> Found:
+        lines = text.split(self.separator)
+        wanted = [True] * len(lines)
+        for index in self.find(text, True)[1]:
+            wanted[index] = False
+        return list(compress(lines, wanted)), list(compress(count(), wanted))
+
+    def spans(self, line: str) -> Iterator[Span]:
+        return (found.span() for found in self.pattern.matches(self.process, line))
+
+
+class BlockMatcher(Matcher):
+    """For a pattern that cannot match a newline. It looks for literal clues first, which is far quicker."""
+
+    def __init__(self, process: Process, pattern: Pattern, existence: Pattern) -> None:
+        super().__init__(process, pattern)
+        self.existence = existence  # the same pattern, free to find any match rather than the longest
+        self.clues = existence.clues
+        self.certain = existence.literal is not None and "\n" not in existence.literal
+
+    def find(self, text: str, indexed: bool) -> Found:
+        pattern, clues, haystack = self.existence, self.clues, text
+        if pattern.ignore_case:
+            clues, haystack = (
+                (clues, text.lower()) if clues and text.isascii() and "".join(clues).isascii() else ((), text)
+            )
+        if clues and len(text) > _SAMPLE:
+            if 3 * sum(haystack.count(clue, 0, _SAMPLE) for clue in clues) > haystack.count("\n", 0, _SAMPLE):
+                clues = ()  # Most lines have one, so cutting them all out at once is quicker.
+        if clues:
+            spans = _lines_holding(haystack, clues[0])
+            if len(clues) > 1:
+                spans = sorted({*spans, *(span for clue in clues[1:] for span in _lines_holding(haystack, clue))})
+            lines = [text[start:end] for start, end in spans]
+            if lines and not self.certain:
+                kept = list(map(pattern.on(self.process, "\n".join(lines)).search, lines))
+                lines, spans = list(compress(lines, kept)), list(compress(spans, kept))
+            return lines, _indexes(text, spans) if indexed and spans else []
+        engine = pattern.on(self.process, text)
+        if not isinstance(engine, re.Pattern):
+            spans = self._lines_matching(engine, text)
+            return [text[start:end] for start, end in spans], _indexes(text, spans)
+        lines = text.split("\n")
+        kept = list(map(engine.search, lines))
+        return list(compress(lines, kept)), list(compress(count(), kept)) if indexed else []
+
+    def _lines_matching(self, engine: re.Pattern[str], text: str) -> list[Span]:
+        spans, at = [], 0
+        while at <= len(text) and (found := engine.search(text, at)):
+            self.process.tick()
+            end = text.find("\n", found.end()) % (len(text) + 1)
+            spans.append((text.rfind("\n", 0, found.start()) + 1, end))
+            at = end + 1
+        return spans
+
+
+def _lines_holding(text: str, clue: str) -> list[Span]:
+    find, find_back, spans = text.find, text.rfind, []
+    at = find(clue)
+    while at >= 0:
+        if (end := find("\n", at)) < 0:
+            end = len(text)
+        spans.append((find_back("\n", 0, at) + 1, end))
+        at = find(clue, end + 1)
+    return spans
+
+
+def _indexes(text: str, spans: list[Span]) -> list[int]:
+    indexes, index, counted = [], 0, 0
+    for start, _ in spans:
+        index += text.count("\n", counted, start)
+        indexes.append(index)
+        counted = start
+    return indexes
+
+
+class SpanningMatcher(Matcher):
+    """For `rg -U`: every line that a match touches. The block must be the whole file."""
+
+    def find(self, text: str, indexed: bool) -> Found:
+        lines, touched, index, counted = text.split("\n"), {}, 0, 0
+        for found in self.pattern.matches(self.process, text + "\n"):
+            index += text.count("\n", counted, found.start())
+            counted = found.start()
+            for each in range(index, min(index + found[0].count("\n", 0, -1) + 1, len(lines))):
+                touched[each] = lines[each]
+        return list(touched.values()), list(touched)
+
+
+class WordListMatcher(Matcher):
+    """For thousands of fixed strings, which as one regular expression would be tried one by one."""
+
+    def __init__(self, process: Process, words: list[str], ignore_case: bool, extent: str, separator: str) -> None:
+        self.process, self.separator, self.ignore_case, self.extent = process, separator, ignore_case, extent
+        self.words = {word.lower() for word in words} if ignore_case else set(words)
+        self.shortest = min(map(len, self.words))
+        lengths: dict[str, set[int]] = {}
+        for word in self.words:
+            lengths.setdefault(word[: self.shortest], set()).add(len(word))
+        self.lengths = {start: sorted(sizes, reverse=True) for start, sizes in lengths.items()}
+
+    def find(self, text: str, indexed: bool) -> Found:
+        lines = text.split(self.separator)
+        kept = [next(self.spans(line), None) for line in lines]
+        return list(compress(lines, kept)), list(compress(count(), kept))
+
+    def spans(self, line: str) -> Iterator[Span]:
+        line = line.lower() if self.ignore_case else line
+        if self.extent == "line":
+            yield from [(0, len(line))] * (line in self.words)
+            return
+        end, shortest, lengths, tick = 0, self.shortest, self.lengths, self.process.tick
+        for start in range(len(line) - shortest + 1):
+            if not start & 63:
+                tick()
+            for length in lengths.get(line[start : start + shortest], ()) if start >= end else ():
+                if start + length <= len(line) and line[start : start + length] in self.words:
+                    neighbours = line[max(start - 1, 0) : start] + line[start + length : start + length + 1]
+                    if not self.extent or not any(char.isalnum() or char == "_" for char in neighbours):
+                        end = start + length
+                        yield start, end
+                        break

@@ -1,0 +1,101 @@
+"""Lays out the lines that grep or rg has found."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from itertools import repeat
+from typing import NamedTuple
+
+from shoal.commands.kit import Charset, write_pieces
+from shoal.commands.search.matchers import Matcher
+from shoal.commands.search.scanner import Batch
+
+
+class Palette(NamedTuple):
+    """A `%s` template for each part of a line."""
+
+    match: str = "%s"
+    name: str = "%s"
+    number: str = "%s"
+    mark: str = "%s"
+
+
+class Printer:
+    def __init__(self, matcher: Matcher, charset: Charset) -> None:
+        self.matcher, self.charset, self.output = matcher, charset, matcher.process.stdout
+        self.palette = Palette()
+        self.numbers = self.offsets = self.columns = self.only_matching = self.line_per_match = self.tabbed = False
+        self.name_end = ""  # what follows a file's name, if not the usual mark
+        self.gap: str | None = None  # the line between groups of context
+        self.context_of_matches = False  # whether `only_matching` still shows context
+        self.rewrite: Callable[[str], str] | None = None  # for a selected line, or with `only_matching`, a match
+        self.finish: Callable[[str], str] | None = None  # for any line
+        self.next_number: int | None = None
+
+    def new_file(self) -> None:
+        self.next_number = self.next_number and -1
+
+    def show(self, name: str | None, batch: Batch) -> None:
+        end = self.matcher.separator
+        decorated = (
+            self.columns or self.only_matching or self.line_per_match or self.tabbed or self.rewrite or self.finish
+        )
+        if decorated or batch.selected or self.gap is not None or self.palette.match != "%s":
+            write_pieces(self.output, map(self.charset.encode, self._rows(name, batch)))
+            return
+        prefix = "" if name is None else name + (self.name_end or ":")
+        self.matcher.process.afford(len(prefix) * len(batch.lines))
+        if self.numbers:
+            text = "".join(
+                [f"{prefix}{number}:{line}{end}" for number, line in zip(batch.numbers, batch.lines, strict=True)]
+            )
+        else:
+            text = prefix + (end + prefix).join(batch.lines) + end
+        self.output.write(self.charset.encode(text))
+
+    def prefix(self, name: str | None, mark: str, *numbers: int) -> str:
+        palette = self.palette
+        mark = palette.mark % mark
+        text = "" if name is None else palette.name % name + (self.name_end or mark)
+        text += "".join(palette.number % str(number).rjust(self.tabbed * 2) + mark for number in numbers)
+        return text + "\t" * (self.tabbed and bool(text))
+
+    def _rows(self, name: str | None, batch: Batch) -> Iterator[str]:
+        end = self.matcher.separator
+        columns = (batch.lines, batch.numbers or repeat(0), batch.offsets or repeat(0), batch.selected or repeat(True))
+        for line, number, offset, selected in zip(*columns, strict=False):
+            if self.gap is not None and self.next_number not in (None, number):
+                yield self.palette.mark % self.gap + "\n"
+            self.next_number = number + 1
+            for start, text in self._pieces(line, selected):
+                before = len(self.charset.encode(line[:start])) if start and (self.columns or self.offsets) else 0
+                numbers = [number] * self.numbers + [before + 1] * (self.columns and selected)
+                numbers += [offset + before * self.only_matching] * self.offsets
+                yield (
+                    self.prefix(name, ":" if selected else "-", *numbers)
+                    + (self.finish(text) if self.finish else text)
+                    + end
+                )
+
+    def _pieces(self, line: str, selected: bool) -> Iterator[tuple[int, str]]:
+        """What to print for a line, each with where its match starts."""
+        paint = self.palette.match
+        if not selected:
+            yield from [(0, line)] * (self.context_of_matches or not self.only_matching)
+        elif self.only_matching:
+            for start, end in self.matcher.spans(line):
+                if end > start:
+                    yield start, paint % (self.rewrite(line[start:end]) if self.rewrite else line[start:end])
+        else:
+            spans = list(self.matcher.spans(line)) if self.columns or self.line_per_match or paint != "%s" else []
+            text = self.rewrite(line) if self.rewrite else self._painted(line, spans)
+            for start, _ in (spans if self.line_per_match else spans[:1]) or [(0, 0)]:
+                yield start, text
+
+    def _painted(self, line: str, spans: list[tuple[int, int]]) -> str:
+        pieces, done = [], 0
+        for start, end in spans:
+            if end > start:
+                pieces += [line[done:start], self.palette.match % line[start:end]]
+                done = end
+        return "".join(pieces) + line[done:]

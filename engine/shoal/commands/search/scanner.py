@@ -1,0 +1,127 @@
+"""Goes through one file for grep or rg: the selected lines, their context, and where they are."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
+from typing import TYPE_CHECKING, NamedTuple
+
+from shoal.commands.kit import Charset, Entry, Source
+from shoal.commands.patterns import compile_pattern
+from shoal.commands.search.matchers import BlockMatcher, Matcher, WordListMatcher
+from shoal.kernel import BLOCK
+
+if TYPE_CHECKING:
+    from shoal.kernel import Process
+
+_MANY_WORDS = 64
+_SPECIAL = frozenset("\\.[]*^$+?(){}|")
+
+
+class Batch(NamedTuple):
+    """Lines to print. The other fields run parallel to them, and are empty when they were not asked for."""
+
+    lines: list[str]
+    numbers: Sequence[int] = ()
+    offsets: Sequence[int] = ()
+    selected: Sequence[bool] = ()  # false for context
+
+
+def matcher_for(
+    process: Process, sources: list[str], dialect: str, ignore_case: bool, extent: str, separator: str, charset: Charset
+) -> Matcher:
+    if len(sources) > _MANY_WORDS and (dialect == "fixed" or _SPECIAL.isdisjoint("".join(sources))):
+        process.reserve(200 * len(sources))
+        return WordListMatcher(process, sources, ignore_case, extent, separator)
+    mode = "lines" if separator == "\n" else "text"
+    longest, any_match = (
+        compile_pattern(
+            tuple(sources), dialect, ignore_case=ignore_case, mode=mode, utf8=charset.utf8, extent=extent, longest=each
+        )
+        for each in (True, False)
+    )
+    return BlockMatcher(process, longest, any_match) if separator == "\n" else Matcher(process, longest, separator)
+
+
+def blocks_of(process: Process, file: Entry | str, separator: bytes) -> Iterable[bytes]:
+    """Raises OSError at once if the file cannot be opened."""
+    if not isinstance(file, str) and file.inode.is_file and 0 < file.inode.size <= BLOCK:
+        return (process.fs.read_bytes(file.path),)
+    return _streamed(
+        Source(process, file if isinstance(file, str) else "./" * (file.path == "-") + file.path), separator
+    )
+
+
+def _streamed(source: Source, separator: bytes) -> Iterator[bytes]:
+    with source.stream:
+        yield from source.blocks(separator)
+
+
+class Scanner:
+    """After `scan`, `count` is the number of lines selected, and `first_nul` is where the file proved binary, or -1."""
+
+    def __init__(self, matcher: Matcher, charset: Charset) -> None:
+        self.matcher, self.charset = matcher, charset
+        self.invert = self.numbered = self.with_offsets = self.detects_binary = False
+        self.before = self.after = 0
+        self.most: int | None = None
+        self.count, self.first_nul = 0, -1
+
+    def scan(self, blocks: Iterable[bytes]) -> Iterator[Batch]:
+        matcher, separator, most = self.matcher, self.matcher.separator, self.most
+        self.count, self.first_nul = 0, -1
+        context = _Context(self) if self.before or self.after or self.with_offsets else None
+        indexed, number, offset, previous = self.numbered or context is not None, 1, 0, None
+        for block in blocks if most != 0 else ():
+            if self.detects_binary and 0 in block:
+                self.first_nul = offset + block.index(0) if self.first_nul < 0 else self.first_nul
+                block = block.replace(b"\0", b"\n")
+            if indexed and previous is not None:
+                number += previous.count(separator) + 1
+            previous = text = self.charset.decode(block).removesuffix(separator)
+            if len(text) > 4 * BLOCK:
+                matcher.process.afford(3 * len(text) + 100 * text.count(separator))
+            lines, indexes = matcher.find_others(text) if self.invert else matcher.find(text, indexed)
+            if most is not None:
+                lines, indexes = lines[: most - self.count], indexes[: most - self.count]
+            self.count += len(lines)
+            if context is not None:
+                if (batch := context.around(text, indexes, number, offset)).lines:
+                    yield batch
+            elif lines:
+                yield Batch(lines, [number + index for index in indexes] if indexed else ())
+            if self.count == most and not (context and context.owed):
+                return
+            offset += len(block)
+
+
+class _Context:
+    def __init__(self, scanner: Scanner) -> None:
+        self.scanner = scanner
+        self.owed = 0  # lines of trailing context still to come
+        self.behind: deque[tuple[str, int, int, bool]] = deque(maxlen=min(scanner.before, 1 << 30))
+
+    def around(self, text: str, indexes: list[int], number: int, offset: int) -> Batch:
+        scanner = self.scanner
+        lines = text.split(scanner.matcher.separator)
+        offsets = [0] * len(lines)
+        if scanner.with_offsets:
+            offsets = list(accumulate((len(scanner.charset.encode(line)) + 1 for line in lines), initial=offset))
+
+        def unselected(start: int, end: int) -> list[tuple[str, int, int, bool]]:
+            return [(lines[at], number + at, offsets[at], False) for at in range(start, end)]
+
+        shown, done = [], 0
+        for index in (*indexes, len(lines)):
+            trailing = min(self.owed, index - done)
+            shown += unselected(done, done + trailing)
+            self.owed -= trailing
+            self.behind += unselected(max(done + trailing, index - scanner.before), index)
+            if index < len(lines):
+                shown += [*self.behind, (lines[index], number + index, offsets[index], True)]
+                self.behind.clear()
+                self.owed, done = scanner.after, index + 1
+        if len(self.behind) > 64:
+            scanner.matcher.process.afford(sum(len(held[0]) + 200 for held in self.behind))
+        return Batch(*map(list, zip(*shown, strict=True))) if shown else Batch([])  # type: ignore[arg-type]
