@@ -32,6 +32,7 @@ class Call:
     stopped: Stopped | None = None
     limits_met: tuple[str, ...] = ()  # those that failed one operation, and did not stop the call
     denied = False
+    context: object = None  # the core's, for the host's own commands
     trial = False  # in a fork that may be dropped, so nothing may happen that a fork cannot undo
     refused_effect: str | None = None  # what a trial was first kept from doing
     notes: tuple[tuple[str, str], ...] = ()  # (code, subject) of what went wrong, for hints

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from threading import RLock
 
 from rpds import HashTrieMap
@@ -55,10 +55,10 @@ class Content:
             if old is None:
                 old = self.base[index * CHUNK : (index + 1) * CHUNK]
             else:
-                footprint -= len(old)
+                footprint -= _cost(old)
             new = old[:start].ljust(start, b"\0") + piece + old[start + len(piece) :]
             patches = patches.insert(index, new)
-            footprint += len(new)
+            footprint += _cost(new)
             position += len(piece)
         return Content(self.base, patches, max(end, self.size), footprint)
 
@@ -68,8 +68,30 @@ class Content:
         if size <= CHUNK:
             return of(self.read(0, size))
         kept = {index: patch[: size - index * CHUNK] for index, patch in self.patches.items() if index * CHUNK < size}
-        base = self.base[:size]
-        return Content(base, HashTrieMap(kept) if kept else _NO_PATCHES, size, len(base) + sum(map(len, kept.values())))
+        return assembled(self.base[:size], kept, size)
+
+    def chunks(self) -> Iterator[tuple[int, bytes]]:
+        """Each chunk that is not a hole, with its index."""
+        for index in sorted({*range(-(-len(self.base) // CHUNK)), *self.patches.keys()}):
+            yield index, self.read(index * CHUNK, CHUNK)
+
+    def equals(self, other: Content) -> bool:
+        if self.size != other.size:
+            return False
+        if self.base is other.base:
+            indices: Iterable[int] = {*self.patches.keys(), *other.patches.keys()}
+        else:
+            indices = range(-(-self.size // CHUNK))
+        return all(self.read(index * CHUNK, CHUNK) == other.read(index * CHUNK, CHUNK) for index in indices)
+
+
+def _cost(patch: bytes) -> int:
+    return max(len(patch), 128)  # about what the map spends on an entry
+
+
+def assembled(base: bytes, patches: dict[int, bytes], size: int) -> Content:
+    footprint = len(base) + sum(map(_cost, patches.values()))
+    return Content(base, HashTrieMap(patches) if patches else _NO_PATCHES, size, footprint)
 
 
 def of(data: bytes) -> Content:
@@ -82,7 +104,7 @@ EMPTY = of(b"")
 class Deferred:
     """Content that is fetched at its first read, and is then pinned for every fork that shares it."""
 
-    __slots__ = ("_fetch", "_lock", "charged", "expected_size", "pinned")
+    __slots__ = ("_fetch", "_lock", "charged", "expected_size", "pinned", "superseded")
 
     # What is pinned belongs to the family of forks, not to one of them, and is counted there.
     footprint = 0
@@ -94,6 +116,7 @@ class Deferred:
         self.expected_size = expected_size
         self.charged = charged
         self.pinned: Content | None = None
+        self.superseded = False  # some fork has overwritten or removed the file without reading it
 
     @property
     def size(self) -> int:

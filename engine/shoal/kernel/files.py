@@ -392,9 +392,14 @@ class Files:
             self._may_change(folder, path)
             if inode.is_dir and self._encloses(inode.node, folder):
                 raise error(errno.EINVAL, path)
+            if inode.is_dir and any(self._encloses(inode.node, top) for top in self._mount_points()):
+                raise error(errno.EBUSY, source)
             if victim is not None:
                 _check_replaceable(victim, name, inode, path)
             self._filesystem.move(origin, old_name, inode, folder, name, victim)
+
+    def _mount_points(self) -> list[Inode]:
+        return [top for path in self._process.kernel.mount_points if (top := self._filesystem.lookup(path))]
 
     def _encloses(self, ancestor: Node, folder: Inode) -> bool:
         while folder.node is not ancestor and folder.node is not ROOT:

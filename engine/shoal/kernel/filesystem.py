@@ -180,6 +180,7 @@ class FileSystem:
 
     def rewrite(self, inode: Inode, content: Content | Deferred) -> None:
         self.require(content.size, content.footprint - inode.content.footprint)
+        _supersede(inode)
         new = inode.revised(now := time_ns())
         new.content, new.mtime_ns = content, now
         self.update(inode, new)
@@ -194,6 +195,18 @@ class FileSystem:
     def graft(self, folder: Inode, name: str, inode: Inode) -> None:
         """Show a tree from outside under this name, in place of whatever is there."""
         self.commit(_with_entry(folder, name, inode, folder.mtime_ns), inode)
+
+    def place(self, folder: Inode, name: str, version: Inode) -> None:
+        """Put a version from another state under a vacant name. If its file is here already, this adds a link."""
+        self._require_name(len(version.target))
+        old = self.get(version.node) if self.holds(version.node) else None
+        grown = version.content.footprint + len(version.target) - (old.content.footprint + len(old.target) if old else 0)
+        self.require(0, grown)
+        new = version.revised(version.ctime_ns)
+        new.links = (*(old.links if old else ()), (folder.node, name))
+        named = old is not None or new.node.original is None
+        self.commit(_with_entry(folder, name, new, folder.mtime_ns), new, grown=grown, named=named)
+        self._orphans.pop(new.node, None)
 
     def link(self, inode: Inode, folder: Inode, name: str) -> None:
         self._require_name(0)
@@ -232,10 +245,16 @@ class FileSystem:
             return remains, 0, 1
         if inode.listing is not None:
             inode.listing.pin(None)
+        _supersede(inode)
         if inode.node in self._opened:
             self._orphans[inode.node] = _unlinked(inode)
         freed = inode.content.footprint + (0 if from_outside else len(inode.target))
         return Inode(inode.node, inode.mode, (), now), freed, 0 if from_outside else 1
+
+
+def _supersede(inode: Inode) -> None:
+    if isinstance(inode.content, Deferred) and inode.content.pinned is None:
+        inode.content.superseded = True
 
 
 def _unlinked(inode: Inode) -> Inode:

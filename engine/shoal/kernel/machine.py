@@ -39,6 +39,7 @@ class Services(Protocol):
 
 class Kernel:
     last_pid = SHELL_PID
+    mount_points: tuple[str, ...] = ()
     _fifos: WeakValueDictionary[Node, Pipe] | None = None
 
     def __init__(self, services: Services, filesystem: FileSystem, limits: Limits, policy: Policy) -> None:

@@ -35,6 +35,8 @@ class Pipe:
     writers = 0
     openings = 0  # lets the opener of a FIFO see a partner that came and went while it slept
     size = 0
+    capacity = CAPACITY
+    was_read = False
     inode: Inode | None = None
     on_starved: Callable[[], None] | None = None  # tells a host-side writer that input is wanted
     _start = 0
@@ -77,9 +79,10 @@ class Pipe:
                 count = 0 if delimiter is not None else count - len(piece)
             data = b"".join(pieces)
             self.size -= len(data)
+            self.was_read = True
         if self.call is not None:
             self.call.memory -= len(data)
-        if self.waiters and self.size <= CAPACITY:
+        if self.waiters and self.size <= self.capacity:
             wake_all(self.waiters)
         return data
 
@@ -114,7 +117,7 @@ class PipeEnd(OpenFile):
     def ready(self, writing: bool) -> bool:
         pipe = self.pipe
         if writing:
-            return pipe.size < CAPACITY or not pipe.readers
+            return pipe.size < pipe.capacity or not pipe.readers
         if pipe.size or not pipe.writers:
             return True
         if pipe.on_starved is not None:
@@ -122,7 +125,7 @@ class PipeEnd(OpenFile):
         return False
 
     def room(self) -> int:
-        return max(CAPACITY - self.pipe.size, 0) if self.pipe.readers else CAPACITY
+        return max(self.pipe.capacity - self.pipe.size, 0) if self.pipe.readers else CAPACITY
 
     def channel(self) -> set[Process]:
         return self.pipe.waiters
@@ -155,10 +158,10 @@ class PipeEnd(OpenFile):
             return
         if pipe.readers:
             pipe.put(bytes(data))
-            if pipe.size <= CAPACITY:
+            if pipe.size <= pipe.capacity:
                 return
-            process.wait_until(lambda: pipe.size <= CAPACITY or not pipe.readers, pipe.waiters)
-            if pipe.size <= CAPACITY:
+            process.wait_until(lambda: pipe.size <= pipe.capacity or not pipe.readers, pipe.waiters)
+            if pipe.size <= pipe.capacity:
                 return
         process.kill(SIGPIPE)
         process.tick()

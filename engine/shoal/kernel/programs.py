@@ -119,7 +119,7 @@ def run_watched(process: Process, name: str, argv: Sequence[str], body: Callable
         return 126
     if call.trace is None:
         return body()
-    call.trace.emit("command.start", argv=argv)
+    call.trace.emit("command.start", argv=argv, env=process.env, pid=process.pid)
     status = None
     try:
         status = body()
@@ -130,5 +130,5 @@ def run_watched(process: Process, name: str, argv: Sequence[str], body: Callable
         status = getattr(jump, "status", 0)
         raise
     finally:
-        call.trace.emit("command.exit", argv=argv, exit_code=status)
+        call.trace.emit("command.exit", argv=argv, exit_code=status, pid=process.pid)
     return status

@@ -1,0 +1,59 @@
+"""A call's stdout and stderr: kept up to their limits, and passed on as they arrive."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from shoal.kernel.pipes import Sink
+
+if TYPE_CHECKING:
+    from shoal.kernel import Process
+
+StreamName = Literal["stdout", "stderr"]
+
+
+class Output(NamedTuple):
+    """A piece of a call's output."""
+
+    stream: StreamName
+    data: bytes
+
+
+class Capture(Sink):
+    truncated = False
+
+    def __init__(self, name: StreamName, room: int, deliver: Callable[[Output], None] | None) -> None:
+        self.name = name
+        self.room = room
+        self.deliver = deliver
+        self.data = bytearray()
+
+    def write(self, process: Process, data: bytes) -> None:
+        if len(data) > self.room:
+            data, self.truncated = data[: self.room], True
+            process.call.note_limit(f"{self.name}_bytes")
+        self.room -= len(data)
+        self.add(data)
+
+    def add(self, data: bytes) -> None:
+        """Append whatever the limit, as shoal's own messages do."""
+        self.data += data
+        if self.deliver is not None and data:
+            self.deliver(Output(self.name, bytes(data)))
+
+    def say(self, message: str) -> None:
+        start = "\n" if self.data and not self.data.endswith(b"\n") else ""
+        self.add(f"{start}{message}\n".encode("utf-8", "surrogateescape"))
+
+
+class Relay(Capture):
+    """Passes everything on and keeps nothing, for a reader that bounds its own memory."""
+
+    def write(self, process: Process, data: bytes) -> None:
+        self.add(data)
+
+    def add(self, data: bytes) -> None:
+        if self.deliver is not None and data:
+            self.data[:] = data[-1:]
+            self.deliver(Output(self.name, bytes(data)))

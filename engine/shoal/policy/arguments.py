@@ -1,0 +1,105 @@
+"""What is known of a word before it is expanded."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from shoal.kernel.system import HOME
+from shoal_grammar import nodes
+
+_PATTERN = re.compile(r"[*?]|\[.*\]|[+@!]\(|\{.*(?:,|\.\.).*\}", re.DOTALL)
+_BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
+
+
+class Argument(NamedTuple):
+    """`value` is None unless the word is sure to become exactly that one field. Each field starts with `prefix`."""
+
+    value: str | None
+    prefix: str
+    text: str
+
+    @property
+    def may_be_option(self) -> bool:
+        """Whether it could expand to an option that cannot be seen here."""
+        return self.value is None and self.prefix[:1] in ("", "-")
+
+
+UNKNOWN = Argument(None, "", "...")
+
+
+def known(value: str) -> Argument:
+    return Argument(value, value, value)
+
+
+def _parts(word: nodes.Word) -> Iterator[tuple[nodes.Part, bool]]:
+    for part in word.parts:
+        if isinstance(part, nodes.DoubleQuoted):
+            yield from ((inner, True) for inner in part.parts)
+        else:
+            yield part, isinstance(part, nodes.Quoted)
+
+
+def argument(word: nodes.Word) -> Argument:
+    prefix, live, settled, splits = "", "", True, False
+    for part, quoted in _parts(word):
+        if isinstance(part, nodes.Literal | nodes.Quoted):
+            live += "x" * len(part.text) if quoted else part.text
+            prefix += part.text if settled else ""
+        else:
+            settled = False
+            splits |= not quoted or (isinstance(part, nodes.Parameter) and "@" in word.text)
+    if len(live) > 4096:
+        live = "*" if set(live) & set("*?[({") else ""
+    if live.startswith("~"):
+        tail = prefix[1:]
+        if not settled or _PATTERN.search(live) or tail[:1] not in ("", "/"):
+            return Argument(None, "" if splits else "/", word.text)
+        return Argument(HOME + tail, HOME + tail, word.text)
+    if pattern := _PATTERN.search(live):
+        prefix, settled = prefix[: pattern.start()], False
+    return Argument(prefix if settled else None, "" if splits else prefix, word.text)
+
+
+def guesses(word: nodes.Word, variables: Mapping[str, str]) -> list[str] | None:
+    """The fields that a word probably becomes, given these variables, with globs left in. None if there is no telling."""
+    text, splits = "", False
+    for part, quoted in _parts(word):
+        if isinstance(part, nodes.Literal | nodes.Quoted):
+            text += part.text.translate(_MASK) if quoted else part.text
+        elif (value := _likely_value(part, variables)) is not None:
+            text += value.translate(_MASK) if quoted else value
+            splits |= not quoted
+        else:
+            return None
+    if len(text) > 4096:
+        return None
+    fields = text.split() if splits else [text]
+    for _ in range(4):
+        fields = [each for field in fields[:64] for each in _alternatives(field)]
+    home = variables.get("HOME", "\0")
+    return [re.sub(r"^~(user)?(?=/|$)", lambda _: home, field).translate(_UNMASK) for field in fields]
+
+
+# Quoted characters are set aside while braces, tildes and splitting are worked out. A quoted glob stays masked.
+_MASK = {ord(character): 0xF0000 + ord(character) for character in "{},~ *?["}
+_UNMASK = {masked: code for code, masked in _MASK.items() if chr(code) not in "*?["}
+
+
+def _alternatives(field: str) -> list[str]:
+    braces = _BRACES.search(field)
+    if braces is None:
+        return [field]
+    return [field[: braces.start()] + choice + field[braces.end() :] for choice in braces[1].split(",")[:64]]
+
+
+def _likely_value(part: nodes.Part, variables: Mapping[str, str]) -> str | None:
+    if isinstance(part, nodes.Parameter) and not part.prefix and part.subscript is None:
+        if part.operator in ("", "?", ":?", "-", ":-") and part.name in variables:
+            return variables[part.name]
+    elif isinstance(part, nodes.CommandSubstitution) and isinstance(part.body, nodes.SimpleCommand):
+        words = [guesses(word, variables) for word in part.body.words]
+        if len(words) == 2 and words[0] in (["echo"], ["printf"], ["which"]) and words[1]:
+            return " ".join(words[1])
+    return None

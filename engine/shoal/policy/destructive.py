@@ -1,0 +1,250 @@
+"""The patterns that are almost never meant: wiping the root or home, fork bombs, and code run unseen."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from shoal.kernel.system import HOME
+from shoal.policy.arguments import UNKNOWN, Argument, guesses, known
+from shoal.policy.wrappers import SHELLS, unwrap
+from shoal_grammar import ParseError, children, nodes, parse, walk
+
+_BLOCK_DEVICE = re.compile(r"/dev/((sd|hd|vd|xvd)[a-z]+\d*|(nvme|mmcblk|md|loop|dm-|r?disk)\d\w*|(mapper|disk)/.+)")
+_DEVICE_WRITERS = frozenset({"tee", "shred", "wipefs", "mkswap", "blkdiscard", "mke2fs", "truncate"})
+_MOST_NESTING = 8
+
+
+class Finding(NamedTuple):
+    """With `relative`, it holds only if that path, from the folder in which the script starts, is the root or home."""
+
+    code: str
+    message: str
+    relative: str | None = None
+
+    def applies(self, cwd: str | None) -> bool:
+        return self.relative is None or (cwd is not None and _precious(posixpath.join(cwd, self.relative)))
+
+
+def findings(script: nodes.Node) -> tuple[Finding, ...]:
+    scan = _Scan()
+    scan.script(script, 0)
+    return tuple(scan.found)[:32]
+
+
+def _precious(path: str) -> bool:
+    """Whether a path or glob takes in the whole root, or the whole home folder."""
+    steps = [step for step in posixpath.normpath(path).split("/") if step]
+    while steps and not steps[-1].strip("*?") and "*" in steps[-1]:
+        steps.pop()
+    home = HOME[1:].split("/")
+    return len(steps) <= len(home) and all(fnmatchcase(name, step[:64]) for name, step in zip(home, steps, strict=False))
+
+
+class _Scan:
+    """Goes through the commands in the order written, following `cd` and plain assignments as if every one ran."""
+
+    def __init__(self) -> None:
+        self.found: dict[Finding, None] = {}
+        self._variables = {"HOME": HOME}
+        self._cwd: str | None = "."
+
+    def _report(self, code: str, message: str, relative: str | None = None) -> None:
+        self.found[Finding(code, message, relative)] = None
+
+    def script(self, script: nodes.Node, depth: int) -> None:
+        functions: list[nodes.FunctionDefinition] = []
+        todo: list[nodes.Node | str | None] = [script]
+        while todo:
+            node = todo.pop()
+            if node is None or isinstance(node, str):
+                self._cwd = node  # the end of a subshell
+                continue
+            if isinstance(node, nodes.Subshell | nodes.CommandSubstitution | nodes.FunctionDefinition):
+                todo.append(self._cwd)
+            if isinstance(node, nodes.SimpleCommand):
+                self._simple(node, depth)
+            elif isinstance(node, nodes.Pipeline):
+                self._pipeline(node)
+            elif isinstance(node, nodes.Redirect) and ">" in node.operator:
+                self._device(guesses(node.target, self._variables) or [])
+            elif isinstance(node, nodes.FunctionDefinition):
+                functions.append(node)
+                self._cwd = None  # it runs wherever it is called
+            elif isinstance(node, nodes.For):
+                self._variables.pop(node.name, None)
+            todo += reversed(list(children(node)))
+        if name := _fork_bomb(functions):
+            self._report("fork-bomb", f"the function {name} starts copies of itself without end")
+
+    def _arguments(self, command: nodes.SimpleCommand) -> list[Argument]:
+        fields = [guesses(word, self._variables) for word in command.words]
+        return [each for words in fields for each in ([UNKNOWN] if words is None else map(known, words))]
+
+    def _commands(self, argv: Sequence[Argument], depth: int = 0) -> Iterator[tuple[str, Sequence[Argument]]]:
+        """A command and those that it wraps, each as its name and arguments."""
+        if argv and argv[0].value is not None and depth < _MOST_NESTING:
+            name = posixpath.basename(argv[0].value)
+            yield name, argv[1:]
+            wrapped = unwrap(name, argv[1:])
+            for inner in wrapped.commands if wrapped else ():
+                yield from self._commands(inner, depth + 1)
+
+    def _simple(self, command: nodes.SimpleCommand, depth: int) -> None:
+        if command.words and _hides_behind_ifs(command.words[0]):
+            self._report("ifs-obfuscation", "a command is spelled with $IFS, which hides what it is")
+        for name, arguments in self._commands(self._arguments(command)):
+            self._command(name, [each.value for each in arguments])
+            wrapped = unwrap(name, arguments)
+            for text in wrapped.scripts if wrapped and depth < _MOST_NESTING else ():
+                with suppress(ParseError):
+                    self.script(parse(text), depth + 1)
+            if name in SHELLS or name in ("eval", "source", "."):
+                self._fed(_code_words(name, command))
+        for assignment in command.assignments if not command.words else ():
+            value = guesses(assignment.value, self._variables) if isinstance(assignment.value, nodes.Word) else None
+            self._variables.pop(assignment.name, None)
+            if value and not assignment.append and assignment.subscript is None:
+                self._variables[assignment.name] = " ".join(value)
+
+    def _command(self, name: str, words: list[str | None]) -> None:
+        options = [word for word in words if word and word.startswith("-")]
+        operands = [word for word in words if word and not word.startswith("-")]
+        if name in ("cd", "pushd", "popd"):
+            target = None if None in words or "-" in words or name == "popd" else operands[0] if operands else "~"
+            target = self._variables.get("HOME") if target == "~" else target
+            lost = target is None or (self._cwd is None and not target.startswith("/"))
+            self._cwd = None if lost else posixpath.join(self._cwd or "", target or "")[:4096]
+        elif name in ("export", "declare", "local", "readonly", "unset", "read"):
+            for variable, equals, value in (operand.partition("=") for operand in operands):
+                self._variables.pop(variable, None)
+                self._variables.update({variable: value} if equals else {})
+            if None in words:
+                self._variables.clear()
+        elif name == "rm" and any(map(_is_recursive, options)):
+            self._removal(operands)
+        elif name == "find" and _find_removes_all(words):
+            starts = words[: next(index for index, word in enumerate(words) if word and word.startswith("-"))]
+            self._removal([word for word in starts if word] if starts else ["."])
+        elif name == "dd":
+            self._device([word[3:] for word in operands if word.startswith("of=")])
+        elif name in _DEVICE_WRITERS or name.startswith("mkfs") or name == "cp":
+            self._device(operands[-1:] if name == "cp" else operands)
+
+    def _removal(self, paths: Sequence[str]) -> None:
+        message = "this would remove the root or the home folder, with all that is in it"
+        for path in paths:
+            if path.startswith("/") or self._cwd is not None:
+                full = posixpath.normpath(posixpath.join(self._cwd or "", path))
+                if not full.startswith("/"):
+                    if full.rpartition("/")[2].strip("*?") in ("", ".", "..", "home", "user"):
+                        self._report("recursive-removal", message, full)
+                elif _precious(full):
+                    self._report("recursive-removal", message)
+
+    def _device(self, paths: Sequence[str]) -> None:
+        for path in paths:
+            if path.startswith("/") and _BLOCK_DEVICE.fullmatch(posixpath.normpath("/" + path.lstrip("/"))):
+                self._report("block-device-write", f"this writes to the disk {path}")
+
+    def _pipeline(self, pipeline: nodes.Pipeline) -> None:
+        for index, stage in reversed(list(enumerate(pipeline.commands))):
+            while isinstance(stage, nodes.Group | nodes.Subshell):
+                stage = stage.body
+            commands = self._commands(self._arguments(stage)) if isinstance(stage, nodes.SimpleCommand) else ()
+            if any(_runs_its_input(name, arguments) for name, arguments in commands):
+                self._fed(pipeline.commands[:index])
+                return
+
+    def _fed(self, sources: Sequence[nodes.Node]) -> None:
+        """These give a shell its code."""
+        for node in (node for source in sources for node in walk(source) if isinstance(node, nodes.SimpleCommand)):
+            for name, arguments in self._commands(self._arguments(node)):
+                if name in ("curl", "wget", "nc", "ncat"):
+                    self._report("download-to-shell", f"what {name} downloads would run unseen; save and read it first")
+                elif _decodes(name, [each.value or "" for each in arguments]):
+                    self._report("decode-to-shell", f"what {name} decodes would run unseen; write the commands out")
+
+
+def _is_recursive(option: str) -> bool:
+    if option.startswith("--"):
+        return len(option) > 2 and "--recursive".startswith(option)
+    return "r" in option.lower()
+
+
+def _find_removes_all(words: list[str | None]) -> bool:
+    """`find` with a removal, and no test that narrows it."""
+    unselective = {"-delete", "-exec", "-execdir", "-depth", "-mindepth", "-maxdepth", "-xdev", "-type", "-print"}
+    own = words[: words.index("-exec") + 1] if "-exec" in words else words
+    removes = "-delete" in own or ("-exec" in own and "rm" in [posixpath.basename(word or "") for word in words])
+    return removes and None not in own and all(word in unselective for word in own if word and word.startswith("-"))
+
+
+def _hides_behind_ifs(word: nodes.Word) -> bool:
+    return len(word.parts) > 1 and any(isinstance(part, nodes.Parameter) and part.name == "IFS" for part in word.parts)
+
+
+def _runs_its_input(name: str, arguments: Sequence[Argument]) -> bool:
+    words = [each.value or "?" for each in arguments]
+    if name in ("source", "."):
+        return words[:1] in (["/dev/stdin"], ["/dev/fd/0"])
+    letters = "".join(word[1:] for word in words if word.startswith("-") and not word.startswith("--"))
+    operands = [word for word in words if not word.startswith("-") and word not in ("/dev/stdin", "pipefail")]
+    return name in SHELLS and "n" not in letters and ("s" in letters or ("c" not in letters and not operands))
+
+
+def _code_words(name: str, command: nodes.SimpleCommand) -> list[nodes.Node]:
+    """The parts of a shell's command line that are code, not data for a script."""
+    words = command.words[1:]
+    if name != "eval":
+        at = next((n for n, word in enumerate(command.words) if posixpath.basename(word.constant() or "") == name), 0)
+        words = tuple(word for word in command.words[at + 1 :] if not word.text.startswith("-"))[:1]
+    return [*words, *(redirect for redirect in command.redirects if not words and redirect.operator[0] == "<")]
+
+
+def _decodes(name: str, words: list[str]) -> bool:
+    short = "".join(word for word in words if word.startswith("-") and not word.startswith("--")).lower()
+    if name in ("base64", "base32", "basenc", "openssl"):
+        return "d" in short or any(len(word) > 2 and "--decode".startswith(word) for word in words)
+    return (name == "xxd" and "r" in short) or name == "uudecode"
+
+
+def _fork_bomb(functions: Sequence[nodes.FunctionDefinition]) -> str | None:
+    """A function that, with nothing to stop it, reaches itself again in two processes at once."""
+    calls = {function.name: _unconditional_calls(function.body) for function in functions[:200]}
+
+    def reaches(start: str, goal: str) -> bool:
+        seen = [start]
+        for name in seen:
+            seen += {callee for callee, _ in calls.get(name, ()) if callee in calls and callee not in seen}
+        return goal in seen
+
+    for name, made in calls.items():
+        again = [forked for callee, forked in made[:50] if callee in calls and reaches(callee, name)]
+        if len(again) > 1 and any(again):
+            return name
+    return None
+
+
+def _unconditional_calls(body: nodes.Node) -> list[tuple[str, bool]]:
+    """Each command that is sure to be reached, and whether it is in a process of its own."""
+    found: list[tuple[str, bool]] = []
+    todo = [(body, False)]
+    while todo:
+        node, forked = todo.pop()
+        if isinstance(node, nodes.SimpleCommand):
+            found += [(word.constant() or "", forked) for word in node.words[:1]]
+        elif isinstance(node, nodes.If | nodes.Case | nodes.AndOr):
+            if any(isinstance(inner, nodes.Word) and inner.text in ("return", "exit") for inner in walk(node)):
+                break
+        elif isinstance(node, nodes.While) and isinstance(test := node.condition, nodes.SimpleCommand):
+            todo += [(node.body, forked)] * 2 * (bool(test.words) and test.words[0].text in (":", "true"))
+        elif isinstance(node, nodes.Sequence | nodes.Group | nodes.Subshell | nodes.Redirected):
+            todo += [(child, forked) for child in reversed(list(children(node)))]
+        elif isinstance(node, nodes.Background | nodes.Pipeline):
+            todo += [(child, True) for child in reversed(list(children(node)))]
+    return found

@@ -1,0 +1,65 @@
+"""The stage between parsing and running, which looks for destructive patterns."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from shoal.kernel import Blocked, Process
+from shoal_grammar import children, nodes
+
+if TYPE_CHECKING:
+    from shoal.policy.destructive import Finding
+
+# Commands that can neither be a destructive pattern nor carry one. A script of only these skips the full look.
+_HARMLESS = frozenset(
+    """: [ awk basename break cat cd continue cut date diff dirname echo exit export false grep head jq js local ls mkdir
+    printf pwd read return rev rg sed seq set shift sleep sort sqlite3 tac tail test touch tr true uniq wc""".split()
+)
+
+
+def screen(script: nodes.Script) -> tuple[Finding, ...]:
+    if plainly_harmless(script):
+        return ()
+    from shoal.policy.destructive import findings
+
+    return findings(script)
+
+
+def plainly_harmless(script: nodes.Script) -> bool:
+    """The quick look that most scripts get, since this runs on every one that is not in the cache."""
+    todo: list[Any] = [statement.command for statement in script.statements]
+    for node in todo:
+        kind = type(node)
+        if kind is nodes.SimpleCommand:
+            if node.words and node.words[0].text not in _HARMLESS:
+                return False
+            for word in node.words:
+                if "(" in word.text or "`" in word.text:
+                    todo.append(word)
+            todo += node.assignments + node.redirects
+        elif kind is nodes.Pipeline:
+            todo += node.commands
+        elif kind is nodes.FunctionDefinition:
+            return False
+        elif kind is nodes.Redirect and node.target.text != "/dev/null":
+            if "dev" in (node.target.constant() or "dev"):
+                return False
+            todo += children(node)
+        else:
+            todo += children(node)
+    return True
+
+
+def enforce(process: Process, found: tuple[Finding, ...]) -> None:
+    call = process.call
+    if call.policy.destructive == "allow":
+        return
+    try:
+        cwd = process.cwd
+    except OSError:
+        cwd = None
+    for finding in (finding for finding in found if finding.applies(cwd)):
+        if call.policy.destructive == "block":
+            call.deny("script", finding.code)
+            raise Blocked(f"shoal: blocked: {finding.message} [{finding.code}] (see Policy.destructive)")
+        process.complain(f"shoal: warning: {finding.message} [{finding.code}]")

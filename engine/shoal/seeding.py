@@ -1,0 +1,82 @@
+"""Setting a new session up from its snapshot, mounts, files and environment."""
+
+from __future__ import annotations
+
+import errno
+import os
+import posixpath
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING
+
+from shoal.errors import ShoalError
+from shoal.execution import checked_env
+from shoal.kernel import Process
+from shoal.kernel.content import Deferred
+from shoal.kernel.limits import DiskFull, explain
+from shoal.session_files import as_bytes, host_process
+
+if TYPE_CHECKING:
+    from shoal.kernel.mounts import Mount
+    from shoal.session import Session
+    from shoal.snapshot import Snapshot
+
+Seed = str | bytes | Callable[[], str | bytes]
+
+
+def seed(
+    session: Session,
+    files: Mapping[str, Seed] | None,
+    env: Mapping[str, str] | None,
+    cwd: str | os.PathLike[str] | None,
+    mounts: Iterable[Mount],
+    snapshot: Snapshot | None,
+) -> None:
+    if not isinstance(files, Mapping | None):
+        raise TypeError(f"files must map paths to contents, and is a {type(files).__name__}")
+    if mounts:
+        from shoal.overlays import Overlays
+
+        session._mount(Overlays.attach(session._kernel.filesystem, mounts))
+    if snapshot is not None:
+        session._become(snapshot)
+        session._root = snapshot._root
+    if env:
+        session._shell = session._shell.with_exported(checked_env(env))
+    process = host_process(session._kernel, session._folder)
+    try:
+        if cwd is not None:
+            session._root = posixpath.normpath(posixpath.join(session._cwd, os.fspath(cwd)))
+            process.fs.makedirs(session._root)
+            process.fs.chdir(session._root)
+            session._cwd, session._folder = process.cwd, process.folder
+        _write_files(process, session._cwd, files or {})
+    except DiskFull as full:
+        raise ShoalError(explain(full.limit, getattr(session._kernel.ceilings, full.limit))) from None
+    except OSError as problem:
+        raise ValueError(f"cannot make {problem.filename} in the session: {problem.strerror}") from None
+    session._origin = session._kernel.filesystem.state()
+    session._sync_host()
+
+
+def _write_files(process: Process, cwd: str, files: Mapping[str, Seed]) -> None:
+    view, filesystem, made = process.fs, process.kernel.filesystem, set()
+    for name, value in files.items():
+        path = posixpath.join(cwd, os.fspath(name))
+        if (folder := posixpath.dirname(path)) not in made:
+            view.makedirs(folder)
+            made.add(folder)
+        if callable(value):
+            with view.open(path, "w") as stream:
+                filesystem.rewrite(stream.stat(), Deferred(_fetcher(path, value), None))
+        else:
+            view.write_bytes(path, as_bytes(f"files[{name!r}]", value))
+
+
+def _fetcher(path: str, function: Callable[[], str | bytes]) -> Callable[[int], bytes]:
+    def fetch(most: int) -> bytes:
+        try:
+            return as_bytes("its function's result", function())
+        except Exception as problem:
+            raise OSError(errno.EIO, f"{os.strerror(errno.EIO)} ({type(problem).__name__}: {problem})", path) from None
+
+    return fetch

@@ -1,0 +1,133 @@
+"""`session.fs`, and a host command's `process.fs`: the sandbox's files, for the host's own code."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from fnmatch import fnmatchcase
+
+from shoal.kernel import Call, Files, Inode, Kernel, Process
+from shoal.kernel.inodes import Node
+from shoal.kernel.limits import UNLIMITED
+
+Path = str | os.PathLike[str]
+
+
+def host_process(kernel: Kernel, folder: Node) -> Process:
+    """A process for the host itself, which has no deadline and to which the policy does not apply."""
+    call = Call(kernel, UNLIMITED)
+    call.watches_files = call.watches_commands = False
+    call.peak_memory = UNLIMITED
+    return Process(call, ("shoal",), {}, folder, {})
+
+
+def as_bytes(what: str, data: object) -> bytes:
+    if isinstance(data, str):
+        return data.encode("utf-8", "surrogateescape")
+    if isinstance(data, bytes | bytearray | memoryview):
+        return bytes(data)
+    raise TypeError(f"{what} must be str or bytes, not {type(data).__name__}")
+
+
+def _text(path: Path) -> str:
+    text = os.fspath(path)
+    if not isinstance(text, str):
+        raise TypeError(f"a path must be a str, not {type(text).__name__}")
+    return text
+
+
+class SessionFiles:
+    """Relative paths start at the current folder. A failure raises `OSError`."""
+
+    __slots__ = ("_view",)
+
+    def __init__(self, view: Callable[[bool], AbstractContextManager[Files]]) -> None:
+        """`view` is told whether the files will be changed."""
+        self._view = view
+
+    def read_bytes(self, path: Path) -> bytes:
+        with self._view(False) as files:
+            return files.read_bytes(_text(path))
+
+    def read_text(self, path: Path, encoding: str = "utf-8", errors: str = "strict") -> str:
+        return self.read_bytes(path).decode(encoding, errors)
+
+    def write(self, path: Path, data: str | bytes) -> None:
+        """Create or replace a file, making its parent folders."""
+        content = as_bytes("data", data)
+        with self._view(True) as files:
+            if (folder := posixpath.dirname(_text(path))) and not files.exists(folder):
+                files.makedirs(folder)
+            files.write_bytes(_text(path), content)
+
+    def exists(self, path: Path) -> bool:
+        with self._view(False) as files:
+            return files.exists(_text(path))
+
+    def stat(self, path: Path, *, follow_symlinks: bool = True) -> os.stat_result:
+        with self._view(False) as files:
+            return _stat_result(files.stat(_text(path)) if follow_symlinks else files.lstat(_text(path)))
+
+    def listdir(self, path: Path = ".") -> list[str]:
+        with self._view(False) as files:
+            return files.listdir(_text(path))
+
+    def glob(self, pattern: str) -> list[str]:
+        """The sorted paths that match, relative if the pattern is. `**` spans folders; `*` skips hidden names."""
+        steps = [step for step in _text(pattern).split("/") if step]
+        with self._view(False) as files:
+            paths = {"/" if pattern.startswith("/") else ""}
+            for number, step in enumerate(steps, 1):
+                paths = {found for path in paths for found in _matches(files, path, step, number == len(steps))}
+            return sorted(path for path in paths if path and (not pattern.endswith("/") or files.is_dir(path)))
+
+    def mkdir(self, path: Path, *, parents: bool = True, exist_ok: bool = True) -> None:
+        with self._view(True) as files:
+            if parents and (folder := posixpath.dirname(_text(path).rstrip("/"))):
+                files.makedirs(folder)
+            if not (exist_ok and files.is_dir(_text(path))):
+                files.mkdir(_text(path))
+
+    def remove(self, path: Path, *, recursive: bool = False) -> None:
+        """Remove a file, a symlink or an empty folder; with `recursive`, any folder."""
+        with self._view(True) as files:
+            doomed = [(_text(path), files.probe(_text(path), follow=False))]
+            for name, inode in doomed:
+                if recursive and inode is not None and inode.is_dir:
+                    doomed += [(f"{name}/{child}", entry) for child, entry in files.scandir(name)]
+            for name, inode in reversed(doomed):
+                (files.rmdir if inode is not None and inode.is_dir else files.unlink)(name)
+
+
+def _matches(files: Files, folder: str, step: str, last: bool) -> Iterator[str]:
+    if not set("*?[") & set(step):
+        if files.probe(path := posixpath.join(folder, step), follow=False):
+            yield path
+        return
+    folders = [folder]
+    for current in folders:
+        if step == "**" and not last:
+            yield current
+        try:
+            entries = files.scandir(current or ".")
+        except OSError:
+            continue
+        for name, inode in entries:
+            if (name[0] == "." and step[0] != ".") or not fnmatchcase(name, step):
+                continue
+            if step != "**" or last:
+                yield posixpath.join(current, name)
+            if step == "**" and inode.is_dir:
+                folders.append(posixpath.join(current, name))
+
+
+def _stat_result(inode: Inode) -> os.stat_result:
+    times = {"atime": inode.atime_ns, "mtime": inode.mtime_ns, "ctime": inode.ctime_ns}
+    whole_seconds = (value // 10**9 for value in times.values())
+    exact = {f"st_{name}": value / 1e9 for name, value in times.items()}
+    exact |= {f"st_{name}_ns": value for name, value in times.items()}
+    return os.stat_result(
+        (inode.mode, inode.ino, 1, inode.nlink, inode.uid, inode.gid, inode.size, *whole_seconds), exact
+    )

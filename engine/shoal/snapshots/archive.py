@@ -1,0 +1,232 @@
+"""The saved format, which docs/snapshot-format.md describes. Every release must go on reading format 1."""
+
+from __future__ import annotations
+
+import json
+import stat
+import struct
+import zlib
+from collections.abc import Iterator, Sequence
+from hashlib import sha256
+from typing import Any, NamedTuple
+
+from shoal.errors import SnapshotError
+from shoal.kernel import content
+from shoal.kernel.filesystem import ENTRY_BYTES, FileSystem
+from shoal.kernel.inodes import TYPE_MASK, Inode, Node
+from shoal.kernel.limits import Ceilings
+from shoal.snapshots.differences import LONGEST_PATH
+from shoal.snapshots.entries import Entry
+
+MAGIC = b"\x89shoal\r\n"
+VERSION = 1
+_PREFIX = struct.Struct(">8sIQQ")  # magic, version, the body's size as stored, and unpacked
+_RECORD = struct.Struct(">cI")  # kind, size
+HEADER_BYTES = _PREFIX.size + 32
+_KINDS = {"file": stat.S_IFREG, "folder": stat.S_IFDIR, "symlink": stat.S_IFLNK, "fifo": stat.S_IFIFO}
+_KIND_NAMES = {mode: name for name, mode in _KINDS.items()}
+_LONGEST_ENTRY = 4 << 20
+
+
+class Archive(NamedTuple):
+    session: dict[str, Any]
+    entries: Sequence[Entry]
+
+
+def encode(archive: Archive, filesystem: FileSystem, level: int = 6) -> bytes:
+    packer, pieces, size = zlib.compressobj(level), [], 0
+    for kind, payload in _records(archive, filesystem):
+        pieces.append(packer.compress(_RECORD.pack(kind, len(payload)) + payload))
+        size += _RECORD.size + len(payload)
+    body = b"".join([*pieces, packer.flush()])
+    prefix = _PREFIX.pack(MAGIC, VERSION, len(body), size)
+    return prefix + _checksum(prefix, body) + body
+
+
+def _checksum(prefix: bytes, body: bytes | memoryview) -> bytes:
+    digest = sha256(prefix)
+    digest.update(body)
+    return digest.digest()
+
+
+def _json(value: object) -> bytes:
+    return json.dumps(value, separators=(",", ":")).encode()
+
+
+def _records(archive: Archive, filesystem: FileSystem) -> Iterator[tuple[bytes, bytes]]:
+    yield b"S", _json(archive.session)
+    ordinals: dict[bytes, int] = {}
+    first_names: dict[Node, str] = {}
+    for path, inode, _, was in archive.entries:
+        record: dict[str, Any] = {"path": path} if was is None else {"path": path, "was": was}
+        if inode is None:
+            record["kind"] = "gone"
+        elif (first := first_names.setdefault(inode.node, path)) != path:
+            record |= {"kind": "link", "target": first}
+        else:
+            record |= {"kind": _KIND_NAMES[inode.mode & TYPE_MASK], "mode": inode.mode & 0o7777}
+            record |= {"mtime": inode.mtime_ns, "atime": inode.atime_ns, "links": len(inode.links)}
+            if inode.is_symlink:
+                record["target"] = inode.target
+            elif inode.is_file:
+                try:
+                    whole = filesystem.content(inode)
+                except OSError as problem:
+                    raise SnapshotError(f"cannot save {path}: {problem.strerror}") from None
+                record |= {"size": whole.size, "chunks": []}
+                for index, chunk in whole.chunks():
+                    if (digest := sha256(chunk).digest()) not in ordinals:
+                        ordinals[digest] = len(ordinals)
+                        yield b"C", digest + chunk
+                    record["chunks"].append([index, ordinals[digest]])
+        yield b"E", _json(record)
+
+
+def stored_size(header: bytes, ceilings: Ceilings) -> int:
+    """Check a file's first `HEADER_BYTES`, and return how long the whole file must be."""
+    if not MAGIC.startswith(header[: len(MAGIC)]):
+        raise SnapshotError("this is not a shoal snapshot")
+    if len(header) < HEADER_BYTES:
+        raise SnapshotError(f"the snapshot is truncated: it has only {len(header)} bytes")
+    _, version, stored, unpacked = _PREFIX.unpack_from(header)
+    if version != VERSION:
+        cause = "newer than this release reads; upgrade shoal" if version > VERSION else "unknown"
+        raise SnapshotError(f"the snapshot's format version, {version}, is {cause}")
+    most = ceilings.disk_bytes + ceilings.memory_bytes + ceilings.files * ENTRY_BYTES
+    if max(stored, unpacked) > most:
+        raise SnapshotError(f"the snapshot is too large: {max(stored, unpacked)} bytes (raise Limits.disk_bytes)")
+    return HEADER_BYTES + int(stored)
+
+
+def decode(data: bytes, ceilings: Ceilings) -> Archive:
+    expected = stored_size(data[:HEADER_BYTES], ceilings)
+    if len(data) != expected:
+        cause = "truncated" if len(data) < expected else "damaged"
+        raise SnapshotError(f"the snapshot is {cause}: it has {len(data)} bytes, and should have {expected}")
+    body = memoryview(data)[HEADER_BYTES:]
+    if _checksum(data[: _PREFIX.size], body) != data[_PREFIX.size : HEADER_BYTES]:
+        raise SnapshotError("the snapshot is damaged: its checksum does not match")
+    try:
+        return _Decoder(body, _PREFIX.unpack_from(data)[3], ceilings).archive()
+    except (ValueError, TypeError, LookupError, RecursionError, zlib.error) as problem:
+        raise SnapshotError(f"the snapshot is damaged: {type(problem).__name__}: {str(problem)[:200]}") from None
+
+
+class _Decoder:
+    """Unpacks a record at a time, and checks each before the next, so that a crafted file costs little."""
+
+    def __init__(self, body: memoryview, size: int, ceilings: Ceilings) -> None:
+        self._body = body
+        self._left = size
+        self._ceilings = ceilings
+        self._unpacker = zlib.decompressobj()
+        self._chunks: list[bytes] = []
+        self._digests: set[bytes] = set()
+        self._linked: dict[str, Inode] = {}
+        self._unpacked = self._used = 0
+
+    def _read(self, size: int) -> bytes:
+        if size > self._left:
+            raise ValueError("a record runs past the end")
+        self._left -= size
+        pieces = []
+        while size:
+            packed = self._unpacker.unconsumed_tail
+            if not packed:
+                packed, self._body = bytes(self._body[:8192]), self._body[8192:]
+            piece = self._unpacker.decompress(packed, size)
+            if not piece and (not packed or self._unpacker.eof):
+                raise ValueError("the body is shorter than the header says")
+            pieces.append(piece)
+            size -= len(piece)
+        return b"".join(pieces)
+
+    def _within(self, limit: str, amount: int) -> None:
+        if amount > getattr(self._ceilings, limit):
+            raise SnapshotError(f"the snapshot is too large (raise Limits.{limit}, and pass that as limits=)")
+
+    def archive(self) -> Archive:
+        kind, size = _RECORD.unpack(self._read(_RECORD.size))
+        self._within("memory_bytes", size)
+        if kind != b"S" or (text := self._read(min(size, 1))) != b"{":
+            raise ValueError("it does not begin with the session")
+        text += self._read(size - 1)
+        # Each value costs some 64 bytes once it is parsed, however short its text.
+        self._within("memory_bytes", 64 * sum(map(text.count, (b",", b"[", b"{"))))
+        session = json.loads(text)
+        entries: list[Entry] = []
+        while self._left:
+            kind, size = _RECORD.unpack(self._read(_RECORD.size))
+            if kind == b"C" and size <= 32 + content.CHUNK:
+                self._chunk(self._read(size))
+            elif kind == b"E" and size <= _LONGEST_ENTRY + self._ceilings.file_bytes // 2048:
+                entry = self._entry(json.loads(self._read(size)))
+                if entries and entry.path <= entries[-1].path:
+                    raise ValueError("the paths are out of order")
+                entries.append(entry)
+                self._within("files", len(entries) - 16)  # the folders that every session has are not counted
+            else:
+                raise ValueError(f"a record of kind {kind!r} and {size} bytes")
+        return Archive(session, entries)
+
+    def _chunk(self, record: bytes) -> None:
+        digest, chunk = record[:32], record[32:]
+        if sha256(chunk).digest() != digest or digest in self._digests:
+            raise ValueError("a chunk does not match its hash, or is repeated")
+        self._digests.add(digest)
+        self._chunks.append(chunk)
+        self._unpacked += len(chunk)
+        self._within("disk_bytes", self._unpacked // 2)
+
+    def _entry(self, record: dict[str, Any]) -> Entry:
+        path, kind = checked_path(record["path"]), record["kind"]
+        was = _text(record["was"]) if "was" in record else None
+        self._used += max(len(path) + len(was or "") - ENTRY_BYTES, 0)
+        if kind == "gone":
+            return Entry(path, None, False, was)
+        if kind == "link":
+            return Entry(path, self._linked[record["target"]], False, was)
+        inode = Inode(Node(), _KINDS[kind] | _number(record["mode"], 0, 0o7777), (), _number(record["mtime"]))
+        inode.atime_ns = _number(record["atime"])
+        if path == "/" and not inode.is_dir:
+            raise ValueError("the root is not a folder")
+        if inode.is_symlink:
+            inode.target = _text(record["target"])
+        elif inode.is_file:
+            inode.content = self._content(_number(record["size"], 0), record["chunks"])
+        # Equal chunks are shared once loaded, so holes that were written out as zeros cost nothing twice.
+        self._used += inode.content.footprint + len(inode.target)
+        self._within("disk_bytes", self._used // 2)
+        linked = _number(record["links"], 0) > 1 and not inode.is_dir
+        if linked:
+            self._linked[path] = inode
+        return Entry(path, inode, not linked, was)
+
+    def _content(self, size: int, places: list[list[int]]) -> content.Content:
+        self._within("file_bytes", size)
+        patches = {_number(index, 0): self._chunks[_number(ordinal, 0)] for index, ordinal in places}
+        if any(index * content.CHUNK + len(chunk) > size for index, chunk in patches.items()):
+            raise ValueError("a chunk lies past the end of its file")
+        if size <= content.CHUNK:
+            return content.assembled(patches.get(0, b""), {}, size)
+        return content.assembled(b"", patches, size)
+
+
+def _number(value: object, lowest: int = -(1 << 63), highest: int = (1 << 63) - 1) -> int:
+    if type(value) is not int or not lowest <= value <= highest:
+        raise ValueError(f"{value!r:.40} is not a number in range")
+    return value
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str) or not value or "\0" in value or len(value) > LONGEST_PATH:
+        raise ValueError(f"{value!r:.40} is not a name")
+    value.encode("utf-8", "surrogateescape")
+    return value
+
+
+def checked_path(value: object) -> str:
+    path = _text(value)
+    if path != "/" and (path[0] != "/" or not {"", ".", ".."}.isdisjoint(path[1:].split("/"))):
+        raise ValueError(f"{path!r:.80} is not a plain absolute path")
+    return path

@@ -1,0 +1,46 @@
+"""`Changes`: what differs between two states, for a person or a program to review."""
+
+from __future__ import annotations
+
+from shoal.kernel.filesystem import FileSystem
+from shoal.snapshots.differences import Difference, visible
+
+
+class Changes:
+    """Sorted absolute paths. A folder is listed only when nothing under it is, and times alone are no change."""
+
+    __slots__ = ("_differences", "_filesystem", "_root", "added", "deleted", "modified")
+
+    def __init__(self, old: FileSystem, new: FileSystem, root: str) -> None:
+        self._differences = visible(old, new)
+        self._filesystem = new
+        self._root = root
+        parents = {found.path.rpartition("/")[0] for found in self._differences}
+        listed = [found for found in self._differences if not (found.path in parents and _whole_folder(found))]
+        self.added = [path for path, before, _ in listed if before is None]
+        self.modified = [path for path, before, after in listed if before is not None and after is not None]
+        self.deleted = [path for path, _, after in listed if after is None]
+
+    def __bool__(self) -> bool:
+        return bool(self._differences)
+
+    def __repr__(self) -> str:
+        return f"Changes(added={self.added!r}, modified={self.modified!r}, deleted={self.deleted!r})"
+
+    def patch(self) -> str:
+        """A diff that `git apply` accepts, with paths relative to the session's first cwd.
+
+        What git cannot express (a path outside that folder, an empty folder, a FIFO) is named in a comment at the top.
+        """
+        from shoal.snapshots.patch import render
+
+        listed = {*self.added, *self.modified, *self.deleted}
+        return render(self._filesystem, [found for found in self._differences if found.path in listed], self._root)
+
+    def to_dict(self) -> dict[str, list[str]]:
+        return {"added": list(self.added), "modified": list(self.modified), "deleted": list(self.deleted)}
+
+
+def _whole_folder(found: Difference) -> bool:
+    only = found.before if found.after is None else found.after if found.before is None else None
+    return only is not None and only.is_dir
