@@ -92,3 +92,17 @@ def check_operands(operands: list[str], least: int, most: int | None = None, wha
         raise UsageError(f"missing {what} after {curly(operands[-1])}" if operands else f"missing {what}")
     if most is not None and len(operands) > most:
         raise UsageError(f"extra operand {curly(operands[most])}")
+
+
+class failing_as:
+    """Words any OSError inside the block as `what: reason`, with the quoted names in place of each {}."""
+
+    def __init__(self, what: str, *names: str) -> None:
+        self.what, self.names = what, names
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        if isinstance(error, OSError):
+            raise Failure(f"{self.what.format(*map(quote, self.names))}: {reason(error)}") from None

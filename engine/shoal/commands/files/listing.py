@@ -1,0 +1,220 @@
+"""How ls shows files: names, long rows and columns."""
+
+import stat
+from time import time_ns
+from typing import Annotated, NamedTuple
+
+from shoal.commands.files.metadata import OWNERS, disk_bytes, type_letter
+from shoal.commands.kit import Option, Options, choose, display_width, human, quote, quote_if_needed, size
+from shoal.commands.kit.errors import c_escape
+from shoal.kernel import Inode, Process
+
+_HALF_YEAR = 15_778_476 * 10**9
+_TIME_STYLES = {
+    "full-iso": "%Y-%m-%d %H:%M:%S.%N %z",
+    "long-iso": "%Y-%m-%d %H:%M",
+    "iso": "%Y-%m-%d \n%m-%d %H:%M",
+    "locale": "%b %e  %Y\n%b %e %H:%M",
+}
+_COLOURS = {"d": "01;34", "l": "01;36", "p": "33", "c": "01;33", "x": "01;32"}
+
+
+class ListOptions(Options):
+    hidden: Annotated[
+        str, Option("-a", "--all", "-f", const="all"), Option("-A", "--almost-all", const="all but . and ..")
+    ] = ""
+    format: Annotated[
+        str,
+        Option("-l", const="long"),
+        Option("-C", const="vertical"),
+        Option("-x", const="across"),
+        Option("-m", const="commas"),
+        Option("--format", choices=("long", "verbose", "vertical", "across", "horizontal", "commas", "single-column")),
+        Option("-g", const="long"),
+        Option("-o", const="long"),
+        Option("-n", "--numeric-uid-gid", const="long"),
+        Option("--full-time", const="long"),
+    ] = "single-column"
+    one_per_line: Annotated[bool, Option("-1")] = False
+    no_owner: Annotated[bool, Option("-g")] = False
+    no_group: Annotated[bool, Option("-G", "--no-group"), Option("-o")] = False
+    numeric_ids: Annotated[bool, Option("-n", "--numeric-uid-gid")] = False
+    folders_as_files: Annotated[bool, Option("-d", "--directory")] = False
+    recursive: Annotated[bool, Option("-R", "--recursive")] = False
+    sort_by: Annotated[
+        str,
+        Option("-t", const="time"),
+        Option("-S", const="size"),
+        Option("-X", const="extension"),
+        Option("-v", const="version"),
+        Option("-U", const="none"),
+        Option("--sort", choices=("none", "time", "size", "extension", "version", "width")),
+    ] = ""
+    reverse: Annotated[bool, Option("-r", "--reverse")] = False
+    folders_first: Annotated[bool, Option("--group-directories-first")] = False
+    time: Annotated[
+        str,
+        Option("-c", const="ctime"),
+        Option("-u", const="atime"),
+        Option("--time", choices=("atime", "access", "use", "ctime", "status", "mtime")),
+    ] = "mtime"
+    time_style: Annotated[str, Option("--time-style"), Option("--full-time", const="full-iso")] = ""
+    units: Annotated[
+        str, Option("-h", "--human-readable", const="human"), Option("--si", const="si"), Option("--block-size")
+    ] = ""
+    show_blocks: Annotated[bool, Option("-s", "--size")] = False
+    show_inode: Annotated[bool, Option("-i", "--inode")] = False
+    indicators: Annotated[
+        str,
+        Option("-F", "--classify", const="classify"),
+        Option("-p", const="slash"),
+        Option("--file-type", const="file-type"),
+        Option("--indicator-style", choices=("none", "slash", "file-type", "classify")),
+    ] = "none"
+    follow_symlinks: Annotated[
+        str, Option("-L", "--dereference", const="always"), Option("-H", "--dereference-command-line", const="operands")
+    ] = ""
+    quoting: Annotated[
+        str,
+        Option("-N", "--literal", "--show-control-chars", const="literal"),
+        Option("-Q", "--quote-name", const="c"),
+        Option("-b", "--escape", const="escape"),
+        Option("-q", "--hide-control-chars", const="question marks"),
+        Option(
+            "--quoting-style",
+            choices=("literal", "c", "escape", "shell", "shell-always", "shell-escape", "shell-escape-always"),
+        ),
+    ] = "literal"
+    ignore: Annotated[list[str] | None, Option("-I", "--ignore"), Option("-B", "--ignore-backups", const="*~")] = None
+    hide: Annotated[list[str] | None, Option("--hide")] = None
+    colour: Annotated[str, Option("--color", implied="always", choices=("always", "auto", "never", "none", "tty"))] = (
+        "never"
+    )
+    width: Annotated[int | None, Option("-w", "--width", invalid="invalid line width")] = None
+    tab_size: Annotated[int, Option("-T", "--tabsize", invalid="invalid tab size")] = 8
+    end: Annotated[str, Option("--zero", const="\0", help="end each line with NUL")] = "\n"
+
+
+class Item(NamedTuple):
+    name: str
+    path: str
+    inode: Inode
+
+
+def scaled(amount: int, units: str, default: int) -> str:
+    """A size in the units that -h, --si or --block-size named."""
+    if units in ("human", "human-readable", "si"):
+        return human(amount, 1000 if units == "si" else 1024)
+    suffix = units.replace("KB", "kB") if units[:1].isalpha() else ""
+    return f"{-(-amount // (size(units) or 1 if units else default))}{suffix}"
+
+
+class Layout:
+    def __init__(self, process: Process, options: ListOptions) -> None:
+        self.process, self.options = process, options
+        self.long = options.format in ("long", "verbose")
+        self.time_attribute = {"a": "atime_ns", "u": "atime_ns", "m": "mtime_ns"}.get(options.time[0], "ctime_ns")
+        style = (options.time_style or process.env.get("TIME_STYLE") or "locale").removeprefix("posix-")
+        self.time_style = (
+            style[1:] if style[:1] == "+" else _TIME_STYLES[choose(style, tuple(_TIME_STYLES), "time style")]
+        )
+        self.coloured = False
+
+    def quoted(self, name: str) -> str:
+        style = self.options.quoting
+        if style == "literal":
+            return name
+        if style.startswith("shell"):
+            return quote(name) if style.endswith("always") else quote_if_needed(name)
+        if style == "question marks":
+            return "".join(char if char.isprintable() else "?" for char in name)
+        special = '\\"' if style == "c" else "\\ "
+        text = "".join(
+            "\\" + char if char in special else char if char.isprintable() else c_escape(char) for char in name
+        )
+        return f'"{text}"' if style == "c" else text
+
+    def _indicator(self, inode: Inode | None) -> str:
+        style = self.options.indicators
+        if style == "none" or inode is None or (style == "slash" and not inode.is_dir):
+            return ""
+        executable = "*" * (style == "classify" and inode.is_file and bool(inode.mode & 0o111))
+        return {"d": "/", "l": "@", "p": "|"}.get(type_letter(inode), executable)
+
+    def _name(self, item: Item) -> tuple[str, int]:
+        """As it is printed, and its width."""
+        inode, name = item.inode, self.quoted(item.name)
+        after = self._indicator(inode)
+        if self.long and inode.is_symlink:
+            after = f" -> {self.quoted(inode.target)}{self._indicator(self.process.fs.probe(item.path))}"
+        width = display_width(name + after)
+        if self.options.colour == "always":
+            if code := _COLOURS.get("x" if inode.is_file and inode.mode & 0o111 else type_letter(inode)):
+                name = "\x1b[0m" * (not self.coloured) + f"\x1b[{code}m{name}\x1b[0m"
+                self.coloured = True
+        return name + after, width
+
+    def _details(self, inode: Inode) -> list[str]:
+        options = self.options
+        cells = [str(inode.ino)] * options.show_inode
+        if options.show_blocks:
+            cells.append(scaled(disk_bytes(inode), options.units, 1024))
+        if self.long:
+            owner = str(inode.uid) if options.numeric_ids else OWNERS[inode.uid]
+            cells += [stat.filemode(inode.mode), str(inode.nlink), *[owner] * (2 - options.no_owner - options.no_group)]
+            cells.append(scaled(inode.size, options.units, 1))
+        return cells
+
+    def _time(self, inode: Inode) -> str:
+        from shoal.commands.kit.clock import strftime, zone_of
+
+        moment, styles = getattr(inode, self.time_attribute), self.time_style.split("\n")
+        return strftime(styles[-1 if 0 <= time_ns() - moment < _HALF_YEAR else 0], moment, zone_of(self.process))
+
+    def render(self, items: list[Item], also_aligned: list[Item]) -> str:
+        options = self.options
+        details = [self._details(item.inode) for item in (*items, *also_aligned)]
+        widths = [max(map(len, column)) for column in zip(*details, strict=True)]
+        cells = []
+        for item, row in zip(items, details, strict=False):
+            self.process.tick()
+            lead = "".join(cell.rjust(width) + " " for cell, width in zip(row, widths, strict=True))
+            name, width = self._name(item)
+            cells.append((f"{lead}{self._time(item.inode)} {name}" if self.long else lead + name, len(lead) + width))
+        if self.long or options.format == "single-column" or options.one_per_line or not cells:
+            return "".join(text + options.end for text, _ in cells)
+        columns = self.process.env.get("COLUMNS", "")
+        limit = (int(columns[:9]) if columns.isdecimal() else 80) if options.width is None else options.width or 1 << 30
+        return _with_commas(cells, limit) if options.format == "commas" else self._in_columns(cells, limit)
+
+    def _in_columns(self, cells: list[tuple[str, int]], limit: int) -> str:
+        for count in range(max(min(len(cells), -(-limit // 3)), 1), 0, -1):
+            self.process.tick()
+            height = -(-len(cells) // count)
+            if self.options.format == "vertical":
+                rows = [cells[row::height] for row in range(height)]
+            else:
+                rows = [cells[start : start + count] for start in range(0, len(cells), count)]
+            widths = [max((row[at][1] + 2 for row in rows if at < len(row)), default=3) for at in range(count)]
+            if sum(widths) - 2 * (len(rows[0]) == count) < limit:
+                break
+        tab, lines = self.options.tab_size * (self.options.colour != "always"), []
+        for row in rows:
+            line, position = "", 0
+            for (text, width), column in zip(row[:-1], widths, strict=False):
+                at, position = position + width, position + column
+                line += text
+                while at < position:
+                    tabbed = tab and position // tab > (at + 1) // tab
+                    line, at = (line + "\t", at + tab - at % tab) if tabbed else (line + " ", at + 1)
+            lines.append(line + row[-1][0] + self.options.end)
+        return "".join(lines)
+
+
+def _with_commas(cells: list[tuple[str, int]], limit: int) -> str:
+    pieces, position = [cells[0][0]], cells[0][1]
+    for text, width in cells[1:]:
+        fits = position + width + 2 < limit
+        pieces.append((", " if fits else ",\n") + text)
+        position = (position + 2) * fits + width
+    return "".join(pieces) + "\n"

@@ -1,0 +1,101 @@
+"""stat: print what is known of files."""
+
+import re
+import stat
+from typing import Annotated
+
+from shoal.commands.files.metadata import OWNERS, disk_bytes, type_letter
+from shoal.commands.kit import Operands, Option, check_operands, command, encode, quote, reason, warn
+from shoal.commands.kit.clock import FULL_ISO, SECOND, strftime, zone_of
+from shoal.commands.posix.echo import FORMAT, decode_escapes
+from shoal.kernel import Inode, Process
+
+_KINDS = {"f": "regular file", "d": "directory", "l": "symbolic link", "p": "fifo", "c": "character special file"}
+_TIMES = {"x": "atime_ns", "y": "mtime_ns", "z": "ctime_ns"}
+_TERSE = "%n %s %b %f %u %g %D %i %h %t %T %X %Y %Z %W %o\n"
+_DEFAULT = """\
+  File: %L
+  Size: %-10s\tBlocks: %-10b IO Block: %-6o %F
+Device: 0,1\tInode: %-11i Links: %h
+Access: (%04a/%10.10A)  Uid: (%5u/%8U)   Gid: (%5g/%8G)
+Access: %x
+Modify: %y
+Change: %z
+ Birth: %w
+"""
+
+
+def _value(process: Process, letter: str, name: str, inode: Inode, precision: str | None) -> str | int:
+    if attribute := _TIMES.get(letter.lower()):
+        moment = getattr(inode, attribute)
+        if letter.islower():
+            return strftime(FULL_ISO, moment, zone_of(process))
+        places = 0 if precision is None else int(precision or 9)
+        return (
+            f"{moment // SECOND}." + f"{moment % SECOND:09}".ljust(places, "0")[:places] if places else moment // SECOND
+        )
+    values: dict[str, str | int] = {
+        "a": int(f"{stat.S_IMODE(inode.mode):o}"),
+        "A": stat.filemode(inode.mode),
+        "b": disk_bytes(inode) // 512,
+        "f": f"{inode.mode:x}",
+        "F": "regular empty file" if inode.is_file and not inode.size else _KINDS[type_letter(inode)],
+        "h": inode.nlink,
+        "i": inode.ino,
+        "L": name + f" -> {inode.target}" * inode.is_symlink,
+        "n": name,
+        "N": quote(name) + f" -> {quote(inode.target)}" * inode.is_symlink,
+        "s": inode.size,
+        **dict.fromkeys("ug", inode.uid),
+        **dict.fromkeys("UG", OWNERS[inode.uid]),
+        "B": 512,
+        "d": 1,
+        "D": 1,
+        "m": "/",
+        "o": 4096,
+        "t": 0,
+        "T": 0,
+        "w": "-",
+        "W": 0,
+        "%": "%",
+    }
+    return values.get(letter, "?")
+
+
+def _expand(process: Process, template: str, name: str, inode: Inode) -> str:
+    def directive(found: re.Match[str]) -> str:
+        flags, width, precision, letter = found.groups()
+        process.afford(int(width or 0) * len(template))
+        value = _value(process, letter, name, inode, precision)
+        if isinstance(value, int):
+            return f"%{flags}{width}d" % value if letter != "a" or "#" not in flags else f"0{value}"
+        cut = value[: int(precision or 0)] if precision is not None and letter not in "XYZ" else value
+        return cut.ljust(int(width or 0)) if "-" in flags else cut.rjust(int(width or 0))
+
+    return re.sub(r"(?s)%([-+ #0]*)([0-9]{0,9})(?:\.([0-9]{0,3}))?(.)", directive, template)
+
+
+@command("stat", "Print the size, permissions and times of files.", "[OPTION]... FILE...")
+def stat_(
+    process: Process,
+    names: Operands,
+    dereference: Annotated[bool, Option("-L", "--dereference")] = False,
+    template: Annotated[
+        str,
+        Option("-c", "--format", parse="{}\n".format, help="use this format, such as '%n %s %a %y'"),
+        Option("-t", "--terse", const=_TERSE, help="print everything on one line"),
+    ] = _DEFAULT,
+    printf: Annotated[str | None, Option("--printf", help="as --format, but with escapes and no newline")] = None,
+) -> int:
+    check_operands(names, 1)
+    if printf is not None:
+        template = decode_escapes(printf, FORMAT, process.tick)[0]
+    status, files = 0, process.fs
+    for name in names:
+        try:
+            inode = process.stdin.stat() if name == "-" else files.stat(name) if dereference else files.lstat(name)
+        except OSError as error:
+            status = warn(process, f"cannot statx {quote(name)}: {reason(error)}")
+        else:
+            process.write(1, encode(_expand(process, template, name, inode)))
+    return status
