@@ -16,6 +16,7 @@ from shoal.kernel.filesystem import ROOT, FileSystem, State
 from shoal.kernel.inodes import Node
 from shoal.kernel.limits import check_amount, explain
 from shoal.kernel.paths import resolve
+from shoal.kernel.pipes import NoInput
 from shoal.kernel.scheduler import report_crash
 from shoal.output import Capture, Output
 from shoal.result import Result
@@ -148,7 +149,7 @@ class Execution:
         call.context, call.trial = self, session._trial
         stdout = self.capture("stdout", kernel.ceilings.stdout_bytes, deliver)
         stderr = self.capture("stderr", kernel.ceilings.stderr_bytes, deliver)
-        stdin = Preloaded(self.stdin) if isinstance(self.stdin, bytes) else self.stdin
+        stdin = (Preloaded if self.stdin else NoInput)(self.stdin) if isinstance(self.stdin, bytes) else self.stdin
         process = Process(call, _ARGV, {}, folder, {0: stdin, 1: stdout, 2: stderr})
         process.umask = session._umask
         kernel.calls[call] = None

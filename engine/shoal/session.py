@@ -137,6 +137,8 @@ class Session:
             execution.detached = True  # cancelled while it waited, so it only reports that
             return execution.run()
         try:
+            if execution.detached:  # sent to the background while it waited
+                self._give_up_turn(execution)
             return self._run_atomically(execution) if execution.atomic else execution.run()
         finally:
             self._give_up_turn(execution)
@@ -240,6 +242,7 @@ class Session:
         child._origin = kernel.filesystem.state()
         child._kernel = Kernel(kernel.services, self._frozen(child._origin), kernel.limits, kernel.policy)
         child._kernel.mount_points, child._kernel.last_pid = kernel.mount_points, kernel.last_pid
+        child._kernel.shown = kernel.shown
         child._shell, child._cwd, child._folder, child._umask = self._shell, self._cwd, self._folder, self._umask
         child._root, child._overlays, child._turn = self._root, self._overlays, Lock()
         self._runtime._sessions.add(child)

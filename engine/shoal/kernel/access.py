@@ -9,7 +9,7 @@ from os import PathLike, fspath
 from typing import Literal
 
 # Programs, their libraries and the devices hold nothing of the user's, and nothing runs without them.
-_SYSTEM = ("/usr", "/bin", "/dev", "/etc", "/run/shoal")
+_SYSTEM = ("/usr", "/bin", "/dev", "/etc")
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from time import monotonic
 from typing import TYPE_CHECKING
 
-from shoal.kernel.access import allows_command, allows_path
+from shoal.kernel.access import allows_command, allows_path, within
 from shoal.kernel.interrupts import Stopped, error
 from shoal.kernel.limits import UNLIMITED, stop_at
 
@@ -37,6 +37,7 @@ class Call:
     refused_effect: str | None = None  # what a trial was first kept from doing
     notes: tuple[tuple[str, str], ...] = ()  # (code, subject) of what went wrong, for hints
     on_idle: Callable[[], None] | None = None  # called when the last process has ended
+    last_status = 0  # of the process that ended last
     _clock_stoppers = 0
 
     def __init__(self, kernel: Kernel, timeout: float | None = None, trace: Tracer | None = None) -> None:
@@ -142,7 +143,8 @@ class Call:
         return allowed
 
     def permit_file(self, path: str, intent: str, action: str | None, as_given: str, exists: bool) -> None:
-        if not allows_path(self.policy, path, intent):
+        shown = intent != "write" and any(within(path, folder) for folder in self.kernel.shown)
+        if not shown and not allows_path(self.policy, path, intent):
             # Programs probe for files that are not there; refusing those is no news to the caller.
             if exists or intent == "write":
                 self.deny("write" if intent == "write" else "read", path)

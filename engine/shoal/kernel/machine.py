@@ -39,6 +39,7 @@ class Services(Protocol):
 
 class Kernel:
     last_pid = SHELL_PID
+    shown: tuple[str, ...] = ()  # read-only folders of the host's own making, which `read_roots` need not name
     mount_points: tuple[str, ...] = ()
     _fifos: WeakValueDictionary[Node, Pipe] | None = None
 

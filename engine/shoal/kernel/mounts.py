@@ -22,7 +22,7 @@ from shoal.kernel.interrupts import error
 
 Names = tuple[str, ...]
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW | os.O_CLOEXEC
-_RESERVED = ("/usr", "/bin", "/dev", "/run/shoal")
+_RESERVED = ("/usr", "/bin", "/dev")
 
 
 @dataclass(frozen=True, slots=True)

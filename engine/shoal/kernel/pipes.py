@@ -5,11 +5,12 @@ from __future__ import annotations
 import errno
 from collections import deque
 from collections.abc import Callable
+from stat import S_IFCHR
 from threading import RLock
 from typing import TYPE_CHECKING
 
 from shoal.kernel.descriptors import OpenFile
-from shoal.kernel.inodes import Inode
+from shoal.kernel.inodes import Inode, Node
 from shoal.kernel.interrupts import SIGPIPE, error
 
 if TYPE_CHECKING:
@@ -203,6 +204,20 @@ class Preloaded(OpenFile):
             return self.readline(process, delimiter, limit)
         self._offset = end
         return self._data[start:end]
+
+
+class NoInput(Preloaded):
+    """The `stdin` of a call that was given none. As /dev/null does, it tells programs such as rg not to wait for it."""
+
+    def stat(self) -> Inode:
+        return character_device()
+
+
+def character_device() -> Inode:
+    node = Node()
+    inode = Inode(node, S_IFCHR | 0o666, ((node, ""),), 0)
+    inode.target = "null"
+    return inode
 
 
 class Sink(OpenFile):

@@ -350,7 +350,7 @@ class Process:
             if not file.refs:
                 file.closed()
         call.processes.pop(self.pid, None)
-        self.status = status
+        self.status = call.last_status = status
         if self.waiters:
             wake_all(self.waiters)
         if not call.processes and self.kernel.calls.pop(call, True) is None and call.on_idle is not None:

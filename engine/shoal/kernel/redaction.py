@@ -10,7 +10,7 @@ _MOST_SECRETS = 256
 
 _WORD = r"(?:secret|token|passw(?:or)?d|passphrase|credential|api[-_]?key|access[-_]?key|private[-_]?key|authorization)"
 _SHORT = r"(?<![a-z])(?:key|auth|pass|sig|signature|cookie|session)(?![a-z])"
-_SECRET_NAME = re.compile(f"{_WORD}|{_SHORT}", re.IGNORECASE)
+SECRET_NAME = re.compile(f"{_WORD}|{_SHORT}", re.IGNORECASE)
 _VALUE = r"""(?P<value>"[^"\n]*"|'[^'\n]*'|[^\s&;,"']+)"""
 _PATTERNS = [
     re.compile(pattern, re.IGNORECASE)
@@ -38,7 +38,7 @@ class Redactor:
         if env and env is not self._last_env:
             self._last_env = env
             for name, value in env.items():
-                if _SECRET_NAME.search(name):
+                if SECRET_NAME.search(name):
                     self._remember(value)
 
     def _remember(self, value: str) -> None:
@@ -61,7 +61,7 @@ class Redactor:
     def argv(self, argv: Sequence[str]) -> list[str]:
         words = []
         for previous, word in zip(["", *argv], argv, strict=False):
-            if previous.startswith("--") and "=" not in previous and _SECRET_NAME.search(previous):
+            if previous.startswith("--") and "=" not in previous and SECRET_NAME.search(previous):
                 self._remember(word)
                 word = HIDDEN
             elif previous in ("-u", "--user", "-U") and ":" in word:

@@ -1,0 +1,292 @@
+"""HTTP under the policy: the only code that opens a socket on a script's behalf."""
+
+from __future__ import annotations
+
+import ipaddress
+import socket
+import zlib
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
+from time import monotonic
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from shoal.kernel import Process
+from shoal.kernel.access import Network
+from shoal.kernel.pipes import wake_all
+from shoal.kernel.redaction import SECRET_NAME
+from shoal.kernel.urls import Prefix, credentials
+
+if TYPE_CHECKING:
+    from ssl import SSLContext
+
+    import httpx
+
+Headers = list[tuple[str, str]]
+_REDIRECTS = (301, 302, 303, 307, 308)
+_CONNECT_SECONDS = 20
+# These would send the request to another site, or as another method, than the ones that were checked.
+_FORBIDDEN_HEADERS = frozenset(
+    """host x-forwarded-host x-original-url x-rewrite-url x-http-method x-http-method-override x-method-override
+    content-length transfer-encoding upgrade""".split()
+)
+_NAT64 = ipaddress.ip_network("64:ff9b::/96")
+
+
+class Problem(Exception):
+    """Why a request failed. `kind` is "denied", "url", "resolve", "connect", "timeout", "size", "redirects" or "transfer"."""
+
+    def __init__(self, kind: str, message: str) -> None:
+        super().__init__(message)
+        self.kind = kind
+
+
+class Response(NamedTuple):
+    url: str
+    status: int
+    reason: str
+    headers: Headers
+    body: bytes
+
+    def header(self, name: str) -> str | None:
+        return next((value for key, value in self.headers if key.lower() == name), None)
+
+    def head(self) -> bytes:
+        lines = [f"HTTP/1.1 {self.status} {self.reason}", *(f"{name}: {value}" for name, value in self.headers)]
+        return "\r\n".join([*lines, "", ""]).encode("latin-1", "replace")
+
+
+def resolve(host: str, port: int) -> list[str]:
+    return list(dict.fromkeys(str(entry[4][0]) for entry in socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)))
+
+
+def transport(secure: bool) -> httpx.BaseTransport:
+    """It takes no proxy or credentials from the host's environment."""
+    import httpx
+
+    return httpx.HTTPTransport(verify=_certificates() if secure else False, trust_env=False)
+
+
+@cache
+def _certificates() -> SSLContext:
+    import httpx
+
+    return httpx.create_ssl_context()
+
+
+def fetch(
+    process: Process,
+    method: str,
+    url: str,
+    headers: Sequence[tuple[str, str]] = (),
+    body: bytes | None = None,
+    *,
+    redirects: int | None = None,
+    timeout: float | None = None,
+    connect_timeout: float | None = None,
+) -> list[Response]:
+    """The response, after those that redirected to it. Each request on the way is checked afresh."""
+    network = process.call.policy.network
+    if network is None:
+        raise _denied(process, url, "the network is off (set Policy.network)")
+    try:
+        import httpx
+    except ModuleNotFoundError:
+        raise Problem("denied", "the host must first run: pip install 'shoal[network]'") from None
+    began, responses, sent = monotonic(), [], list(headers)
+    try:
+        target = httpx.URL(url if "://" in url else f"http://{url}")
+        while True:
+            left = None if timeout is None else timeout - (monotonic() - began)
+            responses.append(response := _request(process, network, method, target, sent, body, left, connect_timeout))
+            location = response.header("location")
+            if redirects is None or response.status not in _REDIRECTS or location is None:
+                return responses
+            if len(responses) > min(redirects, 100):
+                raise Problem("redirects", f"Maximum ({redirects}) redirects followed")
+            responses[-1] = response._replace(body=b"")
+            previous, target = target, target.join(location)
+            if (previous.scheme, previous.netloc) != (target.scheme, target.netloc):
+                sent = [(name, value) for name, value in sent if name.lower() not in ("authorization", "cookie")]
+            if method != "HEAD" and (response.status == 303 or (response.status < 303 and method == "POST")):
+                method, body, sent = "GET", None, [pair for pair in sent if pair[0].lower() != "content-type"]
+    except (httpx.InvalidURL, UnicodeError) as problem:
+        raise Problem("url", f"URL rejected: {problem}") from None
+
+
+def _denied(process: Process, subject: str, message: str) -> Problem:
+    process.call.deny("network", subject)
+    return Problem("denied", message)
+
+
+def _request(
+    process: Process,
+    network: Network,
+    method: str,
+    url: httpx.URL,
+    headers: Headers,
+    body: bytes | None,
+    timeout: float | None,
+    connect_timeout: float | None,
+) -> Response:
+    call, allowed = process.call, [Prefix.parse(prefix) for prefix in network.allow]
+    where = (url.scheme, url.raw_host.decode(), url.port, url.raw_path.decode().partition("?")[0])
+    if not any(prefix.covers(*where) for prefix in allowed):
+        raise _denied(process, str(url), f"{url} is not under an allowed URL (see Network.allow)")
+    if method not in network.methods:
+        raise _denied(process, str(url), f"the method {method} is not allowed (see Network.methods)")
+    if method not in ("GET", "HEAD") and not call.permits_effect(f"a {method} request"):
+        raise Problem("denied", f"a trial sends only GET and HEAD, since a fork cannot undo a {method}")
+    if forbidden := next((name for name, _ in headers if name.lower().replace("_", "-") in _FORBIDDEN_HEADERS), None):
+        raise _denied(process, str(url), f"the header {forbidden} may not be set")
+    secrets = [(name, value) for prefix, name, value in credentials(allowed, network.headers) if prefix.covers(*where)]
+    replaced = {name.lower() for name, _ in secrets}
+    if url.userinfo and not any(name.lower() == "authorization" for name, _ in headers):
+        headers = [*headers, basic_authorization(url.username, url.password)]
+    sent = [("Host", url.netloc.decode()), *(pair for pair in headers if pair[0].lower() not in replaced), *secrets]
+    if call.trace is not None:
+        call.trace.emit("network.request", action=method, subject=str(url))
+    exchange = _Exchange(process, allowed, method, url, sent, body, connect_timeout)
+    return _scrubbed(exchange.complete(timeout), secrets)
+
+
+def basic_authorization(user: str, password: str) -> tuple[str, str]:
+    from base64 import b64encode
+
+    return "Authorization", "Basic " + b64encode(f"{user}:{password}".encode("utf-8", "surrogateescape")).decode()
+
+
+def _scrubbed(response: Response, secrets: Headers) -> Response:
+    """A server may echo a request's headers, and the script must not learn the host's credentials that way."""
+    tokens = [value.split()[-1] for name, value in secrets if SECRET_NAME.search(name) and value.strip()]
+    headers, body = response.headers, response.body
+    for token in (token for token in tokens if len(token) >= 4):
+        mask = "*" * len(token)
+        headers = [(name, value.replace(token, mask)) for name, value in headers]
+        body = body.replace(token.encode(), mask.encode())
+    return response._replace(headers=headers, body=body)
+
+
+def _is_public(address: ipaddress.IPv4Address | ipaddress.IPv6Address) -> bool:
+    if isinstance(address, ipaddress.IPv6Address):
+        embedded = address.ipv4_mapped or address.sixtofour
+        if embedded is None and (address in _NAT64 or int(address) < 1 << 32):
+            embedded = ipaddress.IPv4Address(int(address) & 0xFFFFFFFF)
+        if embedded is not None or address.is_site_local:
+            return embedded is not None and _is_public(embedded)
+    return address.is_global and not address.is_multicast
+
+
+class _Exchange:
+    """One request, on a thread of its own, so that the process can be stopped while the network is slow."""
+
+    def __init__(
+        self,
+        process: Process,
+        allowed: Sequence[Prefix],
+        method: str,
+        url: httpx.URL,
+        headers: Headers,
+        body: bytes | None,
+        connect_timeout: float | None,
+    ) -> None:
+        self._process, self._allowed = process, allowed
+        self._method, self._url, self._headers, self._body = method, url, headers, body
+        self._connect_timeout = min(connect_timeout or _CONNECT_SECONDS, process.remaining() + 0.1)
+        self._port = url.port or (443 if url.scheme == "https" else 80)
+        self._waiters: set[Process] = set()
+        self._outcome: Response | BaseException | None = None
+        self._socket: socket.socket | None = None
+        self._abandoned = False
+
+    def complete(self, timeout: float | None) -> Response:
+        self._process.kernel.services.pool.submit(self._run)
+        try:
+            if not self._process.wait_until(lambda: self._outcome is not None, self._waiters, timeout=timeout):
+                raise Problem("timeout", "Operation timed out")
+        finally:
+            self._abandoned = True
+            if self._outcome is None and self._socket is not None:
+                with suppress(OSError):
+                    self._socket.shutdown(socket.SHUT_RDWR)
+        if not isinstance(self._outcome, Response):
+            raise self._outcome or AssertionError
+        return self._outcome
+
+    def _run(self) -> None:
+        import httpx
+
+        try:
+            self._outcome = self._connect()
+        except httpx.TimeoutException:
+            self._outcome = Problem("timeout", "Connection timed out")
+        except (httpx.HTTPError, zlib.error, UnicodeError) as problem:
+            # The text of a local error can quote a header, and that may be one of the host's.
+            detail = "an illegal header or method" if isinstance(problem, httpx.LocalProtocolError) else problem
+            self._outcome = Problem("transfer", f"Transfer failed: {detail}")
+        except BaseException as problem:
+            self._outcome = problem
+        wake_all(self._waiters)
+
+    def _addresses(self) -> list[str]:
+        host = self._url.raw_host.decode()
+        try:
+            addresses = resolve(host, self._port)
+        except OSError:
+            raise Problem("resolve", f"Could not resolve host: {host}") from None
+        listed = {prefix.host for prefix in self._allowed if prefix.port == self._port}
+        usable = [each for each in addresses if each in listed or _is_public(ipaddress.ip_address(each))]
+        if not usable:
+            message = f"{host} resolves to a private address, which Network.allow must name itself"
+            raise _denied(self._process, str(self._url), message)
+        return usable
+
+    def _connect(self) -> Response:
+        import httpx
+
+        cause = ""
+        for address in self._addresses():
+            # It goes to the address that was checked. The name is still what TLS and the server see.
+            request = httpx.Request(
+                self._method,
+                self._url.copy_with(host=address, userinfo=b"", fragment=None),
+                headers=[(name.encode(), value.encode("utf-8", "surrogateescape")) for name, value in self._headers],
+                content=self._body,
+                extensions={
+                    "sni_hostname": self._url.raw_host.decode(),
+                    "timeout": {"connect": self._connect_timeout, "read": None, "write": None},
+                    "trace": self._observe,
+                },
+            )
+            try:
+                with transport(self._url.scheme == "https") as sender:
+                    return self._receive(sender.handle_request(request))
+            except httpx.ConnectError as problem:
+                cause = str(problem)
+        raise Problem("connect", f"Failed to connect to {self._url.host} port {self._port}: {cause}")
+
+    def _observe(self, step: str, details: dict[str, Any]) -> None:
+        if step.endswith(("connect_tcp.complete", "start_tls.complete")):
+            self._socket = details["return_value"].get_extra_info("socket")
+        if self._abandoned and step.endswith("send_request_headers.started"):
+            raise Problem("timeout", "abandoned")
+
+    def _receive(self, response: httpx.Response) -> Response:
+        call, body = self._process.call, bytearray()
+        most = call.ceilings.network_bytes
+        packed = response.headers.get("content-encoding", "").lower() in ("gzip", "deflate")
+        unpacker = zlib.decompressobj(32 + zlib.MAX_WBITS) if packed else None
+        try:
+            for piece in response.stream:  # type: ignore[union-attr]
+                call.network_bytes += len(piece)
+                body += unpacker.decompress(piece, min(most, call.memory_left()) + 1 - len(body)) if unpacker else piece
+                if self._abandoned:
+                    break
+                if len(body) > most:
+                    call.note_limit("network_bytes")
+                    raise Problem("size", "Maximum file size exceeded")
+                self._process.afford(len(body))
+        finally:
+            response.close()
+        headers = [(name.decode("latin-1"), value.decode("latin-1")) for name, value in response.headers.raw]
+        return Response(str(self._url), response.status_code, response.reason_phrase, headers, bytes(body))

@@ -1,0 +1,93 @@
+"""What a model is told about the tool, from what this session can really do."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from shoal.kernel.access import allows_command
+from shoal.session import Session
+from shoal.tool.approvals import Gate
+from shoal.tool.arguments import schema
+from shoal.tool.backend import Backend
+
+_RUNTIMES = {
+    "python": "python (CPython 3.14 with the standard library; no threads or sockets)",
+    "sqlite3": "sqlite3",
+    "js": "js/node (QuickJS with Node's common modules; no npm)",
+    "jq": "jq",
+}
+
+
+def parameters(timeout: float | None, may_leave_sandbox: bool) -> dict[str, Any]:
+    most = "" if timeout is None else f" The default, and the most, is {timeout:g}."
+    properties: dict[str, dict[str, Any]] = {
+        "command": {"type": "string", "description": "The bash script to run."},
+        "description": {"type": "string", "description": "A few words on what it does, for the person watching."},
+        "timeout": {"type": "number", "description": f"Seconds before it is ended.{most}"},
+        "run_in_background": {"type": "boolean", "description": "Return at once with a task id, and let it run on."},
+    }
+    if may_leave_sandbox:
+        properties["unsandboxed"] = {
+            "type": "boolean",
+            "description": "Run on the real host, with the host's files. Only for what the sandbox cannot do.",
+        }
+    return schema(properties, "command")
+
+
+def describe(
+    session: Session | None, backend: Backend, gate: Gate, timeout: float | None, background_after: float | None
+) -> str:
+    place = "in a sandbox" if backend.capabilities.sandboxed else "on the real host, with no sandbox"
+    lines = [f"Run a bash script {place}, and get its output and exit code."]
+    lines += _of_session(session) if session is not None else ["Each call is a fresh shell."]
+    if timeout is not None:
+        lines.append(f"A call is ended after {timeout:g} seconds.")
+    later = "" if background_after is None else f" A call that takes over {background_after:g} seconds becomes one too."
+    lines.append(f"For a long job set run_in_background, and follow the task with the tasks tool.{later}")
+    lines.append("Long output is cut to a preview, with the path of a file that holds it.")
+    lines.append("Print the path of a PNG, JPEG, GIF or WebP file to see the image.")
+    if gate.security == "deny":
+        lines.append("Running commands is turned off, so every call will be refused.")
+    elif gate.ask == "on-change":
+        lines.append("Changes to files are kept only if the user approves them.")
+    elif gate.security == "allowlist":
+        rest = "Others are refused" if gate.ask == "off" else "Others need approval"
+        rules = ", ".join(f"`{rule}`" for rule in gate.allowlist.rules[:40]) or "none"
+        lines.append(f"Allowed commands: {rules}. {rest}, as are substitutions and redirections to files.")
+    return "\n".join(lines)
+
+
+def _of_session(session: Session) -> list[str]:
+    kernel, runtime = session._kernel, session._runtime
+    policy, limits = kernel.policy, kernel.limits
+    usable = [name for name in kernel.programs if allows_command(policy, name)]
+    kept = "Files, the current folder, variables and functions last" if session._keep_shell else "Only files last"
+    lines = [f"It starts in {session._root}. {kept} from one call to the next. There is no terminal."]
+    if policy.allow_commands is not None:
+        lines.append(f"Besides bash's builtins, the commands are: {', '.join(usable)}.")
+    else:
+        tools = [name for name in "grep rg sed awk find xargs diff patch tar".split() if name in usable]
+        lines.append(f"It has the GNU tools, with {', '.join(tools)} (`help` lists all), but no git or compiler.")
+    if runtimes := [text for name, text in _RUNTIMES.items() if name in usable]:
+        lines.append(f"Runtimes, which share the files: {'; '.join(runtimes)}. Nothing can be installed.")
+    if runtime._python_packages:
+        lines.append(f"Python also has: {', '.join(runtime._python_packages)}.")
+    for name in (name for name in runtime._commands if name in usable):
+        lines.append(f"`{name}`: {(kernel.programs[name].__doc__ or '').strip().partition(chr(10))[0]}")
+    if policy.deny_commands:
+        lines.append(f"These are refused: {', '.join(policy.deny_commands)}.")
+    for verb, roots in (("read", policy.read_roots), ("written", policy.write_roots)):
+        if roots is not None:
+            lines.append(f"Files can be {verb} only under: {', '.join(roots) or 'nowhere'}.")
+    for host in session._overlays.hosts if session._overlays else ():
+        effect = {"ro": "it is read-only", "rw": "writes reach the real files", "overlay": "writes stay in the sandbox"}
+        lines.append(f"{host.target} shows a folder of the host's; {effect[host.mode]}.")
+    if policy.network is None or not policy.network.allow:
+        lines.append("There is no network.")
+    else:
+        network = policy.network
+        lines.append(f"curl and wget can send {', '.join(network.methods)} to: {', '.join(network.allow)}.")
+    sizes = {"memory": limits.memory_bytes, "disk": limits.disk_bytes}
+    if stated := [f"{size / (1 << 20):g} MiB of {what}" for what, size in sizes.items() if size is not None]:
+        lines.append(f"The limits are {' and '.join(stated)}.")
+    return lines

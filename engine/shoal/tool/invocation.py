@@ -1,0 +1,48 @@
+"""One call of the tool, as the parts that decide, run and report it all see it."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from time import time
+from typing import Any
+
+from shoal.callbacks import notify
+from shoal.policy import Analysis
+from shoal.tool.backend import Backend
+
+Listener = Callable[[dict[str, Any]], object]
+
+
+@dataclass(slots=True, kw_only=True)
+class Invocation:
+    id: str
+    command: str
+    description: str | None
+    timeout: float | None
+    analysis: Analysis
+    backend: Backend
+    escalated: bool
+    cancels: Sequence[threading.Event]
+    listeners: Sequence[Listener]
+
+    @property
+    def cancelled(self) -> bool:
+        return any(event.is_set() for event in self.cancels)
+
+    def emit(self, type: str, **fields: Any) -> None:
+        for listener in self.listeners:
+            notify(listener, {"type": type, "at": time(), "call_id": self.id, **fields})
+
+    def details(self) -> dict[str, Any]:
+        return {
+            "call_id": self.id,
+            "command": self.command,
+            "backend": self.backend.id,
+            "kind": self.analysis.kind,
+            "reasons": list(dict.fromkeys(reason.code for reason in self.analysis.reasons)),
+            "exit_code": None,
+            "task_id": None,
+            "output_path": None,
+        }
