@@ -10,7 +10,7 @@ into text; both are imported only by those who need them.
 from . import nodes
 from .errors import ParseError, TooComplex
 from .nodes import children, walk
-from .parser import parse, parse_array, parse_template, parse_word, statements, subscript_end
+from .parser import parse, parse_array, parse_template, parse_word, skip_quoting, statements, subscript_end
 
 __all__ = [
     "ParseError",
@@ -21,6 +21,7 @@ __all__ = [
     "parse_array",
     "parse_template",
     "parse_word",
+    "skip_quoting",
     "statements",
     "subscript_end",
     "walk",

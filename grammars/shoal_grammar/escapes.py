@@ -1,16 +1,23 @@
 """Decodes the backslash escapes of `$'...'`."""
 
 import re
+from collections.abc import Callable
 
 _ESCAPE = r"(?s)\\(?:([0-7]{1,3})|x\{([0-9a-fA-F]*)\}?|x([0-9a-fA-F]{1,2})|u([0-9a-fA-F]{1,4})|U([0-9a-fA-F]{1,8})|c(\\\\|.)|(.))"
 _LETTERS = dict(zip("abeEfnrtv\\'\"?", "\a\b\x1b\x1b\f\n\r\t\v\\'\"?", strict=True))
 
 
-def decode_ansi_c(text: str) -> str:
+def decode_ansi_c(text: str, tick: Callable[[], None] | None = None) -> str:
     """What `$'text'` stands for. As in bash, a NUL ends it."""
     if "\\" not in text:
         return text
-    decoded = re.sub(_ESCAPE, _decode_one, text).partition("\0")[0]
+
+    def decode(match: re.Match[str]) -> str:
+        if tick is not None:
+            tick()
+        return _decode_one(match)
+
+    decoded = re.sub(_ESCAPE, decode, text).partition("\0")[0]
     # Bytes that were written one by one may spell a character together.
     return (
         decoded if decoded.isascii() else decoded.encode("utf-8", "surrogateescape").decode("utf-8", "surrogateescape")

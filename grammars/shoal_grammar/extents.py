@@ -68,6 +68,21 @@ def find_unquoted(source: Source, position: int, end: int, wanted: str) -> int:
     return found
 
 
+def skip_construct(source: Source, position: int) -> int:
+    """The position past the quoted string, expansion or single character that starts at `position`."""
+    char = source.text[position]
+    position += 1
+    if char == "$":
+        return _skip_dollar(source, position, "")
+    if char == "'":
+        return skip_single_quoted(source, position)
+    if char == '"':
+        return skip_to(source, position, '"')
+    if char in "<>" and source.text.startswith("(", position):
+        return _skip_possible_process(source, position)
+    return skip_escaped(source, position, "`") if char == "`" else position + (char == "\\")
+
+
 def _skip_dollar(source: Source, position: int, wanted: str) -> int:
     following = source.text[position : position + 1]
     if following == "(":

@@ -5,14 +5,14 @@ from typing import TypeVar
 
 from .assignments import read_array
 from .errors import ParseError
-from .extents import find_unquoted
+from .extents import find_unquoted, skip_construct
 from .lexer import Lexer
 from .lowering import lower
 from .nodes import ArrayLiteral, Command, Script, Sequence, Statement, Word
 from .redirects import parse_document
 from .skeleton import SkeletonError, shape_of
 from .source import MAX_COMMAND_TEXT, Effort, Progress, Source
-from .words import read_bare
+from .words import read_operand
 
 T = TypeVar("T")
 
@@ -81,7 +81,7 @@ def _piece(text: str, read: Callable[[Source], T], progress: Progress | None, li
 
 def parse_word(text: str, progress: Progress | None = None, line: int = 1) -> Word:
     """Parse all of `text` as one word, in which blanks and operators are ordinary characters."""
-    return _piece(text, lambda source: read_bare(source, 0, len(text)), progress, line)
+    return _piece(text, lambda source: read_operand(source, 0, len(text)), progress, line)
 
 
 def parse_template(text: str, progress: Progress | None = None, line: int = 1) -> Word:
@@ -107,3 +107,22 @@ def subscript_end(text: str, start: int, progress: Progress | None = None) -> in
         return _piece(text, lambda source: find_unquoted(source, start, len(text), "]"), progress, 1)
     except ParseError:
         return -1
+
+
+def skip_quoting(text: str, wanted: str, progress: Progress | None = None) -> list[int]:
+    """The positions in a word of the `wanted` characters that are outside its quotes and expansions."""
+
+    def read(source: Source) -> list[int]:
+        positions = []
+        position = 0
+        while position < len(text):
+            source.effort.spend()
+            if text[position] in wanted:
+                positions.append(position)
+            position = skip_construct(source, position)
+        return positions
+
+    try:
+        return _piece(text, read, progress, 1)
+    except ParseError:
+        return []

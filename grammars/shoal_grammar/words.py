@@ -115,7 +115,8 @@ def read_bare(source: Source, start: int, end: int) -> Word:
     return Word(parts.finish(), source.text[start:end])
 
 
-def _read_operand(source: Source, start: int, end: int) -> Word:
+def read_operand(source: Source, start: int, end: int) -> Word:
+    """Like `read_bare`, but with process substitution."""
     parts = _Parts()
     _read_bare(source, start, end, parts)
     return Word(parts.finish(), source.text[start:end])
@@ -322,4 +323,4 @@ def _read_operands(source: Source, operator: str, start: int, end: int, context:
         return (read_bare(source, start, end),)
     if context and operator[-1] != "?":
         return (read_quoted(source, start, end, QUOTED_OPERAND),)
-    return (_read_operand(source, start, end),)
+    return (read_operand(source, start, end),)

@@ -67,7 +67,7 @@ class Printer:
         self.process = process
         self.status = 0
         self.variable: Callable[[str], str | None] = process.env.get
-        self.count_into: Callable[[str, int], None] | None = None  # For `%n`.
+        self.count_into: Callable[[str, int], object] | None = None  # For `%n`.
         self._write = write
         self._warn = warn
 

@@ -1,0 +1,1 @@
+"""Shell arithmetic: 64-bit, wrapping, and with C's operators."""

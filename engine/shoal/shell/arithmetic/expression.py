@@ -1,0 +1,160 @@
+"""An arithmetic expression, from the word in the script to its value."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from shoal.shell.arithmetic.evaluation import Evaluation
+from shoal.shell.control import ArithmeticAbort, Exit, Jump
+from shoal.shell.expansion import words
+from shoal_grammar import nodes
+from shoal_grammar.arithmetic import SLOT, ExpressionError, Node, parse_expression
+
+if TYPE_CHECKING:
+    from shoal.shell.interpreter import Shell
+
+# Generating code costs as much as about a hundred evaluations.
+HOT = 60
+_LONGEST_CACHED = 200
+_SPEAKERS = {nodes.ArithmeticCommand: "((: ", nodes.ArithmeticFor: "((: ", nodes.Conditional: "[[: "}
+
+
+def plain_number(text: str) -> int | None:
+    """The value of a decimal number that needs no parser."""
+    digits = text.removeprefix("-")
+    if digits.isdigit() and digits.isascii() and len(digits) < 19 and (digits[0] != "0" or text == "0"):
+        return int(text)
+    return None
+
+
+class Expression:
+    """Text with a slot for each expansion in it. `evaluate` is replaced by generated code once it has run often."""
+
+    __slots__ = ("_expansions", "_parts", "_runs", "_spliced", "_template", "_tree", "evaluate")
+
+    def __init__(self, template: str, parts: Sequence[nodes.Part] = ()) -> None:
+        self._template = template
+        self._parts = parts
+        self._expansions = [words.compile_part(part) for part in parts]
+        self._spliced = list(_outside_subscripts(template)) if parts else []
+        self._tree: Node | None = None
+        self._runs = 0
+        self.evaluate: Callable[[Shell], int] = self._warm_up
+
+    @staticmethod
+    def of(word: nodes.Word) -> Expression:
+        texts, expansions = [], []
+        for part in words.flatten(word.parts):
+            if isinstance(part, (nodes.Literal, nodes.Quoted)):
+                texts.append(part.text)
+            else:
+                texts.append(SLOT)
+                expansions.append(part)
+        return Expression("".join(texts), expansions)
+
+    def _warm_up(self, shell: Shell) -> int:
+        self._runs += 1
+        if self._runs >= HOT:
+            self.evaluate = self.generated() or self.interpret
+        return self.interpret(shell)
+
+    def generated(self) -> Callable[[Shell], int] | None:
+        """The fast path, if the expression has one."""
+        from shoal.shell.arithmetic.generation import generate
+
+        if self._tree is None or len(self._template) > _LONGEST_CACHED:
+            return None
+        return generate(self._tree, list(zip(self._parts, self._expansions, strict=True)), self.interpret)
+
+    def interpret(self, shell: Shell) -> int:
+        return self.with_values(shell, self.expand(shell))
+
+    def expand(self, shell: Shell) -> list[str]:
+        return [expansion(shell) for expansion in self._expansions]
+
+    def text(self, shell: Shell, values: Sequence[str]) -> str:
+        return _fill(shell, self._template, values)
+
+    def with_values(self, shell: Shell, values: Sequence[str]) -> int:
+        """A value stays in its slot if it is a number or in a subscript. Anything else is syntax, and goes in the text."""
+        if values and any(self._spliced):
+            pairs = list(zip(self._spliced, values, strict=True))
+            if not self._parses(shell) or any(spliced and plain_number(value) is None for spliced, value in pairs):
+                text = _fill(shell, self._template, [value if spliced else SLOT for spliced, value in pairs])
+                return _expression(text).with_values(shell, [value for spliced, value in pairs if not spliced])
+        try:
+            if self._tree is None:
+                self._tree = self._parse(shell)
+            return Evaluation(shell, values, _recurse).value(self._tree)
+        except ExpressionError as error:
+            raise self._report(shell, error, values) from None
+
+    def _parse(self, shell: Shell) -> Node:
+        if len(self._template) <= _LONGEST_CACHED and self._template.count("(") < 20:
+            return parse_expression(self._template)
+        shell.process.afford(100 * len(self._template))
+        return shell.process.offload(lambda: parse_expression(self._template, shell.process.tick))
+
+    def _parses(self, shell: Shell) -> bool:
+        """Whether the template is an expression as it stands, which `10#$n` and `$a $op $b` are not."""
+        if self._tree is None and self._runs >= 0:
+            try:
+                self._tree = self._parse(shell)
+            except ExpressionError:
+                self._runs, self.evaluate = -1, self.interpret
+        return self._tree is not None
+
+    def _report(self, shell: Shell, error: ExpressionError, values: Sequence[str]) -> Jump:
+        template = self._template[: error.end]
+        token = _fill(shell, template[error.position :], values[template.count(SLOT, 0, error.position) :]).lstrip()
+        speaker = shell.speaker or _SPEAKERS.get(type(shell.current), "")  # type: ignore[call-overload]
+        text = _fill(shell, template, values).lstrip()
+        shell.complain(f'{speaker}{text}: {error.reason} (error token is "{token}")')
+        return (
+            Exit(127 if shell.settings.invocation == "c" else 1)
+            if "posix" in shell.options and not speaker
+            else ArithmeticAbort()
+        )
+
+
+def _outside_subscripts(template: str) -> Iterator[bool]:
+    depth = 0
+    for piece in template.split(SLOT)[:-1]:
+        depth += piece.count("[") - piece.count("]")
+        yield depth <= 0
+
+
+def _fill(shell: Shell, template: str, values: Sequence[str]) -> str:
+    first, *rest = template.split(SLOT)
+    return shell.join([first, *(piece for pair in zip(values, rest, strict=False) for piece in pair)])
+
+
+def _expression(text: str) -> Expression:
+    return _remembered(text) if len(text) <= _LONGEST_CACHED else Expression(text)
+
+
+_remembered = lru_cache(maxsize=1024)(Expression)
+
+
+def evaluate_text(shell: Shell, text: str) -> int:
+    """The value of text that has already been expanded."""
+    number = plain_number(text)
+    return _expression(text).evaluate(shell) if number is None else number
+
+
+def _recurse(shell: Shell, text: str) -> int:
+    """A variable's value is an expression in its turn."""
+    number = plain_number(text)
+    if number is not None:
+        return number
+    if shell.substitutions >= shell.call.ceilings.substitution_depth:
+        raise shell.call.exceeded("substitution_depth")
+    shell.process.tick()
+    shell.substitutions += 1
+    try:
+        evaluate = _expression(text).evaluate
+        return shell.deeper(evaluate) if shell.substitutions > 1 else evaluate(shell)
+    finally:
+        shell.substitutions -= 1

@@ -1,0 +1,52 @@
+"""`alias` and `unalias`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from shoal.commands.posix.quoting import single_quote
+from shoal.shell.builtins.arguments import parse_options
+from shoal.shell.control import UsageError
+
+if TYPE_CHECKING:
+    from shoal.shell.interpreter import Shell
+
+
+def alias_text(shell: Shell, name: str) -> str:
+    return f"alias {'-- ' if name.startswith('-') else ''}{name}={single_quote(shell.aliases[name])}\n"
+
+
+def alias(shell: Shell, argv: list[str]) -> int:
+    options, operands = parse_options(argv, "p")
+    status = 0
+    for name in sorted(shell.aliases) if options or not operands else ():
+        shell.write(alias_text(shell, name))
+    for operand in operands:
+        shell.process.tick()
+        name, equals, value = operand.partition("=")
+        if equals and name:
+            if any(char in name for char in " \t\n/$`'\"\\;&|()<>"):
+                shell.complain(f"alias: `{name}': invalid alias name")
+                status = 1
+            else:
+                shell.set_alias(name, value)
+        elif operand in shell.aliases:
+            shell.write(alias_text(shell, operand))
+        else:
+            shell.complain(f"alias: {operand}: not found")
+            status = 1
+    return status
+
+
+def unalias(shell: Shell, argv: list[str]) -> int:
+    options, names = parse_options(argv, "a")
+    if not options and not names:
+        raise UsageError
+    status = 0
+    for name in list(shell.aliases) if options else names:
+        shell.process.tick()
+        if name not in shell.aliases:
+            shell.complain(f"unalias: {name}: not found")
+            status = 1
+        shell.set_alias(name, None)
+    return status

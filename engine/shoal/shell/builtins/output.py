@@ -1,0 +1,63 @@
+"""`echo` and `printf`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from shoal.shell.control import BuiltinError, UsageError
+from shoal.shell.interpreter import NEGLIGIBLE
+from shoal.shell.variables.assigning import assign_reference, assign_to
+from shoal.shell.variables.reading import from_characters, get
+from shoal.shell.variables.subscripts import split_reference
+
+if TYPE_CHECKING:
+    from shoal.shell.interpreter import Shell
+
+
+def echo(shell: Shell, argv: list[str]) -> int:
+    size = len(argv[1]) if len(argv) == 2 else sum(map(len, argv))
+    if size > NEGLIGIBLE:
+        shell.process.afford(2 * size * (1 if all(map(str.isascii, argv)) else 4))
+    escapes = "xpg_echo" in shell.options
+    if escapes or (len(argv) > 1 and argv[1].startswith("-")):
+        from shoal.commands.posix.echo import echo_text
+
+        if size > NEGLIGIBLE:
+            shell.process.afford(64 * sum(word.count("\\") for word in argv))
+        text = echo_text(argv[1:], escapes, shell.process.tick)
+    else:
+        text = " ".join(argv[1:]) + "\n"
+    shell.process.write(1, text.encode("utf-8", "surrogateescape"))
+    return 0
+
+
+def printf(shell: Shell, argv: list[str]) -> int:
+    from shoal.commands.posix.printf import Printer
+
+    target, operands = None, argv[1:]
+    if operands and operands[0].startswith("-"):
+        from shoal.shell.builtins.arguments import parse_options
+
+        options, operands = parse_options(argv, "v:")
+        if "v" in options and (target := split_reference(shell, options["v"])) is None:
+            raise BuiltinError(f"`{options['v']}': not a valid identifier", 2)
+    if not operands:
+        raise UsageError
+    pieces: list[str] = []
+
+    def collect(text: str) -> None:
+        shell.spend(len(text))
+        pieces.append(text)
+
+    printer = Printer(
+        shell.process, shell.write if target is None else collect, lambda text: shell.complain(f"printf: {text}")
+    )
+    printer.variable = lambda name: shell.variables.environment().get(name) if name == "TZ" else get(shell, name)
+    printer.count_into = lambda name, count: assign_reference(shell, name, str(count))
+    status = printer.run(operands[0], operands[1:])
+    if target is not None:
+        value = from_characters(shell.join(pieces).partition("\0")[0])
+        pieces.clear()
+        shell.drop_scratch()
+        assign_to(shell, *target, value)
+    return status

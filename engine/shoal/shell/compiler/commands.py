@@ -1,0 +1,186 @@
+"""Compiles lists, conditionals and function definitions, and hands each other kind of command to its module."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from shoal.shell.compiler import simple
+from shoal_grammar import nodes
+
+if TYPE_CHECKING:
+    from shoal.shell.interpreter import Action, Shell
+
+
+class Compiler:
+    """One compilation. It uses the shell that asked for it only to keep within the deadline and the stack."""
+
+    __slots__ = ("_depth", "_shell")
+
+    def __init__(self, shell: Shell) -> None:
+        self._shell = shell
+        self._depth = 0
+
+    def command(self, node: nodes.Command) -> Action:
+        self._shell.process.tick()
+        if type(node) is nodes.SimpleCommand:
+            return simple.compile_simple(node)
+        self._depth += 1
+        if self._depth % 24:
+            action = self._compound(node)
+        else:
+            inner = self._shell.deeper(lambda shell: self._compound(node))
+            action = lambda shell: shell.deeper(inner)  # noqa: E731
+        self._depth -= 1
+        return action
+
+    def _compound(self, node: nodes.Command) -> Action:
+        match node:
+            case nodes.Sequence():
+                return _sequence([self.command(command) for command in node.commands])
+            case nodes.AndOr():
+                return _and_or([self.command(command) for command in node.commands], node.operators)
+            case nodes.Group():
+                return self.command(node.body)
+            case nodes.If():
+                branches = [(self.command(branch.condition), self.command(branch.body)) for branch in node.branches]
+                return _if(branches, None if node.otherwise is None else self.command(node.otherwise))
+            case nodes.Redirected():
+                return _redirected(node, self.command(node.command))
+            case nodes.FunctionDefinition():
+                return _definition(node)
+            case nodes.While() | nodes.For() | nodes.ArithmeticFor():
+                from shoal.shell.compiler.loops import compile_loop
+
+                return compile_loop(node, self)
+            case nodes.Case() | nodes.Conditional() | nodes.ArithmeticCommand():
+                from shoal.shell.compiler.tests import compile_test
+
+                return compile_test(node, self)
+        from shoal.shell.compiler.processes import compile_processes
+
+        return compile_processes(node, self)
+
+
+def compile_command(node: nodes.Command, shell: Shell) -> Action:
+    return Compiler(shell).command(node)
+
+
+def _succeed(shell: Shell) -> int:
+    shell.status = 0
+    return 0
+
+
+def _sequence(actions: list[Action]) -> Action:
+    if not actions:
+        return _succeed
+    *others, last = actions
+
+    def run(shell: Shell) -> int:
+        for action in others:
+            action(shell)
+        return last(shell)
+
+    return run
+
+
+def _and_or(actions: list[Action], operators: tuple[str, ...]) -> Action:
+    first, last = actions[0], actions[-1]
+    *middle, (last_needs_failure, _) = [
+        (operator == "||", action) for operator, action in zip(operators, actions[1:], strict=True)
+    ]
+
+    def run(shell: Shell) -> int:
+        shell.tested += 1
+        try:
+            status = first(shell)
+            for needs_failure, action in middle:
+                if (status != 0) == needs_failure:
+                    status = action(shell)
+        finally:
+            shell.tested -= 1
+        return last(shell) if (status != 0) == last_needs_failure else status
+
+    return run
+
+
+def _if(branches: list[tuple[Action, Action]], otherwise: Action | None) -> Action:
+    def run(shell: Shell) -> int:
+        for condition, body in branches:
+            shell.tested += 1
+            try:
+                failed = condition(shell)
+            finally:
+                shell.tested -= 1
+            if not failed:
+                return body(shell)
+        if otherwise is not None:
+            return otherwise(shell)
+        shell.status = 0
+        return 0
+
+    return run
+
+
+def _redirected(node: nodes.Redirected, body: Action) -> Action:
+    from shoal.shell import redirects
+
+    steps = [redirects.compile_redirect(redirect) for redirect in node.redirects]
+
+    def run(shell: Shell) -> int:
+        undo: redirects.Undo = []
+        shell.current = node
+        try:
+            if redirects.apply(shell, steps, undo):
+                return body(shell)
+        finally:
+            redirects.restore(shell, undo)
+        return shell.finish(node, 1)
+
+    return closing_substitutions(run, [redirect.target.text for redirect in node.redirects])
+
+
+def closing_substitutions(action: Action, texts: Iterable[str]) -> Action:
+    """The descriptor of a process substitution stays open for as long as the command whose words hold it."""
+    written = " ".join(texts)
+    if "<(" not in written and ">(" not in written:
+        return action
+
+    def run(shell: Shell) -> int:
+        before = shell.passing
+        try:
+            return action(shell)
+        finally:
+            for fd in shell.passing[len(before) :]:
+                shell.process.install(fd, None)
+            shell.passing = before
+
+    return run
+
+
+def _definition(node: nodes.FunctionDefinition) -> Action:
+    from shoal.shell import builtins
+    from shoal.shell.compiler.body import Body
+    from shoal.shell.control import Exit
+    from shoal.shell.functions import Function, cost_of_definition, set_function
+
+    name, body, cost = node.name, Body(node.body), cost_of_definition(node)
+    is_valid = not any(char in name for char in "$`'\"\\")
+
+    def run(shell: Shell) -> int:
+        shell.current = node
+        shell.process.step()
+        old = shell.functions.get(name)
+        if "posix" in shell.options and (name in builtins.SPECIAL or not name.isidentifier()):
+            shell.complain(f"`{name}': {'is a special builtin' if name.isidentifier() else 'not a valid identifier'}")
+            raise Exit(2)
+        if not is_valid or (old is not None and "r" in old.attributes):
+            shell.complain(f"{name}: readonly function" if is_valid else f"`{name}': not a valid identifier")
+            return shell.finish(node, 1)
+        source = shell.frame.source if shell.frame else "environment" if shell.settings.invocation == "c" else "main"
+        function = Function(node, body, cost, source, old.attributes if old else "")
+        set_function(shell, name, function.with_attributes("x") if "allexport" in shell.options else function)
+        shell.status = 0
+        return 0
+
+    return run

@@ -1,0 +1,225 @@
+"""Compiles `while`, `until`, `for` and `select`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from shoal.shell.compiler.commands import Compiler, closing_substitutions
+from shoal.shell.control import ArithmeticAbort, AssignmentAbort, LoopJump
+from shoal.shell.expansion.words import compile_words
+from shoal.shell.variables import reading
+from shoal.shell.variables.assigning import assign, set_value
+from shoal.shell.variables.table import NAMEREF, is_name
+from shoal_grammar import nodes
+
+if TYPE_CHECKING:
+    from shoal.shell.interpreter import Action, Shell
+
+
+def compile_loop(node: nodes.While | nodes.For | nodes.ArithmeticFor, compiler: Compiler) -> Action:
+    body = compiler.command(node.body)
+    if isinstance(node, nodes.While):
+        return _while(compiler.command(node.condition), body, node.until)
+    if isinstance(node, nodes.For):
+        return closing_substitutions(_for(node, body), [word.text for word in node.words or ()])
+    return _arithmetic_for(node, body)
+
+
+def _ends_loop(shell: Shell, jump: LoopJump) -> bool:
+    """Take one level off a jump, and pass it on if it has more."""
+    shell.status = jump.status
+    if jump.levels > 1:
+        jump.levels -= 1
+        raise jump
+    return not jump.resumes
+
+
+def _while(condition: Action, body: Action, until: bool) -> Action:
+    def run(shell: Shell) -> int:
+        status = turns = 0
+        limit = shell.call.ceilings.loop_iterations
+        shell.loops += 1
+        try:
+            while True:
+                turns += 1
+                try:
+                    shell.tested += 1
+                    try:
+                        if (not condition(shell)) == until:
+                            break
+                    finally:
+                        shell.tested -= 1
+                    if turns > limit:
+                        raise shell.call.exceeded("loop_iterations")
+                    status = body(shell)
+                except LoopJump as jump:
+                    status = jump.status
+                    if _ends_loop(shell, jump):
+                        break
+                    if turns > limit:
+                        raise shell.call.exceeded("loop_iterations") from None
+        finally:
+            shell.loops -= 1
+        shell.status = status
+        return status
+
+    return run
+
+
+def _for(node: nodes.For, body: Action) -> Action:
+    name = node.name
+    expand = None if node.words is None else compile_words(node.words)
+
+    def run(shell: Shell) -> int:
+        shell.current = node
+        shell.process.tick()
+        if not is_name(name):
+            shell.complain(f"`{name}': not a valid identifier")
+            shell.status = 1
+            return 1
+        words = shell.arguments if expand is None else expand(shell)
+        held = shell.keep_scratch() if shell.scratch else 0
+        shell.loops += 1
+        try:
+            status = _iterate(shell, node, _choices(shell, words) if node.select else words, body)
+        finally:
+            shell.loops -= 1
+            shell.process.release(held)
+        shell.status = status
+        return status
+
+    return run
+
+
+def _iterate(shell: Shell, node: nodes.For, values: Iterable[str | None], body: Action) -> int:
+    name = node.name
+    status = 0
+    limit = shell.call.ceilings.loop_iterations
+    variable = shell.variables.table.get(name)
+    rebinds = variable is not None and variable.flags & NAMEREF
+    for turns, value in enumerate(values):
+        if value is None:
+            return 1
+        if turns >= limit:
+            raise shell.call.exceeded("loop_iterations")
+        shell.current = node
+        if shell.watched and shell.attend() and "xtrace" in shell.options:
+            from shoal.shell.traps import command_text
+            from shoal.shell.xtrace import trace
+
+            trace(shell, command_text(node))
+        try:
+            if rebinds and (variable := shell.variables.table.get(name)):
+                set_value(shell, name, shell.variables.own(name, variable.depth), None, value, False)
+            else:
+                assign(shell, name, value)
+        except AssignmentAbort:
+            return 1
+        try:
+            status = body(shell)
+        except LoopJump as jump:
+            status = jump.status
+            if _ends_loop(shell, jump):
+                break
+    return status
+
+
+def _choices(shell: Shell, words: list[str]) -> Iterator[str | None]:
+    """What is picked from the menu of `select`, and None at the end of the input."""
+    from shoal.commands.posix.conditions import parse_integer
+    from shoal.shell.builtins.read import read
+    from shoal.shell.dispatch import run_builtin
+
+    show_menu = True
+    while words:
+        shell.process.step()
+        prompt = reading.get(shell, "PS3")
+        try:
+            text = (_menu(shell, words) if show_menu else "") + ("#? " if prompt is None else prompt)
+            shell.process.write(2, text.encode("utf-8", "surrogateescape"))
+        except OSError:
+            pass  # The choice can be made unseen.
+        if run_builtin(shell, read, ["read"]):
+            run_builtin(shell, _new_line, ["select"])
+            yield None
+        reply = reading.get(shell, "REPLY")
+        if reply:
+            number = parse_integer(reply) or 0
+            yield words[number - 1] if 0 < number <= len(words) else ""
+        show_menu = not reading.get(shell, "REPLY")
+
+
+def _new_line(shell: Shell, argv: list[str]) -> int:
+    shell.write("\n")
+    return 0
+
+
+def _menu(shell: Shell, words: list[str]) -> str:
+    from shoal.commands.posix.conditions import parse_integer
+
+    digits = len(str(len(words)))
+    width = max(map(len, words)) + digits + 4
+    shell.process.afford(len(words) * (width + 64))
+    columns = max((parse_integer(reading.get(shell, "COLUMNS") or "") or 80) // width, 1)
+    rows = -(-len(words) // columns)
+    rows = len(words) if rows == 1 else rows
+    lines = []
+    for row in range(rows):
+        shell.process.tick()
+        line, column = "", 0
+        for place, index in enumerate(range(row, len(words), rows)):
+            tabs = place * width // 8 - column // 8
+            line += "\t" * tabs + " " * (place * width % 8 if tabs else place * width - column)
+            cell = f"{index + 1:{digits if place else len(str(rows))}}) {words[index]}"
+            line, column = line + cell, place * width + len(cell)
+        lines.append(line + "\n")
+    return "".join(lines)
+
+
+def _arithmetic_for(node: nodes.ArithmeticFor, body: Action) -> Action:
+    from shoal.shell.arithmetic.expression import Expression
+    from shoal.shell.compiler.tests import evaluate_watched
+
+    words = (node.start, node.condition, node.step)
+    start, condition, step = (Expression.of(word) if word.text.strip() else Expression("1") for word in words)
+
+    def run(shell: Shell) -> int:
+        status = turns = 0
+        limit = shell.call.ceilings.loop_iterations
+        shell.process.tick()
+        shell.loops += 1
+        change = start
+        try:
+            while True:
+                shell.current = node
+                try:
+                    if shell.watched:
+                        shell.attend()
+                        evaluate_watched(shell, change, True)
+                        shell.attend()
+                        if not evaluate_watched(shell, condition, True):
+                            break
+                    else:
+                        change.evaluate(shell)
+                        if not condition.evaluate(shell):
+                            break
+                except (ArithmeticAbort, AssignmentAbort):
+                    status = 1
+                    break
+                change = step
+                turns += 1
+                if turns > limit:
+                    raise shell.call.exceeded("loop_iterations")
+                try:
+                    status = body(shell)
+                except LoopJump as jump:
+                    status = jump.status
+                    if _ends_loop(shell, jump):
+                        break
+        finally:
+            shell.loops -= 1
+        shell.status = status
+        return status
+
+    return run

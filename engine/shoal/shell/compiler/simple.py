@@ -1,0 +1,252 @@
+"""Compiles simple commands. `_General` runs any of them; the shortcuts around it cover the common shapes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from shoal.shell import builtins, dispatch, functions, redirects
+from shoal.shell.compiler import assignments, commands
+from shoal.shell.control import Abort, AssignmentAbort, BuiltinError, Exit
+from shoal.shell.expansion import words
+from shoal.shell.variables import assigning
+from shoal.shell.variables.table import INTEGER, OUTLASTS, SMALL, Scope
+from shoal_grammar import nodes
+
+if TYPE_CHECKING:
+    from shoal.shell.interpreter import Action, Shell
+
+_DECLARATIONS = frozenset(["alias", "declare", "export", "local", "readonly", "typeset"])
+
+
+def compile_simple(node: nodes.SimpleCommand) -> Action:
+    general = _General(node)
+    if not node.words:
+        action = _lone_assignment(node, general) or general.run
+    elif node.assignments or node.redirects:
+        action = general.run
+    else:
+        action = _plain_command(node, general)
+    texts = [word.text for word in node.words]
+    if node.assignments or node.redirects:
+        texts += [each.text for each in node.assignments] + [each.target.text for each in node.redirects]
+    return commands.closing_substitutions(action, texts)
+
+
+def _compile_arguments(arguments: tuple[nodes.Word, ...]) -> words.Fields:
+    if not arguments or arguments[0].text not in _DECLARATIONS:
+        return words.compile_words(arguments)
+    associative = any(word.text.startswith("-") and "A" in word.text for word in arguments)
+    return words.join_words([assignments.compile_declaration_argument(word, associative) for word in arguments])
+
+
+class _General:
+    __slots__ = ("_assignments", "_node", "_redirects", "_temporaries", "expand")
+
+    def __init__(self, node: nodes.SimpleCommand) -> None:
+        self._node = node
+        self.expand = _compile_arguments(node.words)
+        self._redirects = (
+            [redirects.compile_redirect(redirect) for redirect in node.redirects] if node.redirects else ()
+        )
+        self._temporaries = list(map(assignments.compile_temporary, node.assignments)) if node.words else []
+        self._assignments: list[Callable[[Shell], None]] | None = None
+
+    def run(self, shell: Shell) -> int:
+        shell.begin(self._node)
+        return self.carry_on(shell)
+
+    def carry_on(self, shell: Shell) -> int:
+        """Everything after `begin`."""
+        node = self._node
+        if shell.watched:
+            if shell.skipping:
+                shell.skipping = False
+                return shell.finish(node, 0)
+            if "keyword" in shell.options and (moved := _with_keywords_first(node)) is not None:
+                return _General(moved).carry_on(shell)
+        shell.substituted = 0
+        argv = self.expand(shell)
+        watched_errors = "ERR" in shell.traps
+        status = self._command(shell, argv) if argv else self._no_command(shell)
+        shell.last_argument = argv[-1] if argv else ""
+        shell.status = shell.statuses = status
+        if status and not shell.tested:
+            shell.failed(node, watched_errors)
+        return status
+
+    def _no_command(self, shell: Shell) -> int:
+        if self._assignments is None:
+            self._assignments = list(map(assignments.compile_assignment, self._node.assignments))
+        try:
+            for assign in self._assignments:
+                assign(shell)
+        except AssignmentAbort:
+            if "posix" in shell.options or ("errexit" in shell.options and not shell.tested):
+                raise Exit(1) from None
+            raise
+        undo: redirects.Undo = []
+        try:
+            return shell.substituted if redirects.apply(shell, self._redirects, undo) else 1
+        finally:
+            redirects.restore(shell, undo)
+
+    def _command(self, shell: Shell, argv: list[str]) -> int:
+        variables = shell.variables
+        scope = (
+            variables.push("eval" if argv[0] in ("eval", "source", ".") else "command") if self._temporaries else None
+        )
+        undo: redirects.Undo = []
+        try:
+            for assign in self._temporaries:
+                assign(shell)
+            if shell.watched:
+                _before_running(shell, argv, scope)
+            if self._redirects and not self._redirect(shell, argv[0], undo, scope):
+                return 1
+            if scope is not None and argv[0] in shell.functions:
+                return functions.call_function(shell, shell.functions[argv[0]], argv, scope)
+            status = dispatch.invoke(shell, argv)
+            if undo and argv[-1] in ("exec", "--") and "exec" in argv[:2] and argv[0] not in shell.functions:
+                if argv[0] in ("exec", "command"):
+                    redirects.keep(undo)
+            return status
+        finally:
+            if undo:
+                redirects.restore(shell, undo)
+            if scope is not None:
+                variables.pop(scope)
+                if "PATH" in scope.names:
+                    shell.hashed = {}
+
+    def _redirect(self, shell: Shell, name: str, undo: redirects.Undo, scope: Scope | None) -> bool:
+        is_program = name not in builtins.MODULES and name not in shell.functions
+        try:
+            if scope is None:
+                applied = redirects.apply(shell, self._redirects, undo)
+            else:
+                with shell.variables.hidden(scope):
+                    applied = redirects.apply(shell, self._redirects, undo)
+        except (Abort, Exit):
+            if is_program:
+                return False  # bash expands these in the child, which is all that the error ends.
+            raise
+        if not applied and name in builtins.SPECIAL and "posix" in shell.options:
+            raise Exit(1)
+        return applied
+
+
+def _before_running(shell: Shell, argv: list[str], scope: Scope | None) -> None:
+    if "xtrace" in shell.options:
+        from shoal.shell.xtrace import trace_command
+
+        trace_command(shell, argv)
+    if scope is not None and "posix" in shell.options and argv[0] in builtins.SPECIAL and argv[0] != "unset":
+        for name in scope.names:
+            shell.variables.own(name, scope.depth).flags |= OUTLASTS
+
+
+def _with_keywords_first(node: nodes.SimpleCommand) -> nodes.SimpleCommand | None:
+    """Under `set -k`, an assignment counts wherever it stands."""
+    from shoal_grammar import parse
+
+    moved = [word for word in node.words if assignments.assignment_length(word.text)]
+    if not moved:
+        return None
+    command = parse(" ".join(word.text for word in moved), extglob=True).statements[0].command
+    assert isinstance(command, nodes.SimpleCommand)
+    kept = tuple(word for word in node.words if not assignments.assignment_length(word.text))
+    return node._replace(assignments=node.assignments + command.assignments, words=kept)
+
+
+# Shortcuts
+
+
+def _plain_command(node: nodes.SimpleCommand, general: _General) -> Action:
+    """Words alone, of which the first is known."""
+    name = node.words[0].text
+    if not (name.replace("-", "_").isidentifier() or name in ("[", ":")) or name == "trap":
+        return general.run
+    expand = general.expand
+    builtin = builtins.load(name) if name in builtins.MODULES else None
+    call_function, run_program = functions.call_function, dispatch.run_program
+
+    def run(shell: Shell) -> int:
+        if shell.begin(node):
+            return general.carry_on(shell)
+        argv = expand(shell)
+        watched_errors = "ERR" in shell.traps
+        if name in shell.functions:
+            status = call_function(shell, shell.functions[name], argv)
+        elif builtin is None:
+            status = run_program(shell, argv)
+        else:
+            try:
+                status = builtin(shell, argv)
+            except (BuiltinError, AssignmentAbort, OSError) as problem:
+                status = dispatch.report(shell, argv, problem)
+        shell.last_argument = argv[-1]
+        shell.status = shell.statuses = status
+        if status and not shell.tested:
+            shell.failed(node, watched_errors)
+        return status
+
+    return run
+
+
+def _lone_assignment(node: nodes.SimpleCommand, general: _General) -> Action | None:
+    """`name=value`, with no command substitution whose status it would take."""
+    if len(node.assignments) != 1 or node.redirects:
+        return None
+    name, subscript, append, value, text = node.assignments[0]
+    if subscript is not None or append or not isinstance(value, nodes.Word):
+        return None
+    if "`" in text or "$(" in text.replace("$((", "") or "@P" in text:
+        return None
+    parts = list(words.flatten(value.parts))
+    if len(parts) == 1 and type(parts[0]) is nodes.ArithmeticExpansion:
+        return _arithmetic_assignment(node, general, name, parts[0])
+    if "$((" in text and any(type(part) is nodes.CommandSubstitution for part in parts):
+        return None
+    value_of = words.compile_text(value, assignment=True)
+
+    def run(shell: Shell) -> int:
+        if shell.begin(node):
+            return general.carry_on(shell)
+        variables = shell.variables
+        variable = variables.table.get(name)
+        if variable is None or variable.flags or variable.owner is not variables.token:
+            return general.carry_on(shell)
+        text = value_of(shell)
+        if len(text) <= SMALL and not variable.flags and variable.owner is variables.token:
+            variable.value = text
+        else:
+            shell.drop_scratch()
+            assigning.assign_to(shell, name, None, text)
+        shell.last_argument = ""
+        shell.status = shell.statuses = 0
+        return 0
+
+    return run
+
+
+def _arithmetic_assignment(
+    node: nodes.SimpleCommand, general: _General, name: str, expansion: nodes.ArithmeticExpansion
+) -> Action:
+    from shoal.shell.arithmetic.expression import Expression
+
+    expression = Expression.of(expansion.expression)
+
+    def run(shell: Shell) -> int:
+        if shell.begin(node):
+            return general.carry_on(shell)
+        variables = shell.variables
+        variable = variables.table.get(name)
+        if variable is None or variable.flags > INTEGER or variable.owner is not variables.token:
+            return general.carry_on(shell)
+        variable.value = expression.evaluate(shell)
+        shell.last_argument = ""
+        shell.status = shell.statuses = 0
+        return 0
+
+    return run

@@ -1,0 +1,147 @@
+"""Field splitting: from the expanded pieces of a word to the arguments that they make."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from shoal.shell.variables.reading import field_separators
+from shoal.shell.variables.specials import DEFAULT_IFS
+
+if TYPE_CHECKING:
+    from shoal.shell.interpreter import Shell
+
+QUOTED = 0
+LITERAL = 1  # Its wildcards are live.
+EXPANDED = 2  # Its wildcards are live, and it is split.
+BOUNDARY = 3  # Between two elements of "$@".
+Piece = tuple[str, int]
+
+# What a field costs the host beyond its characters.
+FIELD_COST = 64
+
+
+def may_glob(text: str) -> bool:
+    return "*" in text or "?" in text or "[" in text or "(" in text
+
+
+class Separators:
+    """One value of IFS."""
+
+    __slots__ = ("_pattern", "blanks", "others")
+
+    def __init__(self, characters: str) -> None:
+        distinct = "".join(set(characters))
+        self.blanks = "".join(char for char in distinct if char in " \t\n\r\f\v")
+        self.others = "".join(char for char in distinct if char not in self.blanks)
+        self._pattern: re.Pattern[str] | None = None
+
+    def pattern(self) -> re.Pattern[str]:
+        """Matches what separates two fields."""
+        if self._pattern is None:
+            blanks, others = (f"[{re.escape(chars)}]" if chars else "(?!)" for chars in (self.blanks, self.others))
+            both = f"{blanks}*+{others}{blanks}*+|{blanks}++" if self.others else f"{blanks}++"
+            self._pattern = re.compile(both if self.blanks else others)
+        return self._pattern
+
+    def split(self, shell: Shell, text: str) -> tuple[bool, list[str], bool]:
+        """The fields of `text`, and whether a separator comes before the first and after the last."""
+        if len(text) > 1024:
+            characters = self.blanks + self.others
+            count = sum(map(text.count, characters)) if len(characters) < 20 else len(text)
+            shell.spend(text.__sizeof__() + FIELD_COST * count)
+        core = text.strip(self.blanks)
+        if not core:
+            return bool(text), [], False
+        leading, trailing = text[0] in self.blanks and core[0] not in self.others, text[-1] in self.blanks
+        if not self.others:
+            for blank in self.blanks[1:]:
+                core = core.replace(blank, self.blanks[0])
+            return leading, list(filter(None, core.split(self.blanks[0]))), trailing
+        simple = len(self.others) == 1 and not self.blanks
+        fields = core.split(self.others) if simple else self.pattern().split(core)
+        if core[-1] in self.others:
+            fields.pop()
+            trailing = True
+        return leading, fields, trailing
+
+
+_remembered = lru_cache(maxsize=64)(Separators)
+
+
+def separators_for(characters: str) -> Separators:
+    return _remembered(characters) if len(characters) < 100 else Separators(characters)
+
+
+def split_expansion(shell: Shell, text: str) -> list[str]:
+    """The arguments from a word that is one unquoted expansion. A fast path beside `make_fields`."""
+    separators = field_separators(shell)
+    if separators == DEFAULT_IFS and text.isalnum():
+        return [text]
+    if may_glob(text):
+        return make_fields(shell, [(text, EXPANDED)])
+    return separators_for(separators).split(shell, text)[1]
+
+
+def make_fields(shell: Shell, pieces: list[Piece], globbing: bool = True) -> list[str]:
+    """Split the pieces of one word, and expand the fields that are patterns."""
+    fields = _Fields(shell, globbing and "noglob" not in shell.options)
+    run: list[str] = []
+    for piece in pieces:
+        if piece[1] == EXPANDED:
+            run.append(piece[0])
+            continue
+        if run:
+            fields.add_expanded(shell.join(run))
+            run = []
+        if piece[1] == BOUNDARY:
+            fields.close()
+        else:
+            fields.current.append(piece)
+    if run:
+        fields.add_expanded(shell.join(run))
+    fields.close()
+    return fields.done
+
+
+class _Fields:
+    __slots__ = ("_globbing", "_shell", "current", "done")
+
+    def __init__(self, shell: Shell, globbing: bool) -> None:
+        self.done: list[str] = []
+        self.current: list[Piece] = []
+        self._shell = shell
+        self._globbing = globbing
+
+    def add_expanded(self, text: str) -> None:
+        leading, fields, trailing = separators_for(field_separators(self._shell)).split(self._shell, text)
+        if leading:
+            self.close()
+        if not fields:
+            return
+        self.current.append((fields[0], LITERAL))
+        if len(fields) > 1:
+            self.close()
+            if self._globbing and may_glob(text):
+                for field in fields[1:-1]:
+                    self.current.append((field, LITERAL))
+                    self.close()
+            else:
+                self.done += fields[1:-1]
+            self.current.append((fields[-1], LITERAL))
+        if trailing:
+            self.close()
+
+    def close(self) -> None:
+        current, self.current = self.current, []
+        if not current:
+            return
+        self._shell.process.tick()
+        text = current[0][0] if len(current) == 1 else self._shell.join([piece[0] for piece in current])
+        if self._globbing and may_glob(text) and any(kind != QUOTED and may_glob(piece) for piece, kind in current):
+            from shoal.shell.expansion.pathnames import expand_field
+
+            self.done += expand_field(self._shell, current, text)
+        else:
+            self.done.append(text)

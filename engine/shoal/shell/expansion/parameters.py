@@ -1,0 +1,328 @@
+"""Parameter expansion: finding the value that `${...}` names, and handing on the result."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from shoal.shell.expansion import words
+from shoal.shell.expansion.fields import BOUNDARY, EXPANDED, QUOTED, Piece, make_fields
+from shoal.shell.expansion.tildes import mark_tildes
+from shoal.shell.options import SET_LETTERS
+from shoal.shell.variables import reading
+from shoal.shell.variables.assigning import assign_to
+from shoal.shell.variables.subscripts import Subscript, WrittenSubscript, split_reference
+from shoal.shell.variables.table import NAMEREF, is_name
+from shoal_grammar.nodes import Parameter, Word
+
+if TYPE_CHECKING:
+    from shoal.shell.interpreter import Shell
+
+_DEFAULTING = frozenset(["-", ":-", "+", ":+"])
+_TESTING = _DEFAULTING | {"=", ":=", "?", ":?"}
+
+
+class Starred(list[str]):
+    """The elements of `$*` or `${a[*]}`, which quotes join into one field. A plain list is those of `$@`."""
+
+
+class Operand:
+    """The word in `${x:-word}`, which keeps its own quoting and so is expanded by whoever wants the result."""
+
+    __slots__ = ("_assignment", "_emit", "_quoted", "_text", "_word")
+
+    def __init__(self, word: Word, quoted: bool, assignment: bool) -> None:
+        self._word = word
+        self._quoted = quoted
+        self._assignment = assignment
+        self._text: words.Text | None = None
+        self._emit: words.Emit | None = None
+
+    def text(self, shell: Shell) -> str:
+        if self._text is None:
+            self._text = words.compile_text(self._word, assignment=self._assignment)
+        return shell.deeper(self._text) if self._word.text.count("${") > 8 else self._text(shell)
+
+    def emit(self, shell: Shell, pieces: list[Piece]) -> None:
+        if self._emit is None:
+            self._emit = words.compile_pieces(mark_tildes(self._word, False), self._quoted, EXPANDED)
+        emit = self._emit
+        if self._word.text.count("${") > 8:
+            shell.deeper(lambda shell: emit(shell, pieces))
+        else:
+            emit(shell, pieces)
+
+
+Value = str | list[str] | None
+Result = str | list[str] | Operand
+Operation = Callable[["Shell", "Target", Value], Result]
+
+
+class Target:
+    """A parameter by name, with a closure that fetches it."""
+
+    __slots__ = ("fetch", "name", "subscript")
+
+    def __init__(self, name: str, subscript: Subscript | None) -> None:
+        self.name = name
+        self.subscript = subscript
+        self.fetch = _fetcher(name, subscript)
+
+    def __str__(self) -> str:
+        return self.name if self.subscript is None else f"{self.name}[{self.subscript.text}]"
+
+    def unbound(self, shell: Shell) -> str:
+        """What an unset parameter expands to."""
+        if "nounset" in shell.options:
+            raise shell.die(f"{'' if is_name(self.name) else '$'}{self}: unbound variable")
+        return ""
+
+
+def _flags(shell: Shell) -> str:
+    return "".join(letter for letter, name in SET_LETTERS.items() if name in shell.options) + shell.settings.invocation
+
+
+def _all_arguments(shell: Shell) -> list[str]:
+    shell.spend(8 * len(shell.arguments))
+    return shell.arguments.copy()
+
+
+_SPECIAL: dict[str, Callable[[Shell], Value]] = {
+    "@": _all_arguments,
+    "*": lambda shell: Starred(_all_arguments(shell)),
+    "#": lambda shell: str(len(shell.arguments)),
+    "?": lambda shell: str(shell.status),
+    "$": lambda shell: str(shell.settings.pid),
+    "!": lambda shell: None if shell.settings.last_job is None else str(shell.settings.last_job),
+    "-": _flags,
+}
+
+
+def _fetcher(name: str, subscript: Subscript | None) -> Callable[[Shell], Value]:
+    if name in _SPECIAL:
+        return _SPECIAL[name]
+    if name.isdigit():
+        place = int(name.lstrip("0")[:18] or "0") - 1
+        if place < 0:
+            return lambda shell: shell.settings.name
+        return lambda shell: shell.arguments[place] if place < len(shell.arguments) else None
+    if subscript is None:
+        get = reading.get
+        return lambda shell: get(shell, name)
+    if not subscript.every:
+        get_element = reading.get_element
+        return lambda shell: get_element(shell, name, subscript)
+    if subscript.every == "@":
+        return lambda shell: reading.elements(shell, reading.load(shell, name))
+    return lambda shell: Starred(reading.elements(shell, reading.load(shell, name)))
+
+
+def is_scalar(parameter: Parameter, quoted: bool) -> bool:
+    """Whether the expansion is always just a string."""
+    name, subscript, prefix, operator, operands = parameter
+    if prefix:
+        return prefix == "#"
+    every = name if subscript is None else subscript.text
+    if every == "@" or (every == "*" and not quoted) or operator in ("names@", "names*", "@k"):
+        return False
+    return operator not in _DEFAULTING or not operands[0].parts or (quoted and words.is_scalar(operands[0].parts))
+
+
+def compile_text(parameter: Parameter, assignment: bool = False) -> words.Text:
+    name, subscript, prefix, operator, _ = parameter
+    if not prefix and not operator and subscript is None and name.isidentifier():
+        return _variable(name)
+    expand = _compile(parameter, True, assignment)
+
+    def text(shell: Shell) -> str:
+        result = expand(shell)
+        if isinstance(result, str):
+            return result
+        return result.text(shell) if isinstance(result, Operand) else joined(shell, result)
+
+    return text
+
+
+def _variable(name: str) -> words.Text:
+    def text(shell: Shell) -> str:
+        variable = shell.variables.table.get(name)
+        if variable is not None:
+            value = variable.value
+            if type(value) is str:
+                return value
+            if type(value) is int:
+                return str(value)
+        found = reading.get(shell, name)
+        return Target(name, None).unbound(shell) if found is None else found
+
+    return text
+
+
+def joined(shell: Shell, elements: list[str]) -> str:
+    return shell.join(elements, reading.field_separators(shell)[:1] if type(elements) is Starred else " ")
+
+
+def compile_quoted_fields(parameter: Parameter) -> words.Fields:
+    """For a word such as `"${a[@]}"`. A fast path beside `compile_pieces`."""
+    expand = _compile(parameter, True, False)
+
+    def fields(shell: Shell) -> list[str]:
+        result = expand(shell)
+        if isinstance(result, Operand):
+            pieces: list[Piece] = [("", QUOTED)]
+            result.emit(shell, pieces)
+            return make_fields(shell, pieces)
+        return [result] if isinstance(result, str) else [joined(shell, result)] if type(result) is Starred else result
+
+    return fields
+
+
+def compile_pieces(parameter: Parameter, quoted: bool) -> words.Emit:
+    expand = _compile(parameter, quoted, False)
+    kind = QUOTED if quoted else EXPANDED
+
+    def emit(shell: Shell, pieces: list[Piece]) -> bool:
+        result = expand(shell)
+        if isinstance(result, Operand):
+            result.emit(shell, pieces)
+        elif isinstance(result, str):
+            if result:
+                pieces.append((result, kind))
+        elif quoted and type(result) is Starred:
+            pieces.append((joined(shell, result), kind))
+        elif not quoted and (separators := reading.field_separators(shell)):
+            pieces.append((shell.join(result, separators[0]), kind))
+        else:
+            shell.spend(100 * len(result))
+            for position, element in enumerate(result):
+                if position:
+                    pieces.append((" ", BOUNDARY))
+                pieces.append((element, kind))
+            return not result
+        return False
+
+    return emit
+
+
+def _compile(parameter: Parameter, quoted: bool, assignment: bool) -> Callable[[Shell], Result]:
+    name, written, prefix, operator, _ = parameter
+    if operator.startswith("names"):
+        return lambda shell: _names(shell, name, operator[-1])
+    target = Target(name, None if written is None else WrittenSubscript(written))
+    fetch = target.fetch
+    if prefix == "#":
+        return lambda shell: _length(shell, target)
+    operate = _operation(parameter, quoted, assignment)
+    if prefix == "!":
+        return lambda shell: _indirect(shell, target, operate)
+    if operate is not None:
+        return lambda shell: operate(shell, target, fetch(shell))
+
+    def plain(shell: Shell) -> Result:
+        value = fetch(shell)
+        return target.unbound(shell) if value is None else value
+
+    return plain
+
+
+def _operation(parameter: Parameter, quoted: bool, assignment: bool) -> Operation | None:
+    if not parameter.operator:
+        return None
+    if parameter.operator in _TESTING:
+        return _testing(parameter.operator, Operand(parameter.operands[0], quoted, assignment), quoted)
+    if parameter.operator[0] == "@":
+        from shoal.shell.expansion.transforms import compile_transform
+
+        return compile_transform(parameter.operator[1])
+    from shoal.shell.expansion.operators import compile_operator
+
+    return compile_operator(parameter.operator, parameter.operands)
+
+
+def _testing(operator: str, operand: Operand, quoted: bool) -> Operation:
+    wants_text, action = operator[0] == ":", operator[-1]
+
+    def operate(shell: Shell, target: Target, value: Value) -> Result:
+        if isinstance(value, list):
+            text = joined(shell, value[:2] if not quoted or type(value) is list else value) if wants_text else "set"
+            missing = not value or not text
+        else:
+            missing = value is None or (wants_text and not value)
+        if action == "+":
+            return operand if not missing else value if isinstance(value, list) else ""
+        if value is not None and not missing:
+            return value
+        if action == "-":
+            return operand
+        text = operand.text(shell)
+        if action == "?":
+            raise shell.die(f"{target}: {text or ('parameter null or not set' if wants_text else 'parameter not set')}")
+        if not is_name(target.name):
+            raise shell.abort(f"${target.name}: cannot assign in this way")
+        assign_to(shell, target.name, target.subscript, text)
+        return (reading.get(shell, target.name) or "") if target.subscript is None else text
+
+    return operate
+
+
+def _length(shell: Shell, target: Target) -> str:
+    if target.subscript is not None and target.subscript.every:
+        whole = reading.load(shell, target.name)
+        if whole is None:
+            if "nounset" in shell.options:
+                raise shell.abort(f"{target.name}: unbound variable")
+            return "0"
+        return "1" if isinstance(whole, str) else str(len(whole.items))
+    value = target.fetch(shell)
+    if value is None and (target.subscript is None or reading.load(shell, target.name) is None):
+        target.unbound(shell)
+    return str(len(reading.as_characters(shell, value) if isinstance(value, str) else value or ""))
+
+
+def _names(shell: Shell, prefix: str, every: str) -> list[str]:
+    shell.spend(8 * len(shell.variables.table))
+    variables = shell.variables.table.items()
+    names = sorted(
+        name
+        for name, variable in variables
+        if name.startswith(prefix) and is_name(name) and reading.value_of(shell, name, variable) is not None
+    )
+    return names if every == "@" else Starred(names)
+
+
+def _indirect(shell: Shell, pointer: Target, operate: Operation | None) -> Result:
+    variable = shell.variables.table.get(pointer.name)
+    if operate is None and pointer.subscript is not None and pointer.subscript.every:
+        return _keys(shell, pointer.name, pointer.subscript.every)
+    if variable is not None and variable.flags & NAMEREF and pointer.subscript is None:
+        own = reading.value_of(shell, pointer.name, variable)
+        if isinstance(own, str):
+            return own if operate is None else operate(shell, pointer, own)
+    value = pointer.fetch(shell)
+    text = " ".join(value) if isinstance(value, list) and value else value
+    if not isinstance(text, str):
+        if is_name(pointer.name) and (variable is None or variable.flags & NAMEREF):
+            raise shell.abort(f"{pointer}: invalid indirect expansion")
+        target, value = pointer, None
+    else:
+        is_special = text in _SPECIAL or (text.isdigit() and text.isascii())
+        reference = (text, None) if is_special else split_reference(shell, text)
+        if reference is None:
+            raise shell.abort(f"{text}: invalid variable name")
+        target = Target(*reference)
+        value = target.fetch(shell)
+    if operate is not None:
+        return operate(shell, target, value)
+    if value is None and "nounset" in shell.options:
+        raise shell.die(f"!{pointer}: unbound variable")
+    return "" if value is None else value
+
+
+def _keys(shell: Shell, name: str, every: str) -> list[str]:
+    whole = reading.load(shell, name)
+    if whole is None or isinstance(whole, str):
+        keys = [] if whole is None else ["0"]
+    else:
+        shell.spend(64 * len(whole.items))
+        keys = whole.keys(shell.process.tick)
+    return keys if every == "@" else Starred(keys)

@@ -1,0 +1,68 @@
+"""Words that are patterns: in `case`, `[[ == ]]`, `[[ =~ ]]` and `${x#pattern}`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from shoal.commands.posix.globs import Glob, compile_glob, escape
+from shoal.shell.expansion.fields import BOUNDARY, QUOTED, Piece
+from shoal.shell.expansion.tildes import mark_tildes
+from shoal.shell.expansion.words import Text, compile_pieces
+from shoal.shell.variables.reading import as_characters
+from shoal_grammar.nodes import Literal, Quoted, Word
+
+if TYPE_CHECKING:
+    from shoal.shell.interpreter import Shell
+
+
+def pattern_of(shell: Shell, pieces: list[Piece], quote: Callable[[str], str] = escape) -> str:
+    """The pieces as one pattern, in which the quoted ones match only themselves."""
+    shell.spend(2 * sum([len(text) for text, _ in pieces]))
+    return "".join([quote(text) if kind in (QUOTED, BOUNDARY) else text for text, kind in pieces])
+
+
+def compile_pattern_text(word: Word, quote: Callable[[str], str] = escape) -> Text:
+    emit = compile_pieces(mark_tildes(word, False))
+
+    def text(shell: Shell) -> str:
+        pieces: list[Piece] = []
+        emit(shell, pieces)
+        return pattern_of(shell, pieces, quote)
+
+    return text
+
+
+class Pattern:
+    """`fixed` is the compiled pattern if only `nocasematch` could change it, and `quick` is that one's shortcut."""
+
+    __slots__ = ("_always_extended", "fixed", "quick", "starts_unquoted", "text")
+
+    def __init__(self, word: Word, always_extended: bool = False) -> None:
+        self._always_extended = always_extended
+        self.text = compile_pattern_text(word)
+        self.starts_unquoted = not word.text.startswith(("\\", "'", '"'))
+        self.fixed: Glob | None = None
+        parts = [part for part in word.parts if isinstance(part, (Literal, Quoted))]
+        if len(parts) == len(word.parts) and len(word.text) < 200 and not word.text.startswith("~"):
+            source = "".join(escape(part.text) if type(part) is Quoted else part.text for part in parts)
+            if source.isascii() and (always_extended or "(" not in source):
+                self.fixed = compile_glob(source, extglob=always_extended)
+        self.quick = self.fixed.quick if self.fixed else None
+
+    def glob(self, shell: Shell, ignore_case: bool = False) -> Glob:
+        if self.fixed is not None and not ignore_case:
+            return self.fixed
+        return self.glob_of(shell, self.text(shell), ignore_case)
+
+    def glob_of(self, shell: Shell, source: str, ignore_case: bool) -> Glob:
+        extglob = self._always_extended or "extglob" in shell.options
+        return compile_glob(
+            as_characters(shell, source), extglob=extglob, ignore_case=ignore_case, process=shell.process
+        )
+
+    def matches(self, shell: Shell, text: str) -> bool:
+        ignore_case = "nocasematch" in shell.options
+        if self.quick is not None and not ignore_case:
+            return self.quick(text)
+        return self.glob(shell, ignore_case).matches(as_characters(shell, text), shell.process)

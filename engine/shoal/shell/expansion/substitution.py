@@ -1,0 +1,114 @@
+"""Command and process substitution."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from shoal.kernel import Collector, pipe
+from shoal.shell import subshells
+from shoal.shell.compiler.body import Body
+from shoal.shell.control import Abort
+from shoal_grammar import nodes
+
+if TYPE_CHECKING:
+    from shoal.shell.interpreter import Shell
+
+
+def _enter(shell: Shell, child: Shell) -> None:
+    child.substitutions += 1
+    if "errexit" in shell.options and "inherit_errexit" not in shell.options:
+        child.options = shell.options - {"errexit"}
+
+
+def _check_depth(shell: Shell) -> None:
+    if shell.substitutions >= shell.call.ceilings.substitution_depth:
+        raise shell.call.exceeded("substitution_depth")
+
+
+def compile_command_substitution(node: nodes.CommandSubstitution) -> Callable[[Shell], str]:
+    command = node.body
+    if isinstance(command, nodes.SimpleCommand) and not command.words and not command.assignments:
+        if len(command.redirects) == 1 and command.redirects[0][:2] in (("<", None), ("<", 0)):
+            return _file_contents(command.redirects[0])
+    compiled = None if command is None else Body(command)
+
+    def reread(child: Shell) -> int:
+        from shoal.shell.scripts import run_text
+
+        return run_text(child, node.text, child.current.line, "command substitution")
+
+    def substitute(shell: Shell) -> str:
+        _check_depth(shell)
+        process = shell.process
+        collector = Collector(shell.call)
+        child = shell.fork(process.fork({1: collector}))
+        _enter(shell, child)
+        if compiled is None or (shell.aliases and "expand_aliases" in shell.options):
+            status = subshells.perform(child, reread)
+        else:
+            child.final = compiled.final
+            status = subshells.perform(child, compiled.run)
+        shell.status = shell.substituted = status
+        return _as_value(shell, collector.collect(process))
+
+    return substitute
+
+
+def _file_contents(redirect: nodes.Redirect) -> Callable[[Shell], str]:
+    """`$(<file)`."""
+    from shoal.shell.redirects import RedirectError, compile_target
+
+    target = compile_target(redirect.target)
+
+    def read(shell: Shell) -> str:
+        shell.status = shell.substituted = 1
+        try:
+            path = target(shell)
+            with shell.process.fs.open(path) as stream:
+                data = b"" if stream.stat().is_dir else stream.read_all()
+        except RedirectError as error:
+            shell.complain(error.message)
+        except OSError as error:
+            shell.complain(f"{error.filename}: {error.strerror}")
+        except Abort:
+            pass
+        else:
+            shell.status = shell.substituted = 0
+            return _as_value(shell, data)
+        return ""
+
+    return read
+
+
+def _as_value(shell: Shell, data: bytes) -> str:
+    if len(data) > 1024:
+        shell.spend(len(data) * (1 if data.isascii() else 4))
+        shell.process.afford(len(data))
+    if b"\0" in data:
+        shell.complain("warning: command substitution: ignored null byte in input")
+        data = data.replace(b"\0", b"")
+    return data.rstrip(b"\n").decode("utf-8", "surrogateescape")
+
+
+def compile_process_substitution(node: nodes.ProcessSubstitution) -> Callable[[Shell], str]:
+    body = Body(node.body)
+
+    def substitute(shell: Shell) -> str:
+        from shoal.shell.jobs import jobs_of
+
+        _check_depth(shell)
+        process = shell.process
+        fd = next((fd for fd in range(63, 9, -1) if fd not in process.fds), None) or process.free_fd(64)
+        reader, writer = pipe(shell.call)
+        ours, theirs = (reader, {1: writer}) if node.direction == "<" else (writer, {0: reader})
+        child = shell.fork(process.fork({**dict.fromkeys(shell.passing), **theirs}))
+        process.install(fd, ours)
+        shell.passing += (fd,)
+        child.substitutions += 1
+        child.final = body.final
+        subshells.start(shell, child, body.run)
+        jobs_of(shell).remember(child.process)
+        return f"/dev/fd/{fd}"
+
+    return substitute

@@ -1,0 +1,169 @@
+"""Shell functions: defining, exporting and calling them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from shoal.shell.compiler.body import Body
+from shoal.shell.control import Return
+from shoal.shell.interpreter import TOKEN_COST, Frame
+from shoal.shell.options import SHOPT_NAMES
+from shoal.shell.variables.table import EXPORTED, Scope
+from shoal_grammar import ParseError, nodes, parse, walk
+
+if TYPE_CHECKING:
+    from shoal.shell.interpreter import Shell
+
+_PREFIX, _SUFFIX = "BASH_FUNC_", "%%"
+
+
+class Function:
+    """Never changed. `source` is the file that defined it, and `attributes` are among `declare`'s letters r, t and x."""
+
+    __slots__ = ("attributes", "body", "cost", "definition", "source")
+
+    def __init__(
+        self, definition: nodes.FunctionDefinition, body: Body, cost: int, source: str, attributes: str = ""
+    ) -> None:
+        self.definition = definition
+        self.body = body
+        self.cost = cost
+        self.source = source
+        self.attributes = attributes
+
+    def with_attributes(self, attributes: str) -> Function:
+        return Function(self.definition, self.body, self.cost, self.source, "".join(sorted(set(attributes))))
+
+    def text(self) -> str:
+        from shoal_grammar.printer import unparse
+
+        return unparse(self.definition)
+
+
+def cost_of_definition(definition: nodes.FunctionDefinition) -> int:
+    words = [node for node in walk(definition) if type(node) is nodes.Word]
+    return TOKEN_COST * (len(words) + 2) + 2 * sum(len(word.text) for word in words) + len(definition.name)
+
+
+def parse_function(text: str, source: str) -> Function | None:
+    """The function that `text` defines, if it does that and nothing else."""
+    for extglob in (False, True):
+        try:
+            found = [statement.command for statement in parse(text, extglob=extglob).statements]
+        except ParseError:
+            continue
+        if len(found) == 1 and isinstance(found[0], nodes.FunctionDefinition):
+            return Function(found[0], Body(found[0].body), cost_of_definition(found[0]), source)
+    return None
+
+
+def set_function(shell: Shell, name: str, function: Function | None) -> None:
+    functions = dict(shell.functions)
+    old = functions.pop(name, None)
+    variables = shell.variables
+    if old is not None and function is not None and old.definition is function.definition:
+        functions[name] = function
+    else:
+        if function is not None:
+            variables.charge(function.cost)
+            functions[name] = function
+        if old is not None:
+            variables.refund(old.cost)
+    shell.functions = functions
+    # An exported function travels as a variable whose name no script can spell.
+    carrier = _PREFIX + name + _SUFFIX
+    if function is not None and "x" in function.attributes:
+        variable = variables.own(carrier, 0)
+        variable.flags = EXPORTED
+        variables.store(carrier, variable, "() " + function.text().partition("\n")[2])
+    elif carrier in variables.table:
+        variables.remove(carrier, variables.table[carrier])
+
+
+def import_functions(shell: Shell, env: Mapping[str, str]) -> None:
+    """Nothing but a lone definition is accepted, and the policy sees it as it would see a script."""
+    from shoal.kernel import Blocked
+
+    functions = {}
+    for carrier, value in env.items():
+        if carrier.startswith(_PREFIX) and carrier.endswith(_SUFFIX) and value.startswith("() {"):
+            name = carrier[len(_PREFIX) : -len(_SUFFIX)]
+            try:
+                loaded = shell.loader.load(shell.process, f"function {name} {value}", 0, True)
+                shell.loader.admit(shell.process, loaded.findings)
+            except (ParseError, Blocked):
+                loaded = None
+            node = loaded.steps[0][0].command if loaded and loaded.complete and len(loaded.steps) == 1 else None
+            if loaded and isinstance(node, nodes.FunctionDefinition) and node.name == name:
+                shell.variables.charge(loaded.weight)
+                functions[name] = Function(node, Body(node.body), loaded.weight, "environment", "x")
+            else:
+                shell.process.complain(f"{shell.settings.name}: error importing function definition for `{name}'")
+    shell.functions = functions
+
+
+def call_function(shell: Shell, function: Function, argv: list[str], scope: Scope | None = None) -> int:
+    """`scope` holds the assignments before the call, if there are any, and becomes the function's own."""
+    calls = shell.calls
+    variables = shell.variables
+    if calls >= shell.call.ceilings.call_depth:
+        raise shell.call.exceeded("call_depth")
+    if "FUNCNEST" in variables.table:
+        _check_nesting(shell, argv[0])
+    held, shell.held = shell.held, shell.keep_scratch() if shell.scratch else 0
+    arguments, frame, loops, current = shell.arguments, shell.frame, shell.loops, shell.current
+    own_scope = scope or variables.push("function")
+    own_scope.kind = "function"
+    shell.arguments = argv[1:]
+    shell.frame = own_frame = Frame(argv[0], function.source, current.line, shell.arguments, True, frame)
+    shell.calls, shell.loops = calls + 1, 0
+    hidden = _hide_traps(shell, function) if shell.traps else None
+    try:
+        try:
+            if shell.watched and "DEBUG" in shell.traps:
+                shell.current = function.definition
+                shell.attend()
+            status = shell.deeper(function.body.run) if calls else function.body.run(shell)
+        except Return as jump:
+            status = jump.status
+        if "RETURN" in shell.traps:
+            from shoal.shell.traps import run_trap
+
+            run_trap(shell, "RETURN")
+        return status
+    finally:
+        shell.arguments, shell.frame, shell.loops, shell.current = arguments, frame, loops, current
+        shell.calls = calls
+        if scope is None:
+            variables.pop(own_scope)
+        if shell.held:
+            shell.process.release(shell.held)
+        shell.held = held
+        if own_frame.options is not None:
+            shell.set_options(own_frame.options - SHOPT_NAMES | shell.options & SHOPT_NAMES)
+        if hidden:
+            shell.traps = {**hidden, **shell.traps}
+            shell.review()
+
+
+def _check_nesting(shell: Shell, name: str) -> None:
+    from shoal.commands.posix.conditions import parse_integer
+    from shoal.shell.variables.reading import get
+
+    limit = parse_integer(get(shell, "FUNCNEST") or "") or 0
+    if 0 < limit <= sum(frame.is_function for frame in shell.frames()):
+        raise shell.abort(f"{name}: maximum function nesting level exceeded ({limit})")
+
+
+def _hide_traps(shell: Shell, function: Function) -> dict[str, str]:
+    from shoal.shell.traps import inheritable
+
+    kept = inheritable(shell) + (("DEBUG", "RETURN") if "t" in function.attributes else ())
+    hidden = {
+        name: shell.traps[name] for name in ("ERR", "DEBUG", "RETURN") if name in shell.traps and name not in kept
+    }
+    if hidden:
+        shell.traps = {name: text for name, text in shell.traps.items() if name not in hidden}
+        shell.review()
+    return hidden

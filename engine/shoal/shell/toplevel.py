@@ -1,0 +1,111 @@
+"""The two ways in which a shell starts: for a session's call, and as the `bash` program."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from shoal.kernel import Killed, Stopped
+from shoal.shell.interpreter import Settings, Shell
+from shoal.shell.options import DEFAULT_SET, SHOPT_NAMES
+from shoal.shell.scripts import run_text
+from shoal.shell.state import ShellState
+from shoal.shell.subshells import run_to_end
+from shoal.shell.variables.specials import NOT_IMPORTED
+from shoal.shell.variables.table import EXPORTED, SPECIAL, Variables
+
+if TYPE_CHECKING:
+    from shoal.kernel import Process
+    from shoal.shell.loader import Loader
+
+
+def run_script(
+    process: Process,
+    loader: Loader,
+    text: str,
+    state: ShellState,
+    *,
+    env: Mapping[str, str] | None = None,
+    name: str = "bash",
+    args: Sequence[str] = (),
+) -> tuple[int, ShellState]:
+    """Run one call, as `bash -c` would. The state comes back even after a limit or a signal.
+
+    `env` holds for this call only, and so shows in the new state's `final_environment` but not in its `environment`.
+    """
+    shell = new_shell(process, loader, state, name)
+    if args:
+        shell.arguments = list(args)
+    variables = shell.variables
+    try:
+        if state.size:
+            variables.inherit_charge(state.size)
+        if env:
+            for key, value in env.items():
+                if key not in NOT_IMPORTED:
+                    export(shell, key, value)
+        enter_folder(shell)
+        status = run_to_end(shell, lambda shell: run_text(shell, _encodable(text), 1, "-c"))
+    except (Stopped, Killed) as end:
+        status = end.status
+    final = variables.environment()
+    for key in env or ():
+        if variables.table.get(key) is not state.table.get(key):
+            variables.revert(key, state.table.get(key))
+    after = ShellState(variables.table, variables.environment(), state)
+    after.final, after.size, after.started = final, variables.size, shell.started
+    after.functions, after.aliases, after.directories = shell.functions, shell.aliases, shell.settings.directories
+    if shell.options is not state.options:
+        after.options = DEFAULT_SET | shell.options & SHOPT_NAMES
+    return status, after
+
+
+def _encodable(text: str) -> str:
+    """The host may pass half of a surrogate pair, which no bytes stand for."""
+    if text.isascii():
+        return text
+    try:
+        return text.encode("utf-8", "surrogateescape").decode("utf-8", "surrogateescape")
+    except UnicodeEncodeError:
+        return text.encode("utf-8", "surrogatepass").decode("utf-8", "surrogateescape")
+
+
+def new_shell(process: Process, loader: Loader, state: ShellState, name: str) -> Shell:
+    shell = Shell(process, loader, Variables(process, state.table, state.exported))
+    shell.options, shell.functions, shell.aliases = state.options, state.functions, state.aliases
+    shell.settings = Settings(name, process.pid, 1, "c", process.fds.get(0), None, state.directories)
+    shell.last_argument = name
+    shell.started = state.start_time()
+    shell.watched = process.call.watches_commands
+    return shell
+
+
+def export(shell: Shell, name: str, value: str) -> None:
+    """Set and export a global, whatever it was before."""
+    variable = shell.variables.own(name, 0, keep_value=False)
+    variable.flags = EXPORTED | (variable.flags & SPECIAL)
+    shell.variables.store(name, variable, value)
+
+
+def enter_folder(shell: Shell) -> None:
+    """Make PWD name the working folder, keeping a path through symlinks if it still leads there."""
+    process = shell.process
+    variable = shell.variables.table.get("PWD")
+    named = variable.value if variable is not None and isinstance(variable.value, str) else ""
+    try:
+        physical = process.cwd
+    except OSError:
+        physical = named or "."
+    shell.cwd = physical
+    if named != physical:
+        inode = process.fs.probe(named) if named.startswith("/") and "/." not in named else None
+        if inode is not None and inode.node is process.folder:
+            shell.cwd = named.rstrip("/") or "/"
+        export(shell, "PWD", shell.cwd)
+
+
+def bash(process: Process, loader: Loader) -> int:
+    """The `bash` and `sh` programs."""
+    from shoal.shell.invocation import main
+
+    return main(process, loader)

@@ -1,0 +1,1 @@
+"""Shell variables: how they are stored, read and assigned."""

@@ -1,0 +1,88 @@
+"""Array subscripts, which are keys or arithmetic according to the array that they meet."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from shoal.shell.variables.table import is_name
+from shoal_grammar import nodes, subscript_end
+
+if TYPE_CHECKING:
+    from shoal.shell.arithmetic.expression import Expression
+    from shoal.shell.interpreter import Shell
+
+
+class Subscript:
+    """One whose text is already expanded. `every` is "@" or "*" if it stands for all the elements."""
+
+    __slots__ = ("every", "text")
+
+    def __init__(self, text: str, every: str = "") -> None:
+        self.text = text
+        self.every = every
+
+    def key(self, shell: Shell) -> str:
+        return self.text
+
+    def index(self, shell: Shell) -> int:
+        from shoal.shell.arithmetic.expression import evaluate_text
+
+        return evaluate_text(shell, self.key(shell))
+
+
+class WrittenSubscript(Subscript):
+    """One from the script, compiled for whichever use it turns out to have."""
+
+    __slots__ = ("_expression", "_key", "_word")
+
+    def __init__(self, word: nodes.Word) -> None:
+        super().__init__(word.text, word.text if word.text in ("@", "*") else "")
+        self._word = word
+        self._key: Callable[[Shell], str] | None = None
+        self._expression: Expression | None = None
+
+    def key(self, shell: Shell) -> str:
+        if self._key is None:
+            from shoal.shell.expansion.words import compile_text
+
+            self._key = compile_text(self._word)
+        return self._key(shell)
+
+    def index(self, shell: Shell) -> int:
+        if self._expression is None:
+            from shoal.shell.arithmetic.expression import Expression
+
+            self._expression = Expression.of(self._word)
+        return self._expression.evaluate(shell)
+
+
+class SpelledSubscript(Subscript):
+    """One found in a value, as in `unset 'a[$i]'`, which is expanded when it is used."""
+
+    __slots__ = ()
+
+    def key(self, shell: Shell) -> str:
+        if not any(char in self.text for char in "$`\\'\""):
+            return self.text
+        from shoal.shell.expansion.dynamic import expand_as_word
+
+        return expand_as_word(shell, self.text)
+
+
+def split_reference(shell: Shell, text: str) -> tuple[str, Subscript | None] | None:
+    """Read `name` or `name[subscript]`; anything else gives None."""
+    name, bracket, rest = text.partition("[")
+    if not is_name(name):
+        return None
+    if not bracket:
+        return name, None
+    inside = rest[:-1]
+    if not inside or rest[-1] != "]":
+        return None
+    if inside in ("@", "*"):
+        return name, Subscript(inside, inside)
+    if inside.isalnum() or "assoc_expand_once" in shell.options:
+        return name, Subscript(inside)
+    closed = subscript_end(rest, 0, shell.parse_progress) == len(inside)
+    return (name, SpelledSubscript(inside)) if closed else None
