@@ -7,8 +7,8 @@ __all__ = ["PROGRAMS", "Guests", "cache_folder"]
 PROGRAMS: dict[str, str] = {
     "python": "shoal.commands.guests.programs:python",
     "python3": "shoal.commands.guests.programs:python",
-    "pip": "shoal.commands.guests.pip:pip",
-    "pip3": "shoal.commands.guests.pip:pip",
+    "pip": "shoal.commands.guests.programs:pip",
+    "pip3": "shoal.commands.guests.programs:pip",
     "sqlite3": "shoal.commands.guests.programs:sqlite3",
     "js": "shoal.commands.guests.programs:js",
     "node": "shoal.commands.guests.programs:js",

@@ -1,0 +1,188 @@
+"""A guest's files, on the kernel: `shoal_wasi.system.Descriptors`."""
+
+from __future__ import annotations
+
+import errno
+import os
+from collections.abc import Callable, Collection
+
+from shoal.commands.guests.signals import Signals
+from shoal.kernel import Files, Inode, OpenFile, Preloaded, Process, error, pipe
+from shoal.kernel.descriptors import DeviceFile, RegularFile
+from shoal.kernel.locks import WHOLE_FILE, LockTable
+from shoal.kernel.pipes import PipeEnd
+from shoal_wasi.system import Access, LockKind, Place
+
+
+class Descriptors:
+    """`bytecode` supplies the .pyc files of the library, which are made when they are first opened and never listed."""
+
+    def __init__(self, process: Process, signals: Signals, bytecode: Callable[[str], bytes | None]) -> None:
+        self._process = process
+        self._fds = process.fds
+        self._files = process.fs
+        self._signals = signals
+        self._bytecode = bytecode
+        self._locks: set[tuple[int, object]] = set()
+
+    def file(self, fd: int) -> OpenFile:
+        try:
+            return self._fds[fd]
+        except KeyError:
+            raise error(errno.EBADF) from None
+
+    # Names
+
+    def folder(self, fd: int | None) -> Files:
+        return self._files if fd is None else self._files.at(self.file(fd))
+
+    def open(self, place: Place, flags: int, mode: int) -> int:
+        fd = self._process.free_fd()
+        compiled = self._bytecode(place.path) if place.path.endswith(".pyc") and flags == os.O_RDONLY else None
+        file = Preloaded(compiled) if compiled else self.folder(place.folder).open_file(place.path, flags, mode)
+        self._process.install(fd, file)
+        return fd
+
+    def link(self, source: Place, target: Place, follow: bool) -> None:
+        path = source.path
+        if source.folder != target.folder and not path.startswith("/"):
+            path = f"{self.folder(source.folder).realpath('.')}/{path}"
+        self.folder(target.folder).link(path, target.path, follow=follow)
+
+    def rename(self, source: Place, target: Place) -> None:
+        self.folder(source.folder).rename(source.path, target.path, into=self.folder(target.folder))
+
+    # The table
+
+    def close(self, fd: int) -> None:
+        self._unlock_on_close(self.file(fd))
+        self._process.install(fd, None)
+
+    def dup(self, fd: int, target: int | None) -> int:
+        file = self.file(fd)
+        if target is None:
+            target = self._process.free_fd()
+        elif self._fds.get(target, file) is not file:
+            self._unlock_on_close(self._fds[target])
+        if target != fd:
+            self._process.install(target, file)
+        return target
+
+    def pipe(self) -> tuple[int, int]:
+        reading = self._process.free_fd()
+        writing = self._process.free_fd(reading + 1)
+        for fd, end in zip((reading, writing), pipe(self._process.call), strict=True):
+            self._process.install(fd, end)
+        return reading, writing
+
+    # Input and output
+
+    def read(self, fd: int, count: int, wait: bool) -> bytes:
+        file = self.file(fd)
+        if file.readable and count and not file.ready(False):
+            if not wait:
+                raise error(errno.EAGAIN)
+            self._signals.wait_until(lambda: file.ready(False), [file.channel()])
+        return self._process.read(fd, count)
+
+    def write(self, fd: int, data: bytes, wait: bool) -> int:
+        if not wait and data and isinstance(file := self.file(fd), PipeEnd) and file.writable:
+            if not file.ready(True):
+                raise error(errno.EAGAIN)
+            data = data[: file.room()]
+        self._process.write(fd, data)
+        return len(data)
+
+    def pread(self, fd: int, count: int, offset: int) -> bytes:
+        self._process.tick()
+        file = self.file(fd)
+        if isinstance(file, DeviceFile):
+            return file.read(self._process, count)
+        return _regular(file, errno.ESPIPE).read_at(self._process, offset, count)
+
+    def pwrite(self, fd: int, data: bytes, offset: int) -> None:
+        self._process.tick()
+        file = self.file(fd)
+        if isinstance(file, DeviceFile):
+            file.write(self._process, data)
+        else:
+            _regular(file, errno.ESPIPE).write_at(self._process, offset, data)
+
+    def seek(self, fd: int, offset: int, whence: int) -> int:
+        return self.file(fd).seek(offset, whence)
+
+    def truncate(self, fd: int, size: int) -> None:
+        _regular(self.file(fd), errno.EINVAL).truncate(self._process, size)
+
+    def poll(self, wanted: Collection[tuple[int, bool]], timeout: float | None) -> Collection[tuple[int, bool]]:
+        files = {(fd, writing): self.file(fd) for fd, writing in wanted}
+
+        def ready() -> set[tuple[int, bool]]:
+            return {key for key, file in files.items() if file.ready(key[1])}
+
+        self._signals.wait_until(ready, [file.channel() for file in files.values()], timeout)
+        return ready()
+
+    def hung_up(self, fd: int) -> bool:
+        file = self.file(fd)
+        return isinstance(file, PipeEnd) and file.readable and not (file.pipe.writers or file.pipe.size)
+
+    # Attributes
+
+    def stat(self, fd: int) -> Inode:
+        return self.file(fd).stat()
+
+    def chmod(self, fd: int, mode: int) -> None:
+        self._files.chmod(self.file(fd), mode)
+
+    def utime(self, fd: int, atime_ns: int | None, mtime_ns: int | None) -> None:
+        self._files.utime(self.file(fd), atime_ns, mtime_ns)
+
+    def access(self, fd: int) -> Access:
+        file = self.file(fd)
+        return Access(file.readable, file.writable, file.seekable, file.append)
+
+    def set_append(self, fd: int, append: bool) -> None:
+        self.file(fd).append = append
+
+    # Locks
+
+    def lock(self, fd: int, kind: LockKind | None, span: range | None, wait: bool) -> None:
+        file, table = self.file(fd), LockTable.of(self._process.kernel)
+        number, owner = file.stat().ino, file if span is None else self
+        if span is not None and kind is not None and not (file.writable if kind == "write" else file.readable):
+            raise error(errno.EBADF)
+        self._locks.add((number, owner))
+
+        def take() -> bool:
+            return table.set(number, owner, kind, WHOLE_FILE if span is None else span)
+
+        if not take():
+            if not wait:
+                raise error(errno.EAGAIN)
+            self._signals.wait_until(take, [table.waiters])
+
+    def conflicting_lock(self, fd: int, kind: LockKind, span: range) -> LockKind | None:
+        return LockTable.of(self._process.kernel).conflict(self.file(fd).stat().ino, self, kind, span)
+
+    def _unlock_on_close(self, file: OpenFile) -> None:
+        """As POSIX has it, closing any descriptor of a file drops all the process's record locks on it."""
+        if self._locks:
+            number = file.stat().ino
+            last = sum(other is file for other in self._fds.values()) == 1
+            self._unlock(self._locks & {(number, self), (number, file if last else self)})
+
+    def unlock_all(self) -> None:
+        if self._locks:
+            self._unlock(set(self._locks))
+
+    def _unlock(self, locks: set[tuple[int, object]]) -> None:
+        for number, owner in locks:
+            LockTable.of(self._process.kernel).release(number, owner)
+        self._locks -= locks
+
+
+def _regular(file: OpenFile, otherwise: int) -> RegularFile:
+    if not isinstance(file, RegularFile):
+        raise error(otherwise)
+    return file

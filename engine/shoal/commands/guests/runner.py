@@ -1,0 +1,69 @@
+"""Runs a guest as a kernel process. Importing this loads wasmtime."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from shoal.commands.guests.clean_room import CleanRoom
+from shoal.commands.guests.library import Library
+from shoal.commands.guests.system import GuestSystem
+from shoal.kernel import Process
+from shoal_wasi.failures import Failure
+from shoal_wasi.host import Host
+from shoal_wasi.modules import GUESTS
+from shoal_wasi.system import System
+
+
+class Runner:
+    def __init__(self, cache_folder: Path, library: Library, report: Callable[[str], None]) -> None:
+        self._library = library
+        self._clean_room = CleanRoom(library.tree)
+        self._host = Host(cache_folder, self._run_clean, report)
+        self._compiled: dict[str, bytes | None] = {}
+
+    def warm(self) -> None:
+        for name in GUESTS:
+            self._host.warm(name)
+
+    def close(self) -> None:
+        self._clean_room.close()
+        self._host.close()
+
+    def run(self, process: Process, name: str) -> int:
+        return _as_process(process, GuestSystem(process, self._bytecode), lambda system: self._host.run(name, system))
+
+    def run_wasm(self, process: Process, wasm: bytes) -> int:
+        return _as_process(process, GuestSystem(process, _no_bytecode), lambda system: self._host.run_wasm(wasm, system))
+
+    def _run_clean(self, argv: Sequence[str], env: Mapping[str, str], work: Callable[[System], int]) -> tuple[int, bytes]:
+        return self._clean_room.run(
+            argv, env, lambda process: _as_process(process, GuestSystem(process, _no_bytecode), work)
+        )
+
+    def _bytecode(self, path: str, system: System) -> bytes | None:
+        if path not in self._compiled and (source := self._library.source_of(path)):
+            self._compiled[path] = self._host.bytecode(source[0], source[1].load(), system)
+        return self._compiled.get(path)
+
+
+def _no_bytecode(path: str, system: System) -> None:
+    return None
+
+
+def _as_process(process: Process, system: GuestSystem, work: Callable[[System], int]) -> int:
+    # A guest never gives its thread back to a pipeline, so the other stages must start now.
+    process.attend()
+    name = process.argv[0].rpartition("/")[2]
+    process.call.guests_running += 1
+    try:
+        status = work(system)
+    except Failure as failure:
+        process.complain(f"{name}: {failure}")
+        status = failure.status
+    finally:
+        process.call.guests_running -= 1
+        system.close()
+    if status and system.out_of_memory:
+        process.complain(f"shoal: {name} ran out of memory (raise Limits.memory_bytes)")
+    return status

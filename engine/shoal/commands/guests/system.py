@@ -1,0 +1,113 @@
+"""A guest's process, on the kernel: `shoal_wasi.system.System`."""
+
+from __future__ import annotations
+
+import errno
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import TypeVar
+
+from shoal.commands.guests.descriptors import Descriptors
+from shoal.commands.guests.signals import Signals
+from shoal.kernel import OpenFile, Process, error
+
+T = TypeVar("T")
+
+
+class GuestSystem:
+    def __init__(self, process: Process, bytecode: Callable[[str, GuestSystem], bytes | None]) -> None:
+        self._process = process
+        self._signals = Signals(process)
+        self._inherited = dict(process.fds)
+        self._children: dict[int, Process] = {}
+        self._reserved = 0
+        self.out_of_memory = False
+        self.files = Descriptors(process, self._signals, lambda path: bytecode(path, self))
+        self.argv = process.argv
+        self.env = process.env
+
+    def close(self) -> None:
+        """A writer that is killed leaves no lock behind."""
+        self.files.unlock_all()
+        self._process.release(self._reserved)
+
+    def getcwd(self) -> str:
+        return self._process.cwd
+
+    def getpid(self, of_parent: bool) -> int:
+        if of_parent:
+            return self._process.parent.pid if self._process.parent else 1
+        return self._process.pid
+
+    def umask(self, mask: int) -> int:
+        previous, self._process.umask = self._process.umask, mask
+        return previous
+
+    # Children
+
+    def spawn(
+        self, path: str, argv: Sequence[str], env: Mapping[str, str], cwd: str | None, fds: Mapping[int, int], inherit: bool
+    ) -> int:
+        process = self._process
+        table: dict[int, OpenFile | None] = {
+            fd: None for fd, file in process.fds.items() if not (inherit and self._inherited.get(fd) is file)
+        }
+        table |= {theirs: process.fds.get(ours) for theirs, ours in fds.items()}
+        with self._signals.as_inherited():
+            child = process.spawn(argv, env=env, fds=table, cwd=cwd, path=path)
+        self._children[child.pid] = child
+        return child.pid
+
+    def wait(self, pid: int | None, block: bool) -> tuple[int, int] | None:
+        children = [child for child in self._children.values() if pid in (None, child.pid)]
+        if not children:
+            raise error(errno.ECHILD)
+
+        def ended() -> Process | None:
+            return next((child for child in children if child.status is not None), None)
+
+        if block:
+            self._signals.wait_until(ended, [child.exit_channel() for child in children])
+        if (child := ended()) is None:
+            return None
+        del self._children[child.pid]
+        return child.pid, -child.signal or child.status or 0
+
+    # Signals
+
+    def kill(self, pid: int, signal: int, tree: bool) -> None:
+        target = self._process.find(pid) or self._children.get(pid)
+        if target is None:
+            raise error(errno.ESRCH)
+        target.kill(signal, tree=tree)
+
+    def set_signals(self, ignored: Collection[int], caught: Collection[int]) -> None:
+        self._signals.set(ignored, caught)
+
+    def alarm(self, after: float, every: float) -> float:
+        return self._signals.alarm(after, every)
+
+    def tick(self) -> Sequence[int]:
+        return self._signals.take()
+
+    # Budgets
+
+    def memory_limit(self) -> int:
+        return self._process.call.ceilings.memory_bytes
+
+    def memory_left(self) -> int:
+        return self._process.call.memory_left()
+
+    def reserve(self, size: int) -> None:
+        self._process.reserve(size)
+        self._reserved += size
+
+    def refuse_memory(self) -> None:
+        self.out_of_memory = True
+        self._process.call.note_limit("memory_bytes")
+
+    def on_guest_thread(self, work: Callable[[], T]) -> T:
+        return self._process.offload(work)
+
+    def clock_stopped(self) -> AbstractContextManager[None]:
+        return self._process.call.clock_stopped()

@@ -1,0 +1,97 @@
+"""The per-user cache of compiled modules, warm images and bytecode.
+
+Its files are native code, so it is used only if no other user can write to it. Each is written in one step, and ends
+in a checksum: a damaged one counts as missing.
+"""
+
+import contextlib
+import mmap
+import os
+import stat
+import time
+import warnings
+from pathlib import Path
+
+import xxhash
+
+_CHECKSUM_BYTES = 16
+_DAY = 24 * 3600
+_UNUSED_DAYS = 30
+
+
+def key(*parts: bytes | str) -> str:
+    """Every part comes from the installation, never from a script, so a fast hash will do."""
+    digest = xxhash.xxh3_128()
+    for part in parts:
+        data = part.encode("utf-8", "surrogateescape") if isinstance(part, str) else part
+        digest.update(len(data).to_bytes(8))
+        digest.update(data)
+    return digest.hexdigest()
+
+
+def _is_private(status: os.stat_result) -> bool:
+    return status.st_uid == os.geteuid() and not status.st_mode & (stat.S_IWGRP | stat.S_IWOTH)
+
+
+class Cache:
+    def __init__(self, folder: Path) -> None:
+        self._folder: Path | None = None
+        try:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            problem = None if _is_private(folder.stat()) else "another user can write to it"
+        except OSError as error:
+            problem = error.strerror
+        if problem:
+            message = f"shoal refuses the cache folder {folder} ({problem}), and compiles its guests in every process"
+            warnings.warn(message, RuntimeWarning, stacklevel=2)
+        else:
+            self._folder = folder
+
+    def find(self, name: str) -> Path | None:
+        """The file, if it is sound. Its content is followed by the checksum."""
+        if self._folder is None:
+            return None
+        path = self._folder / name
+        try:
+            with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+                status = os.fstat(file.fileno())
+                with memoryview(data)[:-_CHECKSUM_BYTES] as content:
+                    sound = _is_private(status) and xxhash.xxh3_128_digest(content) == data[-_CHECKSUM_BYTES:]
+        except (OSError, ValueError):
+            return None
+        if status.st_mtime < time.time() - _DAY:
+            with contextlib.suppress(OSError):
+                path.touch()
+        return path if sound else None
+
+    def read(self, name: str) -> bytes | None:
+        path = self.find(name)
+        try:
+            return path.read_bytes()[:-_CHECKSUM_BYTES] if path else None
+        except OSError:
+            return None
+
+    def write(self, name: str, data: bytes) -> Path | None:
+        """Returns `None` if it could not, which costs only time."""
+        if self._folder is None:
+            return None
+        partial = self._folder / f"{name}.{os.urandom(8).hex()}.partial"
+        try:
+            with open(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+                file.write(data)
+                file.write(xxhash.xxh3_128_digest(data))
+            return partial.replace(self._folder / name)
+        except OSError:
+            with contextlib.suppress(OSError):
+                partial.unlink()
+            return None
+
+    def prune(self) -> None:
+        """Remove what has long been unused, such as the files of an earlier version."""
+        if self._folder is None:
+            return
+        for path in self._folder.glob("*-*.*"):
+            with contextlib.suppress(OSError):
+                ours = path.suffix in (".cwasm", ".pyc", ".partial")
+                if ours and path.stat().st_mtime < time.time() - _UNUSED_DAYS * _DAY:
+                    path.unlink()

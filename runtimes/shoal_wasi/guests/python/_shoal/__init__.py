@@ -1,0 +1,45 @@
+"""What makes CPython on WASI behave as it does on Linux. vendor/glue/python/main.c calls the functions here.
+
+This package runs inside the guest, under Python 3.14. Every start imports it, so it imports little.
+"""
+
+import os
+import sys
+
+from . import clock, errors, files, processes
+
+
+def install() -> int:
+    """Once for each interpreter, after its own start-up."""
+    errors.install()
+    files.install()
+    processes.install()
+    clock.install()
+    # There is no zip of the library and there are no native extensions, so no import need look for them.
+    sys.path[:] = [path for path in sys.path if not path.endswith(("/python314.zip", "/lib-dynload"))]
+    return 0
+
+
+def prepare() -> int:
+    """Once, before the warm image is saved."""
+    from . import image
+
+    image.prepare()
+    return 0
+
+
+def start_cold() -> int:
+    # A stale .pyc survives an edit made within the same second, and __pycache__ would litter every diff.
+    sys.dont_write_bytecode = True
+    if os.environ.get("TZ", "UTC") != "UTC":
+        clock.tzset()
+    return 0
+
+
+def start_warm() -> int:
+    sys.modules["_shoal.warm"].start()
+    return start_cold()
+
+
+def finish_warm() -> int:
+    return int(sys.modules["_shoal.warm"].finish())

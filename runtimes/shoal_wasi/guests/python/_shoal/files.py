@@ -1,0 +1,72 @@
+"""The functions of `os` for files and descriptors that a WASI build leaves out."""
+
+import errno
+import os
+
+from .host import USER, add_to_os, call_on_path, calls
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .host import Path
+
+
+def _error(number: int, *path: object) -> OSError:
+    return OSError(number, os.strerror(number), *path)
+
+
+def chmod(path: "Path | int", mode: int, *, dir_fd: int | None = None, follow_symlinks: bool = True) -> None:
+    if isinstance(path, int):
+        calls.fchmod(path, mode)
+    elif not follow_symlinks and os.path.islink(path):
+        raise NotImplementedError("chmod: follow_symlinks unavailable on this platform")
+    else:
+        call_on_path(calls.chmod, path, dir_fd, mode)
+
+
+def chown(path: "Path | int", uid: int, gid: int, *, dir_fd: int | None = None, follow_symlinks: bool = True) -> None:
+    """The user is not root, and so can only leave a file as it is."""
+    status = os.stat(path, dir_fd=dir_fd, follow_symlinks=follow_symlinks)
+    if uid not in (-1, status.st_uid) or gid not in (-1, status.st_gid):
+        raise _error(errno.EPERM, path if isinstance(path, int) else os.fspath(path))
+
+
+def lchown(path: "Path", uid: int, gid: int) -> None:
+    chown(path, uid, gid, follow_symlinks=False)
+
+
+def mkfifo(path: "Path", mode: int = 0o666, *, dir_fd: int | None = None) -> None:
+    call_on_path(calls.mkfifo, path, dir_fd, mode)
+
+
+def fchdir(fd: int) -> None:
+    calls.chdir(fd, b".")
+
+
+def dup(fd: int) -> int:
+    return int(calls.dup(fd, -1))
+
+
+def dup2(fd: int, fd2: int, inheritable: bool = True) -> int:
+    if fd2 < 0:
+        raise _error(errno.EBADF)
+    return int(calls.dup(fd, fd2))
+
+
+def pipe() -> tuple[int, int]:
+    ends = memoryview(bytearray(8)).cast("i")
+    calls.pipe(ends)
+    return ends[0], ends[1]
+
+
+def get_terminal_size(fd: int = 1) -> os.terminal_size:
+    os.fstat(fd)
+    raise _error(errno.ENOTTY)
+
+
+def install() -> None:
+    add_to_os(chmod=chmod, fchmod=calls.fchmod, chown=chown, fchown=chown, lchown=lchown, umask=calls.umask)
+    add_to_os(mkfifo=mkfifo, fchdir=fchdir, dup=dup, dup2=dup2, pipe=pipe, get_terminal_size=get_terminal_size)
+    add_to_os(**dict.fromkeys(("getuid", "geteuid", "getgid", "getegid"), lambda: USER))
+    add_to_os(getgroups=lambda: [USER], getlogin=lambda: "user", sync=lambda: None)
+    os.supports_fd.update((chmod, chown))
+    os.supports_dir_fd.update((chmod, chown, mkfifo))

@@ -1,0 +1,84 @@
+"""Fills the warm image: imports the common modules, and sets them aside until a script asks for them."""
+
+import builtins
+import gc
+import sys
+import types
+
+from . import preloaded, warm
+from .host import calls
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_COMMON = """argparse array ast asyncio base64 bisect calendar collections concurrent.futures.thread configparser
+    contextlib copy csv dataclasses datetime decimal difflib enum fileinput fnmatch fractions functools glob gzip hashlib
+    heapq html html.parser importlib.util inspect io ipaddress itertools json json.tool logging math operator pathlib
+    pickle pkgutil platform pprint queue random re runpy secrets shlex shutil signal sqlite3 statistics string struct
+    subprocess tarfile tempfile textwrap threading tomllib traceback typing unicodedata unittest unittest.mock
+    urllib.parse uuid warnings xml.etree.ElementTree zipfile zoneinfo _strptime encodings.ascii encodings.latin_1
+    encodings.utf_8_sig encodings.cp437"""
+_CONSTANT_TYPES = (
+    *(str, bytes, int, float, tuple, frozenset, dict, list, set, type),
+    *(types.CodeType, types.FunctionType, types.BuiltinFunctionType, types.ModuleType, types.MethodDescriptorType),
+    *(types.WrapperDescriptorType, types.GetSetDescriptorType, types.MemberDescriptorType, types.CellType, property),
+)
+
+
+def prepare() -> None:
+    # Every `python -c` imports this, and every `python FILE` the other.
+    for name in ("linecache", "zipimport"):
+        __import__(name)
+    sys.dont_write_bytecode = True
+    at_start = set(sys.modules)
+    imports = _import_common_modules()
+    preloaded.set_aside(sys.modules.keys() - at_start, imports)
+    warm.remember_image()
+    _share_objects()
+    # Made last, so that it is an ordinary object which the collector can finalise.
+    main = types.ModuleType("__main__")
+    vars(main).update(vars(sys.modules["__main__"]))
+    sys.modules["__main__"] = main
+
+
+def _import_common_modules() -> dict[str, set[str]]:
+    """Returns what each module imports while it is itself being imported."""
+    imports: dict[str, set[str]] = {}
+    real_import = builtins.__import__
+
+    def record(name: str, scope: "Any" = None, unused: "Any" = None, names: "Any" = (), level: int = 0) -> "Any":
+        module = real_import(name, scope, unused, names, level)
+        frame: types.FrameType | None = sys._getframe(1)
+        while frame is not None and frame.f_code.co_name != "<module>":
+            frame = frame.f_back
+        if frame is not None:
+            full_name = module.__name__ if level else name
+            found = imports.setdefault(frame.f_globals["__name__"], set())
+            found.update([full_name, *(f"{full_name}.{part}" for part in names or ())])
+        return module
+
+    vars(builtins)["__import__"] = record
+    try:
+        for name in _COMMON.split():
+            real_import(name)
+    finally:
+        vars(builtins)["__import__"] = real_import
+    return imports
+
+
+def _share_objects() -> None:
+    """Counting a reference writes to the object, and a write copies its page. An immortal object is never counted."""
+    gc.collect()
+    seen: dict[int, object] = {}
+    reached = gc.get_objects()
+    while reached:
+        fresh = {id(item): item for item in reached if id(item) not in seen}
+        seen.update(fresh)
+        reached = gc.get_referents(*fresh.values())
+        reached += [value for item in fresh.values() if isinstance(item, types.CodeType) for value in item.co_consts]
+    constants = [item for item in seen.values() if type(item) in _CONSTANT_TYPES or isinstance(item, type)]
+    seen.clear()
+    fresh.clear()
+    calls.make_immortal(*constants)
+    gc.freeze()

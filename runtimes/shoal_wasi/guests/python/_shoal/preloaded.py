@@ -1,0 +1,124 @@
+"""The modules that the warm image holds. They are kept out of sys.modules until they are imported, so that a script's
+own `random.py` or `csv.py` still comes first, exactly as in a cold start.
+"""
+
+import os
+import sys
+import time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection, Mapping
+    from types import ModuleType
+    from typing import Any
+
+_LIBRARY = os.path.dirname(os.__file__)
+
+_modules: "dict[str, Any]" = {}
+_needs: dict[str, tuple[str, ...]] = {}  # all that importing each would import, parents first
+_hidden_by: dict[str, frozenset[str]] = {}  # the names in a folder that would take the place of one of those
+_detached: set[str] = set()  # submodules that their package does not import itself
+_restored: set[str] = set()
+_listings: dict[str, tuple[int, int, frozenset[str]]] = {}
+
+
+def set_aside(names: "Collection[str]", imports: "Mapping[str, set[str]]") -> None:
+    # Nothing can take the place of a built-in module, and encodings and our patches are looked for only in packages.
+    staying = (*sys.builtin_module_names, "encodings", "_shoal")
+    _modules.update({name: sys.modules.pop(name) for name in names if name.partition(".")[0] not in staying})
+    for name in _modules:
+        _needs[name] = tuple(sorted(_closure(name, imports) & _modules.keys()))
+        tops = {needed.partition(".")[0] for needed in _needs[name]}
+        _hidden_by[name] = frozenset(top + suffix for top in tops for suffix in ("", ".py", ".pyc"))
+    for name, module in _modules.items():
+        package, _, last = name.rpartition(".")
+        if package in _modules and name not in _needs[package] and vars(_modules[package]).get(last) is module:
+            delattr(_modules[package], last)
+            _detached.add(name)
+    sys.meta_path.insert(0, PreloadedFinder)
+
+
+def _closure(name: str, imports: "Mapping[str, set[str]]") -> set[str]:
+    found, waiting = set(), [name]
+    while waiting:
+        if (name := waiting.pop()) not in found and (name in _modules or name.startswith("_shoal.")):
+            found.add(name)
+            waiting += [*imports.get(name, ()), name.rpartition(".")[0]]
+            # Some modules enter others under a second name, as `collections` does `collections.abc`.
+            waiting += [other for other in _modules if other.startswith(name + ".") and _is_alias(other)]
+    return found
+
+
+def _is_alias(name: str) -> bool:
+    spec = _modules[name].__spec__
+    return spec is None or spec.name != name
+
+
+def _is_hidden(name: str) -> bool:
+    for entry in sys.path:
+        if entry == _LIBRARY:
+            return False
+        try:
+            if not _hidden_by[name].isdisjoint(_listing(entry or ".")):
+                return True
+        except FileNotFoundError:
+            continue
+        except (OSError, TypeError, ValueError):
+            return True  # It may be a zip file, or something else that only the real import system understands.
+    return True
+
+
+def _listing(folder: str) -> frozenset[str]:
+    status = os.stat(folder)
+    known = _listings.get(folder)
+    if known is None or known[:2] != (status.st_ino, status.st_mtime_ns):
+        known = _listings[folder] = status.st_ino, status.st_mtime_ns, frozenset(os.listdir(folder))
+    return known[2]
+
+
+def _conflicts(name: str) -> bool:
+    """Whether the script has put a module of its own where one of these expects another."""
+    return any(sys.modules.get(needed, module := _modules[needed]) is not module for needed in _needs[name])
+
+
+def _restore(name: str) -> None:
+    for needed in _needs[name]:
+        if needed in _restored:
+            continue
+        module = sys.modules[needed] = _modules[needed]
+        _restored.add(needed)
+        if needed in _detached:
+            package, _, last = needed.rpartition(".")
+            setattr(_modules[package], last, module)
+        elif needed == "random":
+            module.seed()
+        elif needed == "logging":
+            module._startTime = time.time_ns()
+
+
+class PreloadedFinder:
+    @staticmethod
+    def find_spec(name: str, path: object = None, target: object = None) -> "Any":
+        if name not in _modules or name in _restored or _is_alias(name) or _conflicts(name) or _is_hidden(name):
+            return None
+        original = _modules[name].__spec__
+        spec = type(original)(name, PreloadedLoader(original.loader))
+        vars(spec).update(vars(original), loader=spec.loader, _uninitialized_submodules=[])
+        return spec
+
+
+class PreloadedLoader:
+    """Stands in for a module's real loader, which still serves whoever wants its source or a second copy."""
+
+    def __init__(self, real: "Any") -> None:
+        self._real = real
+
+    def __getattr__(self, name: str) -> "Any":
+        return getattr(self._real, name)
+
+    def exec_module(self, module: "ModuleType") -> None:
+        name = module.__name__
+        if sys.modules.get(name) is module and name in _modules and name not in _restored:
+            _restore(name)
+        else:
+            self._real.exec_module(module)

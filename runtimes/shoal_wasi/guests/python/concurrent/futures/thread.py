@@ -1,0 +1,21 @@
+"""Takes the place of the standard library's thread pool."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import BrokenExecutor
+
+from _shoal.inline import InlineExecutor
+
+
+class BrokenThreadPool(BrokenExecutor):
+    pass
+
+
+class ThreadPoolExecutor(InlineExecutor):
+    def __init__(
+        self,
+        max_workers: int | None = None,
+        thread_name_prefix: str = "",
+        initializer: Callable[..., object] | None = None,
+        initargs: Iterable[object] = (),
+    ) -> None:
+        super().__init__(max_workers, initializer, initargs)

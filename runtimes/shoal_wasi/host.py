@@ -1,0 +1,155 @@
+"""Runs guests: each in a fresh instance, on a thread of its own, within its kernel's budgets."""
+
+import hashlib
+import os
+import resource
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from shoal_wasi import cache, dispatch, images, python_start
+from shoal_wasi.calls.table import SHOAL, WASI
+from shoal_wasi.epochs import Ticker
+from shoal_wasi.failures import Failure, explain
+from shoal_wasi.guest import Exit, Fault, Guest
+from shoal_wasi.modules import Modules, Program
+from shoal_wasi.native import Engine, Module, Settings, Store, WasmError
+from shoal_wasi.system import Place, System
+
+# Compiling cannot be interrupted, and takes about a second and 30 MB for each megabyte.
+MOST_WASM_BYTES = 16 << 20
+_COMPILED_PROGRAMS_KEPT = 8
+_MOST_TABLE_ELEMENTS = 1 << 20
+_PREOPEN = 3
+_CLEAN_ENVIRONMENT = {"LANG": python_start.IMAGE_LOCALE}
+
+# Runs some work as a new process, which sees the library and no session's files, and returns what it printed.
+CleanRoom = Callable[[Sequence[str], Mapping[str, str], Callable[[System], int]], tuple[int, bytes]]
+
+
+class Host:
+    """One to a runtime, and shared between threads."""
+
+    def __init__(self, cache_folder: Path, clean_room: CleanRoom, report: Callable[[str], None]) -> None:
+        settings = Settings(reserve_address_space=resource.getrlimit(resource.RLIMIT_AS)[0] == resource.RLIM_INFINITY)
+        self._engine = Engine(settings)
+        self._cache = cache.Cache(cache_folder)
+        self._clean_room = clean_room
+        self._modules = Modules(self._engine, settings, self._cache, self._prepare, report)
+        self._ticker = Ticker(self._engine)
+        self._linker = dispatch.new_linker(self._engine, (WASI, SHOAL))
+        self._wasi_linker = dispatch.new_linker(self._engine, (WASI,))
+        self._foreign: dict[bytes, Module] = {}
+
+    def close(self) -> None:
+        self._ticker.close()
+
+    def warm(self, name: str) -> None:
+        self._modules.load(name, True)
+
+    def run(self, name: str, system: System) -> int:
+        """Run one of our guests. Raises `Failure` if it crashes."""
+        warm = name != "python" or python_start.can_start_warm(system.argv, system.env)
+        program = self._modules.loaded.get((name, warm))
+        if program is None:
+            with system.clock_stopped():
+                program = system.on_guest_thread(lambda: self._modules.load(name, warm))
+
+        def start(guest: Guest) -> int:
+            guest.store.instantiate_split(self._linker, *program)
+            guest.notice_growth()
+            return guest.store.call("shoal_main")
+
+        return self._run(system, start, confined=False)
+
+    def run_wasm(self, wasm: bytes, system: System) -> int:
+        """Run any WASI command. Raises `Failure` if it is not one, or crashes."""
+        if len(wasm) > MOST_WASM_BYTES:
+            raise Failure(f"a .wasm file may be at most {MOST_WASM_BYTES >> 20} MiB", 126)
+
+        def start(guest: Guest) -> int:
+            module = self._compile_foreign(wasm)
+            guest.attend()
+            _preopen_root(guest)
+            guest.store.instantiate(self._wasi_linker, module)
+            guest.notice_growth()
+            return guest.store.call("_start", returns=False)
+
+        return self._run(system, start, confined=True)
+
+    def _compile_foreign(self, wasm: bytes) -> Module:
+        # Sessions share these, so the hash must be one that a script cannot make collide.
+        key = hashlib.sha256(wasm).digest()
+        module = self._foreign.pop(key, None) or self._engine.load(self._modules.compile(wasm))
+        self._foreign = dict([*self._foreign.items(), (key, module)][-_COMPILED_PROGRAMS_KEPT:])
+        return module
+
+    def _run(self, system: System, start: Callable[[Guest], int], *, confined: bool) -> int:
+        def live() -> int:
+            # Our guests ask before they grow, so for them wasmtime's own limit is only a backstop.
+            most = system.memory_left() if confined else system.memory_limit() + (64 << 20)
+            store = Store(self._engine, dispatch.ON_EPOCH, memory_bytes=most, table_elements=_MOST_TABLE_ELEMENTS)
+            guest = dispatch.running.guest = Guest(system, store, confined=confined)
+            try:
+                with self._ticker:
+                    return start(guest)
+            except WasmError as error:
+                return _outcome(guest, error)
+            finally:
+                guest.memory.release()
+                guest.problem = None
+                del dispatch.running.guest
+                store.close()
+
+        return system.on_guest_thread(live)
+
+    def _prepare(self, name: str, program: Program) -> bytes:
+        made: list[bytes] = []
+
+        def start(guest: Guest) -> int:
+            guest.store.instantiate_split(self._linker, *program)
+            stack_size = guest.store.call("shoal_prepare")
+            made.append(images.memory_module(bytes(guest.store.memory()), stack_size))
+            return 0
+
+        _, output = self._clean_room([name], _CLEAN_ENVIRONMENT, lambda system: self._run(system, start, confined=False))
+        if not made:
+            raise RuntimeError(f"the warm image of {name} could not be made: {output.decode(errors='replace')}")
+        return made[0]
+
+    def bytecode(self, path: str, source: bytes, system: System) -> bytes | None:
+        """The .pyc file for a source in the library, or `None` if that does not compile.
+
+        Every session runs it, so it is compiled in a clean room, never by the guest that asks for it.
+        """
+        name = f"bytecode-{cache.key(self._modules.code_key('python'), path, source)}.pyc"
+        if (cached := self._cache.read(name)) is not None:
+            return cached
+        with system.clock_stopped():
+            argv = ["python3", "-c", "from _shoal.bytecode import main; main()", path]
+            status, output = self._clean_room(argv, _CLEAN_ENVIRONMENT, lambda clean: self.run("python", clean))
+        if status:
+            return None
+        self._cache.write(name, output)
+        return output
+
+
+def _preopen_root(guest: Guest) -> None:
+    root = guest.files.open(Place(None, "/"), os.O_RDONLY, 0)
+    if root != _PREOPEN:
+        guest.files.dup(root, _PREOPEN)
+        guest.files.close(root)
+    guest.handle(_PREOPEN).preopened = True
+
+
+def _outcome(guest: Guest, error: WasmError) -> int:
+    problem = guest.problem
+    if isinstance(problem, Exit):
+        return int(problem.args[0])
+    if isinstance(problem, Fault):
+        raise Failure(f"crashed: {problem}", 139)
+    if problem is not None and not isinstance(problem, WasmError):
+        raise problem
+    failure = explain(str(problem or error))
+    if failure.out_of_memory:
+        guest.system.refuse_memory()
+    raise failure

@@ -1,0 +1,275 @@
+"""wasmtime's C API, through ctypes. No other file touches it.
+
+The library comes from the `wasmtime` package, whose Python layer is never imported: that takes 60 ms, its callbacks
+cost ten times as much as raw ones, and it loses exceptions between threads.
+"""
+
+import ctypes
+import functools
+import importlib.util
+from collections.abc import Callable
+from ctypes import byref, c_bool, c_char_p, c_int64, c_size_t, c_uint8, c_uint64, c_void_p
+from pathlib import Path
+from typing import Any, NamedTuple
+
+WASM_STACK_BYTES = 8 << 20
+_VALUE_BYTES = 16
+_FUNCTION, _MEMORY = 0, 3
+_VALUE_TYPES = {"I": 0, "i": 0, "Q": 1, "q": 1}
+
+
+def _find_library() -> Path:
+    spec = importlib.util.find_spec("wasmtime")
+    for folder in (spec and spec.submodule_search_locations) or ():
+        for path in Path(folder).glob("*/_libwasmtime.*"):
+            return path
+    raise ImportError("shoal's guests need the wasmtime package, and its native library was not found")
+
+
+LIBRARY = _find_library()
+_holding_gil, _releasing_gil = ctypes.PyDLL(str(LIBRARY)), ctypes.CDLL(str(LIBRARY))
+
+
+def _bind(name: str, result: Any, *parameters: Any, slow: bool = False) -> Any:
+    function = (_releasing_gil if slow else _holding_gil)[name]
+    function.restype, function.argtypes = result, parameters
+    return function
+
+
+class _Vector(ctypes.Structure):
+    _fields_ = (("size", c_size_t), ("data", c_void_p))
+
+
+class _Extern(ctypes.Structure):
+    _fields_ = (("kind", c_uint8), ("of", c_uint64 * 4))
+
+
+_P = c_void_p
+HostFunction = ctypes.CFUNCTYPE(c_size_t, _P, _P, _P, c_size_t)
+EpochFunction = ctypes.CFUNCTYPE(c_size_t, _P, _P, ctypes.POINTER(c_uint64), _P)
+Arguments = ctypes.c_char * (_VALUE_BYTES * 12)
+_AddressSpace = ctypes.c_char * (1 << 32)
+
+_engine_new = _bind("wasm_engine_new_with_config", _P, _P)
+_engine_delete = _bind("wasm_engine_delete", None, _P)
+_increment_epoch = _bind("wasmtime_engine_increment_epoch", None, _P)
+_module_new = _bind("wasmtime_module_new", _P, _P, c_char_p, c_size_t, _P, slow=True)
+_module_serialize = _bind("wasmtime_module_serialize", _P, _P, _P, slow=True)
+_module_deserialize = _bind("wasmtime_module_deserialize", _P, _P, c_char_p, c_size_t, _P, slow=True)
+_module_map = _bind("wasmtime_module_deserialize_file", _P, _P, c_char_p, _P, slow=True)
+_module_delete = _bind("wasmtime_module_delete", None, _P)
+_linker_new = _bind("wasmtime_linker_new", _P, _P)
+_linker_clone = _bind("wasmtime_linker_clone", _P, _P)
+_linker_delete = _bind("wasmtime_linker_delete", None, _P)
+_define = _bind("wasmtime_linker_define", _P, _P, _P, c_char_p, c_size_t, c_char_p, c_size_t, _P)
+_define_function = _bind(
+    "wasmtime_linker_define_func_unchecked", _P, _P, c_char_p, c_size_t, c_char_p, c_size_t, _P, HostFunction, _P, _P
+)
+_instantiate = _bind("wasmtime_linker_instantiate", _P, _P, _P, _P, _P, _P)
+_instantiate_slowly = _bind("wasmtime_linker_instantiate", _P, _P, _P, _P, _P, _P, slow=True)
+_instance_export = _bind("wasmtime_instance_export_get", c_bool, _P, _P, c_char_p, c_size_t, _P)
+_caller_export = _bind("wasmtime_caller_export_get", c_bool, _P, c_char_p, c_size_t, _P)
+_store_new = _bind("wasmtime_store_new", _P, _P, _P, _P)
+_store_delete = _bind("wasmtime_store_delete", None, _P, slow=True)
+_store_context = _bind("wasmtime_store_context", _P, _P)
+_store_limiter = _bind("wasmtime_store_limiter", None, _P, *[c_int64] * 5)
+_on_epoch = _bind("wasmtime_store_epoch_deadline_callback", None, _P, EpochFunction, _P, _P)
+_set_deadline = _bind("wasmtime_context_set_epoch_deadline", None, _P, c_uint64)
+_call = _bind("wasmtime_func_call", _P, _P, _P, _P, c_size_t, _P, c_size_t, _P, slow=True)
+_memory_data = _bind("wasmtime_memory_data", _P, _P, _P)
+_memory_size = _bind("wasmtime_memory_data_size", c_size_t, _P, _P)
+_bytes_delete = _bind("wasm_byte_vec_delete", None, _P)
+_trap_new = _bind("wasmtime_trap_new", _P, c_char_p, c_size_t)
+_trap_message = _bind("wasm_trap_message", None, _P, _P)
+_trap_delete = _bind("wasm_trap_delete", None, _P)
+_error_new = _bind("wasmtime_error_new", _P, c_char_p)
+_error_message = _bind("wasmtime_error_message", None, _P, _P)
+_error_delete = _bind("wasmtime_error_delete", None, _P)
+_value_type_new = _bind("wasm_valtype_new", _P, c_uint8)
+_value_types_new = _bind("wasm_valtype_vec_new", None, _P, c_size_t, _P)
+_function_type_new = _bind("wasm_functype_new", _P, _P, _P)
+_function_type_delete = _bind("wasm_functype_delete", None, _P)
+
+
+class _Value(ctypes.Structure):
+    _fields_ = (("kind", c_uint8), ("of", c_int64 * 3))
+
+
+class WasmError(Exception):
+    """wasmtime refused a module, or a guest trapped. The argument is wasmtime's message."""
+
+
+def _take_bytes(vector: _Vector) -> bytes:
+    data = ctypes.string_at(vector.data, vector.size)
+    _bytes_delete(byref(vector))
+    return data
+
+
+def _check(error: int | None, trap: int | None = None) -> None:
+    if error or trap:
+        message = _Vector()
+        describe, delete = (_error_message, _error_delete) if error else (_trap_message, _trap_delete)
+        describe(error or trap, byref(message))
+        delete(error or trap)
+        raise WasmError(_take_bytes(message).decode(errors="replace").rstrip("\0"))
+
+
+def new_trap() -> int:
+    """What a host function returns in order to unwind its guest."""
+    return int(_trap_new(b"host", 4))
+
+
+def new_error() -> int:
+    """What an epoch function returns in order to unwind its guest."""
+    return int(_error_new(b"host"))
+
+
+class Settings(NamedTuple):
+    """What compiled code depends on, besides wasmtime's version and the processor."""
+
+    # With 4 GiB of address space to each memory, no access needs a bounds check.
+    reserve_address_space: bool = True
+
+
+class _Owned:
+    """A native object, which is freed with its last reference."""
+
+    def __init__(self, pointer: int | None, delete: Callable[[int | None], None]) -> None:
+        self.pointer = pointer
+        self._delete = delete
+
+    def __del__(self) -> None:
+        self._delete(self.pointer)
+
+
+class Module(_Owned):
+    def serialize(self) -> bytes:
+        code = _Vector()
+        _check(_module_serialize(self.pointer, byref(code)))
+        return _take_bytes(code)
+
+
+class Engine(_Owned):
+    def __init__(self, settings: Settings, *, parallel: bool = False) -> None:
+        options: dict[str, bool | int] = {
+            "epoch_interruption": True,
+            "max_wasm_stack": WASM_STACK_BYTES,
+            "async_stack_size": WASM_STACK_BYTES + (1 << 20),
+            "parallel_compilation": parallel,
+            "native_unwind_info": False,
+            "macos_use_mach_ports": False,  # They do not survive a fork.
+            # Each of these could hold memory that the budget does not see.
+            **dict.fromkeys(("wasm_threads", "wasm_gc", "wasm_multi_memory", "wasm_memory64"), False),
+        }
+        if not settings.reserve_address_space:
+            options |= {"memory_reservation": 0, "memory_reservation_for_growth": 64 << 20, "memory_guard_size": 1 << 16}
+        config = _bind("wasm_config_new", _P)()
+        for name, value in options.items():
+            _bind(f"wasmtime_config_{name}_set", None, _P, c_bool if isinstance(value, bool) else c_uint64)(config, value)
+        super().__init__(_engine_new(config), _engine_delete)
+
+    def increment_epoch(self) -> None:
+        _increment_epoch(self.pointer)
+
+    def compile(self, wasm: bytes) -> Module:
+        return self._module(_module_new, wasm, len(wasm))
+
+    def load(self, code: bytes | Path) -> Module:
+        """Load what `Module.serialize` made, which is trusted: it is native code."""
+        if isinstance(code, Path):
+            return self._module(_module_map, bytes(code))
+        return self._module(_module_deserialize, code, len(code))
+
+    def _module(self, make: Any, *source: object) -> Module:
+        module = c_void_p()
+        _check(make(self.pointer, *source, byref(module)))
+        return Module(module.value, _module_delete)
+
+
+class Linker(_Owned):
+    def __init__(self, engine: Engine) -> None:
+        super().__init__(_linker_new(engine.pointer), _linker_delete)
+
+    def define(self, module: str, name: str, parameters: str, results: str, function: Any) -> None:
+        """`parameters` and `results` are in `struct`'s codes. `function` is a `HostFunction`, which must stay alive."""
+        vectors = _Vector(), _Vector()
+        for vector, codes in zip(vectors, (parameters, results), strict=True):
+            types = (_P * len(codes))(*(_value_type_new(_VALUE_TYPES[code]) for code in codes))
+            _value_types_new(byref(vector), len(codes), types)
+        signature = _function_type_new(*map(byref, vectors))
+        names = module.encode(), len(module), name.encode(), len(name)
+        error = _define_function(self.pointer, *names, signature, function, None, None)
+        _function_type_delete(signature)
+        _check(error)
+
+
+class Store:
+    """One run's instances and memory. Only one thread may use it."""
+
+    def __init__(self, engine: Engine, on_epoch: Any, *, memory_bytes: int, table_elements: int) -> None:
+        self._pointer = _store_new(engine.pointer, None, None)
+        self._context = _store_context(self._pointer)
+        self._instance = (c_uint64 * 2)()
+        self._memory: _Extern | None = None
+        # Called at each host call, so it is a bare call into C.
+        self.memory_size: Callable[[], int] = int
+        _store_limiter(self._pointer, memory_bytes, table_elements, 2, 4, 1)
+        _on_epoch(self._pointer, on_epoch, None, None)
+        self.set_epoch_deadline(1)
+
+    def close(self) -> None:
+        self.memory_size = int
+        _store_delete(self._pointer)
+
+    def set_epoch_deadline(self, ticks: int) -> None:
+        _set_deadline(self._context, ticks)
+
+    def instantiate(self, linker: Linker, module: Module) -> None:
+        """For any module. Its start function, if it has one, runs now."""
+        self._instantiate(_instantiate_slowly, linker.pointer, module)
+
+    def instantiate_split(self, linker: Linker, code: Module, memory: Module) -> None:
+        """For a module that imports env.memory from another. Neither may have a start function."""
+        self._instantiate(_instantiate, linker.pointer, memory)
+        own = _Owned(_linker_clone(linker.pointer), _linker_delete)
+        _check(_define(own.pointer, self._context, b"env", 3, b"memory", 6, byref(self._memory or _Extern())))
+        self._instantiate(_instantiate, own.pointer, code)
+
+    def _instantiate(self, instantiate: Any, linker: int | None, module: Module) -> None:
+        trap = c_void_p()
+        _check(instantiate(linker, self._context, module.pointer, self._instance, byref(trap)), trap.value)
+        if memory := self._export("memory", _MEMORY):
+            self._use_memory(memory)
+
+    def _export(self, name: str, kind: int) -> _Extern | None:
+        found = _Extern()
+        exists = _instance_export(self._context, self._instance, name.encode(), len(name), byref(found))
+        return found if exists and found.kind == kind else None
+
+    def _use_memory(self, memory: _Extern) -> None:
+        self._memory = memory
+        self.memory_size = functools.partial(_memory_size, c_void_p(self._context), byref(memory.of))
+
+    def find_memory(self, caller: int) -> None:
+        """A start function makes host calls before its instance, and so its memory, is known."""
+        found = _Extern()
+        if self._memory is None and _caller_export(caller, b"memory", 6, byref(found)) and found.kind == _MEMORY:
+            self._use_memory(found)
+
+    def memory(self) -> memoryview:
+        """Valid until the guest runs again."""
+        size = self.memory_size()
+        if not size or self._memory is None:
+            return memoryview(bytearray())
+        space = _AddressSpace.from_address(_memory_data(self._context, byref(self._memory.of)))
+        return memoryview(space).cast("B")[:size]
+
+    def call(self, name: str, argument: int | None = None, *, returns: bool = True) -> int:
+        """Call an export that takes and returns at most one 32-bit number."""
+        function = self._export(name, _FUNCTION)
+        if function is None:
+            raise WasmError(f"it exports no function named {name}")
+        given, result, trap = _Value(0, (argument or 0, 0, 0)), _Value(), c_void_p()
+        values = byref(given), argument is not None, byref(result), returns
+        _check(_call(self._context, byref(function.of), *values, byref(trap)), trap.value)
+        return ctypes.c_int32(result.of[0]).value
