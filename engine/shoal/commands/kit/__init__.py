@@ -19,6 +19,7 @@ from shoal.commands.kit.errors import (
 from shoal.commands.kit.inputs import (
     Inputs,
     Source,
+    lines_of,
     open_source,
     read_names,
     regrouped,
@@ -55,6 +56,7 @@ __all__ = [
     "failing_as",
     "human",
     "inside",
+    "lines_of",
     "natural",
     "open_source",
     "parent_of",

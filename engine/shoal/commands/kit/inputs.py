@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import errno
 import os
+import re
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
@@ -149,6 +150,14 @@ def split_lines(block: bytes, separator: bytes = b"\n") -> list[bytes]:
     if not lines[-1]:
         lines.pop()
     return lines
+
+
+def lines_of(process: Process, data: bytes, cost: int) -> list[bytes]:
+    """With their newlines. `cost` is what the caller spends on each line."""
+    process.afford(2 * len(data) + cost * data.count(b"\n"))
+    if b"\r" not in data:
+        return data.splitlines(keepends=True)
+    return re.findall(rb"[^\n]*+\n|[^\n]++", data)
 
 
 def write_lines(stream: Stream, lines: list[bytes], separator: bytes = b"\n") -> None:

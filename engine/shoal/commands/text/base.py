@@ -1,0 +1,77 @@
+"""base32 and base64."""
+
+import base64 as codec
+import binascii
+from collections.abc import Callable
+from typing import Annotated
+
+from shoal.commands.kit import Failure, Operands, Option, Options, check_operands, command, open_source, regrouped
+from shoal.kernel import Process
+
+_UPPER = b"ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+
+
+class BaseOptions(Options):
+    decode: Annotated[bool, Option("-d", "--decode")] = False
+    ignore_garbage: Annotated[bool, Option("-i", "--ignore-garbage")] = False
+    wrap: Annotated[int, Option("-w", "--wrap", invalid="invalid wrap size", help="line length, or 0 for none")] = 76
+
+
+class _Base:
+    """`group` characters of the alphabet stand for `size` bytes."""
+
+    def __init__(
+        self, alphabet: bytes, size: int, group: int, encode: Callable[[bytes], bytes], decode: Callable[[bytes], bytes]
+    ) -> None:
+        self.alphabet, self.size, self.group, self.encode, self.decode = alphabet, size, group, encode, decode
+
+    def _decode_run(self, run: bytes) -> bytes:
+        """Whatever whole bytes these characters hold."""
+        padded = run + self.alphabet[:1] * (-len(run) % self.group)
+        return self.decode(padded)[: len(run) * self.size // self.group]
+
+    def _decode_block(self, process: Process, block: bytes) -> None:
+        """A block may hold several encodings end to end, each with its padding."""
+        pieces, at, valid = [], 0, True
+        junk = block.translate(None, self.alphabet + b"=")
+        end = block.index(junk[:1]) if junk else len(block)
+        while valid and at < end:
+            process.tick()
+            stop = padding if (padding := block.find(b"=", at, end)) >= 0 else end
+            pieces.append(self._decode_run(block[at:stop]))
+            missing = (at - stop) % self.group
+            valid = stop > at and block.startswith(b"=" * missing, stop) and (stop - at) % self.group != 1
+            at = stop + missing
+        process.stdout.write(b"".join(pieces))
+        if junk or not valid:
+            raise Failure("invalid input")
+
+    def run(self, process: Process, files: list[str], options: BaseOptions) -> int:
+        check_operands(files, 0, 1)
+        chunks = open_source(process, files[0] if files else "-", unread="read error").chunks()
+        if options.decode:
+            dropped = bytes(range(256)).translate(None, self.alphabet + b"=") if options.ignore_garbage else b"\n"
+            for block in regrouped((chunk.translate(None, dropped) for chunk in chunks), self.group):
+                self._decode_block(process, block)
+            return 0
+        column, wrap = 0, options.wrap
+        for text in map(self.encode, regrouped(chunks, self.size)):
+            cuts = range(wrap - column, len(text) + 1, wrap) if wrap else range(0)
+            process.stdout.write(
+                b"\n".join([text[start:end] for start, end in zip([0, *cuts], [*cuts, None], strict=True)])
+            )
+            column = wrap and (column + len(text)) % wrap
+        process.stdout.write(b"\n" * bool(column))
+        return 0
+
+
+@command("base64", "Encode or decode base64.", "[OPTION]... [FILE]")
+def base64(process: Process, files: Operands, options: BaseOptions) -> int:
+    return _Base(_UPPER + _UPPER.lower() + b"0123456789+/", 3, 4, codec.b64encode, binascii.a2b_base64).run(
+        process, files, options
+    )
+
+
+@command("base32", "Encode or decode base32.", "[OPTION]... [FILE]")
+def base32(process: Process, files: Operands, options: BaseOptions) -> int:
+    return _Base(_UPPER + b"234567", 5, 8, codec.b32encode, codec.b32decode).run(process, files, options)

@@ -1,0 +1,42 @@
+"""strings: print the runs of printable characters in files."""
+
+import re
+from collections.abc import Iterator
+from typing import Annotated
+
+from shoal.commands.kit import Inputs, Operands, Option, Source, command, encode, positive, write_pieces
+from shoal.kernel import Process
+
+_SHAPES = {"s": b"%b", "S": b"%b", "l": b"%b\0", "b": b"\0%b", "L": b"%b\0\0\0", "B": b"\0\0\0%b"}
+
+
+@command("strings", "Print the runs of printable characters in files.", inert="-a,--all")
+def strings(
+    process: Process,
+    files: Operands,
+    shortest: Annotated[
+        int, Option("-n", "-NUM", "--bytes", parse=positive, invalid="invalid minimum string length")
+    ] = 4,
+    print_file_name: Annotated[bool, Option("-f", "--print-file-name")] = False,
+    radix: Annotated[str, Option("-t", "--radix", choices=("o", "d", "x")), Option("-o", const="o")] = "",
+    all_whitespace: Annotated[bool, Option("-w", "--include-all-whitespace")] = False,
+    encoding: Annotated[str, Option("-e", "--encoding", choices=tuple(_SHAPES))] = "s",
+    separator: Annotated[bytes, Option("-s", "--output-separator")] = b"\n",
+) -> int:
+    character = b"[\t -~" + b"\n-\r" * all_whitespace + b"\x80-\xff" * (encoding == "S") + b"]"
+    run = re.compile(b"(?:%b)++" % (_SHAPES[encoding] % character))
+
+    def found_in(source: Source) -> Iterator[bytes]:
+        offset = 0
+        for block in source.blocks(b"\0") if encoding in "sS" else [source.whole()]:
+            for found in run.finditer(block):
+                process.tick()
+                if len(text := found[0].replace(b"\0", b"")) >= shortest:
+                    position = f"{offset + found.start():7{radix}} " * bool(radix)
+                    yield encode(f"{source.name}: " * print_file_name + position) + text + separator
+            offset += len(block)
+
+    inputs = Inputs(process, files, "{1}")
+    for source in inputs:
+        write_pieces(process.stdout, found_in(source))
+    return inputs.status
