@@ -1,0 +1,91 @@
+// Errors with Node's codes and wording.
+const SYSTEM_ERRORS = {
+  1: ["EPERM", "operation not permitted"],
+  2: ["ENOENT", "no such file or directory"],
+  3: ["ESRCH", "no such process"],
+  4: ["EINTR", "interrupted system call"],
+  5: ["EIO", "i/o error"],
+  6: ["ENXIO", "no such device or address"],
+  7: ["E2BIG", "argument list too long"],
+  8: ["ENOEXEC", "exec format error"],
+  9: ["EBADF", "bad file descriptor"],
+  11: ["EAGAIN", "resource temporarily unavailable"],
+  12: ["ENOMEM", "not enough memory"],
+  13: ["EACCES", "permission denied"],
+  16: ["EBUSY", "resource busy or locked"],
+  17: ["EEXIST", "file already exists"],
+  18: ["EXDEV", "cross-device link not permitted"],
+  20: ["ENOTDIR", "not a directory"],
+  21: ["EISDIR", "illegal operation on a directory"],
+  22: ["EINVAL", "invalid argument"],
+  24: ["EMFILE", "too many open files"],
+  27: ["EFBIG", "file too large"],
+  28: ["ENOSPC", "no space left on device"],
+  29: ["ESPIPE", "invalid seek"],
+  30: ["EROFS", "read-only file system"],
+  31: ["EMLINK", "too many links"],
+  32: ["EPIPE", "broken pipe"],
+  36: ["ENAMETOOLONG", "name too long"],
+  39: ["ENOTEMPTY", "directory not empty"],
+  40: ["ELOOP", "too many symbolic links encountered"],
+  95: ["ENOTSUP", "operation not supported"],
+  110: ["ETIMEDOUT", "connection timed out"],
+};
+
+// What a native call returns for each: Linux's number, negated.
+const errno = Object.fromEntries(Object.entries(SYSTEM_ERRORS).map(([number, [code]]) => [code, -number]));
+
+function systemError(result, syscall, path, dest) {
+  const [code, text] = SYSTEM_ERRORS[-result] ?? ["UNKNOWN", "unknown error"];
+  const subject = (path === undefined ? "" : ` '${path}'`) + (dest === undefined ? "" : ` -> '${dest}'`);
+  const error = Object.assign(new Error(`${code}: ${text}, ${syscall}${subject}`), { errno: result, code, syscall });
+  if (path !== undefined) error.path = path;
+  if (dest !== undefined) error.dest = dest;
+  return error;
+}
+
+function check(result, syscall, path, dest) {
+  if (result < 0) throw systemError(result, syscall, path, dest);
+  return result;
+}
+
+function coded(Type, code, message) {
+  return Object.assign(new Type(message), { code });
+}
+
+function received(value) {
+  if (value === null || value === undefined) return String(value);
+  if (typeof value === "function") return `function ${value.name}`;
+  if (typeof value === "object") return `an instance of ${value.constructor?.name ?? "Object"}`;
+  return `type ${typeof value} (${require("internal/inspect").inspect(value)})`;
+}
+
+function wrongType(name, expected, value) {
+  const message = `The "${name}" argument must be ${expected}. Received ${received(value)}`;
+  return coded(TypeError, "ERR_INVALID_ARG_TYPE", message);
+}
+
+function requireType(name, type, value) {
+  if (typeof value !== type) throw wrongType(name, `of type ${type}`, value);
+  return value;
+}
+
+// The engine's `stack` has only the frames. This adds the first line, as V8 does, and leaves out our own frames.
+function formatStack(error, sites) {
+  const unreadable = /^cannot (read|set) property '(.*)' of (undefined|null)$/s.exec(error.message);
+  if (unreadable && error instanceof TypeError) {
+    const [, verb, key, value] = unreadable;
+    error.message = `Cannot ${verb} properties of ${value} (${verb === "set" ? "setting" : "reading"} '${key}')`;
+  }
+  const lines = [Error.prototype.toString.call(error)];
+  for (const site of sites) {
+    const file = site.getFileName();
+    if (!file || file.startsWith("node:")) continue;
+    const place = `${file}:${site.getLineNumber()}:${site.getColumnNumber()}`;
+    const name = site.getFunctionName();
+    lines.push(name && name !== "<eval>" ? `    at ${name} (${place})` : `    at ${place}`);
+  }
+  return lines.join("\n");
+}
+
+module.exports = { errno, systemError, check, coded, wrongType, requireType, formatStack };

@@ -1,0 +1,2 @@
+// `assert`, with every comparison strict.
+module.exports = require("assert").strict;

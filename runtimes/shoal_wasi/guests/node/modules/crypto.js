@@ -1,0 +1,153 @@
+// Hashes, HMAC and random numbers. The host computes the digests.
+const { Buffer } = require("buffer");
+const { Transform } = require("stream");
+const { bytesOf } = require("internal/encodings");
+const { coded } = require("internal/errors");
+const { timers } = require("internal/loop");
+
+// Each with the host's name for it, and the size of its blocks.
+const HASHES = {
+  __proto__: null,
+  md5: ["md5", 64],
+  sha1: ["sha1", 64],
+  sha224: ["sha224", 64],
+  sha256: ["sha256", 64],
+  sha384: ["sha384", 128],
+  sha512: ["sha512", 128],
+  "sha3-224": ["sha3_224", 144],
+  "sha3-256": ["sha3_256", 136],
+  "sha3-384": ["sha3_384", 104],
+  "sha3-512": ["sha3_512", 72],
+  blake2b512: ["blake2b", 128],
+  blake2s256: ["blake2s", 64],
+};
+
+function findHash(name) {
+  const found = HASHES[String(name).toLowerCase().replace(/^sha-/, "sha")];
+  if (!found) throw new Error(`Digest method not supported: ${name}`);
+  return found;
+}
+
+function digest(name, bytes) {
+  const out = Buffer.alloc(64);
+  return out.subarray(0, native.digest(findHash(name)[0], bytes, out));
+}
+
+function hmac(name, key, message) {
+  const block = Buffer.alloc(findHash(name)[1]);
+  block.set(key.length > block.length ? digest(name, key) : key);
+  const inner = digest(name, Buffer.concat([block.map((byte) => byte ^ 0x36), message]));
+  return digest(name, Buffer.concat([block.map((byte) => byte ^ 0x5c), inner]));
+}
+
+class Hash extends Transform {
+  #compute;
+  #parts = [];
+
+  constructor(compute) {
+    super();
+    this.#compute = compute;
+  }
+
+  #unfinished() {
+    if (!this.#parts) throw coded(Error, "ERR_CRYPTO_HASH_FINALIZED", "Digest already called");
+    return this.#parts;
+  }
+
+  update(data, encoding) {
+    this.#unfinished().push(bytesOf(data, encoding).slice());
+    return this;
+  }
+
+  digest(encoding) {
+    const result = this.#compute(Buffer.concat(this.#unfinished()));
+    this.#parts = null;
+    return encoding && encoding !== "buffer" ? result.toString(encoding) : result;
+  }
+
+  copy() {
+    return new Hash(this.#compute).update(Buffer.concat(this.#unfinished()));
+  }
+
+  _transform(chunk, encoding, done) {
+    this.update(chunk);
+    done();
+  }
+
+  _flush(done) {
+    done(null, this.digest());
+  }
+}
+
+function createHash(name) {
+  findHash(name);
+  return new Hash((bytes) => digest(name, bytes));
+}
+
+function createHmac(name, key) {
+  findHash(name);
+  const secret = bytesOf(key);
+  return new Hash((bytes) => hmac(name, secret, bytes));
+}
+
+function pbkdf2Sync(password, salt, rounds, length, name) {
+  const blocks = [];
+  while (blocks.length * (blocks[0]?.length ?? 0) < length) {
+    let link = Buffer.concat([bytesOf(salt), Buffer.alloc(4)]);
+    link.writeUInt32BE(blocks.length + 1, link.length - 4);
+    let sum = null;
+    for (let round = 0; round < rounds; round++) {
+      link = hmac(name, bytesOf(password), link);
+      sum = sum ? sum.map((byte, index) => byte ^ link[index]) : link;
+    }
+    blocks.push(sum);
+  }
+  return Buffer.concat(blocks, length);
+}
+
+function getRandomValues(array) {
+  native.random(bytesOf(array));
+  return array;
+}
+
+function randomBytes(size, callback) {
+  const bytes = getRandomValues(Buffer.alloc(size));
+  return callback ? void timers.setImmediate(callback, null, bytes) : bytes;
+}
+
+function randomInt(low, high) {
+  if (high === undefined) return randomInt(0, low);
+  if (!(high > low)) throw coded(RangeError, "ERR_OUT_OF_RANGE", `The value of "max" is out of range. It must be greater than ${low}. Received ${high}`);
+  return low + Number(BigInt(`0x${randomBytes(16).toString("hex")}`) % BigInt(high - low));
+}
+
+function randomUUID() {
+  const bytes = randomBytes(16);
+  bytes[6] = (bytes[6] & 0x0f) | 0x40;
+  bytes[8] = (bytes[8] & 0x3f) | 0x80;
+  return bytes.toString("hex").replace(/(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");
+}
+
+function timingSafeEqual(a, b) {
+  if (a.byteLength !== b.byteLength) throw coded(RangeError, "ERR_CRYPTO_TIMING_SAFE_EQUAL_LENGTH", "Input buffers must have the same byte length");
+  const other = bytesOf(b);
+  return bytesOf(a).reduce((difference, byte, index) => difference | (byte ^ other[index]), 0) === 0;
+}
+
+const subtle = { digest: async (algorithm, data) => new Uint8Array(digest(algorithm.name ?? algorithm, bytesOf(data))).buffer };
+
+module.exports = {
+  createHash,
+  createHmac,
+  hash: (name, data, encoding = "hex") => createHash(name).update(data).digest(encoding),
+  getHashes: () => Object.keys(HASHES),
+  pbkdf2Sync,
+  getRandomValues,
+  randomFillSync: getRandomValues,
+  randomBytes,
+  randomInt,
+  randomUUID,
+  timingSafeEqual,
+  subtle,
+  webcrypto: { subtle, getRandomValues, randomUUID },
+};

@@ -1,0 +1,2 @@
+// The same as `path`.
+module.exports = require("path");

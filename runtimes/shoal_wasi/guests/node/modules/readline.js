@@ -1,0 +1,110 @@
+// Reads a stream line by line. There is no terminal, so there is no editing.
+const EventEmitter = require("events");
+const { StringDecoder } = require("string_decoder");
+const { coded } = require("internal/errors");
+
+class Interface extends EventEmitter {
+  #decoder = new StringDecoder();
+  #partial = "";
+  #prompt;
+  #answer = null;
+  #onData = (chunk) => this.#receive(this.#decoder.write(chunk));
+  closed = false;
+  terminal = false;
+
+  constructor(options, output) {
+    super();
+    const { input, prompt = "> ", ...rest } = options.on ? { input: options, output } : options;
+    Object.assign(this, { input, output: rest.output });
+    this.#prompt = prompt;
+    input.on("data", this.#onData).on("error", (error) => this.emit("error", error));
+    input.on("end", () => {
+      const last = this.#partial + this.#decoder.end();
+      if (last && !this.closed) this.#deliver(last.replace(/\r$/, ""));
+      this.close();
+    });
+    input.resume();
+  }
+
+  #receive(text) {
+    const all = this.#partial + text;
+    // A carriage return at the very end may be half of a line's ending.
+    const lines = all.split(all.includes("\r") ? /\r?\n|\r(?!$)/ : "\n");
+    this.#partial = lines.pop();
+    for (const line of lines) this.#deliver(line);
+  }
+
+  #deliver(line) {
+    const answer = this.#answer;
+    this.#answer = null;
+    if (answer) answer(line);
+    else this.emit("line", line);
+  }
+
+  question(query, ...rest) {
+    if (this.closed) throw coded(Error, "ERR_USE_AFTER_CLOSE", "readline was closed");
+    this.output?.write(query);
+    this.#answer = rest.at(-1);
+  }
+
+  setPrompt(prompt) {
+    this.#prompt = prompt;
+  }
+
+  getPrompt() {
+    return this.#prompt;
+  }
+
+  prompt() {
+    this.output?.write(this.#prompt);
+  }
+
+  write(text) {
+    this.#receive(text);
+  }
+
+  pause() {
+    this.input.pause();
+    return this;
+  }
+
+  resume() {
+    this.input.resume();
+    return this;
+  }
+
+  close() {
+    if (this.closed) return;
+    this.closed = true;
+    this.input.removeListener("data", this.#onData).pause();
+    this.emit("close");
+  }
+
+  [Symbol.asyncIterator]() {
+    const events = this.closed ? [] : EventEmitter.on(this, "line", { close: ["close"] });
+    return this.#lines(events);
+  }
+
+  async *#lines(events) {
+    try {
+      for await (const [line] of events) yield line;
+    } finally {
+      this.close();
+    }
+  }
+}
+
+class PromisingInterface extends Interface {
+  question(query) {
+    return new Promise((resolve) => super.question(query, resolve));
+  }
+}
+
+const withFactory = (Type) => ({ Interface: Type, createInterface: (options, output) => new Type(options, output) });
+
+module.exports = {
+  ...withFactory(Interface),
+  promises: withFactory(PromisingInterface),
+  clearLine: (stream, direction) => stream.write(`\x1b[${direction < 0 ? 1 : direction > 0 ? 0 : 2}K`),
+  cursorTo: (stream, x, y) => stream.write(y === undefined ? `\x1b[${x + 1}G` : `\x1b[${y + 1};${x + 1}H`),
+};

@@ -1,0 +1,2 @@
+// `readline`, with `question` as a promise.
+module.exports = require("readline").promises;

@@ -1,0 +1,2 @@
+// `pipeline` and `finished`, as promises.
+module.exports = require("stream").promises;

@@ -1,0 +1,2 @@
+// The timers, which are also globals.
+module.exports = require("internal/loop").timers;

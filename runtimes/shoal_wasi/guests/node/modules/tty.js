@@ -1,0 +1,2 @@
+// No descriptor is a terminal.
+module.exports = { isatty: () => false };
