@@ -89,12 +89,14 @@ class Guest:
 
     def possible_rights(self, fd: int) -> tuple[int, int]:
         access = self.files.access(fd)
-        if abi.file_type(self.files.stat(fd).mode) == abi.DIRECTORY:
+        kind = abi.file_type(self.files.stat(fd).mode)
+        if kind == abi.DIRECTORY:
             return Right.OF_FOLDERS, Right.ALL
         rights = Right.OF_FILES
         rights &= ~(0 if access.readable else Right.FD_READ)
         rights &= ~(0 if access.writable else Right.WRITING)
-        rights &= ~(0 if access.seekable else Right.SEEKING)
+        # libc takes a device that cannot seek for a terminal.
+        rights &= ~(0 if access.seekable or kind == abi.CHARACTER_DEVICE else Right.SEEKING)
         return rights, 0
 
     def require(self, fd: int, rights: int) -> None:

@@ -12,7 +12,7 @@ from ctypes import byref, c_bool, c_char_p, c_int64, c_size_t, c_uint8, c_uint64
 from pathlib import Path
 from typing import Any, NamedTuple
 
-WASM_STACK_BYTES = 8 << 20
+WASM_STACK_BYTES = 14 << 20  # of a 16 MiB thread; the rest is for host calls
 _VALUE_BYTES = 16
 _FUNCTION, _MEMORY = 0, 3
 _VALUE_TYPES = {"I": 0, "i": 0, "Q": 1, "q": 1}

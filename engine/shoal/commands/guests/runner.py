@@ -56,6 +56,7 @@ def _as_process(process: Process, system: GuestSystem, work: Callable[[System], 
     process.attend()
     name = process.argv[0].rpartition("/")[2]
     process.call.guests_running += 1
+    status = 1
     try:
         status = work(system)
     except Failure as failure:
@@ -64,6 +65,7 @@ def _as_process(process: Process, system: GuestSystem, work: Callable[[System], 
     finally:
         process.call.guests_running -= 1
         system.close()
-    if status and system.out_of_memory:
-        process.complain(f"shoal: {name} ran out of memory (raise Limits.memory_bytes)")
+        # A guest that was refused memory and then succeeded did not need it.
+        if status and system.out_of_memory:
+            process.call.note_limit("memory_bytes")
     return status

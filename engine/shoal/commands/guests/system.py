@@ -104,7 +104,6 @@ class GuestSystem:
 
     def refuse_memory(self) -> None:
         self.out_of_memory = True
-        self._process.call.note_limit("memory_bytes")
 
     def on_guest_thread(self, work: Callable[[], T]) -> T:
         return self._process.offload(work)

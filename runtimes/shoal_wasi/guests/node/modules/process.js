@@ -22,6 +22,11 @@ hrtime.bigint = () => BigInt(native.monotonic_ns());
 
 function standardOutput(fd) {
   const stream = new WriteStream(fd, { closes: false, decodeStrings: false });
+  // An error is emitted on the next tick, which a loop that only prints would never reach.
+  stream._destroy = (error, done) => {
+    if (error && !stream.listenerCount("error")) loop.hooks.uncaught(error);
+    done(error);
+  };
   // Ending it only tells its listeners, as `pipeline` needs.
   stream.end = function (...args) {
     const callback = typeof args.at(-1) === "function" ? args.pop() : null;

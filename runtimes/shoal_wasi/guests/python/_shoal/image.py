@@ -19,6 +19,7 @@ _COMMON = """argparse array ast asyncio base64 bisect calendar collections concu
     subprocess tarfile tempfile textwrap threading tomllib traceback typing unicodedata unittest unittest.mock
     urllib.parse uuid warnings xml.etree.ElementTree zipfile zoneinfo _strptime encodings.ascii encodings.latin_1
     encodings.utf_8_sig encodings.cp437"""
+_REHEARSALS = 20
 _CONSTANT_TYPES = (
     *(str, bytes, int, float, tuple, frozenset, dict, list, set, type),
     *(types.CodeType, types.FunctionType, types.BuiltinFunctionType, types.ModuleType, types.MethodDescriptorType),
@@ -34,12 +35,24 @@ def prepare() -> None:
     at_start = set(sys.modules)
     imports = _import_common_modules()
     preloaded.set_aside(sys.modules.keys() - at_start, imports)
+    _rehearse()
     warm.remember_image()
     _share_objects()
     # Made last, so that it is an ordinary object which the collector can finalise.
     main = types.ModuleType("__main__")
     vars(main).update(vars(sys.modules["__main__"]))
     sys.modules["__main__"] = main
+    gc.collect()  # This empties the free lists, whose blocks lie all over the heap.
+
+
+def _rehearse() -> None:
+    """The interpreter rewrites code as it warms up, and each page that a run writes to must be copied."""
+    sys.path.insert(0, "")
+    for _ in range(_REHEARSALS):
+        warm.start()
+        preloaded.rehearse(["json", "csv", "re"])
+        exec(compile("print(end='', flush=True)", "<string>", "exec"), {})
+    del sys.path[0]
 
 
 def _import_common_modules() -> dict[str, set[str]]:

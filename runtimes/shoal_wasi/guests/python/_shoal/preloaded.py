@@ -9,10 +9,12 @@ import time
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection, Mapping
-    from types import ModuleType
     from typing import Any
 
 _LIBRARY = os.path.dirname(os.__file__)
+_importlib: "Any" = sys.modules["_frozen_importlib"]
+_really_find_and_load = _importlib._find_and_load
+_finders = list(sys.meta_path)
 
 _modules: "dict[str, Any]" = {}
 _needs: dict[str, tuple[str, ...]] = {}  # all that importing each would import, parents first
@@ -35,7 +37,19 @@ def set_aside(names: "Collection[str]", imports: "Mapping[str, set[str]]") -> No
         if package in _modules and name not in _needs[package] and vars(_modules[package]).get(last) is module:
             delattr(_modules[package], last)
             _detached.add(name)
-    sys.meta_path.insert(0, PreloadedFinder)
+    # Tracebacks and warnings leave out importlib's frames, which they know by this name.
+    _find_and_load.__code__ = _find_and_load.__code__.replace(co_filename=_really_find_and_load.__code__.co_filename)
+    _importlib._find_and_load = _find_and_load
+
+
+def rehearse(names: "Collection[str]") -> None:
+    """Import these and put them back, so that the code that does so is specialised in the image, not in every run."""
+    for name in names:
+        __import__(name)
+    for name in _restored:
+        del sys.modules[name]
+    _restored.clear()
+    _listings.clear()
 
 
 def _closure(name: str, imports: "Mapping[str, set[str]]") -> set[str]:
@@ -81,6 +95,10 @@ def _conflicts(name: str) -> bool:
     return any(sys.modules.get(needed, module := _modules[needed]) is not module for needed in _needs[name])
 
 
+def was_restored(name: str) -> bool:
+    return name in _restored and sys.modules[name] is _modules[name]
+
+
 def _restore(name: str) -> None:
     for needed in _needs[name]:
         if needed in _restored:
@@ -96,29 +114,10 @@ def _restore(name: str) -> None:
             module._startTime = time.time_ns()
 
 
-class PreloadedFinder:
-    @staticmethod
-    def find_spec(name: str, path: object = None, target: object = None) -> "Any":
-        if name not in _modules or name in _restored or _is_alias(name) or _conflicts(name) or _is_hidden(name):
-            return None
-        original = _modules[name].__spec__
-        spec = type(original)(name, PreloadedLoader(original.loader))
-        vars(spec).update(vars(original), loader=spec.loader, _uninitialized_submodules=[])
-        return spec
-
-
-class PreloadedLoader:
-    """Stands in for a module's real loader, which still serves whoever wants its source or a second copy."""
-
-    def __init__(self, real: "Any") -> None:
-        self._real = real
-
-    def __getattr__(self, name: str) -> "Any":
-        return getattr(self._real, name)
-
-    def exec_module(self, module: "ModuleType") -> None:
-        name = module.__name__
-        if sys.modules.get(name) is module and name in _modules and name not in _restored:
+def _find_and_load(name: str, import_: object) -> object:
+    """Takes the place of importlib's function of this name, through which every first import passes."""
+    if name in _modules and name not in _restored and sys.meta_path[: len(_finders)] == _finders:
+        if not _conflicts(name) and not _is_hidden(name):
             _restore(name)
-        else:
-            self._real.exec_module(module)
+            return _modules[name]
+    return _really_find_and_load(name, import_)

@@ -7,19 +7,24 @@ import gc
 import os
 import sys
 
+from .preloaded import was_restored
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 _LIBRARY = os.path.dirname(os.__file__)
 _STREAMS = ("stdin", "stdout", "stderr")
-_PIPE = 0o010000
+_REGULAR_FILE = 0o100000
+# A file is closed before the one that it writes to. Those not named here, such as gzip's, are layer 1.
+_LAYERS = {_io.TextIOWrapper: 0, _io.BufferedWriter: 2, _io.BufferedRandom: 2, _io.FileIO: 3}
 _posix: "Any" = sys.modules["posix"]
-_image_modules: set[str] = set()
 
 
 def remember_image() -> None:
-    _image_modules.update(sys.modules.keys() - {"__main__"})
+    # Whatever comes after this module in sys.modules is the run's own.
+    for name in (__name__, "__main__"):
+        sys.modules[name] = sys.modules.pop(name)
     # What the image saw of site-packages is another runtime's.
     for path in list(sys.path_importer_cache):
         if not path.startswith(_LIBRARY) or "site-packages" in path:
@@ -52,8 +57,8 @@ def _has_option_u() -> bool:
 def _open_stream(fd: int, name: str, unbuffered: bool) -> None:
     stream = None
     try:
-        # The image's streams were opened on pipes, and serve for any other.
-        if os.fstat(fd).st_mode & 0o170000 == _PIPE and not (unbuffered and fd):
+        # The image's streams were opened on pipes, and serve for whatever else has no offset.
+        if os.fstat(fd).st_mode & 0o170000 != _REGULAR_FILE and not (unbuffered and fd):
             return
         binary: Any = _io.open(fd, "wb" if fd else "rb", 0 if unbuffered and fd else -1, closefd=False)
         getattr(binary, "raw", binary).name = f"<{name}>"
@@ -101,20 +106,30 @@ def _finalise_modules() -> None:
     for name in _STREAMS:
         setattr(sys, name, getattr(sys, f"__{name}__", None))
     survivors = []
-    for name in [name for name in sys.modules if name not in _image_modules]:
-        if type(sys.modules[name]) is type(sys) and not _is_in_library(sys.modules[name]):
+    for name in _modules_of_this_run():
+        if not was_restored(name) and type(sys.modules[name]) is type(sys) and not _is_in_library(sys.modules[name]):
             survivors.append(_weakref.ref(sys.modules.pop(name)))
     gc.collect()
-    for reference in reversed(survivors):
+    for reference in survivors:
         if (module := reference()) is not None:
             vars(module).update(dict.fromkeys(vars(module).keys() - {"__builtins__"}))
     # What the library's modules still refer to is never finalised, but nothing written may be lost.
-    for item in reversed(gc.get_objects()):
-        if issubclass(type(item), _io._IOBase) and not _is_standard(item):
-            try:
-                item.close()
-            except Exception:
-                continue
+    files = [item for item in gc.get_objects() if issubclass(type(item), _io._IOBase) and not _is_standard(item)]
+    for file in sorted(files, key=lambda file: _LAYERS.get(type(file), 1)):
+        try:
+            file.close()
+        except Exception:
+            continue
+
+
+def _modules_of_this_run() -> list[str]:
+    """The latest first."""
+    names = []
+    for name in reversed(sys.modules):
+        if name == __name__:
+            break
+        names.append(name)
+    return names
 
 
 def _is_standard(file: "Any") -> bool:
