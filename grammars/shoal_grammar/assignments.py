@@ -67,7 +67,9 @@ def read_array(source: Source, start: int) -> tuple[ArrayLiteral, int]:
             continue
         element, end = _read_element(source, position)
         if end == position:
-            raise source.unexpected(position)
+            error = source.unexpected(position)
+            error.resume = (text.find("\n", position) + 1 or len(text)) - source.growth
+            raise error
         elements.append(element)
         position = end
 

@@ -4,6 +4,8 @@
 class ParseError(ValueError):
     """A syntax error, in bash's words. `excerpt` is the offending line, where bash would quote it."""
 
+    resume: int | None = None  # After an error in an array literal, where bash goes on reading.
+
     def __init__(self, message: str, line: int, excerpt: str | None = None, *, incomplete: bool = False) -> None:
         super().__init__(f"line {line}: {message}")
         self.message = message

@@ -255,8 +255,14 @@ class Lexer:
         match = re.compile(r"(?:[a-z]|\\\n){3,40}(?![^ \t\n|&;()<>])").match(self._source.text, position)
         return (match[0].replace("\\\n", ""), match.end()) if match else ("", position)
 
-    def _word(self, position: int) -> tuple[Word, int]:
+    def _after_aliases(self, position: int) -> int:
         position = self._source.skip_blanks(position)
+        while self._source.aliases and self._alias_in_command(position, True):
+            position = self._source.skip_blanks(position)
+        return position
+
+    def _word(self, position: int) -> tuple[Word, int]:
+        position = self._after_aliases(position)
         self._source.check_size(position)
         word, end = read_word(self._source, position)
         if end == position:
@@ -287,9 +293,9 @@ class Lexer:
         elif keyword in ("while", "until"):
             self._begin("while", "while", position).keyword = keyword
         elif keyword == "[[":
-            parser = ConditionParser(source, end, self._skip_newlines)
             self._finished = self._start("w")
-            self._finished.line = line = source.line_at(position)
+            self._finished.line = line = source.line_at(end := self._skip_newlines(end))
+            parser = ConditionParser(source, end, self._skip_newlines)
             self._finished.leaf = Conditional(parser.parse(), line)
             end = parser.position
         elif keyword in ("for", "select"):
@@ -442,7 +448,7 @@ class Lexer:
         else:
             variable, position = self._word(position)
             name = variable.text
-            following, end = self._peek(position := self._skip_newlines(position))
+            following, end = self._peek(position := self._after_aliases(self._skip_newlines(position)))
             if following == "in":
                 words, position = [], end
                 while source.text[(position := source.skip_blanks(position)) : position + 1] not in ";\n":

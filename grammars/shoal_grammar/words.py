@@ -22,7 +22,7 @@ _WORD_BREAK = re.compile(r"""[ \t\n|&;()<>\\'"`$]""")
 _QUOTING = re.compile(r"""[\\'"`$<>]""")
 _NAME = re.compile(r"[A-Za-z_](?:[A-Za-z0-9_]+|\\\n)*+|[0-9@*#?$!-]")
 _BRACED_NAME = r"(?:\\\n)*([#!]?)([A-Za-z_](?:[A-Za-z0-9_]+|\\\n)*+|[0-9]+|[@*#?$!-])(?:\\\n)*"
-_OPERATOR = r":?[-=?+]|##?|%%?|/[/#%]?|\^\^?|,,?|~~?|:|@[A-Za-z]$"
+_OPERATOR = r":?[-=?+]|##?|%%?|/[/#%]?|\^\^?|,,?|~~?|:|@[A-Za-z]?$"
 
 # The contexts that quote as double quotes do, each with the characters that a backslash escapes there.
 DOUBLE_QUOTES = '$`\\"'

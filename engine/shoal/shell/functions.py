@@ -112,18 +112,17 @@ def call_function(shell: Shell, function: Function, argv: list[str], scope: Scop
     if "FUNCNEST" in variables.table:
         _check_nesting(shell, argv[0])
     held, shell.held = shell.held, shell.keep_scratch() if shell.scratch else 0
-    arguments, frame, loops, current = shell.arguments, shell.frame, shell.loops, shell.current
-    own_scope = scope or variables.push("function")
+    arguments, frame, loops = shell.arguments, shell.frame, shell.loops
+    own_scope = variables.scope = scope or Scope("function", variables.scope)
     own_scope.kind = "function"
     shell.arguments = argv[1:]
-    shell.frame = own_frame = Frame(argv[0], function.source, current.line, shell.arguments, True, frame)
+    shell.frame = tuple.__new__(Frame, (argv[0], function.source, shell.current.line, shell.arguments, True, frame))
     shell.calls, shell.loops = calls + 1, 0
     hidden = _hide_traps(shell, function) if shell.traps else None
     try:
         try:
             if shell.watched and "DEBUG" in shell.traps:
-                shell.current = function.definition
-                shell.attend()
+                _announce_entry(shell, function)
             status = shell.deeper(function.body.run) if calls else function.body.run(shell)
         except Return as jump:
             status = jump.status
@@ -133,18 +132,28 @@ def call_function(shell: Shell, function: Function, argv: list[str], scope: Scop
             run_trap(shell, "RETURN")
         return status
     finally:
-        shell.arguments, shell.frame, shell.loops, shell.current = arguments, frame, loops, current
+        shell.arguments, shell.frame, shell.loops = arguments, frame, loops
         shell.calls = calls
         if scope is None:
             variables.pop(own_scope)
         if shell.held:
             shell.process.release(shell.held)
         shell.held = held
-        if own_frame.options is not None:
-            shell.set_options(own_frame.options - SHOPT_NAMES | shell.options & SHOPT_NAMES)
+        if own_scope.options is not None:
+            shell.set_options(own_scope.options - SHOPT_NAMES | shell.options & SHOPT_NAMES)
         if hidden:
             shell.traps = {**hidden, **shell.traps}
             shell.review()
+
+
+def _announce_entry(shell: Shell, function: Function) -> None:
+    """The DEBUG trap runs once more for the call, at the function's own line."""
+    trapped = shell.trapped
+    shell.trapped, shell.current = trapped or shell.current, function.definition
+    try:
+        shell.attend()
+    finally:
+        shell.trapped = trapped
 
 
 def _check_nesting(shell: Shell, name: str) -> None:

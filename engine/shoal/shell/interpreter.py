@@ -42,21 +42,15 @@ class Line:
         self.line = line
 
 
-class Frame:
+class Frame(NamedTuple):
     """A running function, sourced file or script. `line` is where it was called from."""
 
-    __slots__ = ("arguments", "is_function", "line", "name", "options", "outer", "source")
-
-    def __init__(
-        self, name: str, source: str, line: int, arguments: list[str], is_function: bool, outer: Frame | None
-    ) -> None:
-        self.name = name
-        self.source = source
-        self.line = line
-        self.arguments = arguments
-        self.is_function = is_function
-        self.outer = outer
-        self.options: frozenset[str] | None = None  # What `local -` has saved.
+    name: str
+    source: str
+    line: int
+    arguments: list[str]
+    is_function: bool
+    outer: Frame | None
 
 
 class Settings(NamedTuple):
@@ -90,6 +84,7 @@ class Shell:
         "calls",
         "current",
         "cwd",
+        "exempt",
         "final",
         "frame",
         "functions",
@@ -119,6 +114,7 @@ class Shell:
         "tested",
         "trapped",
         "traps",
+        "unread",
         "variables",
         "watched",
     )
@@ -132,11 +128,13 @@ class Shell:
         self.running_traps: tuple[tuple[str, int], ...] = ()  # Each with the status from before it.
         self.trapped: Located | None = None  # The command that a running trap interrupted.
         self.final: object = None  # The command after which this subshell ends, and which may therefore replace it.
+        self.exempt: object = None  # A command whose failure is for someone else to act on.
         self.passing: tuple[int, ...] = ()  # Descriptors of process substitutions, open until their command ends.
         self.random: tuple[int, int] | None = None
         self.scratch = 0  # Memory reserved for the current command's expansions.
         self.held = 0  # Memory reserved for the positional parameters.
         self.skipping = False  # Under `extdebug`, the DEBUG trap has asked that the command not run.
+        self.unread = b""  # What the fast path of `read` took before it handed over.
         self.speaker = ""  # The builtin on whose behalf arithmetic complains.
         self.substituted = 0  # The status of the last command substitution.
         if parent is not None:
@@ -199,7 +197,8 @@ class Shell:
         self.current = node
         call = self.call
         call.commands = count = call.commands + 1
-        if self.watched or count > call.max_commands or monotonic() >= self.process.alarm:
+        # A stop or a signal zeroes the alarm, so the clock need only be read now and then.
+        if self.watched or count > call.max_commands or not count & 15 or not self.process.alarm:
             return self.attend()
         return False
 
@@ -215,19 +214,24 @@ class Shell:
         self.drop_scratch()
         if "noexec" in self.options:
             raise Abort(0)
-        if "DEBUG" in self.traps:
+        if "DEBUG" in self.traps and not self.is_forked_command():
             from shoal.shell.traps import run_debug_trap
 
             run_debug_trap(self)
         return self.watched
 
+    def is_forked_command(self) -> bool:
+        """Whether the current command is a pipeline stage or job by itself, which bash begins in the parent."""
+        return self.current is self.final is self.exempt
+
     def failed(self, node: Located, trapped: bool = True) -> None:
         """A command has failed where nothing tests it. The ERR trap counts only if it was set when that began."""
+        if node is self.exempt:
+            return
         if trapped and "ERR" in self.traps:
-            from shoal.shell.traps import run_trap
+            from shoal.shell.traps import run_error_trap
 
-            self.current = node
-            run_trap(self, "ERR")
+            run_error_trap(self, node)
         if "errexit" in self.options:
             raise Exit(self.status)
 
@@ -352,7 +356,7 @@ class Shell:
         self.complain(message)
         if "posix" in self.options:
             return self._fatal()
-        return Exit(1) if "errexit" in self.options and not self.tested else Abort()
+        return Exit(1) if "errexit" in self.options else Abort()
 
     def die(self, message: str) -> Jump:
         """Report an error that ends the shell, such as an unset variable under `set -u`."""
@@ -360,7 +364,11 @@ class Shell:
         return self._fatal()
 
     def _fatal(self) -> Exit:
-        from_string = self.settings.invocation == "c" and not self.subshells and "errexit" not in self.options
+        from_string = (
+            self.settings.invocation == "c"
+            and self.subshells == self.is_forked_command()
+            and "errexit" not in self.options
+        )
         return Exit(127 if from_string else 1)
 
 

@@ -136,6 +136,9 @@ def _start(process: Process, loader: Loader, line: _CommandLine) -> Shell:
     parent_pid = process.parent.pid if process.parent else 1
     shell.settings = shell.settings._replace(parent_pid=parent_pid, ignored_signals=frozenset(process.dispositions))
     enter_folder(shell)
+    for name in ("LC_ALL", "LC_CTYPE"):
+        if env.get(name, "") not in ("", "C", "POSIX") and "UTF" not in env[name].upper():
+            process.complain(f"{process.argv[0]}: warning: setlocale: {name}: cannot change locale ({env[name]})")
     import_functions(shell, env)
     shell.set_options(line.options)
     for name in ("SHELLOPTS", "BASHOPTS"):

@@ -44,7 +44,7 @@ DEFAULTS = DEFAULT_SET | frozenset(
     """.split()
 )
 # While any of these is on, each command takes its slow path.
-WATCHING = frozenset(["xtrace", "noexec", "keyword", "posix", "verbose", "onecmd"])
+WATCHING = frozenset(["xtrace", "noexec", "keyword", "posix", "verbose", "onecmd", "allexport", "localvar_inherit"])
 
 
 def switched(options: frozenset[str], name: str, on: bool) -> frozenset[str]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from shoal.kernel import Blocked
@@ -42,10 +41,7 @@ def run_text(shell: Shell, text: str, line: int = 1, origin: str = "") -> int:
         else:
             if loaded.complete:
                 return status
-        for statement in _read_singly(shell, text, position, line, loaded.findings):
-            status = run_statement(shell, statement, Body(statement.command), text, position)
-            position = statement.end
-        return status
+        return _run_singly(shell, text, position, line, origin, loaded.findings, status)
     except ParseError as error:
         return report_syntax_error(shell, error, origin)
     except Blocked as refusal:
@@ -56,11 +52,22 @@ def run_text(shell: Shell, text: str, line: int = 1, origin: str = "") -> int:
             process.release(reserved)
 
 
-def _read_singly(shell: Shell, text: str, position: int, line: int, admitted: Findings) -> Iterator[Statement]:
-    """What one statement does may change how the next is read."""
-    while (statement := read_statement(shell, text, position, line)) is not None:
+def _run_singly(shell: Shell, text: str, position: int, line: int, origin: str, admitted: Findings, status: int) -> int:
+    """Read each statement only once those before it have run, since they may change how it is read."""
+    while True:
+        try:
+            statement = read_statement(shell, text, position, line)
+        except ParseError as error:
+            if error.resume is None or error.resume <= position or shell.subshells:
+                raise
+            report_syntax_error(shell, error, origin)
+            status = shell.status = 1
+            position, line = error.resume, error.line + 1
+            continue
+        if statement is None:
+            return status
         admit_statement(shell, statement, admitted)
-        yield statement
+        status = run_statement(shell, statement, Body(statement.command), text, position)
         position, line = statement.end, statement.next_line
 
 

@@ -42,6 +42,17 @@ def run_trap(shell: Shell, name: str) -> int:
         shell.status, shell.statuses, shell.current, shell.last_argument, shell.trapped, shell.running_traps = saved
 
 
+def run_error_trap(shell: Shell, node: Located) -> None:
+    """After a function, `$LINENO` is the line of the call but `$BASH_COMMAND` is the last command inside it."""
+    trapped = shell.trapped
+    shell.trapped = trapped or (shell.current if isinstance(node, nodes.SimpleCommand) else node)
+    shell.current = node
+    try:
+        run_trap(shell, "ERR")
+    finally:
+        shell.trapped = trapped
+
+
 def run_debug_trap(shell: Shell) -> None:
     refused = run_trap(shell, "DEBUG") != 0
     shell.skipping = refused and "extdebug" in shell.options and isinstance(shell.current, nodes.SimpleCommand)

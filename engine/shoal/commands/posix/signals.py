@@ -60,7 +60,8 @@ def kill(
         return 1
     if not words:
         return None
-    return 0 if any([_send(process, word, signal, warn, job_pid) for word in words]) else 1
+    sent = [_send(process, word, signal, warn, job_pid) for word in words]
+    return 0 if any(sent) else 1
 
 
 def _send(

@@ -57,16 +57,16 @@ class Expression:
     def _warm_up(self, shell: Shell) -> int:
         self._runs += 1
         if self._runs >= HOT:
-            self.evaluate = self.generated() or self.interpret
+            self.evaluate = self.generated(shell) or self.interpret
         return self.interpret(shell)
 
-    def generated(self) -> Callable[[Shell], int] | None:
-        """The fast path, if the expression has one."""
+    def generated(self, shell: Shell) -> Callable[[Shell], int] | None:
+        """The fast path, if the expression has one. It is suited to the kinds of array that `shell` has now."""
         from shoal.shell.arithmetic.generation import generate
 
         if self._tree is None or len(self._template) > _LONGEST_CACHED:
             return None
-        return generate(self._tree, list(zip(self._parts, self._expansions, strict=True)), self.interpret)
+        return generate(self._tree, list(zip(self._parts, self._expansions, strict=True)), self, shell.variables.table)
 
     def interpret(self, shell: Shell) -> int:
         return self.with_values(shell, self.expand(shell))

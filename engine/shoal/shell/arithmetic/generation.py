@@ -8,13 +8,14 @@ or if it would divide by zero. So it covers only expressions with no assignment 
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from shoal.shell.arithmetic.evaluation import divide, remainder
-from shoal.shell.arithmetic.expression import plain_number
-from shoal.shell.variables.arrays import Indexed
-from shoal.shell.variables.assigning import assign_number
+from shoal.shell.arithmetic.expression import Expression, plain_number
+from shoal.shell.variables.arrays import Associative, Indexed
+from shoal.shell.variables.assigning import assign_element, assign_number
+from shoal.shell.variables.table import Variable
 from shoal_grammar import nodes
 from shoal_grammar.arithmetic import (
     SLOT,
@@ -42,7 +43,7 @@ def evaluate(shell):
     try:
         pass
     except (KeyError, ZeroDivisionError):
-        return general(shell)
+        return GENERAL
     return result
 """
 _LOAD = """
@@ -57,7 +58,7 @@ if VARIABLE.owner is variables.token and VARIABLE.flags <= 1:
 else:
     assign_number(shell, NAME, new)
 """
-_WRAP = "spare if -1073741823 < (spare := VALUE) < 1073741823 else wrap(spare)"
+_WRAP = "spare if -9223372036854775808 <= (spare := VALUE) <= 9223372036854775807 else wrap(spare)"
 _DIVIDE = "spare // DIVISOR if (spare := VALUE) >= 0 else divide(spare, DIVISOR)"
 _REMAINDER = "spare % DIVISOR if (spare := VALUE) >= 0 else remainder(spare, DIVISOR)"
 
@@ -71,41 +72,59 @@ class _Unsupported(Exception):
 
 
 def _number(value: object) -> int:
+    if type(value) is str and value.isdigit() and value.isascii() and len(value) < 19 and value[0] != "0":
+        return int(value)
     number = plain_number(value) if isinstance(value, str) else None
     if number is None:
         raise KeyError
     return number
 
 
-def _element(array: object, index: int) -> int:
-    if not isinstance(array, Indexed):
-        raise KeyError
-    return _number(array.items[index])
+def _element(array: object, key: int | str) -> int:
+    if type(array) is Indexed and type(key) is int and key >= 0:
+        return _number(array.items.get(key, "0"))
+    if type(array) is Associative and type(key) is str and key:
+        return _number(array.items.get(key, "0"))
+    raise KeyError
 
 
-def generate(tree: Node, slots: Slots, general: Callable[[Shell], int]) -> Callable[[Shell], int] | None:
-    """A function that does what `general` does, or None if the expression is not of the kind covered."""
-    generator = _Generator(slots)
+def generate(
+    tree: Node, slots: Slots, expression: Expression, table: Mapping[str, Variable]
+) -> Callable[[Shell], int] | None:
+    """A function that does what `expression.interpret` does, or None if the tree is not of the kind covered."""
+    generator = _Generator(slots, table)
     try:
         attempt, afterwards = generator.statements(tree)
     except _Unsupported:
         return None
-    module: Any = ast.parse(_FUNCTION)
-    body = module.body[0].body
-    body[2].body = generator.loads + attempt
-    body[3:3] = afterwards
+    # Only our own names go into this text.
+    texts = ", ".join(f"text{number}" for number in range(len(slots)))
+    expanding = [f"text{number} = expand{number}(shell)" for number in range(len(slots))] if generator.expands else []
+    general = _snippet(f"with_values(shell, [{texts}])" if generator.expands else "interpret(shell)")
+    function: Any = _statements(_FUNCTION, GENERAL=general)[0]
+    function.body[2].body = generator.loads + attempt
+    function.body[3:3] = afterwards
+    function.body[:0] = ast.parse("\n".join(expanding)).body
     namespace: dict[str, Any] = {
-        "__builtins__": {"type": type, "int": int, "KeyError": KeyError, "ZeroDivisionError": ZeroDivisionError},
+        "__builtins__": {
+            "type": type,
+            "int": int,
+            "str": str,
+            "KeyError": KeyError,
+            "ZeroDivisionError": ZeroDivisionError,
+        },
+        "assign_element": assign_element,
         "assign_number": assign_number,
         "divide": divide,
         "element": _element,
-        "general": general,
+        "interpret": expression.interpret,
         "number": _number,
         "remainder": remainder,
+        "with_values": expression.with_values,
         "wrap": wrap,
-        **generator.expansions,
+        **{f"expand{number}": expansion for number, (_, expansion) in enumerate(slots)},
     }
-    exec(compile(ast.fix_missing_locations(module), "<arithmetic>", "exec"), namespace)
+    exec(compile(ast.fix_missing_locations(ast.Module([function], [])), "<arithmetic>", "exec"), namespace)
     return namespace["evaluate"]  # type: ignore[no-any-return]
 
 
@@ -129,61 +148,89 @@ def _snippet(template: str, **fills: ast.expr | str) -> ast.expr:
     return statement.value
 
 
+def _is_variable(part: nodes.Part) -> bool:
+    return isinstance(part, nodes.Parameter) and part == nodes.Parameter(part.name) and part.name.isidentifier()
+
+
 class _Generator:
-    def __init__(self, slots: Slots) -> None:
+    """If the slots are all plain variables they are read as such. Otherwise it `expands` them first, into `textN`."""
+
+    def __init__(self, slots: Slots, table: Mapping[str, Variable]) -> None:
         self.loads: list[ast.stmt] = []
-        self.expansions: dict[str, Callable[[Shell], str]] = {}
+        self.expands = not all(_is_variable(part) for part, _ in slots)
         self._slots = slots
+        self._table = table
         self._loaded: dict[str, int] = {}
         self._slot_base = 0
 
     def statements(self, tree: Node) -> tuple[list[ast.stmt], list[ast.stmt]]:
         """What may still give up, and what follows it."""
+        expanded = self.expands
+        statements = self._statements(tree)
+        if self.expands == expanded:
+            return statements
+        self.loads, self._loaded = [], {}  # A slot has turned out to be a key, so all are needed as text.
+        return self._statements(tree)
+
+    def _statements(self, tree: Node) -> tuple[list[ast.stmt], list[ast.stmt]]:
         if not isinstance(tree, Assign):
             return _statements("result = VALUE", VALUE=self._exact(tree)), []
         target = tree.target
-        if target.subscript is not None:
-            raise _Unsupported
         value = Chain(target, ((tree.operator, tree.value, 0),)) if tree.operator else tree.value
         attempt = _statements("result = new = VALUE", VALUE=self._exact(value))
-        if tree.yields_old:
-            attempt += _statements("result = VALUE", VALUE=self._exact(target))
         name = ast.Constant(target.name)
-        attempt += _statements("assigned = table[NAME]", NAME=name)
-        return attempt, _statements(_STORE, VARIABLE="assigned", NAME=name)
+        if tree.yields_old:
+            attempt += _statements(
+                "result = wrap(new - STEP)" if target.subscript else "result = VALUE",
+                STEP=ast.Constant(1 if tree.operator == "+" else -1),
+                VALUE=self._exact(target),
+            )
+        if target.subscript is None:
+            holder = f"variable{self._loaded.get(target.name, '')}"
+            if target.name not in self._loaded:
+                attempt += _statements("variable = table[NAME]", NAME=name)
+            return attempt, _statements(_STORE, VARIABLE=holder, NAME=name)
+        attempt += _statements("key = KEY", KEY=self._key(target))
+        attempt += [] if tree.operator else _statements("element(table[NAME].value, key)", NAME=name)
+        return attempt, _statements("assign_element(shell, NAME, key, str(new))", NAME=name)
 
     def _variable(self, name: str) -> ast.expr:
         if name not in self._loaded:
             count = self._loaded[name] = len(self._loaded)
-            self.loads += _statements(_LOAD, VARIABLE="variable", TARGET=f"value{count}", NAME=ast.Constant(name))
+            self.loads += _statements(
+                _LOAD, VARIABLE=f"variable{count}", TARGET=f"value{count}", NAME=ast.Constant(name)
+            )
         return ast.Name(f"value{self._loaded[name]}", ast.Load())
 
     def _slot(self, position: int) -> ast.expr:
-        part, expansion = self._slots[self._slot_base + position]
-        if not isinstance(part, nodes.Parameter) or part.operator or part.prefix == "!":
-            raise _Unsupported
-        if part.name.isidentifier() and not part.prefix and part.subscript is None:
+        position += self._slot_base
+        part = self._slots[position][0]
+        if isinstance(part, nodes.Parameter) and not self.expands:
             return self._variable(part.name)
-        # Giving up means expanding it again, so it must have no effect.
-        if part.subscript is not None and (part.subscript.text != "@" or not part.prefix):
-            raise _Unsupported
-        function = f"expand{len(self.expansions)}"
-        self.expansions[function] = expansion
-        self.loads += _statements("TARGET = number(FUNCTION(shell))", TARGET=function + "_value", FUNCTION=function)
-        return ast.Name(function + "_value", ast.Load())
+        self.loads += _statements("TARGET = number(TEXT)", TARGET=f"slot{position}", TEXT=f"text{position}")
+        return ast.Name(f"slot{position}", ast.Load())
 
-    def _element(self, node: Name) -> ast.expr:
-        assert node.subscript is not None
-        if SLOT in node.subscript and "[" in node.subscript:
-            raise _Unsupported
+    def _key(self, node: Name) -> ast.expr:
+        text = node.subscript or "?"
+        variable = self._table.get(node.name)
+        if variable is not None and isinstance(variable.value, Associative):
+            if text != SLOT and not text.replace("_", "").isalnum():
+                raise _Unsupported
+            self.expands |= text == SLOT
+            return (
+                ast.Name(f"text{self._slot_base + node.first_slot}", ast.Load()) if text == SLOT else ast.Constant(text)
+            )
         try:
-            index = parse_expression(node.subscript or "?")
+            index = parse_expression(text)
         except ExpressionError:
             raise _Unsupported from None
         base, self._slot_base = self._slot_base, self._slot_base + node.first_slot
         position = self._exact(index)
         self._slot_base = base
-        return _snippet("element(table[NAME].value, INDEX)", NAME=ast.Constant(node.name), INDEX=position)
+        return position
+
+    def _element(self, node: Name) -> ast.expr:
+        return _snippet("element(table[NAME].value, KEY)", NAME=ast.Constant(node.name), KEY=self._key(node))
 
     def _exact(self, node: Node) -> ast.expr:
         return _wrapped(*self._loose(node))

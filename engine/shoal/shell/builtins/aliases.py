@@ -13,7 +13,8 @@ if TYPE_CHECKING:
 
 
 def alias_text(shell: Shell, name: str) -> str:
-    return f"alias {'-- ' if name.startswith('-') else ''}{name}={single_quote(shell.aliases[name])}\n"
+    command = "" if "posix" in shell.options else "alias -- " if name.startswith("-") else "alias "
+    return f"{command}{name}={single_quote(shell.aliases[name])}\n"
 
 
 def alias(shell: Shell, argv: list[str]) -> int:

@@ -9,7 +9,6 @@ from shoal.shell.compiler.assignments import ArrayArgument, compile_elements
 from shoal.shell.control import Abort, AssignmentAbort, BuiltinError
 from shoal.shell.functions import set_function
 from shoal.shell.variables import assigning, reading
-from shoal.shell.variables.specials import SPECIAL_NAMES
 from shoal.shell.variables.subscripts import Subscript, split_reference
 from shoal.shell.variables.table import (
     ARRAY,
@@ -22,7 +21,6 @@ from shoal.shell.variables.table import (
     NAMEREF,
     OUTLASTS,
     READONLY,
-    SMALL,
     SPECIAL,
     TEMPORARY,
     UPPER,
@@ -36,7 +34,6 @@ if TYPE_CHECKING:
     from shoal.shell.interpreter import Shell
 
 _CASES = LOWER | UPPER | CAPITAL
-_AFFECTING_LOCALS = ("allexport", "localvar_inherit")
 
 
 def declare(shell: Shell, argv: list[str]) -> int:
@@ -53,24 +50,9 @@ def declare(shell: Shell, argv: list[str]) -> int:
 
 
 def local(shell: Shell, argv: list[str]) -> int:
-    variables = shell.variables
-    scope = variables.scope
-    if scope is None or scope.kind != "function" or len(argv) == 1 or not shell.options.isdisjoint(_AFFECTING_LOCALS):
-        if not variables.function_depth():
-            raise BuiltinError("can only be used in a function")
-        return declare(shell, argv)
-    # The usual operand, a new plain variable that shadows nothing special, needs none of the checks.
-    for position in range(1, len(argv)):
-        operand = argv[position]
-        name, equals, value = operand.partition("=")
-        shadowed = variables.table.get(name)
-        is_plain = (
-            name not in SPECIAL_NAMES if shadowed is None else not shadowed.flags and shadowed.depth < scope.depth
-        )
-        if not is_plain or type(operand) is not str or len(value) > SMALL or not is_name(name) or position > 100:
-            return declare(shell, argv if position == 1 else [argv[0], "--", *argv[position:]])
-        variables.own(name, scope.depth).value = value if equals else None
-    return 0
+    if not shell.variables.function_depth():
+        raise BuiltinError("can only be used in a function")
+    return declare(shell, argv)
 
 
 def export(shell: Shell, argv: list[str]) -> int:
@@ -144,8 +126,9 @@ class _Declaration:
     def _declare(self, operand: str) -> None:
         shell = self._shell
         if operand == "-" and self._builtin == "local":
-            assert shell.frame is not None
-            shell.frame.options = shell.frame.options or shell.options
+            scope = shell.variables.scope_at(shell.variables.function_depth())
+            if scope.depth > shell.variables.inherited_depth():
+                scope.options = scope.options or shell.options
             return
         name, subscript, append, value = self._split(operand)
         if self._on & NAMEREF:
@@ -164,9 +147,17 @@ class _Declaration:
             self._assign(name, variable, subscript, value, append)
         variable = shell.variables.own(name, variable.depth)
         variable.flags |= self._on & READONLY
-        if variable.flags & TEMPORARY and self._only_marks and self._on:
-            if shell.variables.scope_kind(variable.depth) == "command":
-                variable.flags |= OUTLASTS
+        if variable.flags & TEMPORARY and self._on & (EXPORTED | READONLY):
+            variable.flags |= OUTLASTS
+        if (
+            self._only_marks
+            and value is not None
+            and "xtrace" in shell.options
+            and not isinstance(operand, ArrayArgument)
+        ):
+            from shoal.shell.xtrace import quote_words, trace
+
+            trace(shell, f"{name}={quote_words(shell, [value]) if value else ''}")
         if (self._on | self._off) & EXPORTED:
             shell.variables.exports_changed(name)
             if variable.flags & SPECIAL:
@@ -296,7 +287,10 @@ def _show(shell: Shell, builtin: str, names: list[str], wanted: int, has_options
                 shell.complain(f"{builtin}: {name}: not found")
                 status = 1
         elif names or _is_wanted(variable.flags, wanted):
-            shell.write(declaration(shell, name, variable) + "\n")
+            text = declaration(shell, name, variable)
+            if "posix" in shell.options and builtin in ("export", "readonly") and not variable.flags & ARRAY:
+                text = f"{builtin} {text.split(' ', 2)[2]}"
+            shell.write(text + "\n")
     return status
 
 

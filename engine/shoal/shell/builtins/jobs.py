@@ -167,6 +167,9 @@ def jobs(shell: Shell, argv: list[str]) -> int:
             or ("n" in options and not has_ended)
         ):
             continue
+        is_own = shell.jobs is not None and shell.jobs.owner is shell.process
+        if has_ended and (shell.settings.invocation == "c" or not is_own):
+            continue  # By now bash would have dropped it from the table without a word.
         if "p" in options:
             shell.write(f"{job.process.pid}\n")
             continue
@@ -174,8 +177,8 @@ def jobs(shell: Shell, argv: list[str]) -> int:
         shell.write(
             f"[{job.number}]{marks.get(job.number, ' ')} {pid} {state:<24}{job.text()}{' &' * (state == 'Running')}\n"
         )
-        if has_ended and shell.jobs is not None and shell.jobs.owner is shell.process:
-            shell.jobs.forget(job.process)
+        if has_ended:
+            jobs_of(shell).forget(job.process)
     return status
 
 

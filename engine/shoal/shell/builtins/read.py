@@ -69,6 +69,9 @@ class _Input:
     def _take(self, limit: int) -> bytes:
         process = self._shell.process
         process.tick()
+        if taken := self._shell.unread:
+            self._shell.unread = b""
+            return taken
         if self._deadline is not None:
             if monotonic() > self._deadline or not self._stream.ready(self._deadline - monotonic()):
                 raise _Timeout
@@ -170,6 +173,9 @@ def split_line(separators: Separators, line: str, count: int) -> list[str]:
     line = line.strip(separators.blanks)
     if count == 1 and not separators.others:
         return [line]
+    if separators.is_default and line.isprintable() and line.isascii():  # Python too then splits only at spaces.
+        fields = line.split(None, count - 1)
+        return fields if len(fields) == count else fields + [""] * (count - len(fields))
     fields = separators.pattern().split(line, count)
     # A separator that ends the last field is dropped, unless more follows it.
     if len(fields) > count:

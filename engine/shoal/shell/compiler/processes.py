@@ -27,7 +27,7 @@ def compile_processes(node: nodes.Command, compiler: Compiler) -> Action:
     assert isinstance(node, nodes.Pipeline)
     action = compiler.command(node.commands[0]) if len(node.commands) == 1 else _pipeline(node)
     if node.negated:
-        action = _negated(action)
+        action = _negated(action, node.commands[0] if len(node.commands) == 1 else None)
     if node.timed:
         from shoal.shell.compiler.timing import timed
 
@@ -48,13 +48,17 @@ def _subshell(node: nodes.Subshell) -> Action:
     return run
 
 
-def _negated(action: Action) -> Action:
+def _negated(action: Action, command: nodes.Command | None) -> Action:
+    is_simple = isinstance(command, nodes.SimpleCommand)
+
     def run(shell: Shell) -> int:
-        shell.tested += 1
+        # Unless `errexit` is on already, bash excuses the command itself but not the body of a function that it calls.
+        tested, exempt = shell.tested, shell.exempt
+        shell.tested, shell.exempt = tested + (not is_simple or "errexit" in shell.options), command
         try:
             shell.status = status = 0 if action(shell) else 1
         finally:
-            shell.tested -= 1
+            shell.tested, shell.exempt = tested, exempt
         return status
 
     return run
@@ -63,7 +67,7 @@ def _negated(action: Action) -> Action:
 def _stage(shell: Shell, body: Body) -> Program:
     def run(process: Process) -> int:
         child = shell.fork(process)
-        child.final = body.final
+        child.final, child.exempt = body.final, body.command
         return subshells.run_to_end(child, body.run)
 
     return run
@@ -71,11 +75,11 @@ def _stage(shell: Shell, body: Body) -> Program:
 
 def _last_stage(shell: Shell, body: Body) -> int:
     """Under `lastpipe`. The failure of a simple command is the pipeline's to report."""
-    shell.tested += body.final is body.command
+    exempt, shell.exempt = shell.exempt, body.command
     try:
         return body.run(shell)
     finally:
-        shell.tested -= body.final is body.command
+        shell.exempt = exempt
 
 
 def _pipeline(node: nodes.Pipeline) -> Action:
@@ -83,7 +87,7 @@ def _pipeline(node: nodes.Pipeline) -> Action:
     announced: list[Located] = [command for command in node.commands if isinstance(command, nodes.SimpleCommand)]
 
     def run(shell: Shell) -> int:
-        if "DEBUG" in shell.traps and "functrace" not in shell.options:
+        if "DEBUG" in shell.traps:
             for shell.current in announced:
                 shell.attend()
         shell.variables.environment()  # Brought up to date here, since the stages may ask from several threads.
@@ -113,7 +117,7 @@ def _start_job(shell: Shell, command: nodes.Command, body: Body, fds: dict[int, 
 
     shell.process.step()
     child = shell.fork(shell.process.fork(fds))
-    child.final, child.loops = body.final, 0
+    child.final, child.exempt, child.loops = body.final, command, 0
     if "monitor" not in shell.options:
         for signal in (_SIGINT, _SIGQUIT):
             child.process.set_signal(signal, "ignore")
@@ -129,7 +133,7 @@ def _background(command: nodes.Command) -> Action:
 
     def run(shell: Shell) -> int:
         process = shell.process
-        if isinstance(command, nodes.SimpleCommand) and "DEBUG" in shell.traps and "functrace" not in shell.options:
+        if isinstance(command, nodes.SimpleCommand) and "DEBUG" in shell.traps:
             shell.current = command
             shell.attend()
         is_redirected = process.fds.get(0) is not shell.settings.stdin

@@ -1,4 +1,4 @@
-"""Compiles simple commands. `_General` runs any of them; the shortcuts around it cover the common shapes."""
+"""Compiles simple commands. `General` runs any of them; shortcuts.py covers the common shapes."""
 
 from __future__ import annotations
 
@@ -6,11 +6,10 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from shoal.shell import builtins, dispatch, functions, redirects
-from shoal.shell.compiler import assignments, commands
-from shoal.shell.control import Abort, AssignmentAbort, BuiltinError, Exit
+from shoal.shell.compiler import assignments, commands, shortcuts
+from shoal.shell.control import Abort, AssignmentAbort, Exit
 from shoal.shell.expansion import words
-from shoal.shell.variables import assigning
-from shoal.shell.variables.table import INTEGER, OUTLASTS, SMALL, Scope
+from shoal.shell.variables.table import OUTLASTS, Scope
 from shoal_grammar import nodes
 
 if TYPE_CHECKING:
@@ -20,13 +19,8 @@ _DECLARATIONS = frozenset(["alias", "declare", "export", "local", "readonly", "t
 
 
 def compile_simple(node: nodes.SimpleCommand) -> Action:
-    general = _General(node)
-    if not node.words:
-        action = _lone_assignment(node, general) or general.run
-    elif node.assignments or node.redirects:
-        action = general.run
-    else:
-        action = _plain_command(node, general)
+    general = General(node)
+    action = shortcuts.shortcut(node, general) or general.run
     texts = [word.text for word in node.words]
     if node.assignments or node.redirects:
         texts += [each.text for each in node.assignments] + [each.target.text for each in node.redirects]
@@ -40,7 +34,7 @@ def _compile_arguments(arguments: tuple[nodes.Word, ...]) -> words.Fields:
     return words.join_words([assignments.compile_declaration_argument(word, associative) for word in arguments])
 
 
-class _General:
+class General:
     __slots__ = ("_assignments", "_node", "_redirects", "_temporaries", "expand")
 
     def __init__(self, node: nodes.SimpleCommand) -> None:
@@ -64,15 +58,15 @@ class _General:
                 shell.skipping = False
                 return shell.finish(node, 0)
             if "keyword" in shell.options and (moved := _with_keywords_first(node)) is not None:
-                return _General(moved).carry_on(shell)
+                return General(moved).carry_on(shell)
         shell.substituted = 0
         argv = self.expand(shell)
-        watched_errors = "ERR" in shell.traps
+        trapped = "ERR" in shell.traps
         status = self._command(shell, argv) if argv else self._no_command(shell)
         shell.last_argument = argv[-1] if argv else ""
         shell.status = shell.statuses = status
         if status and not shell.tested:
-            shell.failed(node, watched_errors)
+            shell.failed(node, trapped)
         return status
 
     def _no_command(self, shell: Shell) -> int:
@@ -157,96 +151,3 @@ def _with_keywords_first(node: nodes.SimpleCommand) -> nodes.SimpleCommand | Non
     assert isinstance(command, nodes.SimpleCommand)
     kept = tuple(word for word in node.words if not assignments.assignment_length(word.text))
     return node._replace(assignments=node.assignments + command.assignments, words=kept)
-
-
-# Shortcuts
-
-
-def _plain_command(node: nodes.SimpleCommand, general: _General) -> Action:
-    """Words alone, of which the first is known."""
-    name = node.words[0].text
-    if not (name.replace("-", "_").isidentifier() or name in ("[", ":")) or name == "trap":
-        return general.run
-    expand = general.expand
-    builtin = builtins.load(name) if name in builtins.MODULES else None
-    call_function, run_program = functions.call_function, dispatch.run_program
-
-    def run(shell: Shell) -> int:
-        if shell.begin(node):
-            return general.carry_on(shell)
-        argv = expand(shell)
-        watched_errors = "ERR" in shell.traps
-        if name in shell.functions:
-            status = call_function(shell, shell.functions[name], argv)
-        elif builtin is None:
-            status = run_program(shell, argv)
-        else:
-            try:
-                status = builtin(shell, argv)
-            except (BuiltinError, AssignmentAbort, OSError) as problem:
-                status = dispatch.report(shell, argv, problem)
-        shell.last_argument = argv[-1]
-        shell.status = shell.statuses = status
-        if status and not shell.tested:
-            shell.failed(node, watched_errors)
-        return status
-
-    return run
-
-
-def _lone_assignment(node: nodes.SimpleCommand, general: _General) -> Action | None:
-    """`name=value`, with no command substitution whose status it would take."""
-    if len(node.assignments) != 1 or node.redirects:
-        return None
-    name, subscript, append, value, text = node.assignments[0]
-    if subscript is not None or append or not isinstance(value, nodes.Word):
-        return None
-    if "`" in text or "$(" in text.replace("$((", "") or "@P" in text:
-        return None
-    parts = list(words.flatten(value.parts))
-    if len(parts) == 1 and type(parts[0]) is nodes.ArithmeticExpansion:
-        return _arithmetic_assignment(node, general, name, parts[0])
-    if "$((" in text and any(type(part) is nodes.CommandSubstitution for part in parts):
-        return None
-    value_of = words.compile_text(value, assignment=True)
-
-    def run(shell: Shell) -> int:
-        if shell.begin(node):
-            return general.carry_on(shell)
-        variables = shell.variables
-        variable = variables.table.get(name)
-        if variable is None or variable.flags or variable.owner is not variables.token:
-            return general.carry_on(shell)
-        text = value_of(shell)
-        if len(text) <= SMALL and not variable.flags and variable.owner is variables.token:
-            variable.value = text
-        else:
-            shell.drop_scratch()
-            assigning.assign_to(shell, name, None, text)
-        shell.last_argument = ""
-        shell.status = shell.statuses = 0
-        return 0
-
-    return run
-
-
-def _arithmetic_assignment(
-    node: nodes.SimpleCommand, general: _General, name: str, expansion: nodes.ArithmeticExpansion
-) -> Action:
-    from shoal.shell.arithmetic.expression import Expression
-
-    expression = Expression.of(expansion.expression)
-
-    def run(shell: Shell) -> int:
-        if shell.begin(node):
-            return general.carry_on(shell)
-        variables = shell.variables
-        variable = variables.table.get(name)
-        if variable is None or variable.flags > INTEGER or variable.owner is not variables.token:
-            return general.carry_on(shell)
-        variable.value = expression.evaluate(shell)
-        shell.last_argument = ""
-        shell.status = shell.statuses = 0
-        return 0
-
-    return run

@@ -128,7 +128,7 @@ def _check(node: nodes.Test | nodes.Logical, negation: str) -> Check:
     checks = [_check(operand, "! " if node.operator == "!" else "") for operand in node.operands]
     first = checks[0]
     if node.operator in ("!", "()"):
-        return first if node.operator == "()" else lambda shell: not first(shell)
+        return first if node.operator == "()" else _opposite(first)
     decisive = node.operator == "||"
 
     def run(shell: Shell) -> bool:
@@ -140,6 +140,16 @@ def _check(node: nodes.Test | nodes.Logical, negation: str) -> Check:
                 if not decisive or check is checks[-1]:
                     raise
         return not decisive
+
+    return run
+
+
+def _opposite(check: Check) -> Check:
+    def run(shell: Shell) -> bool:
+        try:
+            return not check(shell)
+        except _BadRegex:
+            return True
 
     return run
 
@@ -206,9 +216,9 @@ def _binary(node: nodes.Test, negation: str) -> Check:
         compare = lambda shell, a, b: conditions.compare_files(shell.process, test, a, b)  # noqa: E731
 
     def run(shell: Shell) -> bool:
-        tracing = shell.watched and "xtrace" in shell.options
-        if quick is not None and not tracing:
+        if quick is not None and not shell.watched:
             return quick(shell)
+        tracing = "xtrace" in shell.options
         first, second = left_of(shell), right_of(shell)
         if tracing:
             _trace(shell, f"[[ {negation}{first or chr(39) * 2} {test} {second or chr(39) * 2} ]]")

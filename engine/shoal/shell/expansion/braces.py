@@ -44,7 +44,9 @@ def _reread(shell: Shell, text: str) -> Word:
     try:
         return parse_word(text, shell.parse_progress, shell.current.line)
     except ParseError:
-        return Word((Literal(text),), text)  # A range of letters can hold a backquote.
+        if not text.endswith("`"):  # A range of letters can hold a backquote.
+            raise shell.abort(f'bad substitution: no closing "`" in {text[text.find("`") :]}') from None
+        return Word((Literal(text),), text)
 
 
 def _expand_many(shell: Shell, word: Word, texts: list[str]) -> list[str]:

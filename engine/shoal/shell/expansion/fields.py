@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -29,9 +30,10 @@ def may_glob(text: str) -> bool:
 class Separators:
     """One value of IFS."""
 
-    __slots__ = ("_pattern", "blanks", "others")
+    __slots__ = ("_pattern", "blanks", "is_default", "others")
 
     def __init__(self, characters: str) -> None:
+        self.is_default = characters == DEFAULT_IFS
         distinct = "".join(set(characters))
         self.blanks = "".join(char for char in distinct if char in " \t\n\r\f\v")
         self.others = "".join(char for char in distinct if char not in self.blanks)
@@ -56,6 +58,8 @@ class Separators:
             return bool(text), [], False
         leading, trailing = text[0] in self.blanks and core[0] not in self.others, text[-1] in self.blanks
         if not self.others:
+            if not self.blanks:
+                return False, [text], False
             for blank in self.blanks[1:]:
                 core = core.replace(blank, self.blanks[0])
             return leading, list(filter(None, core.split(self.blanks[0]))), trailing
@@ -70,18 +74,28 @@ class Separators:
 _remembered = lru_cache(maxsize=64)(Separators)
 
 
+_DEFAULT = Separators(DEFAULT_IFS)
+
+
 def separators_for(characters: str) -> Separators:
+    if characters == DEFAULT_IFS:
+        return _DEFAULT
     return _remembered(characters) if len(characters) < 100 else Separators(characters)
 
 
-def split_expansion(shell: Shell, text: str) -> list[str]:
-    """The arguments from a word that is one unquoted expansion. A fast path beside `make_fields`."""
-    separators = field_separators(shell)
-    if separators == DEFAULT_IFS and text.isalnum():
-        return [text]
-    if may_glob(text):
-        return make_fields(shell, [(text, EXPANDED)])
-    return separators_for(separators).split(shell, text)[1]
+def splitting(expansion: Callable[[Shell], str]) -> Callable[[Shell], list[str]]:
+    """For a word that is one unquoted expansion. A fast path beside `make_fields`."""
+
+    def fields(shell: Shell) -> list[str]:
+        text = expansion(shell)
+        variable = shell.variables.table.get("IFS")
+        if variable is not None and variable.value == DEFAULT_IFS and text.isalnum():
+            return [text]
+        if may_glob(text):
+            return make_fields(shell, [(text, EXPANDED)])
+        return separators_for(field_separators(shell)).split(shell, text)[1]
+
+    return fields
 
 
 def make_fields(shell: Shell, pieces: list[Piece], globbing: bool = True) -> list[str]:

@@ -11,6 +11,7 @@ from shoal.shell.expansion.tildes import mark_tildes
 from shoal.shell.options import SET_LETTERS
 from shoal.shell.variables import reading
 from shoal.shell.variables.assigning import assign_to
+from shoal.shell.variables.specials import COMPUTED
 from shoal.shell.variables.subscripts import Subscript, WrittenSubscript, split_reference
 from shoal.shell.variables.table import NAMEREF, is_name
 from shoal_grammar.nodes import Parameter, Word
@@ -107,14 +108,21 @@ def _fetcher(name: str, subscript: Subscript | None) -> Callable[[Shell], Value]
             return lambda shell: shell.settings.name
         return lambda shell: shell.arguments[place] if place < len(shell.arguments) else None
     if subscript is None:
-        get = reading.get
-        return lambda shell: get(shell, name)
+        return _variable_fetcher(name)
     if not subscript.every:
         get_element = reading.get_element
         return lambda shell: get_element(shell, name, subscript)
     if subscript.every == "@":
         return lambda shell: reading.elements(shell, reading.load(shell, name))
     return lambda shell: Starred(reading.elements(shell, reading.load(shell, name)))
+
+
+def _variable_fetcher(name: str) -> Callable[[Shell], Value]:
+    def fetch(shell: Shell) -> Value:
+        variable = shell.variables.table.get(name)
+        return variable.value if variable is not None and type(variable.value) is str else reading.get(shell, name)
+
+    return fetch
 
 
 def is_scalar(parameter: Parameter, quoted: bool) -> bool:
@@ -129,9 +137,23 @@ def is_scalar(parameter: Parameter, quoted: bool) -> bool:
 
 
 def compile_text(parameter: Parameter, assignment: bool = False) -> words.Text:
-    name, subscript, prefix, operator, _ = parameter
+    name, subscript, prefix, operator, operands = parameter
     if not prefix and not operator and subscript is None and name.isidentifier():
         return _variable(name)
+    is_one = name not in ("@", "*") and (subscript is None or subscript.text not in ("@", "*"))
+    if is_one and not prefix and operator in ("", ":-"):
+        target = Target(name, None if subscript is None else WrittenSubscript(subscript))
+        return _one_value(target, Operand(operands[0], True, assignment) if operator else None)
+    general = general_text(parameter, assignment)
+    if is_one and subscript is None and name not in COMPUTED:
+        from shoal.shell.expansion.shortcuts import with_shortcut
+
+        return with_shortcut(parameter, _fetcher(name, None), general)
+    return general
+
+
+def general_text(parameter: Parameter, assignment: bool = False) -> words.Text:
+    """What every shortcut in `compile_text` must agree with."""
     expand = _compile(parameter, True, assignment)
 
     def text(shell: Shell) -> str:
@@ -139,6 +161,20 @@ def compile_text(parameter: Parameter, assignment: bool = False) -> words.Text:
         if isinstance(result, str):
             return result
         return result.text(shell) if isinstance(result, Operand) else joined(shell, result)
+
+    return text
+
+
+def _one_value(target: Target, default: Operand | None) -> words.Text:
+    fetch = target.fetch
+
+    def text(shell: Shell) -> str:
+        value = fetch(shell)
+        if value:
+            return value  # type: ignore[return-value]  # The target is not a list.
+        if default is not None:
+            return default.text(shell)
+        return target.unbound(shell) if value is None else ""
 
     return text
 
@@ -233,7 +269,7 @@ def _operation(parameter: Parameter, quoted: bool, assignment: bool) -> Operatio
     if parameter.operator[0] == "@":
         from shoal.shell.expansion.transforms import compile_transform
 
-        return compile_transform(parameter.operator[1])
+        return compile_transform(parameter.operator[1:])
     from shoal.shell.expansion.operators import compile_operator
 
     return compile_operator(parameter.operator, parameter.operands)
@@ -303,7 +339,7 @@ def _indirect(shell: Shell, pointer: Target, operate: Operation | None) -> Resul
     if not isinstance(text, str):
         if is_name(pointer.name) and (variable is None or variable.flags & NAMEREF):
             raise shell.abort(f"{pointer}: invalid indirect expansion")
-        target, value = pointer, None
+        target, value = Target("!" + pointer.name, None), None
     else:
         is_special = text in _SPECIAL or (text.isdigit() and text.isascii())
         reference = (text, None) if is_special else split_reference(shell, text)

@@ -38,7 +38,7 @@ def matching_paths(shell: Shell, pattern: str) -> list[str]:
     for position, component in enumerate(components):
         if component == "**" and components[position + 1 : position + 2] == ["**"] and "globstar" in shell.options:
             continue
-        paths = walk.step(paths, component, position == len(components) - 1)
+        paths = walk.step(paths, component, components[position + 1 : position + 3])
     if ignored := get(shell, "GLOBIGNORE"):
         paths = walk.without(paths, ignored)
     shell.spend(sum(map(len, paths)) + FIELD_COST * len(paths))
@@ -69,11 +69,12 @@ class _Walk:
         pattern = as_characters(self._shell, pattern)
         return compile_glob(pattern, extglob=extglob, ignore_case=ignore_case, process=self._shell.process)
 
-    def step(self, folders: list[str], component: str, is_last: bool) -> list[str]:
+    def step(self, folders: list[str], component: str, following: list[str]) -> list[str]:
         """Extend each of `folders`, which are empty or end in a slash, by one component."""
         process = self._shell.process
         paths: list[str] = []
         size = 0
+        is_last = not following
         is_wild = has_glob(component, "extglob" in self._options)
         glob = self._compile(component) if is_wild else None
         for folder in folders:
@@ -82,7 +83,7 @@ class _Walk:
                 exists = not is_last or self._files.probe(path, follow=False) is not None
                 found: Iterator[str] = iter([path if is_last else path + "/"] if exists else [])
             elif component == "**" and "globstar" in self._options:
-                found = self._descend(folder, is_last)
+                found = self._descend(folder, is_last, following == [""])
             else:
                 found = self._match(folder, glob, is_last)
             for path in found:
@@ -117,7 +118,7 @@ class _Walk:
                 elif self._is_folder(folder + name, inode):
                     yield f"{folder}{name}/"
 
-    def _descend(self, top: str, is_last: bool) -> Iterator[str]:
+    def _descend(self, top: str, is_last: bool, shows_links: bool) -> Iterator[str]:
         if top and not self._files.is_dir(top):
             return
         yield top.removesuffix("/") if is_last and self._wild else top
@@ -132,7 +133,7 @@ class _Walk:
                     pending.append(f"{folder}{name}/")
                 if is_last:
                     yield folder + name
-                elif inode.is_dir:
+                elif inode.is_dir or (shows_links and self._is_folder(folder + name, inode)):
                     yield f"{folder}{name}/"
 
     def without(self, paths: list[str], ignored: str) -> list[str]:

@@ -26,11 +26,18 @@ def _check_depth(shell: Shell) -> None:
         raise shell.call.exceeded("substitution_depth")
 
 
-def compile_command_substitution(node: nodes.CommandSubstitution) -> Callable[[Shell], str]:
-    command = node.body
+def _lone_input(command: nodes.Command | None) -> nodes.Redirect | None:
+    """The redirection of a command that is only `<file`, which in a substitution stands for the file's contents."""
     if isinstance(command, nodes.SimpleCommand) and not command.words and not command.assignments:
         if len(command.redirects) == 1 and command.redirects[0][:2] in (("<", None), ("<", 0)):
-            return _file_contents(command.redirects[0])
+            return command.redirects[0]
+    return None
+
+
+def compile_command_substitution(node: nodes.CommandSubstitution) -> Callable[[Shell], str]:
+    command = node.body
+    if (redirect := _lone_input(command)) is not None:
+        return _file_contents(redirect)
     compiled = None if command is None else Body(command)
 
     def reread(child: Shell) -> int:
@@ -92,7 +99,10 @@ def _as_value(shell: Shell, data: bytes) -> str:
 
 
 def compile_process_substitution(node: nodes.ProcessSubstitution) -> Callable[[Shell], str]:
-    body = Body(node.body)
+    command = node.body
+    if isinstance(command, nodes.SimpleCommand) and _lone_input(command):
+        command = command._replace(words=(nodes.Word((nodes.Literal("/usr/bin/cat"),), "/usr/bin/cat"),))
+    body = Body(command)
 
     def substitute(shell: Shell) -> str:
         from shoal.shell.jobs import jobs_of

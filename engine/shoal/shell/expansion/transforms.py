@@ -8,6 +8,7 @@ from shoal.commands.posix import quoting
 from shoal.shell.expansion.operators import Edit, change_case, edit_each
 from shoal.shell.expansion.parameters import Operation, Result, Target, Value
 from shoal.shell.variables import reading
+from shoal.shell.variables.arrays import Associative
 from shoal.shell.variables.listing import array_text, key_text
 from shoal.shell.variables.table import attribute_letters, is_name
 from shoal_grammar.escapes import decode_ansi_c
@@ -18,9 +19,9 @@ if TYPE_CHECKING:
 
 def compile_transform(letter: str) -> Operation:
     def operate(shell: Shell, target: Target, value: Value) -> Result:
-        if letter in "aA":
+        if letter in ("a", "A"):
             return _describe(shell, target, value, letter)
-        if letter in "kK" and isinstance(value, list) and target.subscript is not None:
+        if letter in ("k", "K") and isinstance(value, list) and target.subscript is not None:
             whole = reading.load(shell, target.name)
             if whole is not None and not isinstance(whole, str):
                 pairs = zip(whole.keys(shell.process.tick), value, strict=True)
@@ -28,8 +29,8 @@ def compile_transform(letter: str) -> Operation:
                     return type(value)(text for pair in pairs for text in pair)
                 shell.spend(whole.cost() * quoting.GROWTH)
                 text = " ".join(f"{key_text(key)} {quoting.double_quote(element)}" for key, element in pairs)
-                return text + " " if text and not hasattr(whole, "top") else text
-        if letter not in "EKLPQUku":
+                return text + " " if text and isinstance(whole, Associative) else text
+        if not letter or letter not in "EKLPQUku":
             if value is None:
                 return target.unbound(shell)
             raise shell.die(f"${{{target}@{letter}}}: bad substitution")

@@ -13,7 +13,7 @@ from shoal.shell.expansion.fields import (
     Piece,
     make_fields,
     may_glob,
-    split_expansion,
+    splitting,
 )
 from shoal.shell.expansion.tildes import Tilde, mark_tildes
 from shoal.shell.interpreter import NEGLIGIBLE
@@ -63,6 +63,8 @@ def _concatenation(parts: Sequence[Part], assignment: bool = False) -> Text:
         return lambda shell: constant
     if len(expansions) == 1:
         return _one_expansion(pieces[0], expansions[0], pieces[2])
+    if len(expansions) == 2:
+        return _two_expansions(pieces[0], expansions[0], pieces[2], expansions[1], pieces[4])
     places = list(zip(range(1, len(pieces), 2), expansions, strict=True))
     fixed_size = sum(map(len, pieces))
 
@@ -85,6 +87,18 @@ def _one_expansion(before: str, expansion: Text, after: str) -> Text:
     def surround(shell: Shell) -> str:
         text = expansion(shell)
         return f"{before}{text}{after}" if len(text) < room else shell.join([before, text, after])
+
+    return surround
+
+
+def _two_expansions(before: str, first: Text, between: str, second: Text, after: str) -> Text:
+    room = NEGLIGIBLE - len(before) - len(between) - len(after)
+
+    def surround(shell: Shell) -> str:
+        one, two = first(shell), second(shell)
+        if len(one) + len(two) < room:
+            return f"{before}{one}{between}{two}{after}"
+        return shell.join([before, one, between, two, after])
 
     return surround
 
@@ -222,8 +236,7 @@ def _compile_fields(parts: Sequence[Part]) -> Fields:
         return parameters.compile_quoted_fields(only.parts[0])
     is_plain = type(only) is Parameter and parameters.is_scalar(only, False)
     if only is not None and (is_plain or isinstance(only, (nodes.CommandSubstitution, nodes.ArithmeticExpansion))):
-        expansion = compile_part(only)
-        return lambda shell: split_expansion(shell, expansion(shell))
+        return splitting(compile_part(only))
     return general_fields(parts)
 
 
@@ -247,10 +260,15 @@ def compile_words(words: Sequence[Word], braces: bool = True) -> Fields:
 def join_words(compiled: list[tuple[str | None, Text | None, Fields | None]]) -> Fields:
     constants = [constant or "" for constant, _, _ in compiled]
     singles = [(place, single) for place, (_, single, _) in enumerate(compiled) if single is not None]
-    if any([several for _, _, several in compiled]):
-        return _any_words(compiled)
+    for _, _, several in compiled:
+        if several is not None:
+            return _any_words(compiled)
     if not singles:
         return lambda shell: constants.copy()
+
+    if len(compiled) == 2 and len(singles) == 1 and singles[0][0] == 1:
+        name, argument = constants[0], singles[0][1]
+        return lambda shell: [name, argument(shell)]
 
     def fill(shell: Shell) -> list[str]:
         fields = constants.copy()

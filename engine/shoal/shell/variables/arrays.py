@@ -103,7 +103,8 @@ def hash_order(keys: Iterable[str], buckets: int, tick: Callable[[], None]) -> l
     entries: list[str] = []
 
     def walk() -> list[str]:
-        return sorted(reversed(entries), key=lambda key: hashes[key] & (buckets - 1))
+        entries.reverse()
+        return sorted(entries, key=lambda key: hashes[key] & (buckets - 1))
 
     for key in keys:
         if len(entries) >= 2 * buckets:

@@ -62,6 +62,22 @@ def assign_number(shell: Shell, name: str, number: int) -> None:
         assign_to(shell, name, None, str(number))
 
 
+def assign_element(shell: Shell, name: str, key: str | int, value: str) -> None:
+    """`name[key]=value`, for an array that exists and a subscript of its kind."""
+    variables = shell.variables
+    variable = variables.table[name]
+    array = variable.value
+    if variable.owner is variables.token and not variable.flags & ~(ARRAY | LARGE) and key != "":
+        old = array.items.get(key)  # type: ignore[union-attr, arg-type]
+        if old is not None and len(old) == len(value) and old.isascii() and value.isascii():
+            array.items[key] = value  # type: ignore[union-attr, index]
+            return
+        if isinstance(key, str) or key >= 0:
+            _put(shell, name, variable, key, value, False)
+            return
+    assign_to(shell, name, Subscript(str(key)), value)
+
+
 def assign_reference(shell: Shell, text: str, value: str) -> bool:
     """Assign to `name` or `name[subscript]`; false if `text` is neither."""
     reference = split_reference(shell, text)

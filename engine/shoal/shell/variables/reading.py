@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from shoal.shell.variables.arrays import Array, Associative, Indexed
 from shoal.shell.variables.specials import COMPUTED, DEFAULT_IFS
 from shoal.shell.variables.subscripts import Subscript, split_reference
-from shoal.shell.variables.table import SPECIAL, Reference, Variable
+from shoal.shell.variables.table import ASSOCIATIVE, SPECIAL, Reference, Variable
 
 if TYPE_CHECKING:
     from shoal.shell.interpreter import Shell
@@ -63,6 +63,8 @@ def get(shell: Shell, name: str) -> str | None:
         return None
     if type(variable.value) is str:
         return variable.value
+    if type(variable.value) is int:
+        return str(variable.value)
     value = load(shell, name)
     return value if value is None or isinstance(value, str) else value.first()
 
@@ -70,12 +72,17 @@ def get(shell: Shell, name: str) -> str | None:
 def get_element(shell: Shell, name: str, subscript: Subscript) -> str | None:
     variable = shell.variables.table.get(name)
     value = variable.value if variable else None
-    if type(value) is Associative or type(value) is Indexed:
-        return element_of(shell, name, value, subscript)
+    if type(value) is Associative:
+        return value.items.get(key) if (key := subscript.key(shell)) else element_of(shell, name, value, Subscript(""))
+    if type(value) is Indexed:
+        index = subscript.index(shell)
+        return value.items.get(index) if index >= 0 else element_of(shell, name, value, Subscript(str(index)))
     return element_of(shell, name, load(shell, name), subscript)
 
 
 def element_of(shell: Shell, name: str, value: str | Array | None, subscript: Subscript) -> str | None:
+    if value is None and (variable := resolve(shell, name)[2]) is not None and variable.flags & ASSOCIATIVE:
+        value = Associative()
     if isinstance(value, Associative):
         key = subscript.key(shell)
         if not key:
@@ -126,7 +133,7 @@ def field_separators(shell: Shell) -> str:
 
 def is_bytewise(shell: Shell) -> bool:
     """Whether the locale makes each byte a character."""
-    return (get(shell, "LC_ALL") or get(shell, "LC_CTYPE") or get(shell, "LANG")) in ("C", "POSIX")
+    return "UTF" not in (get(shell, "LC_ALL") or get(shell, "LC_CTYPE") or get(shell, "LANG") or "")[:64].upper()
 
 
 def as_characters(shell: Shell, text: str) -> str:

@@ -69,7 +69,7 @@ COMPUTED: dict[str, tuple[int, Callable[[Shell], Value]]] = {
     "BASH_COMMAND": (0, _command_text),
     "BASH_LINENO": (INDEXED, lambda shell: Indexed(str(frame.line) for frame in shell.frames())),
     "BASH_SOURCE": (INDEXED, lambda shell: Indexed(frame.source for frame in shell.frames())),
-    "BASH_SUBSHELL": (0, lambda shell: shell.subshells),
+    "BASH_SUBSHELL": (0, lambda shell: shell.subshells - shell.is_forked_command()),
     "DIRSTACK": (INDEXED, lambda shell: Indexed([shell.cwd, *shell.settings.directories])),
     "EPOCHREALTIME": (0, lambda shell: f"{time():.6f}"),
     "EPOCHSECONDS": (0, lambda shell: int(time())),

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from shoal.shell.variables.table import is_name
@@ -34,26 +33,24 @@ class Subscript:
 class WrittenSubscript(Subscript):
     """One from the script, compiled for whichever use it turns out to have."""
 
-    __slots__ = ("_expression", "_key", "_word")
-
     def __init__(self, word: nodes.Word) -> None:
         super().__init__(word.text, word.text if word.text in ("@", "*") else "")
         self._word = word
-        self._key: Callable[[Shell], str] | None = None
         self._expression: Expression | None = None
 
     def key(self, shell: Shell) -> str:
-        if self._key is None:
-            from shoal.shell.expansion.words import compile_text
+        from shoal.shell.expansion.words import compile_text
 
-            self._key = compile_text(self._word)
-        return self._key(shell)
+        self.key = compile_text(self._word)  # type: ignore[method-assign, assignment]  # From now on, call it directly.
+        return self.key(shell)
 
     def index(self, shell: Shell) -> int:
         if self._expression is None:
             from shoal.shell.arithmetic.expression import Expression
 
-            self._expression = Expression.of(self._word)
+            # In arithmetic a single quote is no quote, but an error.
+            keeps_quotes = "'" in self.text and self._word.constant() is not None
+            self._expression = Expression(self.text) if keeps_quotes else Expression.of(self._word)
         return self._expression.evaluate(shell)
 
 

@@ -86,13 +86,14 @@ NOBODY: Token = [None]
 class Scope:
     """`kind` is "function", "eval" for the temporary variables of `eval` and `source`, or "command" for any other's."""
 
-    __slots__ = ("depth", "kind", "names", "outer")
+    __slots__ = ("depth", "kind", "names", "options", "outer")
 
     def __init__(self, kind: str, outer: Scope | None) -> None:
         self.kind = kind
         self.outer = outer
         self.depth: int = outer.depth + 1 if outer else 1
         self.names: dict[str, None] = {}
+        self.options: frozenset[str] | None = None  # What `local -` has saved.
 
 
 class Variables:
@@ -191,7 +192,7 @@ class Variables:
                 self.charge(VARIABLE_COST + len(name))
                 variable = Variable(None, 0, self.token, depth, variable)
                 if depth:
-                    self._scope_at(depth).names[name] = None
+                    self.scope_at(depth).names[name] = None
             elif variable.owner is not self.token:
                 variable = self._copy(name, variable, keep_value or variable.depth != depth)
             if inner is None:
@@ -265,17 +266,48 @@ class Variables:
         scope = self.scope = Scope(kind, self.scope)
         return scope
 
+    def add_locals(self, names: list[str], values: list[str | None], scope: Scope) -> bool:
+        """A fast path for `local`. It does nothing, and says so, unless every variable is new, small and plain."""
+        table, depth = self.table, scope.depth
+        size = self.size
+        for name in names:
+            size += VARIABLE_COST + len(name)
+            if name in table and (table[name].flags or table[name].depth == depth):
+                return False
+        for value in values:
+            if value and len(value) > SMALL:
+                return False
+        if self._shared or size > self._covered:
+            return False
+        self.size = size
+        place = 0
+        for name in names:
+            table[name] = Variable(values[place], 0, self.token, depth, table.get(name))
+            scope.names[name] = None
+            place += 1
+        return True
+
     def pop(self, scope: Scope) -> None:
         self.scope = scope.outer
+        if not scope.names:
+            return
         # A subshell may have added names of its own, and a job may be adding them now.
         for name in tuple(scope.names):
             variable = self.table.get(name)
-            if variable is not None and variable.depth == scope.depth:
-                self.remove(name, variable)
-                if variable.flags & OUTLASTS:
-                    kept = self.own(name, variable.outer.depth if variable.outer else 0)
-                    kept.flags |= variable.flags & ~(TEMPORARY | OUTLASTS)
-                    self.store(name, kept, variable.value)
+            if variable is None or variable.depth != scope.depth:
+                continue
+            if not variable.flags and variable.owner is self.token:  # The usual case, which needs none of the care.
+                if variable.outer is None:
+                    del self.table[name]
+                else:
+                    self.table[name] = variable.outer
+                self.size -= VARIABLE_COST + len(name)
+                continue
+            self.remove(name, variable)
+            if variable.flags & OUTLASTS:
+                kept = self.own(name, variable.outer.depth if variable.outer else 0)
+                kept.flags |= variable.flags & ~(TEMPORARY | OUTLASTS)
+                self.store(name, kept, variable.value)
 
     @contextmanager
     def hidden(self, scope: Scope) -> Iterator[None]:
@@ -293,6 +325,10 @@ class Variables:
                 again.flags = variable.flags
                 self.store(name, again, variable.value)
 
+    def inherited_depth(self) -> int:
+        """Scopes up to this depth are a parent shell's, which will be the one to pop them."""
+        return self._parent.scope.depth if self._parent is not None and self._parent.scope is not None else 0
+
     def function_depth(self) -> int:
         """The depth of the running function's scope, or 0."""
         scope = self.scope
@@ -300,7 +336,7 @@ class Variables:
             scope = scope.outer
         return scope.depth if scope else 0
 
-    def _scope_at(self, depth: int) -> Scope:
+    def scope_at(self, depth: int) -> Scope:
         scope = self.scope
         while scope is not None and scope.depth > depth:
             scope = scope.outer
@@ -308,7 +344,7 @@ class Variables:
         return scope
 
     def scope_kind(self, depth: int) -> str:
-        return self._scope_at(depth).kind if depth else ""
+        return self.scope_at(depth).kind if depth else ""
 
     # The environment
 

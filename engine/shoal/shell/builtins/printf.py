@@ -1,11 +1,12 @@
-"""`echo` and `printf`."""
+"""`printf`."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from shoal.commands.posix.printf import Printer
+from shoal.shell.builtins.arguments import parse_options
 from shoal.shell.control import BuiltinError, UsageError
-from shoal.shell.interpreter import NEGLIGIBLE
 from shoal.shell.variables.assigning import assign_reference, assign_to
 from shoal.shell.variables.reading import from_characters, get
 from shoal.shell.variables.subscripts import split_reference
@@ -14,30 +15,9 @@ if TYPE_CHECKING:
     from shoal.shell.interpreter import Shell
 
 
-def echo(shell: Shell, argv: list[str]) -> int:
-    size = len(argv[1]) if len(argv) == 2 else sum(map(len, argv))
-    if size > NEGLIGIBLE:
-        shell.process.afford(2 * size * (1 if all(map(str.isascii, argv)) else 4))
-    escapes = "xpg_echo" in shell.options
-    if escapes or (len(argv) > 1 and argv[1].startswith("-")):
-        from shoal.commands.posix.echo import echo_text
-
-        if size > NEGLIGIBLE:
-            shell.process.afford(64 * sum(word.count("\\") for word in argv))
-        text = echo_text(argv[1:], escapes, shell.process.tick)
-    else:
-        text = " ".join(argv[1:]) + "\n"
-    shell.process.write(1, text.encode("utf-8", "surrogateescape"))
-    return 0
-
-
 def printf(shell: Shell, argv: list[str]) -> int:
-    from shoal.commands.posix.printf import Printer
-
     target, operands = None, argv[1:]
     if operands and operands[0].startswith("-"):
-        from shoal.shell.builtins.arguments import parse_options
-
         options, operands = parse_options(argv, "v:")
         if "v" in options and (target := split_reference(shell, options["v"])) is None:
             raise BuiltinError(f"`{options['v']}': not a valid identifier", 2)

@@ -1,0 +1,27 @@
+"""`echo`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from shoal.shell.interpreter import NEGLIGIBLE
+
+if TYPE_CHECKING:
+    from shoal.shell.interpreter import Shell
+
+
+def echo(shell: Shell, argv: list[str]) -> int:
+    size = len(argv[1]) if len(argv) == 2 else sum(map(len, argv))
+    if size > NEGLIGIBLE:
+        shell.process.afford(2 * size * (1 if all(map(str.isascii, argv)) else 4))
+    escapes = "xpg_echo" in shell.options
+    if escapes or (len(argv) > 1 and argv[1].startswith("-")):
+        from shoal.commands.posix.echo import echo_text
+
+        if size > NEGLIGIBLE:
+            shell.process.afford(64 * sum(word.count("\\") for word in argv))
+        text = echo_text(argv[1:], escapes, shell.process.tick)
+    else:
+        text = " ".join(argv[1:]) + "\n"
+    shell.process.write(1, text.encode("utf-8", "surrogateescape"))
+    return 0

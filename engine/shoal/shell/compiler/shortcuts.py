@@ -1,0 +1,245 @@
+"""Fast paths for the common shapes of simple command.
+
+Each hands over to `general`, which can run any simple command, before it has done anything that shows.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from shoal.shell import builtins, dispatch, functions
+from shoal.shell.control import AssignmentAbort, BuiltinError
+from shoal.shell.expansion import words
+from shoal.shell.variables import assigning
+from shoal.shell.variables.arrays import Associative, Indexed
+from shoal.shell.variables.specials import DEFAULT_IFS, SPECIAL_NAMES
+from shoal.shell.variables.subscripts import WrittenSubscript
+from shoal.shell.variables.table import INTEGER, READONLY, SMALL, is_name
+from shoal_grammar import nodes
+
+if TYPE_CHECKING:
+    from shoal.shell.compiler.simple import General
+    from shoal.shell.interpreter import Action, Shell
+
+
+def shortcut(node: nodes.SimpleCommand, general: General) -> Action | None:
+    if node.redirects:
+        return None
+    if not node.words:
+        return _assignments(node, general)
+    name = node.words[0].text
+    if name == "read":
+        from shoal.shell.compiler.reads import compile_read
+
+        return compile_read(node, general)
+    if node.assignments:
+        return None
+    special = _local(node, general) if name == "local" else _comparison(node, general) if name == "[" else None
+    return special or _plain_command(node, general)
+
+
+def _plain_command(node: nodes.SimpleCommand, general: General) -> Action | None:
+    """Words alone, of which the first is known."""
+    name = node.words[0].text
+    if not (name.replace("-", "_").isidentifier() or name in ("[", ":")):
+        return None
+    expand = general.expand
+    builtin = builtins.load(name) if name in builtins.MODULES else None
+    call_function, run_program = functions.call_function, dispatch.run_program
+
+    def run(shell: Shell) -> int:
+        if shell.begin(node):
+            return general.carry_on(shell)
+        argv = expand(shell)
+        trapped = "ERR" in shell.traps
+        if name in shell.functions:
+            status = call_function(shell, shell.functions[name], argv)
+        elif builtin is None:
+            status = run_program(shell, argv)
+        else:
+            try:
+                status = builtin(shell, argv)
+            except (BuiltinError, AssignmentAbort, OSError) as problem:
+                status = dispatch.report(shell, argv, problem)
+        shell.last_argument = argv[-1]
+        shell.status = shell.statuses = status
+        if status and not shell.tested:
+            shell.failed(node, trapped)
+        return status
+
+    return run
+
+
+def _comparison(node: nodes.SimpleCommand, general: General) -> Action | None:
+    """`[ $i -lt 10 ]`, where each side is a number or a variable that holds one."""
+    from shoal.commands.posix.conditions import INTEGER_TESTS
+
+    if len(node.words) != 5 or node.words[2].text not in INTEGER_TESTS or node.words[4].text != "]":
+        return None
+    left, right = _operand(node.words[1]), _operand(node.words[3])
+    if left is None or right is None:
+        return None
+    holds = INTEGER_TESTS[node.words[2].text]
+
+    def run(shell: Shell) -> int:
+        if shell.begin(node) or "[" in shell.functions:
+            return general.carry_on(shell)
+        table = shell.variables.table
+        try:
+            first = left if isinstance(left, int) else table[left].value
+            second = right if isinstance(right, int) else table[right].value
+            is_default = table["IFS"].value == DEFAULT_IFS  # Or else digits might split the operands.
+        except KeyError:
+            return general.carry_on(shell)
+        if type(second) is str and second.isdigit() and second.isascii() and len(second) < 19:
+            second = int(second)
+        if type(first) is not int or type(second) is not int or not is_default:
+            return general.carry_on(shell)
+        shell.last_argument = "]"
+        shell.status = shell.statuses = status = 0 if holds(first, second) else 1
+        if status and not shell.tested:
+            shell.failed(node)
+        return status
+
+    return run
+
+
+def _operand(word: nodes.Word) -> int | str | None:
+    """A number, or the name of a variable."""
+    if word.text.isdigit() and word.text.isascii() and len(word.text) < 19:
+        return int(word.text)
+    parts = list(words.flatten(word.parts))
+    if len(parts) == 1 and type(parts[0]) is nodes.Parameter and parts[0] == nodes.Parameter(parts[0].name):
+        return parts[0].name if is_name(parts[0].name) else None
+    return None
+
+
+def _local(node: nodes.SimpleCommand, general: General) -> Action | None:
+    """`local a=1 b`, for new variables that shadow nothing with an attribute."""
+    names: list[str] = []
+    values: list[words.Text | None] = []
+    for word in node.words[1:]:
+        name, equals, _ = word.text.partition("=")
+        first = word.parts[0]
+        if not is_name(name) or name in names or name in SPECIAL_NAMES or type(first) is not nodes.Literal:
+            return None
+        if any(
+            type(part) is nodes.ArrayLiteral or (type(part) is nodes.Literal and "{" in part.text)
+            for part in word.parts
+        ):
+            return None
+        start = first.text[len(name) + 1 :]
+        value = nodes.Word(((nodes.Literal(start),) if start else ()) + word.parts[1:], word.text[len(name) + 1 :])
+        names.append(name)
+        values.append(words.compile_text(value, assignment=True) if equals else None)
+    if not names:
+        return None
+    last = names[-1] + "="
+
+    def run(shell: Shell) -> int:
+        variables = shell.variables
+        scope = variables.scope
+        if shell.begin(node) or scope is None or scope.kind != "function" or "local" in shell.functions:
+            return general.carry_on(shell)
+        texts: list[str | None] = []
+        for value in values:
+            texts.append(value(shell) if value else None)
+        status = 0
+        if not variables.add_locals(names, texts, scope):
+            argv = [name if text is None else f"{name}={text}" for name, text in zip(names, texts, strict=True)]
+            status = dispatch.run_builtin(shell, builtins.load("local"), ["local", *argv])
+        shell.last_argument = names[-1] if texts[-1] is None else last + texts[-1]
+        shell.status = shell.statuses = status
+        if status and not shell.tested:
+            shell.failed(node)
+        return status
+
+    return run
+
+
+def _assignments(node: nodes.SimpleCommand, general: General) -> Action | None:
+    """One assignment of a string, with no command substitution whose status it would take."""
+    if len(node.assignments) != 1:
+        return None
+    name, subscript, append, value, text = node.assignments[0]
+    if append or not isinstance(value, nodes.Word) or "`" in text or "@P" in text:
+        return None
+    if "$(" in text and any(type(inner) is nodes.CommandSubstitution for inner in nodes.walk(node)):
+        return None
+    parts = list(words.flatten(value.parts))
+    if subscript is None and len(parts) == 1 and type(parts[0]) is nodes.ArithmeticExpansion:
+        return _arithmetic(node, general, name, parts[0])
+    value_of = words.compile_text(value, assignment=True)
+    return (
+        _scalar(node, general, name, value_of)
+        if subscript is None
+        else _element(node, general, name, subscript, value_of)
+    )
+
+
+def _scalar(node: nodes.SimpleCommand, general: General, name: str, value_of: words.Text) -> Action:
+    def run(shell: Shell) -> int:
+        if shell.begin(node):
+            return general.carry_on(shell)
+        variables = shell.variables
+        variable = variables.table.get(name)
+        if variable is None or variable.flags or variable.owner is not variables.token:
+            return general.carry_on(shell)
+        text = value_of(shell)
+        if len(text) <= SMALL and not variable.flags and variable.owner is variables.token:
+            variable.value = text
+        else:
+            shell.drop_scratch()
+            assigning.assign_to(shell, name, None, text)
+        shell.last_argument = ""
+        shell.status = shell.statuses = 0
+        return 0
+
+    return run
+
+
+def _arithmetic(node: nodes.SimpleCommand, general: General, name: str, expansion: nodes.ArithmeticExpansion) -> Action:
+    from shoal.shell.arithmetic.expression import Expression
+
+    expression = Expression.of(expansion.expression)
+
+    def run(shell: Shell) -> int:
+        if shell.begin(node):
+            return general.carry_on(shell)
+        variables = shell.variables
+        variable = variables.table.get(name)
+        if variable is None or variable.flags > INTEGER or variable.owner is not variables.token:
+            return general.carry_on(shell)
+        number = expression.evaluate(shell)
+        if variable.flags > INTEGER:
+            assigning.assign_number(shell, name, number)
+        else:
+            variable.value = number
+        shell.last_argument = ""
+        shell.status = shell.statuses = 0
+        return 0
+
+    return run
+
+
+def _element(
+    node: nodes.SimpleCommand, general: General, name: str, written: nodes.Word, value_of: words.Text
+) -> Action | None:
+    if not written.text or written.text in ("@", "*"):
+        return None
+    subscript = WrittenSubscript(written)
+
+    def run(shell: Shell) -> int:
+        if shell.begin(node):
+            return general.carry_on(shell)
+        variable = shell.variables.table.get(name)
+        if variable is None or type(variable.value) not in (Associative, Indexed) or variable.flags & READONLY:
+            return general.carry_on(shell)
+        value = value_of(shell)
+        key = subscript.key(shell) if type(variable.value) is Associative else subscript.index(shell)
+        assigning.assign_element(shell, name, key, value)
+        shell.last_argument = ""
+        shell.status = shell.statuses = 0
+        return 0
+
+    return run

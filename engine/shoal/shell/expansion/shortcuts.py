@@ -1,0 +1,81 @@
+"""Fast paths for `${...}` on a short ASCII string, with a pattern or offsets that are written out."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from shoal.commands.posix.globs import Glob
+from shoal.shell.expansion.patterns import Pattern
+from shoal.shell.interpreter import NEGLIGIBLE
+from shoal_grammar.nodes import Parameter, Word
+
+if TYPE_CHECKING:
+    from shoal.shell.expansion.parameters import Value
+    from shoal.shell.expansion.words import Text
+    from shoal.shell.interpreter import Shell
+
+Edit = Callable[[str], str]
+
+
+def with_shortcut(parameter: Parameter, fetch: Callable[[Shell], Value], general: Text) -> Text:
+    """`fetch` must have no effect, since `general` fetches again."""
+    edit = _edit(parameter)
+    if edit is None:
+        return general
+    folds = parameter.operator.startswith("/")
+
+    def text(shell: Shell) -> str:
+        value = fetch(shell)
+        if type(value) is str and len(value) < NEGLIGIBLE and value.isascii():
+            if not folds or "nocasematch" not in shell.options:
+                return edit(value)
+        return general(shell)
+
+    return text
+
+
+def _edit(parameter: Parameter) -> Edit | None:
+    _, _, prefix, operator, operands = parameter
+    if prefix:
+        return (lambda text: str(len(text))) if prefix == "#" else None
+    if operator in ("^^", ",,") and not operands[0].parts:
+        return str.upper if operator == "^^" else str.lower
+    if operator == ":":
+        return _slice(operands)
+    if operator not in ("#", "##", "%", "%%", "/", "//") or (glob := Pattern(operands[0]).fixed) is None:
+        return None
+    return _replacement(operator, glob, operands) if operator[0] == "/" else _removal(operator, glob)
+
+
+def _slice(operands: tuple[Word, ...]) -> Edit | None:
+    texts = [operand.text for operand in operands]
+    if not all(
+        text.isdigit() and text.isascii() and len(text) < 9 and (text[0] != "0" or text == "0") for text in texts
+    ):
+        return None
+    start, end = int(texts[0]), sum(map(int, texts)) if len(texts) > 1 else None
+    return lambda text: text[start:end]
+
+
+def _replacement(operator: str, glob: Glob, operands: tuple[Word, ...]) -> Edit | None:
+    old, new = glob.literal, operands[1].constant() if len(operands) > 1 else ""
+    if not old or new is None or len(new) > 16 or "&" in new or "~" in new:
+        return None
+    count = -1 if operator == "//" else 1
+    return lambda text: text.replace(old, new, count)
+
+
+def _removal(operator: str, glob: Glob) -> Edit | None:
+    tokens, literal = glob.tokens, glob.literal
+    from_start = operator[0] == "#"
+    if literal is not None:
+        return (lambda text: text.removeprefix(literal)) if from_start else lambda text: text.removesuffix(literal)
+    if len(tokens) != 2 or tokens[not from_start] is not None or not isinstance(mark := tokens[from_start], str):
+        return None
+    return {
+        "#": lambda text: text.split(mark, 1)[-1],
+        "##": lambda text: text.rpartition(mark)[2],
+        "%": lambda text: text.rsplit(mark, 1)[0],
+        "%%": lambda text: text.partition(mark)[0],
+    }[operator]
