@@ -53,9 +53,11 @@ class Action:
 
     def __init__(self, target: str, kind: Any, option: Option) -> None:
         self.target, self.option = target, option
+        if type(None) in getattr(kind, "__args__", ()):
+            kind = kind.__args__[0]
         origin = getattr(kind, "__origin__", None)
         self.collects = origin is list or origin is Sequence
-        kind = getattr(kind, "__args__", (kind,))[0]
+        kind = kind.__args__[0] if self.collects else kind
         self.const = True if kind is bool and option.const is _UNSET and not option.parse else option.const
         self.convert = option.parse or {int: natural, bytes: encode, float: float}.get(kind)
         if self.const is not _UNSET or option.counted:

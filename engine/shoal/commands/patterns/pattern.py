@@ -67,6 +67,10 @@ class Pattern:
     def groups(self) -> int:
         return int((self._build(False, False) or self._build(False, True)).groups)
 
+    @property
+    def group_names(self) -> dict[str, int]:
+        return dict((self._build(False, False) or self._build(False, True)).groupindex)
+
     @cached_property
     def _needs_longest(self) -> bool:
         return self._posix and not analysis.first_is_longest(self.tree)

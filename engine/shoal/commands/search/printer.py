@@ -7,6 +7,7 @@ from itertools import repeat
 from typing import NamedTuple
 
 from shoal.commands.kit import Charset, write_pieces
+from shoal.commands.patterns import Replacer
 from shoal.commands.search.matchers import Matcher
 from shoal.commands.search.scanner import Batch
 
@@ -28,7 +29,7 @@ class Printer:
         self.name_end = ""  # what follows a file's name, if not the usual mark
         self.gap: str | None = None  # the line between groups of context
         self.context_of_matches = False  # whether `only_matching` still shows context
-        self.rewrite: Callable[[str], str] | None = None  # for a selected line, or with `only_matching`, a match
+        self.replacer: Replacer | None = None  # rewrites the matches of selected lines
         self.finish: Callable[[str], str] | None = None  # for any line
         self.next_number: int | None = None
 
@@ -38,7 +39,7 @@ class Printer:
     def show(self, name: str | None, batch: Batch) -> None:
         end = self.matcher.separator
         decorated = (
-            self.columns or self.only_matching or self.line_per_match or self.tabbed or self.rewrite or self.finish
+            self.columns or self.only_matching or self.line_per_match or self.tabbed or self.replacer or self.finish
         )
         if decorated or batch.selected or self.gap is not None or self.palette.match != "%s":
             write_pieces(self.output, map(self.charset.encode, self._rows(name, batch)))
@@ -82,13 +83,15 @@ class Printer:
         paint = self.palette.match
         if not selected:
             yield from [(0, line)] * (self.context_of_matches or not self.only_matching)
+        elif self.only_matching and self.replacer:
+            for found in self.replacer.pattern.matches(self.matcher.process, line):
+                self.matcher.process.afford(self.replacer.weight * len(found[0]))
+                yield found.start(), paint % self.replacer.expand(found)
         elif self.only_matching:
-            for start, end in self.matcher.spans(line):
-                if end > start:
-                    yield start, paint % (self.rewrite(line[start:end]) if self.rewrite else line[start:end])
+            yield from ((start, paint % line[start:end]) for start, end in self.matcher.spans(line) if end > start)
         else:
             spans = list(self.matcher.spans(line)) if self.columns or self.line_per_match or paint != "%s" else []
-            text = self.rewrite(line) if self.rewrite else self._painted(line, spans)
+            text = self.replacer(self.matcher.process, line)[0] if self.replacer else self._painted(line, spans)
             for start, _ in (spans if self.line_per_match else spans[:1]) or [(0, 0)]:
                 yield start, text
 

@@ -29,9 +29,17 @@ class Batch(NamedTuple):
 
 
 def matcher_for(
-    process: Process, sources: list[str], dialect: str, ignore_case: bool, extent: str, separator: str, charset: Charset
+    process: Process,
+    sources: list[str],
+    dialect: str,
+    ignore_case: bool,
+    extent: str,
+    separator: str,
+    charset: Charset,
+    any_kind: bool = True,
 ) -> Matcher:
-    if len(sources) > _MANY_WORDS and (dialect == "fixed" or _SPECIAL.isdisjoint("".join(sources))):
+    """Without `any_kind`, the matcher is sure to have a `pattern`."""
+    if any_kind and len(sources) > _MANY_WORDS and (dialect == "fixed" or _SPECIAL.isdisjoint("".join(sources))):
         process.reserve(200 * len(sources))
         return WordListMatcher(process, sources, ignore_case, extent, separator)
     mode = "lines" if separator == "\n" else "text"

@@ -86,7 +86,7 @@ def _recasing(parts: list[str | int | CaseChange]) -> Callable[[re.Match[str]], 
     return expand
 
 
-def _replacer(pattern: Pattern, substitution: Substitution) -> Replacer:
+def replacer_for(pattern: Pattern, substitution: Substitution) -> Replacer:
     parts = substitution.parts
     plain = [part for part in parts if not isinstance(part, CaseChange)]
     if any(isinstance(part, int) and part and part > pattern.groups for part in plain):
@@ -114,7 +114,7 @@ class Editor:
         for number, command in enumerate(script.commands):
             self.names[f"c{number}"] = command
             if command.substitution and command.substitution.pattern:
-                self.names[f"f{number}"] = _replacer(command.substitution.pattern, command.substitution).__call__
+                self.names[f"f{number}"] = replacer_for(command.substitution.pattern, command.substitution).__call__
             if command.name in "wWs" and command.text and command.text not in self.files:
                 self.files[command.text] = self._create(command.text)
         exec(script.code, self.names)
@@ -291,5 +291,5 @@ class Editor:
         assert command.substitution is not None
         pattern = self._remember(command.substitution.pattern)
         if (command, pattern) not in self.replacers:
-            self.replacers[command, pattern] = _replacer(pattern, command.substitution)
+            self.replacers[command, pattern] = replacer_for(pattern, command.substitution)
         return self.replacers[command, pattern](self.process, text)

@@ -1,0 +1,417 @@
+"""tar: make, list and unpack archives."""
+
+import posixpath
+import stat
+import tarfile
+from collections.abc import Callable, Iterable, Iterator
+from datetime import UTC
+from itertools import chain
+from tarfile import TarInfo
+from time import time_ns
+
+from shoal.commands.archives.codecs import Damaged, Decompressed, compressed
+from shoal.commands.archives.tar_format import Member, archive_of, read_members
+from shoal.commands.archives.tar_options import CHANGE_FOLDER, TarOptions, modern_syntax
+from shoal.commands.files.metadata import OWNERS, apply_mode, type_letter
+from shoal.commands.kit import (
+    Entry,
+    Failure,
+    Operands,
+    Source,
+    UsageError,
+    base_name,
+    charset_of,
+    command,
+    encode,
+    inside,
+    parent_of,
+    read_names,
+    reason,
+    sized,
+    walk,
+    warn,
+    write_pieces,
+)
+from shoal.commands.kit.clock import SECOND, strftime, zone_of
+from shoal.commands.kit.replacing import Replacement
+from shoal.commands.posix.globs import compile_glob, escape
+from shoal.kernel import Process
+
+_TYPES = {"f": tarfile.REGTYPE, "d": tarfile.DIRTYPE, "l": tarfile.SYMTYPE, "p": tarfile.FIFOTYPE, "c": tarfile.CHRTYPE}
+_LETTERS = {kind: letter.replace("f", "-") for letter, kind in _TYPES.items()} | {tarfile.LNKTYPE: "h"}
+_SUFFIXES = {"gz": "gzip", "tgz": "gzip", "bz2": "bzip2", "tbz2": "bzip2", "tbz": "bzip2", "xz": "xz", "txz": "xz"}
+_VCS = ".git .gitignore .gitattributes .gitmodules .svn .hg .hgignore .hgtags .bzr CVS".split()
+_FATAL = "\ntar: Error is not recoverable: exiting now"
+
+
+def _renamer(process: Process, scripts: Iterable[str]) -> Callable[[str], str]:
+    replacers = []
+    for script in scripts:
+        from shoal.commands.sed.editor import replacer_for
+        from shoal.commands.sed.parser import Parser
+
+        extended = script.endswith("x")
+        for each in Parser((("", script.rstrip("xSRH")),), extended, "\n", charset_of(process)).parse():
+            if not each.substitution or not each.substitution.pattern:
+                raise Failure("Invalid transform expression")
+            replacers.append(replacer_for(each.substitution.pattern, each.substitution))
+
+    def rename(name: str) -> str:
+        for replacer in replacers:
+            name = replacer(process, name)[0]
+        return name
+
+    return rename
+
+
+class _Tar:
+    def __init__(self, process: Process, operands: list[str], options: TarOptions) -> None:
+        self.process, self.files, self.options, self.status = process, process.fs, options, 0
+        self.folder, folders = "", iter(options.folders)
+        self.names: list[tuple[str, str]] = []  # each with the folder that it is relative to
+        listed = [
+            name
+            for path in options.files_from
+            for name in read_names(process, path, b"\0" if options.null else b"\n")
+            if name
+        ]
+        for name in (*operands, *[CHANGE_FOLDER] * (len(options.folders) - operands.count(CHANGE_FOLDER)), *listed):
+            if name != CHANGE_FOLDER:
+                self.names.append((self.folder, name))
+            elif not self.files.is_dir(folder := posixpath.join(self.folder, next(folders, "."))):
+                raise Failure(
+                    f"{folder}: Cannot open: {'Not a directory' if self.files.exists(folder) else 'No such file or directory'}{_FATAL}"
+                )
+            else:
+                self.folder = folder
+        patterns = [*options.exclude, *_VCS * options.exclude_vcs]
+        patterns += [line for path in options.exclude_from for line in read_names(process, path, b"\n") if line]
+        self.excluded = [compile_glob(pattern.rstrip("/"), process=process) for pattern in patterns]
+        self.rename = _renamer(process, options.transforms)
+        self.notes: set[str] = set()
+        self.log = (
+            process.stderr
+            if options.to_stdout or (options.archive == "-" and "create" in options.operations)
+            else process.stdout
+        )
+        self.column = 19
+
+    def fail(self, message: str) -> None:
+        self.status = 1 + warn(self.process, message)
+
+    def _relative(self, name: str) -> str:
+        if self.options.absolute_names:
+            return name
+        kept = ("/" + name).rpartition("/../")[2].lstrip("/")
+        if (prefix := name[: len(name) - len(kept)]) and prefix not in self.notes:
+            self.notes.add(prefix)
+            warn(self.process, f"Removing leading `{prefix}' from member names")
+        return kept or "."
+
+    def _runs_of(self, name: str, anchored: bool) -> list[str]:
+        """The runs of whole components that a pattern may match."""
+        parts = name.split("/")
+        return [
+            "/".join(parts[start:end])
+            for start in range(1 if anchored else len(parts))
+            for end in range(start + 1, len(parts) + 1)
+        ]
+
+    def _is_excluded(self, name: str) -> bool:
+        return any(
+            glob.matches(run, self.process)
+            for glob in self.excluded
+            for run in self._runs_of(name[:4096], bool(self.options.anchored))
+        )
+
+    def show(self, info: TarInfo, detail: int, name: str | None = None) -> None:
+        line = (info.name if name is None else name).rstrip("/") + "/" * info.isdir()
+        line = line.replace("\\", "\\\\").replace("\n", "\\n").replace("\t", "\\t")
+        if detail > 1:
+            numeric = self.options.numeric_owner
+            owner = f"{(not numeric and info.uname) or info.uid}/{(not numeric and info.gname) or info.gid}"
+            self.column = max(self.column, len(f"{owner} {info.size}"))
+            when = strftime(
+                "%F %T" if self.options.full_time else "%F %R",
+                int(info.mtime) * SECOND,
+                UTC if self.options.utc else zone_of(self.process),
+            )
+            line += f" -> {info.linkname}" * info.issym() + f" link to {info.linkname}" * info.islnk()
+            mode = _LETTERS.get(info.type, "-") + stat.filemode(info.mode & 0o7777)[1:]
+            line = f"{mode} {owner}{info.size:{self.column - len(owner)}} {when} {line}"
+        if detail:
+            self.log.write(encode(line + "\n"))
+
+    # Writing
+
+    def _time(self, text: str) -> int | None:
+        from shoal.commands.kit.dates import parse_date
+
+        if not text:
+            return None
+        moment = (
+            self.files.stat(text).mtime_ns if text[0] in "./" else parse_date(text, time_ns(), zone_of(self.process))
+        )
+        if moment is None:
+            raise Failure(f"{text}: Invalid date format")
+        return moment // SECOND
+
+    def _header(self, entry: Entry, name: str, mtime: int | None) -> TarInfo:
+        inode, options, info = (
+            sized(self.process, entry.inode),
+            self.options,
+            TarInfo(self.rename(self._relative(name))),
+        )
+        info.type, info.linkname, info.size = (
+            _TYPES[type_letter(inode)],
+            inode.target * inode.is_symlink,
+            inode.size * inode.is_file,
+        )
+        info.mode = (
+            apply_mode(options.mode, inode.mode, self.process.umask) if options.mode else stat.S_IMODE(inode.mode)
+        )
+        info.mtime = inode.mtime_ns // SECOND if mtime is None else mtime
+        for prefix, given in (("u", options.owner), ("g", options.group)):
+            label, _, number = (given or OWNERS[inode.uid]).partition(":")
+            identity = int((number or label)[:6]) if (number or label).isdecimal() else 1000 * (label != "root")
+            setattr(info, prefix + "id", identity)
+            setattr(
+                info,
+                prefix + "name",
+                "" if options.numeric_owner else OWNERS.get(identity, "") if label.isdecimal() else label,
+            )
+        return info
+
+    def _unreadable(self, path: str, error: OSError) -> None:
+        verb = "open" if self.files.probe(path, False) else "stat"
+        message = f"{path.removeprefix(inside(self.folder, ''))}: {'Warning: ' * self.options.ignore_failed_read}Cannot {verb}: {reason(error)}"
+        warn(self.process, message)
+        self.status = self.status if self.options.ignore_failed_read else 2
+
+    def gather(self, stored: dict[str, float], archived: list[Entry]) -> Iterator[Member]:
+        """The files as members, but for those that are `stored` with a time as recent."""
+        options, first_names = self.options, {}
+        mtime, newer_than, itself = (
+            self._time(options.mtime),
+            self._time(options.newer_than),
+            self.files.probe(options.archive),
+        )
+        for folder, top in self.names:
+            path = posixpath.join(folder, top)
+            for entry in walk(
+                self.process, path, self._unreadable, follow="always" if options.dereference else "never"
+            ):
+                name, inode = top + entry.path[len(path) :], entry.inode
+                entry.pruned = not options.recursion
+                if self._is_excluded(name.rstrip("/")):
+                    entry.pruned = True
+                    continue
+                if itself and inode.node is itself.node:
+                    warn(self.process, f"{name}: file is the archive; not dumped")
+                    continue
+                info = self._header(entry, name, mtime)
+                if info.mtime <= stored.get(info.name.rstrip("/"), -1e30) or (
+                    newer_than and inode.is_file and inode.mtime_ns // SECOND < newer_than
+                ):
+                    continue
+                if inode.is_file and inode.nlink > 1 and first_names.setdefault(inode.ino, info.name) != info.name:
+                    info.type, info.linkname, info.size = tarfile.LNKTYPE, first_names[inode.ino], 0
+                try:
+                    source = Source(self.process, "./" * (entry.path == "-") + entry.path) if info.isreg() else None
+                except OSError as error:
+                    self._unreadable(entry.path, error)
+                    continue
+                self.show(info, options.verbose, name)
+                yield info, source.chunks(info.size) if source else ()
+                if source:
+                    source.stream.close()
+                archived += [entry] * options.remove_files
+
+    def create(self) -> None:
+        options, archived = self.options, list[Entry]()
+        if not self.names and not options.files_from:
+            raise UsageError("Cowardly refusing to create an empty archive")
+        form = (
+            _SUFFIXES.get(options.archive.rpartition(".")[2])
+            if options.compression == "by suffix"
+            else options.compression
+        )
+        try:
+            output = self.process.stdout if options.archive == "-" else self.files.open(options.archive, "w")
+        except OSError as error:
+            raise Failure(f"{options.archive}: Cannot open: {reason(error)}{_FATAL}") from None
+        data = archive_of(self.gather({}, archived))
+        write_pieces(output, compressed(self.process, data, form, 9 if form == "bzip2" else 6) if form else data)
+        for entry in reversed(archived):
+            (self.files.rmdir if entry.inode.is_dir else self.files.unlink)(entry.path)
+
+    def amend(self, operation: str) -> None:
+        """Append, update or delete, by writing the archive anew."""
+        if self.options.archive == "-":
+            raise UsageError("Options '-Aru' are incompatible with '-f -'")
+        if operation != "delete" and not self.files.exists(self.options.archive):
+            self.files.open(self.options.archive, "w").close()
+        source, stored = self.open(), dict[str, float]()
+        if source.format or self.options.compression:
+            raise Failure(f"Cannot update compressed archives{_FATAL}")
+
+        def kept() -> Iterator[Member]:
+            for info, content in self.selected(source, False) if operation == "delete" else read_members(source):
+                stored.update({info.name: info.mtime} if operation == "update" else {})
+                yield info, content
+
+        replacement = Replacement(self.process, self.options.archive)
+        self.excluded.append(compile_glob(escape(base_name(replacement.temporary))))
+        write_pieces(
+            replacement.stream, archive_of(chain(kept(), () if operation == "delete" else self.gather(stored, [])))
+        )
+        replacement.commit()
+
+    # Reading
+
+    def open(self) -> Decompressed:
+        try:
+            return Decompressed(Source(self.process, self.options.archive))
+        except OSError as error:
+            raise Failure(f"{self.options.archive}: Cannot open: {reason(error)}{_FATAL}") from None
+
+    def selected(self, source: Decompressed, wanted: bool = True) -> Iterator[Member]:
+        options = self.options
+        if options.compression not in ("", "by suffix", source.format):
+            raise Damaged(f"{source.label}: not in {options.compression} format")
+        globs = {
+            name: compile_glob(name.rstrip("/") if options.wildcards else escape(name.rstrip("/")))
+            for _, name in self.names
+        }
+        missing = dict(globs)
+        for info, content in read_members(source):
+            runs = self._runs_of(info.name[:4096], options.anchored is not False) if globs else []
+            matched = [name for name, glob in globs.items() if any(glob.matches(run, self.process) for run in runs)]
+            for name in matched:
+                missing.pop(name, None)
+            if (bool(matched) or (wanted and not globs)) == wanted and not self._is_excluded(info.name):
+                yield info, content
+        for name in missing:
+            self.fail(f"{name}: Not found in archive")
+
+    def _destination(self, name: str) -> str:
+        """Empty if nothing is left of the name."""
+        parts = [part for part in self.rename(name).split("/") if part][self.options.strip_components :]
+        path = "/" * (name[:1] == "/" and self.options.absolute_names) + "/".join(parts)
+        if (top := self.options.one_top_level) is not None:
+            top = top or base_name(self.options.archive).partition(".t")[0]
+            path = path and (path if parts[0] == top else inside(top, path))
+        return path and posixpath.join(self.folder, path)
+
+    def _make(self, info: TarInfo, content: Iterable[bytes], path: str) -> bool:
+        """Returns whether anything was made."""
+        files, policy = self.files, self.options.old_files
+        files.makedirs(parent_of(path))
+        if (old := files.probe(path, False)) and not (info.isdir() and files.is_dir(path)):
+            if policy == "skip" or (policy == "keep if newer" and old.mtime_ns // SECOND >= info.mtime):
+                return False
+            if policy != "keep":
+                (files.rmdir if old.is_dir else files.unlink)(path)
+        if info.isdir():
+            files.makedirs(path)
+        elif info.issym():
+            files.symlink(info.linkname, path)
+        elif info.islnk():
+            files.link(self._destination(info.linkname), path)
+        elif info.isfifo():
+            files.mkfifo(path)
+        elif info.isdev() or info.issparse():
+            raise PermissionError(1, "Operation not permitted")
+        else:
+            with files.open(path, "x", 0o600) as stream:
+                for data in content:
+                    stream.write(data)
+        return True
+
+    def _restore(self, info: TarInfo, path: str) -> None:
+        if not info.issym():
+            self.files.chmod(
+                path, info.mode if self.options.same_permissions else info.mode & 0o777 & ~self.process.umask
+            )
+        if not self.options.touch:
+            self.files.utime(path, None, int(info.mtime) * SECOND, follow=False)
+
+    def extract(self) -> None:
+        # Folders get their modes last, as they may forbid writing. So do symlinks that lead outside, so that no later member goes through one.
+        later: list[tuple[TarInfo, str]] = []
+
+        def attempt(info: TarInfo, content: Iterable[bytes], path: str, finishing: bool) -> None:
+            try:
+                if self._make(info, content, path) and (finishing or not info.isdir()):
+                    self._restore(info, path)
+            except OSError as error:
+                self.fail(
+                    f"{info.name}: Cannot {'mkdir' if info.isdir() else 'open' if error.filename else 'write'}: {reason(error)}"
+                )
+
+        for info, content in self.selected(self.open()):
+            if ".." in info.name.split("/") and not self.options.absolute_names:
+                self.fail(f"{info.name}: Member name contains '..'")
+            elif path := self._relative(info.name) and self._destination(info.name):
+                self.show(info, self.options.verbose)
+                escaping = info.issym() and (info.linkname[:1] == "/" or ".." in info.linkname.split("/"))
+                if self.options.to_stdout:
+                    write_pieces(self.process.stdout, content)
+                    continue
+                if not escaping:
+                    attempt(info, content, path, False)
+                if escaping or info.isdir():
+                    self.process.reserve(1000 + 2 * len(path) + len(info.linkname))
+                    later.append((info, path))
+        for info, path in sorted(reversed(later), key=lambda pair: pair[0].isdir()):
+            attempt(info, (), path, True)
+
+    def compare(self) -> None:
+        for info, content in self.selected(self.open()):
+            self.show(info, self.options.verbose)
+            inode = self.files.probe(path := self._destination(info.name), False)
+            if inode is None:
+                self.status = self.status or warn(
+                    self.process, f"{info.name}: Warning: Cannot stat: No such file or directory"
+                )
+                continue
+            problems = ["Mode differs"] * (stat.S_IMODE(inode.mode) != info.mode and not info.issym())
+            if info.isreg() and inode.is_file:
+                problems += ["Mod time differs"] * (inode.mtime_ns // SECOND != info.mtime)
+                with self.files.open(path) as stream:
+                    same = all(stream.read_exactly(len(data)) == data for data in content)
+                    problems += (
+                        ["Size differs"] if stream.stat().size != info.size else ["Contents differ"] * (not same)
+                    )
+            self.log.write(encode("".join(f"{info.name}: {problem}\n" for problem in problems)))
+            self.status = self.status or int(bool(problems))
+
+
+@command(
+    "tar",
+    "Make, list and unpack tar archives.",
+    "-c|-x|-t [OPTION]... [FILE]...",
+    trouble=2,
+    inert="--no-same-owner --warning= --one-file-system",
+    rewrite=modern_syntax,
+)
+def tar(process: Process, operands: Operands, options: TarOptions) -> int:
+    if len(set(options.operations)) != 1:
+        amount = "may not specify more than one" if options.operations else "must specify one of the"
+        raise UsageError(
+            f"You {amount} '-Acdtrux', '--delete' or '--test-label' option{'s' * (not options.operations)}"
+        )
+    job, operation = _Tar(process, operands, options), options.operations[0]
+    try:
+        if operation == "list":
+            for info, _ in job.selected(job.open()):
+                job.show(info, options.verbose + 1)
+        elif operation in ("create", "extract", "compare"):
+            {"create": job.create, "extract": job.extract, "compare": job.compare}[operation]()
+        else:
+            job.amend(operation)
+    except Damaged as damage:
+        raise Failure(f"{damage}{_FATAL}") from None
+    if job.status == 2:
+        warn(process, "Exiting with failure status due to previous errors")
+    return job.status

@@ -1,0 +1,409 @@
+"""rg: search a tree, passing over what is hidden, ignored or binary."""
+
+import re
+from collections.abc import Iterable, Iterator
+from time import monotonic
+from typing import Any
+
+from shoal.commands.kit import (
+    Entry,
+    Failure,
+    Operands,
+    Source,
+    UsageError,
+    command,
+    decode,
+    encode,
+    open_source,
+    reason,
+    say,
+    sized,
+    tell,
+    walk,
+    write_pieces,
+)
+from shoal.commands.kit.locale import UTF8
+from shoal.commands.patterns import Pattern, Replacer, compile_pattern
+from shoal.commands.search.ignores import Ignores, last_match, parse_rule
+from shoal.commands.search.matchers import Matcher, SpanningMatcher
+from shoal.commands.search.printer import Palette, Printer
+from shoal.commands.search.rg_options import TYPES, RgOptions
+from shoal.commands.search.scanner import Batch, Scanner, blocks_of, matcher_for
+from shoal.kernel import Process
+from shoal.kernel.pipes import PipeEnd
+
+_COLOURS = Palette(*(f"\x1b[0m{codes}%s\x1b[0m" for codes in ("\x1b[1m\x1b[31m", "\x1b[35m", "\x1b[32m")))
+_TIMES = {"modified": "mtime_ns", "accessed": "atime_ns", "created": "ctime_ns"}
+
+
+def _types(options: RgOptions) -> dict[str, list[str]]:
+    types = {name: globs.split() for name, globs in TYPES.items()}
+    for added in options.added_types:
+        name, _, glob = added.partition(":")
+        types.setdefault(name, []).append(glob)
+    return types
+
+
+class _Files:
+    def __init__(self, process: Process, options: RgOptions) -> None:
+        self.process, self.options, self.failed = process, options, False
+        self.globs = [parse_rule(process, *glob) for glob in options.globs]
+        self.only_globbed = not all(rule.negated for rule in self.globs)
+        types, self.types = _types(options), []
+        for mark, names in (("", options.types), ("!", options.types_not)):
+            for name in names:
+                if name not in types and name != "all":
+                    raise Failure(f"unrecognized file type: {name}")
+                self.types += [
+                    parse_rule(process, mark + glob) for each in types if name in (each, "all") for glob in types[each]
+                ]
+        names = (".git/info/exclude", ".gitignore") * (not options.no_ignore_vcs) + (".ignore", ".rgignore") * (
+            not options.no_ignore_dot
+        )
+        self.ignores = Ignores(
+            process, names * (not options.no_ignore and not options.unrestricted), not options.no_require_git
+        )
+        self.extra_rules = self.ignores.read(options.ignore_files)
+
+    def complain(self, path: str, error: OSError) -> None:
+        self.failed = True
+        if not self.options.no_messages:
+            tell(self.process, f"rg: {path}: {reason(error)} (os error {error.errno})\n")
+
+    def _skipped(self, entry: Entry) -> bool:
+        options, is_dir, path = self.options, entry.inode.is_dir, entry.path.removeprefix("./")
+        if self.globs:
+            if rule := last_match(self.globs, path, is_dir):
+                return rule.negated
+            if self.only_globbed and not is_dir:
+                return True
+        verdict = self.ignores.verdict(entry.path, is_dir, entry.depth)
+        if verdict is None and self.extra_rules and (rule := last_match(self.extra_rules, path, is_dir)):
+            verdict = not rule.negated
+        if self.types and not is_dir and not verdict:
+            rule = last_match(self.types, entry.name, False)
+            verdict = rule.negated if rule else bool(options.types) or verdict
+        return entry.name[0] == "." and not (options.hidden or options.unrestricted > 1) if verdict is None else verdict
+
+    def _under(self, top: str) -> Iterator[Entry]:
+        options = self.options
+        for entry in walk(self.process, top, self.complain, follow="always" if options.follow_symlinks else "top"):
+            if entry.depth and self._skipped(entry):
+                entry.pruned = True
+            elif entry.inode.is_dir:
+                if not entry.depth:
+                    self.ignores.begin(top, not options.no_ignore_parent)
+                entry.pruned = entry.depth >= options.max_depth
+                self.ignores.enter(entry.path, entry.depth)
+            elif not entry.depth or entry.inode.is_file:
+                if (
+                    options.max_filesize is None
+                    or not entry.depth
+                    or sized(self.process, entry.inode).size <= options.max_filesize
+                ):
+                    yield entry
+
+    def all(self, tops: list[str]) -> Iterable[Entry | str]:
+        options = self.options
+        if options.sort not in _TIMES and not options.reverse:
+            return (file for top in tops for file in (["-"] if top == "-" else self._under(top)))
+        entries = [entry for top in tops for entry in self._under(top)]
+        if options.sort in _TIMES:
+            entries.sort(key=lambda entry: getattr(entry.inode, _TIMES[options.sort]))
+        return entries[:: -1 if options.reverse else 1]
+
+
+def _replacement_parts(pattern: Pattern, text: str) -> list[str | int]:
+    parts: list[str | int] = []
+    names = pattern.group_names
+    for index, piece in enumerate(re.split(r"\$(\$|\w+|\{\w+\})", text)):
+        name = piece.strip("{}")
+        if not index & 1 or piece == "$":
+            parts.append(piece)
+        elif (
+            number := int(name[:9]) if name.isdecimal() else names.get(name)
+        ) is not None and number <= pattern.groups:
+            parts.append(number)
+    return parts
+
+
+def _text_or_bytes(text: str) -> dict[str, str]:
+    from base64 import b64encode
+
+    data = encode(text)
+    return {"text": text} if data.decode("utf-8", "replace") == text else {"bytes": b64encode(data).decode()}
+
+
+class _Search:
+    def __init__(self, process: Process, sources: list[str], options: RgOptions) -> None:
+        self.process, self.options, self.started = process, options, monotonic()
+        self.matcher = matcher = self._matcher(sources)
+        self.scanner, self.printer = scanner, printer = Scanner(matcher, UTF8), Printer(matcher, UTF8)
+        self.totals = dict.fromkeys(
+            ("searches", "searches_with_match", "bytes_searched", "matched_lines", "matches"), 0
+        )
+        self.counts_matches = (
+            options.stats
+            or options.report in ("count of matches", "json")
+            or (options.report == "count of lines" and options.only_matching)
+        )
+        self.shows_lines = options.report in ("lines", "json") and not options.quiet
+        scanner.invert, scanner.most, scanner.detects_binary = (
+            options.invert_match,
+            options.max_count,
+            options.search_binary != "as text",
+        )
+        printer.name_end, printer.palette = (
+            options.name_end,
+            _COLOURS if options.colour in ("always", "ansi") else Palette(),
+        )
+        if not self.shows_lines:
+            return
+        scanner.before, scanner.after = (
+            (1 << 30, 1 << 30) if options.passthru else (options.before_context, options.after_context)
+        )
+        printer.gap = options.context_separator if (scanner.before or scanner.after) and not options.passthru else None
+        printer.numbers = options.column if options.line_number is None else options.line_number
+        printer.columns, printer.offsets, printer.line_per_match = (
+            options.column,
+            options.byte_offset,
+            options.line_per_match,
+        )
+        printer.only_matching, printer.context_of_matches = options.only_matching and not options.invert_match, True
+        scanner.numbered, scanner.with_offsets = (
+            printer.numbers or options.multiline,
+            options.byte_offset or options.report == "json",
+        )
+        printer.finish = self._finish if options.trim or options.max_columns else None
+        if options.replacement is not None:
+            printer.replacer = Replacer(
+                matcher.pattern, _replacement_parts(matcher.pattern, options.replacement), 1, True
+            )
+
+    def _matcher(self, sources: list[str]) -> Matcher:
+        options = self.options
+        dialect = "fixed" if options.fixed_strings else "rust"
+        letters = "".join(
+            sources if options.fixed_strings else (re.sub(r"\\[pP]\{.*?\}|\\.|\(\?P", "", source) for source in sources)
+        )
+        ignore_case = options.case == "ignore" or (options.case == "smart" and letters == letters.lower())
+        if not options.multiline:
+            if not options.fixed_strings and any(re.search(r"(?<![\\^])\\n(?![^[]*\])", source) for source in sources):
+                raise Failure(
+                    "the literal '\"\\n\"' is not allowed in a regex\n\nConsider enabling multiline mode with the --multiline flag (or -U for short)."
+                )
+            return matcher_for(
+                self.process,
+                sources,
+                dialect,
+                ignore_case,
+                options.extent,
+                "\n",
+                UTF8,
+                any_kind=options.replacement is None,
+            )
+        sources = [
+            f"(?s:{source})" if options.multiline_dotall and not options.fixed_strings else source for source in sources
+        ]
+        return SpanningMatcher(
+            self.process,
+            compile_pattern(tuple(sources), dialect, ignore_case=ignore_case, mode="anchors", extent=options.extent),
+        )
+
+    def _finish(self, line: str) -> str:
+        options = self.options
+        line = line.lstrip(" \t") if options.trim else line
+        if not 0 < options.max_columns <= len(line):
+            return line
+        return (
+            line[: options.max_columns] + " [... omitted end of long line]"
+            if options.max_columns_preview
+            else "[Omitted long matching line]"
+        )
+
+    def _blocks(self, file: Entry | str, first: bytes) -> Iterator[bytes]:
+        if self.options.search_compressed and not isinstance(file, str):
+            from shoal.commands.archives.codecs import Decompressed
+
+            blocks: Iterable[bytes] = Decompressed(Source(self.process, file.path)).blocks()
+        else:
+            blocks = blocks_of(self.process, file, b"\n")
+        held = bytearray(first)
+        for index, block in enumerate(blocks):
+            self.totals["bytes_searched"] += len(block)
+            if not index and block[:2] in (b"\xff\xfe", b"\xfe\xff"):
+                block = (
+                    b"".join([block, *blocks] if isinstance(blocks, Iterator) else blocks)
+                    .decode("utf-16", "replace")
+                    .encode()
+                )
+            block = block if index else block.removeprefix(b"\xef\xbb\xbf")
+            if self.options.multiline:
+                self.process.afford(4 * (len(held) + len(block)))
+                held += block
+            else:
+                yield bytes(held) + block if held else block
+                held.clear()
+        yield from [bytes(held)] * bool(held)
+
+    def _runs(self, batch: Batch) -> Batch:
+        """With -U, lines that follow one another are searched again as one, for the matches that span them."""
+        if not self.options.multiline or not batch.numbers or batch.selected:
+            return batch
+        starts = [at for at, number in enumerate(batch.numbers) if not at or number != batch.numbers[at - 1] + 1]
+        lines = ["\n".join(batch.lines[start:end]) for start, end in zip(starts, [*starts[1:], None], strict=True)]
+        return Batch(lines, [batch.numbers[start] for start in starts])
+
+    def _event(self, kind: str, data: dict[str, Any]) -> bytes:
+        import json
+
+        return json.dumps({"type": kind, "data": data}, separators=(",", ":"), ensure_ascii=False).encode() + b"\n"
+
+    def _events(self, name: str, batch: Batch) -> Iterator[bytes]:
+        for line, number, offset, selected in zip(*batch, strict=True):
+            spans = self.matcher.spans(line) if selected else ()
+            parts = [
+                {
+                    "match": _text_or_bytes(line[start:end]),
+                    "start": len(encode(line[:start])),
+                    "end": len(encode(line[:end])),
+                }
+                for start, end in spans
+            ]
+            place = {
+                "path": _text_or_bytes(name),
+                "lines": _text_or_bytes(line + "\n"),
+                "line_number": number,
+                "absolute_offset": offset,
+            }
+            yield self._event("match" if selected else "context", place | {"submatches": parts})
+
+    def _show(self, name: str, named: bool, batch: Batch, first: bool) -> None:
+        options, printer = self.options, self.printer
+        if options.report == "json":
+            printer.output.write(self._event("begin", {"path": _text_or_bytes(name)}) * first)
+            write_pieces(printer.output, self._events(name, batch))
+            return
+        if first and options.heading and named:
+            gap, printer.next_number = "\n" * bool(self.totals["searches_with_match"]), None
+            printer.output.write(encode(gap + printer.palette.name % name + (options.name_end or "\n")))
+        joined = options.only_matching or options.replacement is not None
+        printer.show(name if named and not options.heading else None, self._runs(batch) if joined else batch)
+
+    def search(self, file: Entry | str, named: bool, first: bytes = b"") -> None:
+        options, scanner, totals = self.options, self.scanner, self.totals
+        name, before = "<stdin>" if isinstance(file, str) else file.path, dict(totals)
+        skips_binary = (
+            not isinstance(file, str) and file.depth and not options.search_binary and options.unrestricted < 3
+        )
+        self.printer.new_file()
+        for index, batch in enumerate(scanner.scan(self._blocks(file, first))):
+            if scanner.first_nul >= 0 and (skips_binary or self.shows_lines):
+                if skips_binary:
+                    scanner.count *= index > 0
+                else:
+                    say(
+                        self.process,
+                        f'{f"{name}: " * named}binary file matches (found "\\0" byte around offset {scanner.first_nul})',
+                    )
+                break
+            if self.counts_matches:
+                lines = ["\n".join(batch.lines)] if options.multiline else batch.lines
+                totals["matches"] += sum(1 for line in lines for _ in self.matcher.spans(line))
+            if self.shows_lines:
+                self._show(name, named, batch, not index)
+            elif options.report.startswith("files") and not options.stats:
+                break
+        totals["searches"] += 1
+        totals["searches_with_match"] += scanner.count > 0
+        totals["matched_lines"] += scanner.count
+        if not options.quiet and not (skips_binary and scanner.first_nul >= 0):
+            self._conclude(name, named, {key: totals[key] - before[key] for key in totals})
+
+    def _conclude(self, name: str, named: bool, tally: dict[str, int]) -> None:
+        report, printer, count = self.options.report, self.printer, tally["matched_lines"]
+        if report.startswith("files") and bool(count) == (report == "files with matches"):
+            printer.output.write(encode(printer.palette.name % name + (self.options.name_end or "\n")))
+        elif report.startswith("count") and (count or self.options.include_zero):
+            by_match = report == "count of matches" or self.options.only_matching
+            say(
+                self.process, f"{printer.prefix(name if named else None, ':')}{tally['matches'] if by_match else count}"
+            )
+        elif report == "json" and count:
+            printer.output.write(
+                self._event("end", {"path": _text_or_bytes(name), "binary_offset": None, "stats": tally})
+            )
+
+    def summarise(self) -> None:
+        totals, seconds = self.totals, monotonic() - self.started
+        if self.options.report == "json":
+            elapsed = {"secs": int(seconds), "nanos": int(seconds % 1 * 1e9), "human": f"{seconds:.6f}s"}
+            self.printer.output.write(self._event("summary", {"elapsed_total": elapsed, "stats": totals}))
+        elif self.options.stats:
+            form = "\n{matches} matches\n{matched_lines} matched lines\n{searches_with_match} files contained matches\n{searches} files searched\n"
+            say(self.process, (form + "{bytes_searched} bytes searched\n").format(**totals) + f"{seconds:.6f} seconds")
+
+
+def _piped_input(process: Process) -> bytes | None:
+    """None if there is nothing on standard input, so that the folder is searched; else what was read to find out."""
+    stdin = process.stdin
+    if isinstance(stdin.file, PipeEnd) or (stdin.seekable() and stdin.stat().is_file):
+        return b""
+    return (stdin.file.readable and not stdin.seekable() and stdin.ready(0.05) and stdin.readline()) or None
+
+
+@command(
+    "rg",
+    "Search a tree for a pattern, skipping hidden, ignored and binary files.",
+    "[OPTION]... PATTERN [PATH]...",
+    trouble=2,
+    inert="-P,--pcre2 -j,--threads= --no-config --line-buffered --no-ignore-global --engine= --mmap --no-mmap",
+)
+def rg(process: Process, operands: Operands, options: RgOptions) -> int:
+    if options.list_types:
+        say(
+            process, "\n".join(f"{name}: {', '.join(sorted(globs))}" for name, globs in sorted(_types(options).items()))
+        )
+        return 0
+    files = _Files(process, options)
+    if options.list_files:
+        paths = [
+            encode(file.path + (options.name_end or "\n"))
+            for file in files.all(operands or [""])
+            if not isinstance(file, str)
+        ]
+        write_pieces(process.stdout, paths * (not options.quiet))
+        return 2 if files.failed else int(not paths)
+    sources = [
+        *options.patterns,
+        *(decode(line) for name in options.pattern_files for line in open_source(process, name).all_lines()),
+    ]
+    if not options.patterns and not options.pattern_files:
+        if not operands:
+            raise UsageError("ripgrep requires at least one pattern to execute a search")
+        sources = [operands.pop(0)]
+    search, first = (
+        _Search(process, sources, options),
+        None if operands or "-" in options.pattern_files else _piped_input(process),
+    )
+    tops = operands or ["" if first is None else "-"]
+    several = len(tops) > 1 or process.fs.is_dir(tops[0] or ".") or options.line_per_match
+    output = process.stdout.file.node
+    for file in files.all(tops):
+        try:
+            if isinstance(file, str) or file.inode.node is not output:
+                search.search(file, several if options.file_names is None else options.file_names, first or b"")
+        except OSError as error:
+            if error.filename is None:
+                raise
+            files.complain(error.filename, error)
+        if options.quiet and search.totals["matched_lines"] and not options.stats:
+            return 0
+    search.summarise()
+    totals = search.totals
+    found = (
+        totals["searches"] - totals["searches_with_match"]
+        if options.report == "files without matches"
+        else totals["matched_lines"]
+    )
+    return 2 if files.failed else int(not found)

@@ -1,0 +1,165 @@
+"""rg's command line, and the file types that it knows."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from shoal.commands.kit import Option, Options, size
+
+TYPES = {
+    "awk": "*.awk",
+    "c": "*.[chH] *.[chH].in *.cats",
+    "cmake": "*.cmake CMakeLists.txt",
+    "config": "*.cfg *.conf *.config *.ini",
+    "cpp": "*.[ChH] *.cc *.[ch]pp *.[ch]xx *.hh *.inl",
+    "cs": "*.cs",
+    "csharp": "*.cs",
+    "css": "*.css *.scss",
+    "csv": "*.csv",
+    "dart": "*.dart",
+    "diff": "*.diff *.patch",
+    "docker": "*Dockerfile*",
+    "elixir": "*.ex *.eex *.exs",
+    "go": "*.go",
+    "graphql": "*.graphql *.graphqls",
+    "h": "*.h *.hpp",
+    "haskell": "*.hs *.lhs",
+    "html": "*.htm *.html *.ejs",
+    "java": "*.java *.jsp *.jspx *.properties",
+    "js": "*.js *.jsx *.vue *.cjs *.mjs",
+    "json": "*.json composer.lock",
+    "jsonl": "*.jsonl",
+    "jupyter": "*.ipynb",
+    "kotlin": "*.kt *.kts",
+    "less": "*.less",
+    "license": "COPYING COPYING[.-]* LICEN[CS]E LICEN[CS]E[.-]* NOTICE NOTICE[.-]*",
+    "lock": "*.lock package-lock.json",
+    "log": "*.log",
+    "lua": "*.lua",
+    "make": "[Mm]akefile GNUmakefile [Mm]akefile.am [Mm]akefile.in *.mk *.mak",
+    "markdown": "*.markdown *.md *.mdown *.mkdn *.mdx",
+    "md": "*.markdown *.md *.mdown *.mkdn *.mdx",
+    "perl": "*.perl *.pl *.pm *.t",
+    "php": "*.php *.phtml",
+    "protobuf": "*.proto",
+    "py": "*.py *.pyi",
+    "python": "*.py *.pyi",
+    "r": "*.R *.r *.Rmd",
+    "readme": "README* *README",
+    "rst": "*.rst",
+    "ruby": "*.rb *.gemspec Gemfile Rakefile config.ru",
+    "rust": "*.rs",
+    "sass": "*.sass *.scss",
+    "scala": "*.scala *.sbt",
+    "sh": "*.sh *.bash *.zsh *.ksh *.bashrc .bashrc .bash_profile .profile .zshrc",
+    "sql": "*.sql *.psql",
+    "svelte": "*.svelte",
+    "svg": "*.svg",
+    "swift": "*.swift",
+    "tex": "*.tex *.bib *.cls *.sty",
+    "tf": "*.tf",
+    "toml": "*.toml Cargo.lock",
+    "ts": "*.ts *.tsx *.cts *.mts",
+    "txt": "*.txt",
+    "typescript": "*.ts *.tsx *.cts *.mts",
+    "vue": "*.vue",
+    "xml": "*.xml *.xsd *.xsl *.xslt *.dtd",
+    "yaml": "*.yaml *.yml",
+    "zig": "*.zig",
+}
+_ORDERS = ("none", "path", "modified", "accessed", "created")
+
+
+class RgOptions(Options):
+    patterns: Annotated[Sequence[str], Option("-e", "--regexp")] = ()
+    pattern_files: Annotated[Sequence[str], Option("-f", "--file")] = ()
+    fixed_strings: Annotated[bool, Option("-F", "--fixed-strings"), Option("--no-fixed-strings", const=False)] = False
+    case: Annotated[
+        str,
+        Option("-i", "--ignore-case", const="ignore"),
+        Option("-s", "--case-sensitive", const="sensitive"),
+        Option("-S", "--smart-case", const="smart"),
+    ] = "sensitive"
+    extent: Annotated[str, Option("-w", "--word-regexp", const="word"), Option("-x", "--line-regexp", const="line")] = (
+        ""
+    )
+    invert_match: Annotated[bool, Option("-v", "--invert-match")] = False
+    multiline: Annotated[bool, Option("-U", "--multiline")] = False
+    multiline_dotall: Annotated[bool, Option("--multiline-dotall")] = False
+    max_count: Annotated[int | None, Option("-m", "--max-count")] = None
+    search_binary: Annotated[str, Option("-a", "--text", const="as text"), Option("--binary", const="report")] = ""
+    search_compressed: Annotated[bool, Option("-z", "--search-zip")] = False
+    # What to print
+    report: Annotated[
+        str,
+        Option("-l", "--files-with-matches", const="files with matches"),
+        Option("--files-without-match", const="files without matches"),
+        Option("-c", "--count", const="count of lines"),
+        Option("--count-matches", const="count of matches"),
+        Option("--json", const="json"),
+    ] = "lines"
+    list_files: Annotated[bool, Option("--files", help="list the files that would be searched")] = False
+    list_types: Annotated[bool, Option("--type-list")] = False
+    quiet: Annotated[bool, Option("-q", "--quiet")] = False
+    include_zero: Annotated[bool, Option("--include-zero")] = False
+    stats: Annotated[bool, Option("--stats")] = False
+    only_matching: Annotated[bool, Option("-o", "--only-matching")] = False
+    replacement: Annotated[
+        str | None, Option("-r", "--replace", help="show this for each match; $1 and $name are groups")
+    ] = None
+    passthru: Annotated[bool, Option("--passthru", "--passthrough", help="also print the lines that do not match")] = (
+        False
+    )
+    before_context: Annotated[int, Option("-B", "--before-context"), Option("-C", "--context")] = 0
+    after_context: Annotated[int, Option("-A", "--after-context"), Option("-C", "--context")] = 0
+    context_separator: Annotated[
+        str | None, Option("--context-separator"), Option("--no-context-separator", const=None, help="none")
+    ] = "--"
+    line_number: Annotated[
+        bool | None,
+        Option("-n", "--line-number"),
+        Option("-N", "--no-line-number", const=False),
+        Option("-p", "--pretty"),
+    ] = None
+    file_names: Annotated[bool | None, Option("-H", "--with-filename"), Option("-I", "--no-filename", const=False)] = (
+        None
+    )
+    heading: Annotated[bool, Option("--heading"), Option("--no-heading", const=False), Option("-p", "--pretty")] = False
+    column: Annotated[bool, Option("--column"), Option("--no-column", const=False), Option("--vimgrep")] = False
+    line_per_match: Annotated[bool, Option("--vimgrep")] = False
+    byte_offset: Annotated[bool, Option("-b", "--byte-offset")] = False
+    name_end: Annotated[str, Option("-0", "--null", const="\0", help="put NUL after file names")] = ""
+    max_columns: Annotated[int, Option("-M", "--max-columns")] = 0
+    max_columns_preview: Annotated[bool, Option("--max-columns-preview")] = False
+    trim: Annotated[bool, Option("--trim")] = False
+    colour: Annotated[
+        str, Option("--color", choices=("always", "ansi", "never", "auto")), Option("-p", "--pretty", const="always")
+    ] = "never"
+    no_messages: Annotated[bool, Option("--no-messages")] = False
+    # Which files
+    globs: Annotated[
+        Sequence[tuple[str, bool]],
+        Option(
+            "-g", "--glob", parse=lambda glob: (glob, False), help="only files that match, or with !, all but those"
+        ),
+        Option("--iglob", parse=lambda glob: (glob, True), help="as --glob, ignoring case"),
+    ] = ()
+    types: Annotated[Sequence[str], Option("-t", "--type")] = ()
+    types_not: Annotated[Sequence[str], Option("-T", "--type-not")] = ()
+    added_types: Annotated[Sequence[str], Option("--type-add", help="NAME:GLOB")] = ()
+    hidden: Annotated[bool, Option("-.", "--hidden"), Option("--no-hidden", const=False)] = False
+    no_ignore: Annotated[bool, Option("--no-ignore"), Option("--ignore", const=False)] = False
+    no_ignore_vcs: Annotated[bool, Option("--no-ignore-vcs")] = False
+    no_ignore_dot: Annotated[bool, Option("--no-ignore-dot")] = False
+    no_ignore_parent: Annotated[bool, Option("--no-ignore-parent")] = False
+    no_require_git: Annotated[bool, Option("--no-require-git")] = False
+    ignore_files: Annotated[Sequence[str], Option("--ignore-file")] = ()
+    unrestricted: Annotated[
+        int, Option("-u", "--unrestricted", counted=True, help="--no-ignore; twice, --hidden; thrice, --binary")
+    ] = 0
+    follow_symlinks: Annotated[bool, Option("-L", "--follow")] = False
+    max_depth: Annotated[int, Option("-d", "--max-depth", "--maxdepth")] = 1 << 30
+    max_filesize: Annotated[int | None, Option("--max-filesize", parse=size)] = None
+    sort: Annotated[
+        str, Option("--sort", choices=_ORDERS), Option("--sortr", choices=_ORDERS), Option("--sort-files", const="path")
+    ] = "none"
+    reverse: Annotated[bool, Option("--sortr")] = False

@@ -1,0 +1,123 @@
+"""ps: list the session's processes."""
+
+from collections.abc import Sequence
+from time import monotonic, time_ns
+from typing import Annotated
+
+from shoal.commands.kit import Failure, Operands, Option, Options, UsageError, base_name, command, say
+from shoal.commands.kit.clock import strftime, zone_of
+from shoal.kernel import Process
+
+# Each column's heading and width. A negative width aligns it to the left.
+_COLUMNS = {
+    "pid": ("PID", 7),
+    "ppid": ("PPID", 7),
+    "pgid": ("PGID", 7),
+    "uid": ("UID", 5),
+    "user": ("USER", -8),
+    "comm": ("COMMAND", -15),
+    "args": ("COMMAND", -27),
+    "command": ("COMMAND", -27),
+    "cmd": ("CMD", -27),
+    "ucmd": ("CMD", -15),
+    "stat": ("STAT", -4),
+    "state": ("S", -1),
+    "s": ("S", -1),
+    "tty": ("TT", -8),
+    "time": ("TIME", 8),
+    "c": ("C", 2),
+    "etime": ("ELAPSED", 11),
+    "etimes": ("ELAPSED", 7),
+    "stime": ("STIME", -5),
+    "rss": ("RSS", 5),
+    "vsz": ("VSZ", 6),
+    "%cpu": ("%CPU", 4),
+    "pcpu": ("%CPU", 4),
+    "%mem": ("%MEM", 4),
+    "pmem": ("%MEM", 4),
+}
+_PLAIN = ("pid", "tty=TTY", "time", "ucmd")
+_FULL = ("user=UID", "pid", "ppid", "c", "stime", "tty=TTY", "time", "cmd")
+_BSD = ("pid", "tty=TTY", "stat", "time", "args")
+_BSD_USER = ("user", "pid", "%cpu", "%mem", "vsz", "rss", "tty=TTY", "stat", "stime=START", "time", "args")
+
+
+class PsOptions(Options):
+    full: Annotated[bool, Option("-f", "-F")] = False
+    formats: Annotated[Sequence[str], Option("-o", "--format", help=f"columns, from {' '.join(_COLUMNS)}")] = ()
+    pids: Annotated[Sequence[str], Option("-p", "-q", "--pid")] = ()
+    parents: Annotated[Sequence[str], Option("--ppid")] = ()
+    names: Annotated[Sequence[str], Option("-C", help="only commands with these names")] = ()
+    users: Annotated[Sequence[str], Option("-u", "-U", "--user")] = ()
+    sort: Annotated[str, Option("--sort", help="a column, with - before it to descend")] = "pid"
+    no_headers: Annotated[bool, Option("--no-headers", "--no-heading")] = False
+
+
+def _facts(viewer: Process, process: Process) -> dict[str, int | str]:
+    """Processor time is not measured for each process, so it reads as zero."""
+    age, name = int(monotonic() - process.call.started), base_name(process.argv[0])[:15]
+    return {
+        "pid": process.pid,
+        "pgid": process.pid,
+        "ppid": process.parent.pid if process.parent else 1,
+        "uid": 1000,
+        "user": "user",
+        "comm": name,
+        "ucmd": name,
+        "tty": "?",
+        "time": "00:00:00",
+        "c": 0,
+        "etimes": age,
+        "etime": f"{age // 60:02}:{age % 60:02}",
+        "stime": strftime("%R", time_ns() - age * 10**9, zone_of(viewer)),
+        **dict.fromkeys(("args", "command", "cmd"), " ".join(process.argv).replace("\n", " ")),
+        **dict.fromkeys(("stat", "state", "s"), "R" if process is viewer else "T" if process.paused else "S"),
+        **dict.fromkeys(("rss", "vsz"), process.reserved // 1024),
+        **dict.fromkeys(("%cpu", "pcpu", "%mem", "pmem"), "0.0"),
+    }
+
+
+def _items(listings: Sequence[str]) -> list[str]:
+    return ",".join(listings).replace(",", " ").split()
+
+
+@command(
+    "ps",
+    "List the processes of this session.",
+    "[aux] [OPTION]...",
+    inert="-e,-A -a -x -w",
+    rewrite=lambda words: ["aux" if word == "-aux" else word for word in words],
+)
+def ps(process: Process, operands: Operands, options: PsOptions) -> int:
+    letters = "".join(word for word in operands if not word.isdigit())
+    if letters.strip("auxw"):
+        raise UsageError(f"unsupported option (BSD syntax): {letters}")
+    wanted = {"pid": _items([*options.pids, *filter(str.isdigit, operands)]), "ppid": _items(options.parents)}
+    wanted |= {"comm": _items(options.names), "user": _items(options.users), "uid": _items(options.users)}
+    columns = []
+    for item in _items(options.formats) or (
+        _BSD_USER if "u" in letters else _BSD if letters else _FULL if options.full else _PLAIN
+    ):
+        name, renamed, heading = item.partition("=")
+        if name not in _COLUMNS:
+            raise Failure(f'unknown user-defined format specifier "{name}"')
+        columns.append((name, heading if renamed else _COLUMNS[name][0], _COLUMNS[name][1]))
+    if (order := options.sort.lstrip("+-")) not in _COLUMNS:
+        raise Failure("unknown sort specifier")
+    rows = sorted(
+        (_facts(process, each) for each in process.kernel.processes()),
+        key=lambda row: row[order],
+        reverse=options.sort[0] == "-",
+    )
+    if any(wanted.values()):
+        rows = [row for row in rows if any(str(row[name]) in values for name, values in wanted.items())]
+    headings = [heading for _, heading, _ in columns]
+    for cells in [headings] * (any(headings) and not options.no_headers) + [
+        [str(row[name]) for name, _, _ in columns] for row in rows
+    ]:
+        aligned = (
+            cell.rjust(width) if width > 0 else cell.ljust(-width)
+            for cell, (_, _, width) in zip(cells, columns, strict=True)
+        )
+        say(process, " ".join(aligned).rstrip())
+    return int(not rows)
