@@ -57,6 +57,7 @@ class Execution:
     loop: AbstractEventLoop | None = None  # where async host commands run
     call: Call | None = None
     observer: Observer | None = None
+    waits_for_jobs = True  # at a prompt it does not, and their output goes on arriving
     cancelled = False
     detached = False  # it gave up the session's turn, so its shell changes are dropped
     inner: Execution | None = None  # the same call in a fork, for `atomic`
@@ -157,7 +158,7 @@ class Execution:
             call.cancel()
         try:
             status, state = self._shell(process, state, env)
-            if stdout.refs or stderr.refs:
+            if (stdout.refs or stderr.refs) and self.waits_for_jobs:
                 _await_jobs(call, stdout, stderr)
         except BaseException:  # Ctrl-C
             call.cancel()
@@ -192,7 +193,9 @@ class Execution:
         process.exit(status)
         return status, state
 
-    def _conclude(self, call: Call, status: int, state: ShellState, cwd: str, stdout: Capture, stderr: Capture) -> Result:
+    def _conclude(
+        self, call: Call, status: int, state: ShellState, cwd: str, stdout: Capture, stderr: Capture
+    ) -> Result:
         result = Result()
         result.limit = None
         if call.limits_met:
@@ -205,7 +208,8 @@ class Execution:
             stderr.say(stopped.message)
         if self.session._writes_through:
             status = self.session._write_through(call, stderr.say) or status
-        stdout.deliver = stderr.deliver = None
+        if self.waits_for_jobs:
+            stdout.deliver = stderr.deliver = None
         result.stdout_bytes, result.stderr_bytes = bytes(stdout.data), bytes(stderr.data)
         result.exit_code, result.cwd, result.denied = status, cwd, call.denied
         result.truncated = stdout.truncated or stderr.truncated
@@ -214,19 +218,19 @@ class Execution:
         result._usage = (call.commands, call.peak_memory, call.bytes_read, call.bytes_written, call.network_bytes)
         result._hints = []
         if status or stderr.data or "\r" in self.script:
-            result._hints = self.hinter(result, state, result.stderr_bytes)
+            result._hints = self._hinter(result, state)
         result.duration = monotonic() - call.started
         if self.observer is not None:
             self.observer.end(result)
         return result
 
-    def hinter(self, result: Result, state: ShellState, stderr: bytes) -> Callable[[], list[Hint]]:
+    def _hinter(self, result: Result, state: ShellState) -> Callable[[], list[Hint]]:
         """Captures what the hints need as it is now, and leaves the work for whoever asks."""
         assert self.call is not None
         session = self.session
         facts: dict[str, Any] = {
             "script": self.script,
-            "stderr": stderr[-8192:],
+            "stderr": result.stderr_bytes[-8192:],
             "status": result.exit_code,
             "limit": result.limit,
             "notes": self.call.notes,

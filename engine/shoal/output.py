@@ -48,12 +48,13 @@ class Capture(Sink):
 
 
 class Relay(Capture):
-    """Passes everything on and keeps nothing, for a reader that bounds its own memory."""
+    """Passes everything on and keeps only the end, which hints need, for a reader that bounds its own memory."""
 
     def write(self, process: Process, data: bytes) -> None:
         self.add(data)
 
     def add(self, data: bytes) -> None:
+        self.data += data[-8192:]
+        del self.data[:-8192]
         if self.deliver is not None and data:
-            self.data[:] = data[-1:]
             self.deliver(Output(self.name, bytes(data)))

@@ -211,7 +211,9 @@ def _protect(filesystem: FileSystem, setting: Setting) -> None:
                 todo += [(f"{path}/{name}", filesystem.get(node)) for name, node in inode.children().items()]
 
 
-def work(key: str, shared: object, attempt: bytes, check: str | None, ticket: str | None) -> tuple[Report, bytes | None]:
+def work(
+    key: str, shared: object, attempt: bytes, check: str | None, ticket: str | None
+) -> tuple[Report, bytes | None]:
     if ticket is not None and not os.path.exists(ticket):
         return Report(), None
     fork = _base(key, shared)._trial_fork()

@@ -230,7 +230,12 @@ class Session:
         filesystem, snapshot = self._kernel.filesystem, Snapshot()
         snapshot._files, snapshot._overlays = filesystem.state(), self._overlays
         snapshot._ceilings, snapshot._pins = filesystem.ceilings, filesystem.pins
-        snapshot._shell, snapshot._cwd, snapshot._umask, snapshot._root = self._shell, self._cwd, self._umask, self._root
+        snapshot._shell, snapshot._cwd, snapshot._umask, snapshot._root = (
+            self._shell,
+            self._cwd,
+            self._umask,
+            self._root,
+        )
         return snapshot
 
     def fork(self) -> Session:

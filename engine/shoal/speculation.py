@@ -8,11 +8,13 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from queue import Empty, SimpleQueue
+from threading import Event
 from time import monotonic
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from shoal.errors import ShoalError
 from shoal.execution import Execution
+from shoal.printable import printable
 from shoal.result import Result
 from shoal.snapshot import Snapshot
 from shoal.snapshots.changes import Changes
@@ -54,6 +56,30 @@ class Candidate:
 class Outcome:
     winner: Candidate | None
     candidates: list[Candidate]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Ready for JSON, if the scores are."""
+        candidates = [
+            {
+                **{name: getattr(each, name) for name in ("index", "passed", "cancelled", "score", "error")},
+                "result": each.result and each.result.to_dict(),
+                "check": each.check and each.check.to_dict(),
+                "changes": each.changes.to_dict(),
+            }
+            for each in self.candidates
+        ]
+        return {"winner": self.winner and self.winner.index, "candidates": candidates}
+
+    def _table(self, labels: Sequence[str]) -> str:
+        rows = [f"{'#':>3}  {'outcome':<12}  {'status':>6}  {'check':>5}  {'files':>5}  candidate"]
+        for each, label in zip(self.candidates, labels, strict=True):
+            verdict = "cancelled" if each.cancelled else "check failed" if each.check else "failed"
+            verdict = "winner" if each is self.winner else "passed" if each.passed else verdict
+            status, check = (r.exit_code if r and not each.cancelled else "-" for r in (each.result, each.check))
+            files = sum(map(len, each.changes.to_dict().values()))
+            shown = printable(label if len(label) <= 60 else label[:57] + "...")
+            rows.append(f"{each.index:>3}  {verdict:<12}  {status:>6}  {check:>5}  {files:>5}  {shown}")
+        return "\n".join(rows + ["No candidate passed."] * (self.winner is None))
 
 
 class Report(NamedTuple):
@@ -171,10 +197,10 @@ class Speculation:
         self._running: dict[int, Future[Report]] = {}
         self._candidates: dict[int, Candidate] = {}
         self._beaten: set[int] = set()
-        self._cancelled = False
+        self.abandoned = Event()
 
     def cancel(self) -> None:
-        self._cancelled = True
+        self.abandoned.set()
         self._finished.put(None)
 
     def run(self) -> Outcome:
@@ -191,7 +217,7 @@ class Speculation:
                 winner = self._race(runner)
         finally:
             self._call_off(runner)
-        if self._cancelled:
+        if self.abandoned.is_set():
             winner = None
         if winner is not None and winner._span is not None:
             self.session._adopt(*winner._span)
@@ -202,10 +228,16 @@ class Speculation:
     def _race(self, runner: Runner) -> Candidate | None:
         best: Candidate | None = None
         waiting = list(reversed(range(len(self.attempts))))
-        while not self._cancelled:
+        while not self.abandoned.is_set():
             while waiting and len(self._running) - len(self._beaten) < self._concurrency:
                 self._start(runner, waiting.pop())
-            if self._running.keys() <= self._beaten or (index := self._finished.get()) is None:
+            if self._running.keys() <= self._beaten:
+                break
+            try:
+                index = self._finished.get(timeout=0.1)
+            except Empty:
+                continue
+            if index is None:
                 break
             candidate = self._collect(index)
             if not candidate.passed or (best is not None and not self._beats(candidate, best)):
@@ -239,7 +271,9 @@ class Speculation:
         report = Report(error=problem and repr(problem)) if problem or future.cancelled() else future.result()
         span = (self.base, report.outcome or self.base)
         error = None if beaten else report.error
-        candidate = Candidate(index, report.passed and not beaten, beaten, report.result, report.check, None, error, span)
+        candidate = Candidate(
+            index, report.passed and not beaten, beaten, report.result, report.check, None, error, span
+        )
         if candidate.passed and self._score is not None:
             candidate = self._scored(candidate, self._score, span[1])
         self._candidates[index] = candidate

@@ -22,7 +22,9 @@ _BUILTINS = "alias cd declare eval exit export local read return set shift sourc
 # A guess that lands on one of these could destroy something, so it is mentioned but never offered as a fix.
 _DESTRUCTIVE = frozenset("rm rmdir mv dd unlink truncate kill chmod chown".split())
 _ELSEWHERE = {
-    **dict.fromkeys(("apt", "apt-get", "apk", "yum", "brew", "conda", "npm", "npx", "yarn"), "nothing can be installed"),
+    **dict.fromkeys(
+        ("apt", "apt-get", "apk", "yum", "brew", "conda", "npm", "npx", "yarn"), "nothing can be installed"
+    ),
     **dict.fromkeys(("gcc", "g++", "cc", "make", "cargo", "go", "java", "perl", "ruby"), "use python or js"),
     **dict.fromkeys(("vi", "vim", "nano", "less", "more"), "there is no terminal; use cat, sed or a here-document"),
     "git": "use diff, patch and cp",
@@ -51,8 +53,12 @@ def _encoding(failure: Failure, stderr: str) -> Iterator[Hint]:
     if script.startswith("\ufeff"):
         yield Hint("bom", "The script starts with a byte-order mark (BOM), which bash reads as part of a word.", plain)
     if "\r\n" in script:
-        yield Hint("crlf", "The script has CRLF line ends, and bash reads each carriage return as part of a word.", plain)
-    elif re.search(r"\\r'|\r|\^M", stderr) or ("required file not found" in stderr and _runs_crlf_file(failure, stderr)):
+        yield Hint(
+            "crlf", "The script has CRLF line ends, and bash reads each carriage return as part of a word.", plain
+        )
+    elif re.search(r"\\r'|\r|\^M", stderr) or (
+        "required file not found" in stderr and _runs_crlf_file(failure, stderr)
+    ):
         yield Hint("crlf", "A file that was run seems to have CRLF line ends. Convert it with dos2unix.")
     elif "\ufeff" in stderr and not script.startswith("\ufeff"):
         yield Hint("bom", "A file that was run starts with a byte-order mark (BOM). Remove it with dos2unix.")
@@ -145,7 +151,9 @@ def _permissions(failure: Failure, stderr: str) -> Iterator[Hint]:
 
 
 def _flags(failure: Failure, stderr: str) -> Iterator[Hint]:
-    for command, flag in dict.fromkeys(re.findall(r"(?m)^([\w-]+): .*?(?:option|argument|flag) ['`‘]?(--[\w-]+)", stderr)):
+    for command, flag in dict.fromkeys(
+        re.findall(r"(?m)^([\w-]+): .*?(?:option|argument|flag) ['`‘]?(--[\w-]+)", stderr)
+    ):
         if command in registry.NAMES:
             guesses = nearest(flag, set(re.findall(r"--[\w-]+", failure.help_text(command))))
             fix = replaced(failure.script, flag, guesses[0]) if len(guesses) == 1 else None

@@ -10,6 +10,7 @@ from typing import Literal
 
 # Programs, their libraries and the devices hold nothing of the user's, and nothing runs without them.
 _SYSTEM = ("/usr", "/bin", "/dev", "/etc")
+_SYNONYMS = (("python", "python3"), ("pip", "pip3"), ("js", "node"), ("bash", "sh"), ("awk", "gawk"), ("test", "["), ("source", "."))
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,8 +80,18 @@ def within(path: str, root: str) -> bool:
     return path == root or root == "/" or path.startswith(root + "/")
 
 
+def names_of(command: str) -> tuple[str, ...]:
+    """One program may have two names, and a policy that gives either means the program."""
+    return next((names for names in _SYNONYMS if command in names), (command,))
+
+
+def denies_command(policy: Policy, name: str) -> bool:
+    return any(each in policy.deny_commands for each in names_of(name))
+
+
 def allows_command(policy: Policy, name: str) -> bool:
-    return name not in policy.deny_commands and (policy.allow_commands is None or name in policy.allow_commands)
+    allowed = policy.allow_commands
+    return not denies_command(policy, name) and (allowed is None or any(each in allowed for each in names_of(name)))
 
 
 def allows_path(policy: Policy, path: str, intent: str) -> bool:

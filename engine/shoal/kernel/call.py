@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from time import monotonic
 from typing import TYPE_CHECKING
 
-from shoal.kernel.access import allows_command, allows_path, within
+from shoal.kernel.access import allows_command, allows_path, denies_command, within
 from shoal.kernel.interrupts import Stopped, error
 from shoal.kernel.limits import UNLIMITED, stop_at
 
@@ -137,7 +137,7 @@ class Call:
 
     def permits_command(self, name: str, *, builtin: bool = False) -> bool:
         """A builtin is part of the language, so `allow_commands` need not name it; `deny_commands` still can."""
-        allowed = name not in self.policy.deny_commands if builtin else allows_command(self.policy, name)
+        allowed = not denies_command(self.policy, name) if builtin else allows_command(self.policy, name)
         if not allowed:
             self.deny("command", name)
         return allowed

@@ -200,7 +200,9 @@ class FileSystem:
         """Put a version from another state under a vacant name. If its file is here already, this adds a link."""
         self._require_name(len(version.target))
         old = self.get(version.node) if self.holds(version.node) else None
-        grown = version.content.footprint + len(version.target) - (old.content.footprint + len(old.target) if old else 0)
+        grown = (
+            version.content.footprint + len(version.target) - (old.content.footprint + len(old.target) if old else 0)
+        )
         self.require(0, grown)
         new = version.revised(version.ctime_ns)
         new.links = (*(old.links if old else ()), (folder.node, name))

@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from shoal.kernel import signals
+from shoal.kernel.access import denies_command
 from shoal.kernel.interrupts import Killed, Stopped, error
 from shoal.kernel.scheduler import report_crash
 from shoal.kernel.system import PATH, PROGRAM_MAGIC
@@ -114,7 +115,7 @@ def run_watched(process: Process, name: str, argv: Sequence[str], body: Callable
     """Run a command if the policy allows it, between its two trace events."""
     call = process.call
     if not call.permits_command(name, builtin=builtin):
-        field = "deny_commands" if name in call.policy.deny_commands else "allow_commands"
+        field = "deny_commands" if denies_command(call.policy, name) else "allow_commands"
         process.complain(f"shoal: {name}: denied by the policy (see Policy.{field})")
         return 126
     if call.trace is None:

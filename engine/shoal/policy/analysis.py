@@ -200,7 +200,9 @@ class Survey:
         elif wrapped is None or name == "find":
             verdict = classify(name, arguments)
         else:
-            code = {"sudo": "privilege", "doas": "privilege", "trap": "shell-state", "nohup": "mutating-command"}.get(name)
+            code = {"sudo": "privilege", "doas": "privilege", "trap": "shell-state", "nohup": "mutating-command"}.get(
+                name
+            )
             verdict = Verdict("mutating" if code else "neutral" if any(wrapped) else "read-only", code)
         position = len(self.commands)
         self._record(argv, verdict)

@@ -95,9 +95,13 @@ def classify(name: str, arguments: Arguments) -> Verdict:
     return Verdict("mutating", code)
 
 
+def never_writes(name: str) -> bool:
+    return name in _NEUTRAL or name in _READERS
+
+
 def always_reads(name: str) -> bool:
     """Whether only an option that `classify` points at can make this command write."""
-    return name in _NEUTRAL or name in _READERS or name in ("rg", "sort", "tree", "find")
+    return never_writes(name) or name in ("rg", "sort", "tree", "find")
 
 
 def _subcommand(arguments: Arguments) -> Verdict:
@@ -109,7 +113,9 @@ def _split(arguments: Arguments) -> tuple[list[Argument], list[Argument]]:
     end = next((index for index, each in enumerate(arguments) if each.value == "--"), len(arguments))
     ambiguous = 0 < end < len(arguments) and arguments[end - 1].prefix.startswith("-")
     scanned = arguments if ambiguous else arguments[:end]
-    options = [each for each in scanned if each.may_be_option or (each.prefix[:1] == "-" and each.value not in ("-", "--"))]
+    options = [
+        each for each in scanned if each.may_be_option or (each.prefix[:1] == "-" and each.value not in ("-", "--"))
+    ]
     return options, [*(each for each in arguments[:end] if each.prefix[:1] != "-"), *arguments[end + 1 :]]
 
 
@@ -144,7 +150,9 @@ def _targets(name: str, arguments: Arguments) -> Arguments:
 def _second_operand_is_output(name: str, arguments: Arguments) -> Verdict:
     valued = ("-f", "-s", "-w") if name == "uniq" else ("-c", "-g", "-l", "-s", "-o", "-n")
     values = {index + 1 for index, each in enumerate(arguments) if each.value in valued}
-    operands = [each for n, each in enumerate(arguments) if n not in values and (each.prefix[:1] != "-" or each.value == "-")]
+    operands = [
+        each for n, each in enumerate(arguments) if n not in values and (each.prefix[:1] != "-" or each.value == "-")
+    ]
     operands += arguments[next((n + 1 for n, each in enumerate(arguments) if each.value == "--"), len(arguments)) :]
     if unsure := next((each for each in arguments if each.value is None), None):
         return Verdict("mutating", "uncertain-argument", unsure.text)
@@ -210,7 +218,9 @@ def _no_operands(name: str, arguments: Arguments) -> Verdict:
         return _READS if {each.value for each in arguments} <= {"-f", "-s", "-i", "-I"} else _subcommand(arguments)
     values = {n + 1 for n, each in enumerate(arguments) if each.value in ("-d", "--date", "-r", "-f")}
     settings = [each for n, each in enumerate(arguments) if n not in values and each.prefix[:1] not in "+-"]
-    return _subcommand(settings) if settings else _unless([a for a in arguments if a.prefix[:2] != "-I"], *_UNLESS[name])
+    return (
+        _subcommand(settings) if settings else _unless([a for a in arguments if a.prefix[:2] != "-I"], *_UNLESS[name])
+    )
 
 
 def _names_a_variable(name: str, arguments: Arguments) -> Verdict:

@@ -42,7 +42,9 @@ def _precious(path: str) -> bool:
     while steps and not steps[-1].strip("*?") and "*" in steps[-1]:
         steps.pop()
     home = HOME[1:].split("/")
-    return len(steps) <= len(home) and all(fnmatchcase(name, step[:64]) for name, step in zip(home, steps, strict=False))
+    return len(steps) <= len(home) and all(
+        fnmatchcase(name, step[:64]) for name, step in zip(home, steps, strict=False)
+    )
 
 
 class _Scan:

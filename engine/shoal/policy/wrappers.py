@@ -94,7 +94,9 @@ def _find(arguments: Sequence[Argument]) -> Wrapped | None:
     for each in arguments:
         if current is None and each.value in ("-exec", "-execdir", "-ok", "-okdir"):
             commands.append(current := [])
-        elif current is not None and (each.value == ";" or (each.value == "+" and current and current[-1].text == "{}")):
+        elif current is not None and (
+            each.value == ";" or (each.value == "+" and current and current[-1].text == "{}")
+        ):
             current = None
         elif current is not None:
             # A found path starts with a starting point, and so never with a dash.

@@ -6,6 +6,7 @@ import json
 import stat
 import struct
 import zlib
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from hashlib import sha256
 from typing import Any, NamedTuple
@@ -57,6 +58,7 @@ def _records(archive: Archive, filesystem: FileSystem) -> Iterator[tuple[bytes, 
     yield b"S", _json(archive.session)
     ordinals: dict[bytes, int] = {}
     first_names: dict[Node, str] = {}
+    names = Counter(entry.inode.node for entry in archive.entries if entry.inode is not None)
     for path, inode, _, was in archive.entries:
         record: dict[str, Any] = {"path": path} if was is None else {"path": path, "was": was}
         if inode is None:
@@ -65,7 +67,7 @@ def _records(archive: Archive, filesystem: FileSystem) -> Iterator[tuple[bytes, 
             record |= {"kind": "link", "target": first}
         else:
             record |= {"kind": _KIND_NAMES[inode.mode & TYPE_MASK], "mode": inode.mode & 0o7777}
-            record |= {"mtime": inode.mtime_ns, "atime": inode.atime_ns, "links": len(inode.links)}
+            record |= {"mtime": inode.mtime_ns, "atime": inode.atime_ns, "links": names[inode.node]}
             if inode.is_symlink:
                 record["target"] = inode.target
             elif inode.is_file:

@@ -82,7 +82,9 @@ class Gate:
     def admit(self, call: Invocation, because: str = "it cannot be tried in a fork first") -> str | None:
         """Decide before anything runs."""
         if self.security == "deny":
-            return self.record(call, "deny", "security is 'deny', so nothing runs until the harness chooses another mode")
+            return self.record(
+                call, "deny", "security is 'deny', so nothing runs until the harness chooses another mode"
+            )
         if self.ask == "always":
             return self.request(call, "every command needs approval")
         if self.security == "full" and self.ask != "on-change":
@@ -107,10 +109,14 @@ class Gate:
             call_id=call.id,
             sandboxed=call.backend.capabilities.sandboxed,
         )
-        call.emit("permission.requested", command=call.command, reason=reason, changes=changes.to_dict() if changes else None)
+        call.emit(
+            "permission.requested", command=call.command, reason=reason, changes=changes.to_dict() if changes else None
+        )
         answer, outcome = _consult(self._approve, request, call)
         call.emit("permission.resolved", command=call.command, decision=answer)
-        return self.record(call, answer, outcome, self._rules(call).remember(call.command) if answer == "allow-always" else ())
+        return self.record(
+            call, answer, outcome, self._rules(call).remember(call.command) if answer == "allow-always" else ()
+        )
 
 
 def _consult(approve: Approver, request: ApprovalRequest, call: Invocation) -> tuple[str, str]:
@@ -129,7 +135,9 @@ def _consult(approve: Approver, request: ApprovalRequest, call: Invocation) -> t
             answer: object = approve(request)
             if inspect.isawaitable(answer):
                 waiting = awaited(answer)
-                answer = asyncio.run(waiting) if loop is None else asyncio.run_coroutine_threadsafe(waiting, loop).result()
+                answer = (
+                    asyncio.run(waiting) if loop is None else asyncio.run_coroutine_threadsafe(waiting, loop).result()
+                )
             future.set_result(answer)
         except BaseException as problem:
             future.set_exception(problem)
@@ -150,4 +158,7 @@ def _consult(approve: Approver, request: ApprovalRequest, call: Invocation) -> t
         return "deny", f"the approver failed ({type(problem).__name__})"
     if (answer := future.result()) in ("allow-once", "allow-always"):
         return str(answer), "the approver allowed it"
-    return "deny", "the approver refused it" if answer == "deny" else f"the approver's answer, {answer!r:.40}, is not one"
+    return (
+        "deny",
+        "the approver refused it" if answer == "deny" else f"the approver's answer, {answer!r:.40}, is not one",
+    )

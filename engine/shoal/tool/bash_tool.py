@@ -19,7 +19,7 @@ from shoal.tool.approvals import Approver, Ask, Gate, Security
 from shoal.tool.arguments import BadArguments, checked
 from shoal.tool.awaiting import awaited
 from shoal.tool.backend import Backend
-from shoal.tool.invocation import Invocation, Listener
+from shoal.tool.invocation import Direct, Invocation, Listener
 from shoal.tool.local import LocalBackend
 from shoal.tool.results import MOST_IMAGE_BYTES, ImageLoader, ToolResult, images_in
 from shoal.tool.runs import Run, joined
@@ -68,7 +68,9 @@ class BashTool:
         if not all(isinstance(given, Backend | None) for given in (backend, host_backend)):
             raise TypeError("a backend needs `id`, `capabilities` and `start`")
         if (ask == "on-change" or heal) and not isinstance(backend, SandboxBackend | None):
-            raise ValueError(f"{'heal' if heal else 'on-change'} needs a backend that can fork, which only the sandbox can")
+            raise ValueError(
+                f"{'heal' if heal else 'on-change'} needs a backend that can fork, which only the sandbox can"
+            )
         self._own_runtime = Runtime() if session is None and backend is None else None
         self._backend = backend or SandboxBackend(session or (self._own_runtime or Runtime()).session())
         self.session = self._backend.session if isinstance(self._backend, SandboxBackend) else None
@@ -101,21 +103,36 @@ class BashTool:
         on_update: Listener | None = None,
     ) -> ToolResult:
         """`arguments` is a dict, or its JSON. `on_update` hears this call's events until it returns."""
+        return self._execute(arguments, call_id, cancel, on_update)
+
+    def _execute(
+        self,
+        arguments: object,
+        call_id: str | None,
+        cancel: threading.Event | None,
+        on_update: Listener | None,
+        direct: Direct | None = None,
+    ) -> ToolResult:
         if self._closed.is_set():
             raise ShoalError("the tool is closed")
         try:
             given = checked(arguments, description.parameters(self._timeout, True))
             call = self._invocation(given, call_id, cancel, on_update)
+            call.direct = direct
         except BadArguments as problem:
             return ToolResult(str(problem), True, {"call_id": call_id, "status": "invalid", "exit_code": None})
         self._callers.append(threading.get_ident())
         try:
             if given.get("unsandboxed") and self._host_backend is None:
-                return _refusal(call, self._gate.record(call, "deny", "the harness does not let commands leave the sandbox"))
+                return _refusal(
+                    call, self._gate.record(call, "deny", "the harness does not let commands leave the sandbox")
+                )
             return self._dispatch(call, given.get("run_in_background", False))
         except (ShoalError, OSError, ValueError) as problem:
             call.emit("execution.failed", exit_code=None, error=str(problem))
-            return ToolResult(f"The command could not be completed: {problem}", True, call.details() | {"status": "failed"})
+            return ToolResult(
+                f"The command could not be completed: {problem}", True, call.details() | {"status": "failed"}
+            )
         finally:
             call.listeners = [self._on_event] if self._on_event else []
             with self._busy:
@@ -190,7 +207,10 @@ class BashTool:
             run.start(call.backend.start, stdin=call.backend.capabilities.stdin, background=True)
             return self._to_background(run, "Started in the background")
         patience = self._background_after
-        run.start(call.backend.start, stdin=patience is not None and call.backend.capabilities.stdin)
+        start = call.backend.start
+        if call.direct is not None and self.session is not None:
+            start = partial(SandboxRun, self.session, trial=False, direct=call.direct)
+        run.start(start, stdin=patience is not None and call.backend.capabilities.stdin)
         if self._follow(run, patience):
             return self._conclude(run)
         run.running.background(self._table.timeout)
@@ -221,7 +241,7 @@ class BashTool:
     def _try(self, call: Invocation) -> tuple[Run, SandboxRun]:
         assert self.session is not None
         run = Run(call, self._transcript())
-        run.start(partial(SandboxRun, self.session, trial=True))
+        run.start(partial(SandboxRun, self.session, trial=True, direct=call.direct))
         self._follow(run, None)
         assert isinstance(run.running, SandboxRun)
         return run, run.running
@@ -232,7 +252,11 @@ class BashTool:
         if preview is None or run.killed:
             return gate.record(call, "deny", "it was cancelled") if preview is None or preview.changes else None
         if not preview.changes:
-            refusal = gate.admit(call) if guessed and gate.ask != "on-change" else gate.record(call, "allow", "it changed no file")
+            refusal = (
+                gate.admit(call)
+                if guessed and gate.ask != "on-change"
+                else gate.record(call, "allow", "it changed no file")
+            )
         elif not guessed and call.analysis.kind in ("mutating", "sed") and gate.covers(call):
             refusal = gate.record(call, "allow", "the allowlist covers it")
         elif guessed and gate.security == "allowlist" and gate.ask == "off" and not gate.covers(call):
@@ -249,7 +273,7 @@ class BashTool:
 
     def _conclude(self, run: Run) -> ToolResult:
         assert run.exit is not None
-        healing = self._heal and run.status == "failed" and not run.call.escalated
+        healing = self._heal and run.status == "failed" and not run.call.escalated and run.call.direct is None
         if healing and (healed := self._healed(run)) is not None:
             told = "; ".join(hint.message for hint in run.exit.hints)
             opening = (
@@ -301,8 +325,12 @@ class BashTool:
 
 
 def _refusal(call: Invocation, reason: str | None, tried: Run | None = None) -> ToolResult:
-    what = "The command was denied, and did not run" if tried is None else "The command's changes were denied, and dropped"
-    return ToolResult(f"{what}: {reason}.", True, call.details() | {"status": "denied", "denied": True, "reason": reason})
+    what = (
+        "The command was denied, and did not run" if tried is None else "The command's changes were denied, and dropped"
+    )
+    return ToolResult(
+        f"{what}: {reason}.", True, call.details() | {"status": "denied", "denied": True, "reason": reason}
+    )
 
 
 def _image_bytes(backend: Backend, path: str) -> bytes | None:

@@ -6,13 +6,21 @@ import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from time import time
-from typing import Any
+from typing import Any, NamedTuple
 
 from shoal.callbacks import notify
 from shoal.policy import Analysis
 from shoal.tool.backend import Backend
 
 Listener = Callable[[dict[str, Any]], object]
+
+
+class Direct(NamedTuple):
+    """A fixed script of ours, run with arguments and input that are never parsed as bash."""
+
+    script: str
+    args: tuple[str, ...]
+    input: bytes = b""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -26,6 +34,7 @@ class Invocation:
     escalated: bool
     cancels: Sequence[threading.Event]
     listeners: Sequence[Listener]
+    direct: Direct | None = None  # then `command` is only what is shown and analysed
 
     @property
     def cancelled(self) -> bool:

@@ -24,7 +24,11 @@ def encode_keys(keys: Iterable[str]) -> bytes:
 def _key(key: str) -> str:
     name, control, alt, shift = key, False, False, False
     while modifier := _MODIFIER.match(name):
-        control, alt, shift = control or bool(modifier[1] or modifier[4]), alt or bool(modifier[2]), shift or bool(modifier[3])
+        control, alt, shift = (
+            control or bool(modifier[1] or modifier[4]),
+            alt or bool(modifier[2]),
+            shift or bool(modifier[3]),
+        )
         name = name[modifier.end() :]
     folded, code = name.lower(), 1 + shift + 2 * alt + 4 * control
     if letter := _LETTERED.get(folded) or _FUNCTION.get(folded):

@@ -30,6 +30,10 @@ class Image:
     def base64(self) -> str:
         return b64encode(self.data).decode()
 
+    @property
+    def data_url(self) -> str:
+        return f"data:{self.media_type};base64,{self.base64}"
+
 
 @dataclass(frozen=True, slots=True)
 class ToolResult:

@@ -105,7 +105,9 @@ class Run:
         if self.exit is None:
             return notes
         if self.exit.timed_out:
-            notes.append(f"Timed out after {self.duration:.1f} seconds; the command and all that it started were ended.")
+            notes.append(
+                f"Timed out after {self.duration:.1f} seconds; the command and all that it started were ended."
+            )
         elif self.killed:
             notes.append(f"The command was cancelled (exit code {self.exit.code}).")
         elif self.exit.code:

@@ -13,11 +13,12 @@ from shoal.kernel import Call, Process, Stopped
 from shoal.kernel.interrupts import SIGINT, SIGKILL, SIGTERM, error
 from shoal.kernel.limits import UNLIMITED
 from shoal.live_input import LiveInput
-from shoal.output import Output, Relay
+from shoal.output import Relay
 from shoal.result import Result
 from shoal.session import Preview, Session
 from shoal.streaming import in_background
 from shoal.tool.backend import Capabilities, Exit, Launch, Running
+from shoal.tool.invocation import Direct
 
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
@@ -52,24 +53,20 @@ class SandboxRun:
     preview: Preview | None = None
     needs: str | None = None
 
-    def __init__(self, session: Session, launch: Launch, *, trial: bool) -> None:
+    def __init__(self, session: Session, launch: Launch, *, trial: bool, direct: Direct | None = None) -> None:
         session._check_open()
         if not launch.background:
             session._check_not_inside()
-        self._session, self._launch = session, launch
+        self._session = session
         self._input = LiveInput(like_terminal=True) if launch.stdin else None
-        self._stderr = b""
         stdin = b"" if self._input is None else self._input.file
         timeout = UNLIMITED if launch.timeout is None else launch.timeout
-        self._execution = execution = Execution(session, launch.command, stdin, None, None, timeout, self._on_output)
+        self._execution = execution = Execution(session, launch.command, stdin, None, None, timeout, launch.on_output)
         execution.capture, execution.detached = Relay, launch.background
+        if direct is not None:
+            execution.script, execution.args, execution.stdin = direct
         execution.loop = None if launch.background else LOOP.get()
         self._future = in_background(session, self._try if trial else self._run)
-
-    def _on_output(self, output: Output) -> None:
-        if output.stream == "stderr":
-            self._stderr = (self._stderr + output.data[-8192:])[-8192:]
-        self._launch.on_output(output)
 
     def _run(self) -> Exit:
         execution = self._execution
@@ -84,16 +81,15 @@ class SandboxRun:
             execution.session = fork
             result = fork._run(execution)
             assert execution.call is not None
-            jobs = execution.call.processes and execution.call.stopped is None and _Jobs(execution.call).wait(0.05) is None
+            jobs = (
+                execution.call.processes and execution.call.stopped is None and _Jobs(execution.call).wait(0.05) is None
+            )
             self.needs = execution.call.refused_effect or ("a job that keeps running" if jobs else None)
             fork._end_jobs()
             self.preview = Preview(self._session, base, fork.snapshot(), result)
             return self._exit(result, None)
 
     def _exit(self, result: Result, jobs: Running | None) -> Exit:
-        execution = self._execution
-        if result.exit_code or self._stderr:
-            result._hints = execution.hinter(result, execution.session._shell, self._stderr)
         return Exit(
             code=result.exit_code,
             timed_out=result.limit == "timeout",

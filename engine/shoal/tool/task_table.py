@@ -17,7 +17,11 @@ MOST_RUNNING, _MOST_FINISHED = 256, 1000
 
 class TaskTable:
     def __init__(
-        self, timeout: float | None, expiry: float | None, transcript: Callable[[], Transcript], discard: Callable[[str], None]
+        self,
+        timeout: float | None,
+        expiry: float | None,
+        transcript: Callable[[], Transcript],
+        discard: Callable[[str], None],
     ) -> None:
         self.runs: dict[str, Run] = {}
         self.timeout = timeout

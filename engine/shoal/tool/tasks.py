@@ -103,7 +103,11 @@ class TaskTool:
     def _find(self, task_id: str | None) -> Run:
         if (run := self._table.runs.get(task_id or "")) is None:
             known = ", ".join(list(self._table.runs)[-20:]) or "none"
-            what = "This action needs a `task_id`" if task_id is None else f"There is no task {task_id}; it may have expired"
+            what = (
+                "This action needs a `task_id`"
+                if task_id is None
+                else f"There is no task {task_id}; it may have expired"
+            )
             raise BadArguments(f"{what}. The tasks are: {known}.")
         return run
 
@@ -185,7 +189,11 @@ def _log(run: Run, offset: int | None, limit: int) -> ToolResult:
 def _send(run: Run, action: str, given: dict[str, Any]) -> None:
     terminal, text = run.call.backend.capabilities.pty, given.get("data")
     if action == "send-keys":
-        data = encode_keys(given.get("keys", ())) + encode_hex(given.get("hex", ())) + encode_paste(text or "", bracketed=False)
+        data = (
+            encode_keys(given.get("keys", ()))
+            + encode_hex(given.get("hex", ()))
+            + encode_paste(text or "", bracketed=False)
+        )
     else:
         data = encode_paste(text or "", bracketed=terminal and action == "paste")
         data += (b"\r" if terminal else b"\n") if action == "submit" else b""

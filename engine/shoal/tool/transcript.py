@@ -142,7 +142,8 @@ class Transcript:
             yield from [line + b"\n" for line in ended] + ([last] if last else [])
             return
         with suppress(OSError), open(self.path, "rb") as file:
-            while piece := line := file.readline(max(self.limits.inline_bytes, 1)):
+            while line := file.readline(max(self.limits.inline_bytes, 1)):
+                piece = line
                 while piece and not piece.endswith(b"\n"):
                     piece = file.readline(1 << 20)
                 yield line

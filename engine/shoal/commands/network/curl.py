@@ -105,7 +105,9 @@ def _body(process: Process, options: CurlOptions) -> tuple[bytes | None, str]:
         if kind == "encoded":
             name, mark, value = [*re.split(r"([=@])", text, maxsplit=1), "", ""][:3]
             raw = _read(process, value) if mark == "@" else encode(value if mark else name)
-            pieces.append(encode(f"{name}=" if mark and name else "") + quote(raw, safe="").replace("%20", "+").encode())
+            pieces.append(
+                encode(f"{name}=" if mark and name else "") + quote(raw, safe="").replace("%20", "+").encode()
+            )
         elif text.startswith("@") and kind != "raw":
             data = _read(process, text[1:])
             pieces.append(data.translate(None, b"\r\n") if kind == "text" else data)
@@ -217,7 +219,7 @@ def _write_out(process: Process, options: CurlOptions, responses: list[Response]
         "%{num_redirects}": str(len(responses) - 1),
         "%{size_download}": str(len(last.body)),
         "%{time_total}": f"{seconds:.6f}",
-        **{"\\n": "\n", "\\r": "\r", "\\t": "\t", "%%": "%"},
+        "\\n": "\n", "\\r": "\r", "\\t": "\t", "%%": "%",
     }
     for piece in re.split(r"(%\{\w*\}|\\[nrt]|%%)", options.write_out):
         if piece.startswith("%{") and piece not in values:

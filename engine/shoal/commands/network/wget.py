@@ -46,7 +46,13 @@ def _two_letter_options(words: list[str]) -> list[str]:
 def wget(process: Process, operands: Operands, options: WgetOptions) -> int:
     if not operands:
         raise UsageError("missing URL", 1)
-    output = None if options.output is None else process.stdout if options.output == "-" else process.fs.open(options.output, "w")
+    output = (
+        None
+        if options.output is None
+        else process.stdout
+        if options.output == "-"
+        else process.fs.open(options.output, "w")
+    )
     return max([_download(process, options, url, output) for url in operands])
 
 
@@ -92,7 +98,9 @@ def _get(process: Process, options: WgetOptions, url: str) -> Response:
     headers, attempt = merged_headers(defaults, options.headers), 1
     while True:
         try:
-            responses = fetch(process, method, url, headers, body, redirects=options.max_redirects, timeout=options.timeout or None)
+            responses = fetch(
+                process, method, url, headers, body, redirects=options.max_redirects, timeout=options.timeout or None
+            )
             break
         except Problem as problem:
             if problem.kind not in ("timeout", "transfer") or attempt == options.tries:

@@ -1,0 +1,114 @@
+"""What the shell and the chat both show, and the `:commands` that they share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from rich.console import Console
+from rich.text import Text
+
+from shoal.errors import ShoalError
+from shoal.printable import printable, quoted
+from shoal.session import Session
+from shoal.snapshot import Snapshot
+from shoal.snapshots.changes import Changes
+
+_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan", "d": "bold", "#": "yellow"}
+
+
+class Display:
+    def __init__(self) -> None:
+        self._console = Console(highlight=False, markup=False, emoji=False)
+
+    def line(self, text: str, style: str = "") -> None:
+        self._console.print(Text(printable(text), style), soft_wrap=True)
+
+    def block(self, text: str, style: str = "", gutter: str = "│ ") -> None:
+        """Long lines are folded here, behind the gutter, so that none can wrap into what looks like a line of ours."""
+        width = max(self._console.width - len(gutter), 10)
+        for line in quoted(text, "").split("\n"):
+            for piece in Text(line.expandtabs(), style).wrap(self._console, width, overflow="fold"):
+                self._console.print(Text.assemble((gutter, "dim"), piece), soft_wrap=True)
+
+    def changes(self, changes: Changes, most_lines: int = 400) -> None:
+        for label, paths in changes.to_dict().items():
+            for path in paths[:100]:
+                self.block(f"{label:<8} {printable(path)}", "bold")
+            if len(paths) > 100:
+                self.block(f"{label:<8} {len(paths) - 100} more", "bold")
+        lines = changes.patch().split("\n")[:-1]
+        for line in lines[:most_lines]:
+            self.block(line[:2000], _DIFF_STYLES.get(line[:1], ""))
+        if len(lines) > most_lines:
+            self.line(f"... and {len(lines) - most_lines} more lines of diff", "dim")
+
+
+class Controls:
+    """`on_undo` is given what was passed to `checkpoint` for the step that is undone."""
+
+    def __init__(self, session: Session, display: Display, on_undo: Callable[[int], None] = lambda mark: None) -> None:
+        self._session, self._display, self._on_undo = session, display, on_undo
+        self._history: list[tuple[Snapshot, int]] = []
+        self._named: dict[str, Snapshot] = {}
+        self._baseline = session.snapshot()
+        self.commands: dict[str, tuple[Callable[[str], None], str]] = {
+            ":diff": (self._diff, "show the changes since the start or the last :apply, or since a snapshot"),
+            ":undo": (self._undo, "take back the last step, or go back to a snapshot"),
+            ":snapshot": (self._snapshot, "remember this state, under a name if you give one"),
+            ":apply": (self._apply, "write the changes to the mounted folders"),
+            ":help": (self._help, "show this list"),
+        }
+
+    def checkpoint(self, before: Snapshot, mark: int = 0) -> None:
+        self._history = [*self._history[-99:], (before, mark)]
+
+    def handle(self, line: str) -> bool:
+        """Whether the line was one of these commands. In bash, a colon and a space start a command."""
+        name, _, argument = line.strip().partition(" ")
+        if not (name.startswith(":") and name[1:].isalpha()):
+            return False
+        try:
+            self.commands.get(name, self.commands[":help"])[0](argument.strip())
+        except ShoalError as problem:
+            self._display.line(str(problem), "red")
+        return True
+
+    def _find(self, name: str) -> Snapshot:
+        if name not in self._named:
+            raise ShoalError(f"There is no snapshot {name}. The snapshots are: {', '.join(self._named) or 'none'}.")
+        return self._named[name]
+
+    def _diff(self, name: str) -> None:
+        if changes := self._session.changes(self._find(name) if name else self._baseline):
+            self._display.changes(changes, 10_000)
+        else:
+            self._display.line("No changes.", "dim")
+
+    def _undo(self, name: str) -> None:
+        if name:
+            target = self._find(name)
+            self.checkpoint(self._session.snapshot(), 1 << 62)
+        elif self._history:
+            target, mark = self._history.pop()
+            self._on_undo(mark)
+        else:
+            raise ShoalError("There is nothing to undo.")
+        count = sum(map(len, self._session.changes(target).to_dict().values()))
+        self._session.restore(target)
+        self._display.line(f"Undone: {count} {'file' if count == 1 else 'files'} put back.", "dim")
+
+    def _snapshot(self, name: str) -> None:
+        name = name or str(len(self._named) + 1)
+        self._named[name] = self._session.snapshot()
+        self._display.line(f"Saved snapshot {name}. Return to it with :undo {name}", "dim")
+
+    def _apply(self, _: str) -> None:
+        if self._session._overlays is None:
+            raise ShoalError("Nothing is mounted. Start shoal with --mount DIR.")
+        self._session.apply()
+        self._baseline = self._session.snapshot()
+        self._display.line("Applied to the host.", "dim")
+
+    def _help(self, _: str) -> None:
+        for name, (_action, meaning) in self.commands.items():
+            self._display.line(f"{name:<10} {meaning}")

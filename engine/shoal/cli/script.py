@@ -1,0 +1,153 @@
+"""Running one script, with its output live."""
+
+from __future__ import annotations
+
+import os
+import stat
+import sys
+import threading
+
+from shoal.cli.settings import Settings, report
+from shoal.errors import ShoalError
+from shoal.execution import Execution
+from shoal.live_input import LiveInput
+from shoal.output import Output
+from shoal.result import Result
+from shoal.session import Session
+
+
+def write(fd: int, data: bytes) -> None:
+    view = memoryview(data)
+    while view:
+        try:
+            view = view[os.write(fd, view) :]
+        except BlockingIOError:
+            import select
+
+            select.select([], [fd], [])
+
+
+def read_script(path: str | int, most: int) -> str:
+    with open(path, "rb", closefd=isinstance(path, str)) as file:
+        data = bytearray()
+        while len(data) <= most and (piece := file.read(1 << 20)):
+            data += piece
+    return data.decode("utf-8", "surrogateescape")
+
+
+class _HostInput:
+    """Our own stdin, read only when the script asks, so that a loop in the calling shell keeps the rest."""
+
+    def __init__(self) -> None:
+        try:
+            is_device = stat.S_ISCHR(os.fstat(0).st_mode)
+        except OSError:
+            is_device = True
+        self.live = LiveInput(like_terminal=is_device, on_starved=self._want)
+        self._wanted: threading.Event | None = None
+
+    def _want(self) -> None:
+        if self._wanted is None:
+            self._wanted = threading.Event()
+            threading.Thread(target=self._feed, args=(self._wanted,), daemon=True).start()
+        self._wanted.set()
+
+    def _feed(self, wanted: threading.Event) -> None:
+        try:
+            while wanted.wait() and (data := os.read(0, 1 << 18)):
+                wanted.clear()
+                self.live.write(data)
+        except OSError:
+            pass
+        self.live.close()
+
+
+def run(settings: Settings) -> int:
+    name, args = (settings.words[0], settings.words[1:]) if settings.words else ("bash", ())
+    from_stdin = settings.script is None and (not settings.words or name == "-")
+    if from_stdin and os.isatty(0):
+        from shoal.cli import terminal
+
+        return terminal.run(settings)
+    with settings.runtime() as runtime:
+        script = settings.script
+        if script is None:
+            try:
+                script = read_script(0 if from_stdin else name, runtime._ceilings.script_bytes)
+            except OSError as problem:
+                report(f"{name}: {problem.strerror}")
+                return 127 if isinstance(problem, FileNotFoundError) else 126
+        session = settings.session(runtime)
+        execution = Execution(session, script, b"" if from_stdin else _HostInput().live.file)
+        execution.name, execution.args = name, tuple(args)
+        result = _execute(execution, live=not settings.json)
+        if result is None:
+            return 141
+        session._end_jobs()
+        return _conclude(settings, session, result)
+
+
+def _execute(execution: Execution, *, live: bool) -> Result | None:
+    """None if whoever reads our output went away."""
+    broken = []
+
+    def show(output: Output) -> None:
+        try:
+            write(1 if output.stream == "stdout" else 2, output.data)
+        except OSError as problem:
+            broken.append(problem)
+            execution.cancel()
+
+    execution.on_output = show if live else None
+    result = execution.session._run(execution)
+    if broken and not isinstance(broken[0], BrokenPipeError):
+        raise ShoalError(f"write error: {broken[0].strerror}")
+    return None if broken else result
+
+
+def show_hints(result: Result) -> None:
+    for hint in result.hints:
+        if hint.code in ("crlf", "bom") or (not result.ok and hint.code not in ("limit", "denied")):
+            from shoal.printable import printable
+
+            report(f"hint: {printable(hint.message)}")
+
+
+def _conclude(settings: Settings, session: Session, result: Result) -> int:
+    if settings.json:
+        import json
+
+        record = result.to_dict()
+        if settings.diff:
+            changes = session.changes()
+            record |= {"changes": changes.to_dict(), "patch": changes.patch()}
+        write(1, json.dumps(record).encode() + b"\n")
+    else:
+        show_hints(result)
+        if settings.diff:
+            show_patch(session.changes().patch(), after=result.stdout_bytes)
+    return keep(settings, session, result.exit_code)
+
+
+def show_patch(patch: str, after: bytes = b"") -> None:
+    if sys.stdout.isatty():
+        from shoal.printable import printable
+
+        patch = printable(patch, "\n\t")
+    write(1, (b"\n" if patch and after[-1:] not in (b"", b"\n") else b"") + patch.encode())
+
+
+def keep(settings: Settings, session: Session, status: int) -> int:
+    """Carry out --apply and --state. The state is saved even if applying fails, so that nothing is lost."""
+    try:
+        if settings.apply and status:
+            report(f"nothing was applied, since the status is {status}")
+        elif settings.apply:
+            session.apply()
+    except ShoalError as problem:
+        from shoal.printable import printable
+
+        report(f"nothing was applied: {printable(str(problem))}")
+        status = 1
+    settings.save(session)
+    return status

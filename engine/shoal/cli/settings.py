@@ -1,0 +1,84 @@
+"""What the command line asked for, and the session that it describes."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from shoal.runtime import Runtime
+from shoal.session import Session
+from shoal.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from shoal.kernel.mounts import Mount
+    from shoal.kernel.trace import Event
+
+
+class Settings:
+    """The defaults. argparse fills in the rest."""
+
+    door = "script"
+    script: str | None = None
+    words: Sequence[str] = ()
+    mounts: Sequence[Mount] = ()
+    env: Sequence[tuple[str, str]] = ()
+    limits: Sequence[tuple[str, float | None]] = ()
+    urls: Sequence[str] = ()
+    methods: Sequence[str] = ()
+    packages: Sequence[str] = ()
+    state: str | None = None
+    diff = apply = json = trace = False
+    # speculate
+    check: str | None = None
+    pick: Any = "first"
+    # mcp and chat
+    tools = "default"
+    ask: Any = None
+    allow: Sequence[str] = ()
+    allow_apply = False
+    model: str | None = None
+    base_url: str | None = None
+
+    def runtime(self) -> Runtime:
+        options: dict[str, Any] = {"python_packages": self.packages}
+        if self.limits:
+            from shoal.kernel.limits import Limits
+
+            options["limits"] = Limits(**dict(self.limits))  # type: ignore[arg-type]
+        if self.urls:
+            from shoal.kernel.access import Network, Policy
+
+            options["policy"] = Policy(network=Network(self.urls, ("GET", "HEAD", *self.methods)))
+        if self.trace:
+            options |= {"trace": "redacted", "on_event": _print_event}
+        runtime = Runtime(**options)
+        if os.isatty(2):
+            runtime._services.guests.on_progress = report
+        return runtime
+
+    def session(self, runtime: Runtime) -> Session:
+        saved = None
+        if self.state is not None and os.path.exists(self.state):
+            saved = Snapshot.load(self.state, limits=runtime._limits)
+        elif self.state is not None and not os.path.isdir(os.path.dirname(os.path.abspath(self.state))):
+            raise ValueError(f"--state: the folder of {self.state} does not exist")
+        return runtime.session(mounts=self.mounts, env=dict(self.env), snapshot=saved)
+
+    def save(self, session: Session) -> None:
+        if self.state is not None:
+            session.snapshot().save(self.state)
+
+    def timeout(self, usual: float | None) -> float | None:
+        return dict(self.limits).get("timeout", usual)
+
+
+def report(message: str) -> None:
+    print(f"shoal: {message}", file=sys.stderr, flush=True)
+
+
+def _print_event(event: Event) -> None:
+    import json
+
+    print(json.dumps(event.to_dict()), file=sys.stderr, flush=True)

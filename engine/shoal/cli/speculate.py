@@ -1,0 +1,23 @@
+"""`shoal speculate`: a table of the outcomes, and the winner's diff."""
+
+from __future__ import annotations
+
+import json
+import os
+
+from shoal.cli.script import keep, read_script, show_patch, write
+from shoal.cli.settings import Settings
+
+
+def run(settings: Settings) -> int:
+    with settings.runtime() as runtime:
+        session, most = settings.session(runtime), runtime._ceilings.script_bytes
+        scripts = [read_script(word, most) if os.path.isfile(word) else word for word in settings.words]
+        outcome = session.speculate(scripts, check=settings.check, pick=settings.pick)
+        patch = outcome.winner.changes.patch() if outcome.winner else ""
+        if settings.json:
+            write(1, json.dumps(outcome.to_dict() | {"patch": patch}).encode() + b"\n")
+        else:
+            write(1, outcome._table(settings.words).encode() + b"\n" + b"\n" * bool(patch))
+            show_patch(patch)
+        return keep(settings, session, 0 if outcome.winner else 1)

@@ -1,0 +1,166 @@
+"""`shoal` on a terminal: an interactive shell."""
+
+from __future__ import annotations
+
+import os
+import re
+import select
+import threading
+from collections.abc import Iterable, Iterator
+from concurrent.futures import wait
+from contextlib import suppress
+
+import platformdirs
+
+from shoal import __version__
+from shoal.cli.script import keep, show_hints, write
+from shoal.cli.settings import Settings
+from shoal.execution import Execution
+from shoal.extras import needs
+from shoal.kernel.limits import UNLIMITED
+from shoal.kernel.system import HOME
+from shoal.live_input import LiveInput
+from shoal.output import Output, Relay
+from shoal.printable import printable
+from shoal.session import Session
+from shoal.streaming import in_background
+from shoal_grammar import ParseError, parse
+
+with needs("terminal"):
+    from prompt_toolkit import PromptSession
+    from prompt_toolkit.completion import CompleteEvent, Completer, Completion
+    from prompt_toolkit.document import Document
+    from prompt_toolkit.history import FileHistory, History, InMemoryHistory
+    from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+
+    from shoal.cli.display import Controls, Display
+
+_COLOURS = re.compile(rb"(\x1b\[[0-9;]*m|\x1b\[[HK]|\x1b\[[23]J)")
+
+
+def history(name: str) -> History:
+    try:
+        folder = platformdirs.user_state_dir("shoal")
+        os.makedirs(folder, 0o700, exist_ok=True)
+        os.close(os.open(path := os.path.join(folder, name), os.O_CREAT | os.O_WRONLY, 0o600))
+    except OSError:
+        return InMemoryHistory()
+    return FileHistory(path)
+
+
+class _Completer(Completer):
+    def __init__(self, session: Session, controls: Iterable[str]) -> None:
+        self._session, self._controls = session, list(controls)
+
+    def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
+        before = document.current_line_before_cursor
+        word = re.split(r"(?<!\\)[\s;&|()<>=]", before)[-1]
+        is_command = re.search(r"(^|[;&|(]|\b(then|do|else|xargs|time))\s*$", before[: len(before) - len(word)])
+        if is_command and "/" not in word:
+            with self._session._trial_fork() as fork:
+                names = fork.exec("builtin compgen -A builtin -A function -A alias", timeout=1).stdout.split()
+            matches = sorted({*names, *self._session._kernel.programs, *self._controls})
+            yield from (Completion(name + " ", -len(word), name) for name in matches if name.startswith(word))
+            return
+        folder, slash, start = re.sub(r"\\(.)", r"\1", word).rpartition("/")
+        place = re.sub(r"^~(?=/)", HOME, folder + slash)
+        with suppress(OSError), self._session._view(False) as files:
+            for name in files.listdir(place or "."):
+                if name.startswith(start) and name.isprintable() and (start or name[0] != "."):
+                    rest = re.sub(r"[^\w./+@%:,-]", r"\\\g<0>", name[len(start) :])
+                    yield Completion(rest + ("/" if files.is_dir(place + name) else " "), 0, name)
+
+
+def _is_unfinished(text: str) -> bool:
+    if (len(text) - len(text.rstrip("\\"))) % 2:
+        return True
+    try:
+        return any(statement.warnings for statement in parse(text + "\n").statements)  # an open here-document
+    except ParseError as problem:
+        return problem.incomplete
+
+
+def _keys() -> KeyBindings:
+    keys = KeyBindings()
+
+    @keys.add("enter")
+    def finish_or_continue(event: KeyPressEvent) -> None:
+        if _is_unfinished(event.current_buffer.text):
+            event.current_buffer.insert_text("\n")
+        else:
+            event.current_buffer.validate_and_handle()
+
+    return keys
+
+
+def _execute(session: Session, script: str, timeout: float | None) -> int:
+    wanted, last = threading.Event(), bytearray(b"\n")
+    keyboard = LiveInput(like_terminal=True, on_starved=wanted.set)
+
+    def show(output: Output) -> None:
+        # Colours and `clear` pass. Other escapes could retitle the window, set the clipboard or type a reply.
+        pieces = _COLOURS.split(output.data)
+        pieces[::2] = [piece.replace(b"\x1b", b"^[").replace(b"\xc2\x9b", b"^[[") for piece in pieces[::2]]
+        write(1 if output.stream == "stdout" else 2, b"".join(pieces))
+        last[:] = output.data[-1:]
+
+    execution = Execution(session, script, keyboard.file, None, None, UNLIMITED if timeout is None else timeout, show)
+    execution.capture, execution.waits_for_jobs = Relay, False
+    future = in_background(session, lambda: session._run(execution))
+    while not future.done():
+        try:
+            if wanted.is_set() and select.select([0], [], [], 0.02)[0]:
+                wanted.clear()
+                with suppress(OSError):
+                    if data := os.read(0, 65536):
+                        keyboard.write(data)
+                    else:
+                        keyboard.close()
+                last[:] = b"\n"
+            wait([future], 0 if wanted.is_set() else 0.02)
+        except KeyboardInterrupt:
+            execution.on_output, last[:] = None, b"C"
+            execution.cancel()
+    result = future.result()
+    write(1, b"\x1b[0m" + b"\n" * (last != b"\n"))
+    show_hints(result)
+    return result.exit_code
+
+
+def run(settings: Settings) -> int:
+    if settings.json:
+        raise ValueError("--json needs a script")
+    with settings.runtime() as runtime:
+        session, display, status = settings.session(runtime), Display(), 0
+        controls = Controls(session, display)
+        prompt: PromptSession[str] = PromptSession(
+            history=history("history"),
+            completer=_Completer(session, controls.commands),
+            complete_while_typing=False,
+            multiline=True,
+            key_bindings=_keys(),
+            prompt_continuation="> ",
+        )
+        display.line(f"shoal {__version__}: bash in a sandbox. :help lists the controls, and Ctrl-D leaves.", "dim")
+        while True:
+            mark = ("ansired", f" [{status}]") if status else ("", "")
+            try:
+                line = prompt.prompt(
+                    [("bold ansicyan", "shoal "), ("ansiblue", printable(session._cwd)), mark, ("", " $ ")]
+                )
+            except KeyboardInterrupt:
+                continue
+            except EOFError:
+                status = 0
+                break
+            if leaving := re.fullmatch(r"\s*(?:exit|logout)(?:\s+(\d{1,3}))?\s*", line):
+                status = int(leaving[1] or 0) & 255
+                break
+            if line.strip() and not controls.handle(line):
+                before = session.snapshot()
+                status = _execute(session, line, settings.timeout(None))
+                if session._kernel.filesystem.state() is not before._files:
+                    controls.checkpoint(before)
+        if settings.diff:
+            controls.handle(":diff")
+        return keep(settings, session, status)

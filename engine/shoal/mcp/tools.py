@@ -1,0 +1,339 @@
+"""The tools that the server offers. Each is a few lines on top of `BashTool` or the session."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any, Literal, NamedTuple
+
+from shoal.commands import registry
+from shoal.errors import ShoalError
+from shoal.mcp.workspace import MOST_FORKS, MOST_SNAPSHOTS, Request, Workspace
+from shoal.policy import analyze
+from shoal.policy.catalog import never_writes
+from shoal.policy.destructive import findings
+from shoal.snapshots.changes import Changes
+from shoal.speculation import Speculation
+from shoal.tool import ToolResult
+from shoal.tool.arguments import schema
+from shoal.tool.invocation import Direct
+from shoal.tool.results import as_image
+from shoal.tool.sandbox import read_file
+from shoal_grammar import parse
+
+Effect = Literal["reads", "adds", "destroys"]
+Property = dict[str, Any]
+MOST_FILE_BYTES, _MOST_TEXT = 32 << 20, 50_000
+_WRITE = '[[ $1 != ?*/* ]] || /usr/bin/mkdir -p -- "${1%/*}" && /usr/bin/cat > "$1"'
+
+
+class Tool(NamedTuple):
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    effect: Effect
+    run: Callable[[Request], ToolResult]
+
+
+def _of(kind: str, description: str, **more: Any) -> Property:
+    return {"type": kind, "description": description, **more}
+
+
+def _text(description: str) -> Property:
+    return _of("string", description)
+
+
+def _words(description: str) -> Property:
+    return _of("array", description, items={"type": "string"})
+
+
+_PATH = _text("A path in the sandbox.")
+_STDIN = _text("Its standard input.")
+_TIMEOUT = _of("number", "Seconds before it is ended.")
+_DEFAULT: list[Tool] = []
+
+
+def _tool(
+    name: str, effect: Effect, *required: str, **properties: Property
+) -> Callable[[Callable[[Request], ToolResult]], Callable[[Request], ToolResult]]:
+    """The function's docstring is the tool's description."""
+
+    def register(run: Callable[[Request], ToolResult]) -> Callable[[Request], ToolResult]:
+        _DEFAULT.append(Tool(name, " ".join((run.__doc__ or "").split()), schema(properties, *required), effect, run))
+        return run
+
+    return register
+
+
+def _program(request: Request, name: str, words: Sequence[str], stdin: str = "") -> ToolResult:
+    """The arguments reach the program as they are. The quoted form is only for the guard, the rules and the user."""
+    shown = shlex.join([name, *words])
+    if request.session._kernel.policy.destructive == "block":
+        for finding in findings(parse(shown)):
+            if finding.applies(request.session._cwd):
+                raise ShoalError(f"Blocked: {finding.message} [{finding.code}].")
+    return request.run(shown, Direct('PATH=/usr/bin:$PATH exec -- "$@"', (name, *words), _encoded(stdin)))
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+def _write(request: Request, path: str, data: bytes, done: str) -> ToolResult:
+    result = request.run(f"cat > {shlex.quote(path)}", Direct(_WRITE, (path,), data))
+    return result if result.is_error else ToolResult(done, False, {"path": path, "size": len(data)})
+
+
+@_tool(
+    "read_file",
+    "reads",
+    "path",
+    path=_PATH,
+    offset=_of("integer", "The first line to give, from 1.", minimum=0),
+    limit=_of("integer", "How many lines to give.", minimum=1),
+)
+def _read_file(request: Request) -> ToolResult:
+    """Read a text file, or see an image."""
+    path, given = request.arguments["path"], request.arguments
+    data = read_file(request.session, path, MOST_FILE_BYTES)
+    if image := as_image(path, data):
+        return ToolResult(f"{path} is an image.", False, {"path": path, "size": len(data)}, [image])
+    if b"\0" in data[:8192]:
+        raise ValueError(f"{path} is a binary file of {len(data)} bytes. Look at it with od or xxd.")
+    lines, first = data.splitlines(keepends=True), max(given.get("offset", 1), 1) - 1
+    whole = b"".join(lines[first : first + given.get("limit", len(lines))]).decode("utf-8", "replace")
+    text = whole[:_MOST_TEXT]
+    note = f"\n[Cut in line {first + text.count(chr(10)) + 1} of {len(lines)}. Go on with offset.]" * (text != whole)
+    return ToolResult(text + note, False, {"path": path, "content": text, "lines": len(lines), "truncated": bool(note)})
+
+
+@_tool("write_file", "destroys", "path", "content", path=_PATH, content=_text("The whole new content."))
+def _write_file(request: Request) -> ToolResult:
+    """Create or replace a file, making its folders."""
+    path, data = request.arguments["path"], _encoded(request.arguments["content"])
+    return _write(request, path, data, f"Wrote {len(data)} bytes to {path}.")
+
+
+@_tool(
+    "edit_file",
+    "destroys",
+    "path",
+    "old_string",
+    "new_string",
+    path=_PATH,
+    old_string=_text("The exact text to replace. It must occur once, unless replace_all is set."),
+    new_string=_text("What to put in its place."),
+    replace_all=_of("boolean", "Replace every occurrence."),
+)
+def _edit_file(request: Request) -> ToolResult:
+    """Replace exact text in a file."""
+    given = request.arguments
+    path, old, new = given["path"], _encoded(given["old_string"]), _encoded(given["new_string"])
+    data = read_file(request.session, path, MOST_FILE_BYTES)
+    if old not in data and b"\r\n" in data and b"\r" not in old + new:
+        old, new = old.replace(b"\n", b"\r\n"), new.replace(b"\n", b"\r\n")
+    count = data.count(old) if old else 0
+    if count == 0:
+        raise ValueError(f"old_string is not in {path}. Read the file, and copy the text exactly.")
+    if count > 1 and not given.get("replace_all"):
+        raise ValueError(f"old_string is in {path} {count} times. Add context, or set replace_all.")
+    if len(data) + count * (len(new) - len(old)) > 2 * MOST_FILE_BYTES:
+        raise ValueError("The result would be too large for this tool. Use sed.")
+    return _write(request, path, data.replace(old, new), f"Made {count} replacement{'s' * (count > 1)} in {path}.")
+
+
+@_tool("glob", "reads", "pattern", pattern=_text("Such as src/**/*.py."))
+def _glob(request: Request) -> ToolResult:
+    """List the paths that match a pattern, in which ** spans folders."""
+    paths = request.session.fs.glob(request.arguments["pattern"])
+    more = [f"[and {len(paths) - 1000} more]"] * (len(paths) > 1000)
+    return ToolResult(
+        "\n".join(paths[:1000] + more) or "No path matches.", False, {"paths": paths[:1000], "count": len(paths)}
+    )
+
+
+@_tool(
+    "grep",
+    "reads",
+    pattern=_text("An extended regular expression."),
+    path=_text("A file or folder; the current one by default."),
+    include=_text("Only files whose names match this, such as *.py."),
+    ignore_case=_of("boolean", "Ignore case."),
+    args=_words("More options; or, with no pattern, the whole command line of GNU grep."),
+)
+def _grep(request: Request) -> ToolResult:
+    """Search the files' contents, and give each matching line with its path and number."""
+    given, words = request.arguments, list(request.arguments.get("args", ()))
+    if "pattern" in given:
+        filters = [f"--include={given['include']}"] if "include" in given else []
+        words = ["-rnIE", *["-i"] * given.get("ignore_case", 0), *filters, *words, "-e", given["pattern"], "--"]
+        words += [given["path"]] if "path" in given else []
+    elif not words:
+        raise ValueError("Give a `pattern`.")
+    result = _program(request, "grep", words)
+    return replace(result, content="No line matches.", is_error=False) if result.details["exit_code"] == 1 else result
+
+
+def _code(request: Request, name: str, flag: str) -> ToolResult:
+    given = request.arguments
+    if "code" not in given and "args" not in given:
+        raise ValueError("Give `code`, or a command line in `args`.")
+    code = [flag, given["code"]] if "code" in given else []
+    return _program(request, name, [*code, *given.get("args", ())], given.get("stdin", ""))
+
+
+_CODE = {"code": _text("The program."), "args": _words("Its arguments."), "stdin": _STDIN, "timeout": _TIMEOUT}
+
+
+@_tool("python", "destroys", **_CODE)
+def _python(request: Request) -> ToolResult:
+    """Run Python 3.14 on the sandbox's files, and give what it prints. Only files last from one run to the next."""
+    return _code(request, "python", "-c")
+
+
+@_tool("js", "destroys", **_CODE)
+def _js(request: Request) -> ToolResult:
+    """Run JavaScript, with Node's common modules, on the sandbox's files, and give what it prints."""
+    return _code(request, "js", "-e")
+
+
+@_tool(
+    "sql",
+    "destroys",
+    "query",
+    query=_text("SQL statements, or the sqlite3 shell's dot commands."),
+    database=_text("The database's path; one in memory by default."),
+    timeout=_TIMEOUT,
+)
+def _sql(request: Request) -> ToolResult:
+    """Run SQL in SQLite, and give the rows as JSON."""
+    database = request.arguments.get("database", ":memory:")
+    path = f"./{database}" if database.startswith("-") else database
+    return _program(request, "sqlite3", ["-bail", "-json", path], request.arguments["query"] + "\n")
+
+
+@_tool("analyze", "reads", "command", command=_text("The bash script."))
+def _analyze(request: Request) -> ToolResult:
+    """Say whether a bash script only reads or may change things, and why, without running it."""
+    analysis = analyze(request.arguments["command"], root=request.session._root)
+    return ToolResult(f"{analysis.kind}: {analysis.risk_text}", False, analysis.to_dict())
+
+
+@_tool("snapshot", "adds", name=_text("A name for it; one is made up by default."))
+def _snapshot(request: Request) -> ToolResult:
+    """Remember the files and the shell's state, for restore and changes. It is instant."""
+    snapshots = request.workspace.snapshots
+    name = request.arguments.get("name") or f"snapshot-{len(snapshots) + 1}"
+    if name not in snapshots and len(snapshots) >= MOST_SNAPSHOTS:
+        raise ValueError(f"There are {MOST_SNAPSHOTS} snapshots already. Reuse a name.")
+    snapshots[name] = request.session.snapshot()
+    return ToolResult(f"Saved as {name}.", False, {"name": name})
+
+
+@_tool("restore", "destroys", "name", name=_text("The snapshot, which may be of any session."))
+def _restore(request: Request) -> ToolResult:
+    """Go back to a snapshot, ending the running tasks. To keep a fork's work, snapshot it and restore that in main."""
+    name = request.arguments["name"]
+    snapshot = request.workspace.snapshot(name)
+    request.confirm("going back to a snapshot, which undoes these changes", _listed(request.session.changes(snapshot)))
+    request.session.restore(snapshot)
+    return ToolResult(f"Restored {name}.", False, {"name": name})
+
+
+@_tool("fork", "adds", name=_text("A name for the copy. A fork of that name is replaced."))
+def _fork(request: Request) -> ToolResult:
+    """Make an instant, independent copy of the session. Pass its name as `session` to any tool to work in it."""
+    tools = request.workspace.tools
+    name = request.arguments.get("name") or f"fork-{len(tools)}"
+    if name == "main" or (name not in tools and len(tools) > MOST_FORKS):
+        raise ValueError(f"A fork cannot be called main, and there can be {MOST_FORKS} at most. Reuse a name.")
+    old = tools.get(name)
+    request.workspace.add(name, request.session.fork())
+    if old is not None:
+        old.close()
+    return ToolResult(f"Forked as {name}.", False, {"session": name})
+
+
+def _listed(changes: Changes) -> str:
+    return "\n".join(f"{verb} {path}" for verb, paths in changes.to_dict().items() for path in paths[:500])
+
+
+@_tool("changes", "reads", since=_text("A snapshot's name; the start of the session by default."))
+def _changes(request: Request) -> ToolResult:
+    """List the files that were added, modified and deleted, with the diff."""
+    since = request.arguments.get("since")
+    changes = request.session.changes(request.workspace.snapshot(since) if since else None)
+    patch = _clipped(changes.patch())
+    return ToolResult(
+        f"{_listed(changes)}\n\n{patch}" if changes else "No changes.", False, {**changes.to_dict(), "patch": patch}
+    )
+
+
+def _clipped(text: str, most: int = _MOST_TEXT) -> str:
+    return text if len(text) <= most else f"{text[:most]}\n[and {len(text) - most} more characters]"
+
+
+@_tool(
+    "speculate",
+    "destroys",
+    "candidates",
+    candidates=_words("Bash scripts, such as different fixes."),
+    check=_text("A bash script, such as the tests, that must then exit 0."),
+)
+def _speculate(request: Request) -> ToolResult:
+    """Try several scripts at once, each in its own fork. The first that passes the check is kept, and the rest leave
+    no trace."""
+    scripts, check = request.arguments["candidates"], request.arguments.get("check")
+    request.confirm("trying these scripts, and keeping the first that passes", "\n\n".join([*scripts, check or ""]))
+    speculation = Speculation(request.session, scripts, check, None, "first", None, None)
+    speculation.abandoned = request.cancel
+    outcome = speculation.run()
+    details, lines = outcome.to_dict(), [outcome._table(scripts)]
+    for each, record in zip(outcome.candidates, details["candidates"], strict=True):
+        for key, result in (("result", each.result), ("check", each.check)):
+            record[key] = result and {"exit_code": result.exit_code, "output": (result.stdout + result.stderr)[-1000:]}
+        if not each.passed and not each.cancelled and (last := record["check"] or record["result"]):
+            lines.append(f"Candidate {each.index} ended with:\n{last['output']}")
+    details["patch"] = _clipped(outcome.winner.changes.patch()) if outcome.winner else ""
+    return ToolResult("\n\n".join([*lines, details["patch"]]), outcome.winner is None, details)
+
+
+def _apply(request: Request) -> ToolResult:
+    request.confirm("writing the changes to the real files", _listed(request.session.changes()))
+    request.session.apply()
+    return ToolResult("The changes are written to the host.", False, {"applied": True})
+
+
+def _command_tool(name: str, summary: str) -> Tool:
+    def run(request: Request) -> ToolResult:
+        return _program(request, name, request.arguments.get("args", ()), request.arguments.get("stdin", ""))
+
+    arguments = _words(
+        "Its arguments, each passed as it is: no shell expands or splits them. --help lists the options."
+    )
+    parameters = schema({"args": arguments, "stdin": _STDIN, "timeout": _TIMEOUT})
+    return Tool(name, summary, parameters, "reads" if never_writes(name) else "destroys", run)
+
+
+def offered(workspace: Workspace, every_command: bool, may_apply: bool) -> Iterator[Tool]:
+    main = workspace.tool("main")
+
+    def bash(request: Request) -> ToolResult:
+        return request.tool.execute(request.arguments, cancel=request.cancel, on_update=request.on_update)
+
+    def tasks(request: Request) -> ToolResult:
+        return request.tool.tasks.execute(request.arguments, cancel=request.cancel, on_update=request.on_update)
+
+    usual = [
+        Tool("bash", main.description, main.parameters, "destroys", bash),
+        Tool("tasks", main.tasks.description, main.tasks.parameters, "destroys", tasks),
+        *_DEFAULT,
+    ]
+    yield from usual
+    if may_apply:
+        yield Tool("apply", "Write the sandbox's changes to the mounted host folders.", schema({}), "destroys", _apply)
+    programs, taken = workspace.session._kernel.programs, {tool.name for tool in usual} | {"["}
+    for name in programs if every_command else ():
+        if name not in taken:
+            yield _command_tool(name, registry.describe(programs[name]))

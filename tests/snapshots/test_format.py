@@ -1,0 +1,111 @@
+"""The saved format. fixtures/format-1.shoal was written by `SCRIPT`, and must never be written again."""
+
+import os
+import struct
+import tracemalloc
+from pathlib import Path
+
+import pytest
+from forgery import record, sealed, unsealed
+
+from shoal import Limits, Snapshot, SnapshotError
+
+SCRIPT = r"""
+mkdir -p d/empty; printf 'text\n' > d/f; ln d/f hard; ln -s d/f soft; mkfifo pipe; printf '\xff\0' > $'odd\xff\nname'
+chmod 751 d/f; touch -d @1000000000 d/f; seq 30000 > long; cp long copy; truncate -s 10M sparse; echo end >> sparse
+rmdir /var/tmp; echo home > ~/h; umask 027; cd d
+export E=exported; plain=$'a\nb'; declare -ir n=7; list=([1]=x [5]='y z'); declare -A map=([k]=v); declare -n ref=plain
+greet() { cat <<END
+hello $1
+END
+}
+alias ll='ls -l'; shopt -s extglob
+"""
+REPORT = r"""
+pwd; umask; cd ..; stat -c '%a %Y %h' hard; cat soft ~/h; [[ d/f -ef hard && -p pipe && -d d/empty && ! -e /var/tmp ]] && echo kinds
+od -An -tx1 odd*; cksum long copy sparse; declare -p E plain n list map ref; greet you; alias ll; shopt -p extglob
+"""
+EXPECTED = r"""/workspace/d
+0027
+751 1000000000 2
+text
+home
+kinds
+ ff 00
+3957459851 168894 long
+3957459851 168894 copy
+2013866707 10485764 sparse
+declare -x E="exported"
+declare -- plain=$'a\nb'
+declare -ir n="7"
+declare -a list=([1]="x" [5]="y z")
+declare -A map=([k]="v" )
+declare -n ref="plain"
+hello you
+alias ll='ls -l'
+shopt -s extglob
+"""
+
+
+@pytest.fixture(scope="module")
+def data(runtime):
+    session = runtime.session()
+    assert session.exec(SCRIPT).stderr == ""
+    return session.snapshot().to_bytes()
+
+
+def test_format_1_opens_whole(runtime):
+    snapshot = Snapshot.load(Path(__file__).parent / "fixtures/format-1.shoal")
+    assert runtime.session(snapshot=snapshot).exec(REPORT).stdout == EXPECTED
+
+
+def test_a_round_trip_loses_nothing(runtime, data, tmp_path):
+    Snapshot.from_bytes(data).save(tmp_path / "saved")
+    assert runtime.session(snapshot=Snapshot.load(tmp_path / "saved")).exec(REPORT).stdout == EXPECTED
+    assert (os.listdir(tmp_path), (tmp_path / "saved").stat().st_mode & 0o777) == (["saved"], 0o600)
+
+
+def test_equal_content_is_stored_once(runtime):
+    noise = os.urandom(200_000)
+    assert len(runtime.session(files={f"f{n}": noise for n in range(20)}).snapshot().to_bytes()) < 210_000
+
+
+def test_every_truncation_and_alteration_is_noticed(data):
+    for position in [*range(80), *range(80, len(data), 997)]:
+        with pytest.raises(SnapshotError, match="truncated"):
+            Snapshot.from_bytes(data[:position])
+        with pytest.raises(SnapshotError):
+            Snapshot.from_bytes(data[:position] + bytes([data[position] ^ 1]) + data[position + 1 :])
+
+
+def test_the_cause_is_named(data):
+    with pytest.raises(SnapshotError, match="newer"):
+        Snapshot.from_bytes(data[:8] + struct.pack(">I", 2) + data[12:])
+    with pytest.raises(SnapshotError, match="not a shoal snapshot"):
+        Snapshot.from_bytes(b"PK\3\4" * 40)
+    with pytest.raises(SnapshotError, match="file_bytes"):
+        Snapshot.from_bytes(data, limits=Limits(file_bytes=1000))
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        b'{"path":"/z/../../x","kind":"gone"}',
+        b'{"path":"/z","kind":"link","target":"/nothing"}',
+        b'{"path":"/z","kind":"file","mode":0,"mtime":0,"atime":0,"links":1,"size":1,"chunks":[[0,-1]]}',
+        b"[" * 100_000,
+    ],
+)
+def test_a_forged_entry_is_refused(data, entry):
+    with pytest.raises(SnapshotError):
+        Snapshot.from_bytes(sealed(unsealed(data) + record(b"E", entry)))
+
+
+def test_a_bomb_is_refused_without_being_unpacked():
+    bomb = sealed(record(b"S", bytes(100 << 20)))
+    tracemalloc.start()
+    with pytest.raises(SnapshotError):
+        Snapshot.from_bytes(bomb)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 5 << 20
