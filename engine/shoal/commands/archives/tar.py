@@ -190,7 +190,7 @@ class _Tar:
 
     def gather(self, stored: dict[str, float], archived: list[Entry]) -> Iterator[Member]:
         """The files as members, but for those that are `stored` with a time as recent."""
-        options, first_names = self.options, {}
+        options, first_names = self.options, dict[int, str]()
         mtime, newer_than, itself = (
             self._time(options.mtime),
             self._time(options.newer_than),

@@ -83,9 +83,7 @@ class _Zipper:
     def gather(self, operands: list[str]) -> dict[str, Entry]:
         options, found = self.options, {}
         for top in operands:
-            for entry in walk(
-                self.process, top or "\0", self._missing, follow="never" if options.store_symlinks else "always"
-            ):
+            for entry in walk(self.process, top, self._missing, follow="never" if options.store_symlinks else "always"):
                 entry.pruned, folder = not options.recursive, entry.inode.is_dir
                 name = posixpath.normpath(entry.path).lstrip("/").encode("utf-8", "replace").decode() + "/" * folder
                 if name in ("./", "/") or (folder and (options.junk_paths or options.no_folder_entries)):

@@ -11,7 +11,7 @@ from shoal.commands.awk import nodes
 from shoal.commands.awk.expressions import Code, Expressions, Kind
 from shoal.commands.awk.nodes import Assign, Block, Element, Expression, Variable
 from shoal.commands.awk.parser import WHOLE_RECORD, Parser
-from shoal.commands.awk.resolver import Resolver, walk
+from shoal.commands.awk.resolver import Resolver, has_effects, walk
 from shoal.commands.kit import Charset, Failure
 from shoal.commands.kit.templates import compile_module, constant, expression, function, name, statements
 
@@ -21,7 +21,7 @@ _MAIN = """
 for batch in batches():
     try:
         for r.text in batch:
-            r.fields = None
+            r.fields = FIELDS
             r.number += 1.0
             try:
                 RULES
@@ -53,7 +53,7 @@ class Compiler:
         self.in_rule = True
         rules = [statement for index, rule in enumerate(program.rules) for statement in self._rule(rule, index)]
         self.in_rule = False
-        body.append(function("main", [], shared, statements(_MAIN, RULES=rules)))
+        body.append(function("main", [], shared, statements(_MAIN, RULES=rules, FIELDS=self._eager_fields())))
         for called, definition in program.functions.items():
             expressions.scope = self.resolver.scopes[called]
             python, parameters = expressions.functions[called], [each.python for each in expressions.scope.values()]
@@ -62,6 +62,18 @@ class Compiler:
             if called in self.resolver.callers:
                 body += statements("F = stacked(F)", F=name(python))
         return body
+
+    def _eager_fields(self) -> ast.expr:
+        """If each record will surely be split, and only a few fields read, the main loop does that without a call."""
+        resolver = self.resolver
+        first = [rule.pattern or rule.action[:1] for rule in resolver.program.rules[:1]]
+        if resolver.needs_all_fields or not any(
+            isinstance(node, nodes.Field) and node != WHOLE_RECORD for node in walk(first)
+        ):
+            return constant(None)
+        return expression(
+            "r.text.split(r.separator, N) + r.padding if r.plain else None", N=constant(resolver.highest_field)
+        )
 
     def _rule(self, rule: nodes.Rule, index: int) -> list[ast.stmt]:
         action = self.block(rule.action)
@@ -106,7 +118,7 @@ class Compiler:
         expressions = self.expressions
         if isinstance(node, Assign) and node.operator:
             node = node._replace(yields_old=False)
-            if isinstance(node.target, Element) and node.operator in "+-" and not _has_effects(node.value):
+            if isinstance(node.target, Element) and node.operator in "+-" and not has_effects(node.value):
                 if (target := expressions.code(node.target)).kind is Kind.NUMERIC:
                     return statements(f"X {node.operator}= V", X=target.tree, V=expressions.number(node.value))
         return statements("A", A=expressions.code(node).tree)
@@ -178,10 +190,6 @@ class Compiler:
         if node.kind == "exit":
             return statements("m.status = A\nraise Exit", A=self.expressions.number(node.value))
         return statements("return A", A=self.expressions.value(node.value))
-
-
-def _has_effects(node: Expression) -> bool:
-    return any(isinstance(part, Assign | nodes.Call | nodes.Getline) for part in walk(node))
 
 
 def compile_program(source: str, origin: str, charset: Charset, assigned_outside: tuple[str, ...]) -> Compiled:

@@ -10,7 +10,16 @@ from typing import NamedTuple
 from shoal.commands.awk import nodes
 from shoal.commands.awk.nodes import Assign, Call, Constant, Element, Expression, Field, Operation, Place, Variable
 from shoal.commands.awk.parser import WHOLE_RECORD
-from shoal.commands.awk.resolver import NUMERIC_SPECIALS, SPECIALS, TEXT_FUNCTIONS, TEXT_SPECIALS, Resolver, Scope
+from shoal.commands.awk.printf import simple_signature
+from shoal.commands.awk.resolver import (
+    NUMERIC_SPECIALS,
+    SPECIALS,
+    TEXT_FUNCTIONS,
+    TEXT_SPECIALS,
+    Resolver,
+    Scope,
+    has_effects,
+)
 from shoal.commands.kit import Failure
 from shoal.commands.kit.templates import constant, expression, joined, name
 from shoal.commands.patterns import compile_pattern
@@ -33,6 +42,7 @@ class Code(NamedTuple):
 _ARITHMETIC = {"+": "A + B", "-": "A - B", "*": "A * B", "/": "A / B", "%": "modulo(A, B)", "^": "power(A, B)"}
 _COMPARISONS = {"<": "lt", "<=": "le", ">": "gt", ">=": "ge", "==": "eq", "!=": "ne"}
 _NUMBERS = (Kind.NUMBER, Kind.NUMERIC, Kind.TRUTH)
+_DIGITS = "(T := A).isdigit() and T.isascii()"
 _ON_RECORD = {"NR": "r.number", "NF": "r.field_count()"}
 # For each built-in function, what its arguments are: number, string, regex, array, or any value. The last repeats.
 _SIGNATURES = {
@@ -67,6 +77,8 @@ class Expressions:
     def as_number(self, code: Code) -> ast.expr:
         if code.kind is Kind.TRUTH:
             return expression("1.0 if A else 0.0", A=code.tree)
+        if code.kind is Kind.FIELD:
+            return expression(f"float(T) if {_DIGITS} else to_number(T)", T=self.temporary(), A=code.tree)
         return code.tree if code.kind in _NUMBERS else expression("to_number(A)", A=code.tree)
 
     def text(self, node: Expression, converter: str = "to_text") -> ast.expr:
@@ -188,6 +200,9 @@ class Expressions:
             return Code(self.store(node.target, self.as_value(code)), kind)
         read, update = self._read_for_update(node.target)
         old = self.temporary()
+        if has_effects(node.value):  # It may change the target, so goes first.
+            new = update(self.arithmetic(node.operator, self.as_number(read), old))
+            return Code(expression("(T := V, U)[1]", T=old, V=self.number(node.value), U=new), Kind.NUMBER)
         if node.yields_old:
             new = update(self.arithmetic(node.operator, old, constant(1.0)))
             return Code(expression("(T := A + 0.0, U)[0]", T=old, A=self.as_number(read), U=new), Kind.NUMBER)
@@ -234,7 +249,12 @@ class Expressions:
         if Kind.TEXT in (left.kind, right.kind) and not self.folds_case:
             return expression(plain, A=self.as_text(left), B=self.as_text(right))
         if left.kind is Kind.FIELD and right.kind is Kind.NUMBER:
-            return expression("F(A, B)", F=name("field_" + function), A=left.tree, B=right.tree)
+            template = (
+                f"float(T) {operator} B if {_DIGITS} else F(T, B)"
+                if isinstance(right.tree, ast.Constant)
+                else "F(A, B)"
+            )
+            return expression(template, F=name("field_" + function), T=self.temporary(), A=left.tree, B=right.tree)
         return expression("F(A, B)", F=name(function), A=self.as_value(left), B=self.as_value(right))
 
     def regex(self, node: Expression) -> ast.expr:
@@ -271,7 +291,10 @@ class Expressions:
             return Code(self._substitution(node), Kind.NUMBER)
         if node.name == "length" and (subject := self.code(node.arguments[0])).kind in (Kind.TEXT, Kind.FIELD):
             return Code(expression("len(A) + 0.0", A=subject.tree), Kind.NUMBER)
-        signature = _SIGNATURES.get(node.name, "n")
+        signature, function = _SIGNATURES.get(node.name, "n"), "call_" + node.name
+        if node.name == "sprintf" and isinstance(template := node.arguments[0], Constant):
+            if (simple := simple_signature(str(template.value))) and len(simple) == len(node.arguments):
+                signature, function = simple, "simple_sprintf"
         converters = {"n": self.number, "s": self.text, "r": self.regex, "a": self.array, "v": self.value}
         letters = signature.ljust(len(node.arguments), signature[-1])
         arguments = [converters[letter](argument) for letter, argument in zip(letters, node.arguments, strict=False)]
@@ -280,7 +303,7 @@ class Expressions:
             arguments[2] = constant(
                 f"({node.arguments[2].source})" if len(node.arguments[2].source) == 1 else node.arguments[2].source
             )
-        tree = expression("F(ARGUMENTS)", F=name("call_" + node.name), ARGUMENTS=arguments)
+        tree = expression("F(ARGUMENTS)", F=name(function), ARGUMENTS=arguments)
         return Code(tree, Kind.TEXT if node.name in TEXT_FUNCTIONS else Kind.NUMBER)
 
     def _substitution(self, node: Call) -> ast.expr:

@@ -12,7 +12,7 @@ from itertools import count
 from typing import TYPE_CHECKING, Any
 
 from shoal.commands.awk.order import default_order, named_order
-from shoal.commands.awk.record import split_csv, split_keeping_separators, splitter_for
+from shoal.commands.awk.record import Splitter, split_csv, split_keeping_separators, splitter_for
 from shoal.commands.awk.values import UNSET, Array, Input, Value, comparable, numeric_look, to_number, whole
 from shoal.commands.kit import Failure
 from shoal.commands.patterns import Replacer
@@ -141,7 +141,7 @@ class Functions:
     def call_split(self, text: str, array: Array, separator: str | None = None, between: Array | None = None) -> float:
         machine = self.machine
         if separator is None and machine.csv:
-            splitter = split_csv
+            splitter: Splitter = split_csv
         else:
             separator = machine.FS if separator is None else separator
             splitter = splitter_for(self.process, separator, machine.pattern)
@@ -270,8 +270,6 @@ class Functions:
         to_text = self.machine.to_text
 
         def compare(field: str, number: float) -> bool:
-            if field.isdigit() and field.isascii():
-                return test(float(field), number)
             look = numeric_look(field)
             return test(field, to_text(number)) if look is None else test(look, number)
 

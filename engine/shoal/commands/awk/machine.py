@@ -42,7 +42,7 @@ class Exit(Exception):
 
 
 _SHARED: dict[str, Any] = {
-    "__builtins__": {"len": len, "next": next, "str": str},
+    "__builtins__": {"len": len, "next": next, "str": str, "float": float},
     **{
         name: getattr(values, name)
         for name in ("UNSET", "Input", "to_number", "from_input", "is_true", "modulo", "power")
@@ -104,7 +104,7 @@ class Machine:
         ):
             names.update({name: getattr(owner, name) for name in exported})
         names.update(call_sprintf=self.sprintf, print_to=streams.print_to, call_system=streams.system)
-        names.update(call_close=streams.close, call_fflush=streams.fflush)
+        names.update(simple_sprintf=self.sprintf.simple, call_close=streams.close, call_fflush=streams.fflush)
         for name in ("lt", "le", "gt", "ge", "eq", "ne"):
             names[name] = functions.comparison(getattr(operator, name))
             names["field_" + name] = functions.field_comparison(getattr(operator, name))
@@ -157,7 +157,7 @@ class Machine:
 
     def assign(self, name: str, value: Value) -> Value:
         record = self.record
-        converted = (
+        converted: Value = (
             str(self.to_text(value))
             if name in TEXT_SPECIALS
             else to_number(value)
@@ -179,7 +179,7 @@ class Machine:
             setattr(self, name, converted)
             self.ignoring_case = is_true(self.IGNORECASE)
             self.split_by = self.split_by if name in ("RS", "IGNORECASE") else name
-            record.splitter = self._splitter()
+            record.splitter, record.plain = self._splitter(), False
         else:
             if name == "OFS":
                 record.rebuild()
@@ -312,6 +312,9 @@ class Machine:
         while self.input is not None or self._open_next():
             self.beat()
             if self.input is not None and (batch := self.input.batch()) is not None:
+                by_character = len(self.FS) == 1 and self.split_by == "FS" and self.RS and not self.csv
+                self.record.separator = None if self.FS == " " else self.FS
+                self.record.plain = bool(by_character) and (self.input.plain or self.FS != " ")
                 yield batch
             else:
                 self.skip_file()

@@ -12,6 +12,13 @@ Converter = Callable[[Value], str]
 _SMALL = 2048
 
 
+def simple_signature(template: str) -> str:
+    """If Python's `%` does just what this format asks: "s", then for each argument "s" or "n" (number). Else ""."""
+    directives = re.findall(r"%(?:%|[-+ 0]*[0-9]{0,3}(?:d|(?:\.[0-9]{1,2})?[sfeg]))|%", template)
+    signature = "s" + "".join("s" if each[-1] == "s" else "n" for each in directives if each != "%%")
+    return signature if "%" not in directives and signature.count("s") <= 5 and len(template) < 200 else ""
+
+
 class Formatter:
     def __init__(self, to_text: Converter, charset: Charset, grow: Callable[[int], None]) -> None:
         self.to_text, self.charset, self.grow = to_text, charset, grow
@@ -21,6 +28,16 @@ class Formatter:
         if (parsed := self.parsed.get(template)) is None:
             return self._first_time(template, arguments)
         return self._apply(*parsed, arguments)
+
+    def simple(self, template: str, *arguments: Value) -> str:
+        """For a format that has a `simple_signature`, with its arguments converted to suit."""
+        try:
+            text = template % arguments
+        except (OverflowError, ValueError):
+            return self(template, *arguments)
+        if len(text) > _SMALL:
+            self.grow(len(text))
+        return self(template, *arguments) if "inf" in text or "nan" in text else text
 
     def _apply(self, form: str, converters: list[Converter], arguments: tuple[Value, ...]) -> str:
         if len(arguments) < len(converters):

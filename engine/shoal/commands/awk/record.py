@@ -71,7 +71,18 @@ class Record:
     `text` is None after a field has been assigned, until it is rebuilt.
     """
 
-    __slots__ = ("count", "fields", "machine", "most_splits", "number", "padding", "splitter", "text")
+    __slots__ = (
+        "count",
+        "fields",
+        "machine",
+        "most_splits",
+        "number",
+        "padding",
+        "plain",
+        "separator",
+        "splitter",
+        "text",
+    )
 
     def __init__(self, machine: Machine, highest_field: int, needs_all_fields: bool) -> None:
         self.machine = machine
@@ -82,6 +93,8 @@ class Record:
         self.padding = [""] * max(highest_field, 1)
         self.most_splits = -1 if needs_all_fields else highest_field
         self.splitter: Splitter | None = None  # None for blanks, which `split` does itself
+        self.plain = False  # whether `str.split(separator)` is right for the records at hand
+        self.separator: str | None = None
 
     def split(self) -> list[str]:
         text = self.text or ""

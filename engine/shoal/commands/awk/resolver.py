@@ -38,6 +38,15 @@ def walk(node: object) -> Iterator[object]:
             pending += current
 
 
+def has_effects(node: Expression) -> bool:
+    """Whether evaluating it may change a variable."""
+    return any(
+        isinstance(part, Assign | nodes.Getline)
+        or (isinstance(part, Call) and (not part.builtin or part.name in ("sub", "gsub", *ARRAY_ARGUMENTS)))
+        for part in walk(node)
+    )
+
+
 class Resolver:
     def __init__(self, program: nodes.Program, assigned_outside: Iterable[str]) -> None:
         self.program = program

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from shoal.commands.awk.machine import Machine
 
 _CHUNK = 1 << 16
+_OTHER_BLANKS = "\r\v\f\x1c\x1d\x1e\x1f"
 _BATCH = 512  # records between ticks
 
 
@@ -26,6 +27,7 @@ class Reader:
         self.buffer, self.at, self.ended = "", 0, False
         self.pending: Iterator[str] = iter(())
         self.cut_by = ""
+        self.plain = False  # whether Python and awk agree on what is blank in `pending`
 
     def _fill(self) -> bool:
         """Read more. A long record takes ever larger bites, so that scanning it again stays linear."""
@@ -48,7 +50,7 @@ class Reader:
         """Some more records, or None at the end. `next_record` draws on the same supply."""
         if self.pending.__length_hint__():  # type: ignore[attr-defined]
             return islice(self.pending, _BATCH)
-        machine = self.machine
+        machine, self.plain = self.machine, False
         separator = machine.RS
         if len(separator) != 1 or machine.csv:
             record = self._csv_record() if machine.csv else self._pattern_record(separator)
@@ -56,8 +58,9 @@ class Reader:
         while self.buffer.find(separator, self.at) < 0:
             if not self._fill():
                 return None if (last := self._rest()) is None else iter((last,))
-        records = self.buffer[self.at :].split(separator, _CHUNK)
+        records = (buffer := self.buffer[self.at :]).split(separator, _CHUNK)
         self.buffer, self.at = records.pop(), 0
+        self.plain = buffer.isascii() and separator == "\n" and not any(blank in buffer for blank in _OTHER_BLANKS)
         self.pending, self.cut_by, machine.RT = iter(records), separator, separator
         return islice(self.pending, _BATCH)
 

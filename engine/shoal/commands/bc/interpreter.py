@@ -178,7 +178,7 @@ class Interpreter:
         if name not in self.functions:
             raise RunError(f"Function {name} not defined.")
         _, _, parameters, automatic, body, _ = self.functions[name]
-        bindings = self._bindings(name, parameters, arguments) | {
+        bindings: dict[str, Any] = self._bindings(name, parameters, arguments) | {
             each: {} if each[-1] == "]" else ZERO for each in automatic
         }
         if self.depth >= MAX_CALL_DEPTH or bindings.keys() & _SETTINGS:

@@ -13,6 +13,7 @@ from shoal.commands.kit import (
     Source,
     UsageError,
     base_name,
+    charset_of,
     command,
     decode,
     encode,
@@ -157,7 +158,7 @@ class _Comparison:
         return _File(path, files.lstat(path) if self.options.no_dereference else files.stat(path))
 
     def compare(self, first: str, second: str, nested: bool) -> None:
-        absent, files = self.options.absent_is_empty, []
+        absent, files = self.options.absent_is_empty, list[_File]()
         for path, allowed in ((first, bool(absent)), (second, absent == "both")):
             try:
                 files.append(self._look(path, allowed and (not files or files[0].inode is not None)))
@@ -297,7 +298,8 @@ class _Comparison:
         elif style in ("unified", "context"):
             from shoal.commands.kit.clock import FULL_ISO, strftime, zone_of
 
-            marks, form = (("---", "+++"), FULL_ISO) if style == "unified" else (("***", "---"), "%c")
+            marks = ("---", "+++") if style == "unified" else ("***", "---")
+            form = FULL_ISO if style == "unified" or charset_of(self.process).utf8 else "%c"
             for index, file in enumerate((old, new)):
                 stamp = strftime(form, file.inode.mtime_ns if file.inode else 0, zone_of(self.process))
                 label = options.labels[index] if index < len(options.labels) else f"{_shown(file.path)}\t{stamp}"

@@ -221,7 +221,7 @@ class _Patcher:
             return
         files.makedirs(parent_of(destination))
         old = files.probe(source)
-        mode = patch.modes[1] or (old and old.mode)
+        mode = patch.modes[1] or (old.mode if old else None)
         if mode and stat.S_ISLNK(mode):
             files.symlink(decode(result), destination)
             return

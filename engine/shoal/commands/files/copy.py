@@ -119,7 +119,7 @@ class _Copier:
 
     def _unreadable(self, path: str, error: OSError) -> None:
         verb = "access" if self.files.is_dir(path) and error.errno == errno.EACCES else "stat"
-        self.status = warn(self.process, f"cannot {verb} {quote(path.strip(chr(0)))}: {reason(error)}")
+        self.status = warn(self.process, f"cannot {verb} {quote(path)}: {reason(error)}")
 
     def copy(self, source: str, destination: str) -> None:
         options = self.options
@@ -132,7 +132,7 @@ class _Copier:
                 if options.verbose:
                     say(self.process, f"{source[: len(source) - len(destination) + len(made)]} -> {made}")
         self.made.clear()
-        for entry in walk(self.process, source or "\0", self._unreadable, follow=follow, leave=True):
+        for entry in walk(self.process, source, self._unreadable, follow=follow, leave=True):
             path = inside(destination, entry.path[len(source) :].lstrip("/")) if entry.depth else destination
             try:
                 if entry.leaving:

@@ -35,7 +35,7 @@ def make_folders(process: Process, path: str) -> list[str]:
             inode = files.probe(path[:end])
             if inode is None or (not inode.is_dir and not path[end:].strip("/")):
                 files.mkdir(path[:end])
-                made.append(path[:end])
+                made.append(path[:end] if path[end:].strip("/") else path)
             elif not inode.is_dir:
                 raise OSError(errno.ENOTDIR, os.strerror(errno.ENOTDIR), path[:end])
     return made

@@ -118,6 +118,8 @@ class Layout:
         self.time_style = (
             style[1:] if style[:1] == "+" else _TIME_STYLES[choose(style, tuple(_TIME_STYLES), "time style")]
         )
+        # As in GNU's, there are colours only if the environment names a terminal that has them.
+        self.uses_colour = options.colour == "always" and any(map(process.env.get, ("LS_COLORS", "TERM", "COLORTERM")))
         self.coloured = False
 
     def quoted(self, name: str) -> str:
@@ -148,7 +150,7 @@ class Layout:
         if self.long and inode.is_symlink:
             after = f" -> {self.quoted(inode.target)}{self._indicator(self.process.fs.probe(item.path))}"
         width = display_width(name + after)
-        if self.options.colour == "always":
+        if self.uses_colour:
             if code := _COLOURS.get("x" if inode.is_file and inode.mode & 0o111 else type_letter(inode)):
                 name = "\x1b[0m" * (not self.coloured) + f"\x1b[{code}m{name}\x1b[0m"
                 self.coloured = True
@@ -198,7 +200,7 @@ class Layout:
             widths = [max((row[at][1] + 2 for row in rows if at < len(row)), default=3) for at in range(count)]
             if sum(widths) - 2 * (len(rows[0]) == count) < limit:
                 break
-        tab, lines = self.options.tab_size * (self.options.colour != "always"), []
+        tab, lines = self.options.tab_size * (not self.uses_colour), []
         for row in rows:
             line, position = "", 0
             for (text, width), column in zip(row[:-1], widths, strict=False):

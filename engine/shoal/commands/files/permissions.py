@@ -56,7 +56,7 @@ class _Targets:
 
     def entries(self, follow: str) -> Iterator[Entry]:
         for name in self.names:
-            for entry in walk(self.process, name or "\0", self._unreachable, follow=follow):
+            for entry in walk(self.process, name, self._unreachable, follow=follow):
                 entry.pruned = not self.options.recursive
                 yield entry
 

@@ -54,7 +54,7 @@ class Remover:
 
     def _fail(self, path: str, error: OSError) -> None:
         if not (self.options.prompt == "force" and error.errno in (errno.ENOENT, errno.ENOTDIR)):
-            self.status = warn(self.process, f"cannot remove {quote(path.strip(chr(0)))}: {reason(error)}")
+            self.status = warn(self.process, f"cannot remove {quote(path)}: {reason(error)}")
             self._keep(path.rstrip("/"))
 
     def _remove(self, entry: Entry) -> None:
@@ -77,7 +77,7 @@ class Remover:
     def remove(self, top: str) -> None:
         options = self.options
         self.kept.clear()
-        for entry in walk(self.process, top or "\0", self._fail, leave=True):
+        for entry in walk(self.process, top, self._fail, leave=True):
             if entry.leaving:
                 if entry.path.rstrip("/") not in self.kept:
                     self._remove(entry)

@@ -91,7 +91,7 @@ def du(process: Process, names: Operands, options: UsageOptions) -> int:
 
     for name in (names or ["."]) if options.names_from is None else read_names(process, options.names_from):
         sums = [0]  # one for each folder that is open
-        for entry in walk(process, name or "\0", fail, follow=options.follow_symlinks, leave=True):
+        for entry in walk(process, name, fail, follow=options.follow_symlinks, leave=True):
             if entry.leaving:
                 amount = sums.pop()
                 sums[-1] += amount * (not options.separate_folders)

@@ -101,8 +101,6 @@ class _Reading:
         if shift["months"] or shift["days"]:
             # Days that overflow the month carry into the next, as in mktime.
             year, month = divmod(moment.year * 12 + moment.month - 1 + shift["months"], 12)
-            if "day" in fields or "hour" in self.fields or "weekday" in fields:
-                moment = moment.replace(tzinfo=timezone(moment.utcoffset() or timedelta()))
             moment = moment.replace(year, month + 1, 1) + timedelta(days=moment.day - 1 + shift["days"])
         return nanoseconds_of(moment) + shift["seconds"] * SECOND + fields.get("nanosecond", now % SECOND)
 

@@ -174,7 +174,7 @@ class Parser:
             if not matches:
                 raise UsageError(f"unrecognized option '{word}'")
             if any(self.table[other] != self.table[matches[0]] for other in matches):
-                listed = " ".join(f"'{match}'" for match in sorted(matches))
+                listed = " ".join(f"'{match}'" for match in sorted(matches, reverse=True))
                 raise UsageError(f"option '{word}' is ambiguous; possibilities: {listed}")
             name = matches[0]
         actions = self.table[name]

@@ -42,20 +42,20 @@ def sized(process: Process, inode: Inode) -> Inode:
 
 def walk(
     process: Process,
-    top: str,
+    top: str | None,
     on_error: Callable[[str, OSError], object],
     *,
     follow: str = "never",
     leave: bool = False,
 ) -> Iterator[Entry]:
-    """`top` and all below it. An empty `top` is the working folder, with no "./" before the paths.
+    """`top` and all below it. None is the working folder, with no "./" before the paths.
 
     follow:  which symlinks to go through: "never", "top" or "always".
     leave:   yield each folder that was entered a second time, after its contents, with `leaving` set.
     """
-    files = process.fs
+    files, start, top = process.fs, "." if top is None else top, top or ""
     try:
-        inode = (follow != "never" and files.probe(top or ".")) or files.lstat(top or ".")
+        inode = (follow != "never" and files.probe(start)) or files.lstat(start)
     except OSError as problem:
         on_error(top, problem)
         return

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from itertools import pairwise, zip_longest
+from itertools import groupby, pairwise, zip_longest
 from typing import NamedTuple
 
 from shoal.commands.patterns.syntax import Anchor, Chars, Group, Node, Repeat, Verbatim
@@ -12,6 +12,7 @@ _BEYOND = 1 << 128
 _ANY = (1 << 129) - 1
 _UPPER = (1 << 91) - (1 << 65)
 _MOST_UNROLLED = 6
+_MOST_CLUES = 8
 _MOST_VISITS = 5000
 
 
@@ -56,17 +57,21 @@ def switches_case(node: Node) -> bool:
     return isinstance(node, Verbatim) and node.source.startswith("(")
 
 
-def required_literal(group: Group) -> str:
-    """The longest run of characters that every match holds."""
-    if len(group.branches) != 1 or not group.plain:
-        return ""
-    runs = [""]
-    for item in group.branches[0]:
-        if isinstance(item, str):
-            runs[-1] += item
+def clues(group: Group) -> list[tuple[str, ...]]:
+    """Sets of texts, such that every match holds one text of each set. The longest come first."""
+    if not group.plain:
+        return []
+    if len(group.branches) > 1:
+        each = [clues(Group([branch])) for branch in group.branches[: _MOST_CLUES + 1]]
+        union = tuple(text for sets in each for text in sets[0]) if all(each) else ()
+        return [union] if 0 < len(union) <= _MOST_CLUES else []
+    sets: list[tuple[str, ...]] = []
+    for is_literal, items in groupby(group.branches[0], lambda item: isinstance(item, str)):
+        if is_literal:
+            sets.append((literal_of(list(items)) or "",))
         else:
-            runs += [required_literal(item) if isinstance(item, Group) else "", ""]
-    return max(runs, key=len)
+            sets += [each for item in items if isinstance(item, Group) for each in clues(item)]
+    return sorted(sets, key=lambda each: -min(map(len, each)))
 
 
 def _mask(node: str | Chars) -> int:

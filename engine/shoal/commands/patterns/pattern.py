@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, cast
 from shoal.commands.patterns import analysis
 from shoal.commands.patterns.emit import Emitter
 from shoal.commands.patterns.posix import PosixParser
-from shoal.commands.patterns.syntax import Anchor, Chars, Group, Node, PatternError
+from shoal.commands.patterns.syntax import Anchor, Chars, Group, Node, PatternError, Repeat
 from shoal.commands.patterns.timed import Timed
 
 if TYPE_CHECKING:
@@ -43,21 +43,13 @@ class Pattern:
     @cached_property
     def required(self) -> str:
         """Text that every match contains, in lower case if case is ignored. May be empty."""
-        text = "" if analysis.switches_case(self.tree) else analysis.required_literal(self.tree)
-        return text.lower() if self.ignore_case else text
+        return next((each[0] for each in self.clues if len(each) == 1), "")
 
     @cached_property
-    def clues(self) -> tuple[str, ...]:
-        """A few texts of which every match contains one, in lower case if case is ignored. May be empty."""
-        tree = self.tree
-        while len(tree.branches) == 1 and not self.required:
-            if not (inner := [item for item in tree.branches[0] if isinstance(item, Group) and item.plain]):
-                return ()
-            tree = inner[0]
-        clues = {analysis.required_literal(Group([branch])) for branch in tree.branches}
-        if "" in clues or len(clues) > 8 or analysis.switches_case(self.tree):
-            return ()
-        return tuple(clue.lower() if self.ignore_case else clue for clue in clues)
+    def clues(self) -> list[tuple[str, ...]]:
+        """Sets of texts, in lower case if case is ignored. Every match contains one text of each set."""
+        sets = [] if analysis.switches_case(self.tree) else analysis.clues(self.tree)
+        return [tuple({clue.lower() if self.ignore_case else clue for clue in each}) for each in sets[:8]]
 
     @cached_property
     def can_be_empty(self) -> bool:
@@ -132,6 +124,24 @@ class Pattern:
             safe = all(find("\n", at, at + _STRIDE) >= 0 for at in range(0, len(text) - _STRIDE, _STRIDE))
         matcher = (safe and self._build(wide, False)) or Timed(self._build(wide, True), process)
         return cast("re.Pattern[str]", matcher)
+
+    def search_each(self, process: Process, lines: list[str], ascii_only: bool) -> list[object] | None:
+        """The outcome of a search in each line, or None if the standard matcher is not safe on them."""
+        longest = max(map(len, lines))
+        step = int(_MOST_STEPS / self._work(longest, longest))
+        if not step or not (compiled := self._build(self.utf8 and not ascii_only, False)):
+            return None
+        outcomes: list[object] = []
+        for start in range(0, len(lines), step):
+            process.tick()
+            outcomes += map(compiled.search, lines[start : start + step])
+        return outcomes
+
+    @cached_property
+    def to_end_of_line(self) -> Pattern:
+        """This, and then the rest of the line, so that it matches once in each line that this matches."""
+        tree = Group([[*branch, Repeat(Chars([], negated=True), 0, None)] for branch in self.tree.branches])
+        return Pattern(tree, self.ignore_case, self.mode, self.utf8, False, self._unicode)
 
     def search(self, process: Process, text: str, start: int = 0) -> re.Match[str] | None:
         return self.on(process, text).search(text, start)

@@ -173,5 +173,5 @@ class PerlParser:
             chars.negated = negated
             return chars
         # A set cannot hold a complement such as \S, so those become alternatives beside it.
-        union = [*others, [chars]]
+        union: list[list[Node]] = [*others, [chars]]
         return Group([[Group(union, "(?!"), Chars([], negated=True)]]) if negated else Group(union, "(?>")

@@ -35,6 +35,11 @@ class _Quit(Exception):
     pass
 
 
+def _prune(entry: Entry) -> bool:
+    entry.pruned = True
+    return True
+
+
 class Finder:
     def __init__(self, process: Process, tops: list[str], follow: str) -> None:
         self.process, self.tops, self.follow, self.tests = process, tops, follow, Tests(process)
@@ -56,15 +61,13 @@ class Finder:
 
     def _unreadable(self, path: str, error: OSError) -> None:
         loop = error.errno == errno.ELOOP and self.process.fs.is_dir(path)
-        self.fail(
-            f"File system loop detected; {curly(path)}" if loop else f"{curly(path.strip(chr(0)))}: {reason(error)}"
-        )
+        self.fail(f"File system loop detected; {curly(path)}" if loop else f"{curly(path)}: {reason(error)}")
 
     def primary(self, name: str, parser: ExpressionParser) -> Predicate:
         if self._option(name, parser):
             return lambda entry: True
         if name == "-prune":
-            return lambda entry: setattr(entry, "pruned", True) is None
+            return _prune
         if name == "-quit":
             return self._quit
         if action := self._action(name, parser):
@@ -203,7 +206,7 @@ class Finder:
         tick, prints = self.process.tick, not self.acts
         try:
             for top in self.tops:
-                for entry in walk(self.process, top or "\0", self._unreadable, follow=self.follow, leave=late):
+                for entry in walk(self.process, top, self._unreadable, follow=self.follow, leave=late):
                     tick()
                     entry.pruned = entry.depth >= deepest
                     if late and entry.inode.is_dir and not (entry.leaving or entry.pruned):

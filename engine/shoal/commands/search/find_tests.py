@@ -107,7 +107,7 @@ class Tests:
             raise Failure(f"{curly(path)}: {reason(error)}") from None
 
     def _newer(self, name: str, text: str) -> Predicate:
-        own, other = _NEWER.get(name, name)[-2:]
+        own, other = list(_NEWER.get(name, name))[-2:]
         if other == "t":
             from shoal.commands.kit.clock import zone_of
             from shoal.commands.kit.dates import parse_date

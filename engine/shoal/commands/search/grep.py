@@ -110,6 +110,9 @@ class Search:
         self.scanner, self.printer = scanner, printer = Scanner(matcher, charset), Printer(matcher, charset)
         self.shows_lines = not (options.quiet or options.count or options.list_files)
         scanner.invert = options.invert_match
+        scanner.only_counts = (
+            options.count and not (options.quiet or options.list_files) and options.binary_files != "without-match"
+        )
         scanner.most = None if options.max_count < 0 else options.max_count
         scanner.detects_binary = options.binary_files != "text" and options.separator == "\n"
         printer.name_end, printer.palette = options.name_end, _COLOURS if options.colour == "always" else Palette()
@@ -168,8 +171,9 @@ class Search:
     def files(self) -> Iterator[Entry | str]:
         options = self.options
         recursing, filtered = options.directories == "recurse", self.filters or self.folder_filters
-        for top in self.operands or [""] if recursing else self.operands or ["-"]:
-            if top == "-" or (not top and self.operands):
+        tops: Sequence[str | None] = self.operands
+        for top in tops or [None if recursing else "-"]:
+            if top == "-":
                 yield top
                 continue
             for entry in walk(self.process, top, self.complain, follow="always" if options.follow_symlinks else "top"):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import compress, count
 from typing import TYPE_CHECKING
 
@@ -29,6 +29,14 @@ class Matcher:
         indexes = [index for index, line in enumerate(lines) if self.pattern.search(self.process, line)]
         return [lines[index] for index in indexes], indexes
 
+    def count(self, text: str) -> int:
+        return len(self.find(text, False)[0])
+
+    def pieces(self, lines: list[str]) -> list[str]:
+        """The matches themselves."""
+        self.process.afford(32 * sum(len(line) for line in lines if len(line) > 1 << 19))
+        return [line[start:end] for line in lines for start, end in self.spans(line) if end > start]
+
     def find_others(self, text: str) -> Found:
         lines = text.split(self.separator)
         wanted = [True] * len(lines)
@@ -46,43 +54,62 @@ class BlockMatcher(Matcher):
     def __init__(self, process: Process, pattern: Pattern, existence: Pattern) -> None:
         super().__init__(process, pattern)
         self.existence = existence  # the same pattern, free to find any match rather than the longest
-        self.clues = existence.clues
-        self.certain = existence.literal is not None and "\n" not in existence.literal
+        self.literal = existence.literal if "\n" not in (existence.literal or "") else None
 
-    def find(self, text: str, indexed: bool) -> Found:
-        pattern, clues, haystack = self.existence, self.clues, text
+    def _rare_clues(self, text: str) -> tuple[tuple[str, ...], str]:
+        """The clues that the fewest lines have, if most lines have none, and the text in which to look for them."""
+        pattern, sets = self.existence, self.existence.clues
         if pattern.ignore_case:
-            clues, haystack = (
-                (clues, text.lower()) if clues and text.isascii() and "".join(clues).isascii() else ((), text)
-            )
-        if clues and len(text) > _SAMPLE:
-            if 3 * sum(haystack.count(clue, 0, _SAMPLE) for clue in clues) > haystack.count("\n", 0, _SAMPLE):
-                clues = ()  # Most lines have one, so cutting them all out at once is quicker.
-        if clues:
-            spans = _lines_holding(haystack, clues[0])
-            if len(clues) > 1:
-                spans = sorted({*spans, *(span for clue in clues[1:] for span in _lines_holding(haystack, clue))})
-            lines = [text[start:end] for start, end in spans]
-            if lines and not self.certain:
-                kept = list(map(pattern.on(self.process, "\n".join(lines)).search, lines))
-                lines, spans = list(compress(lines, kept)), list(compress(spans, kept))
-            return lines, _indexes(text, spans) if indexed and spans else []
-        engine = pattern.on(self.process, text)
-        if not isinstance(engine, re.Pattern):
-            spans = self._lines_matching(engine, text)
-            return [text[start:end] for start, end in spans], _indexes(text, spans)
-        lines = text.split("\n")
-        kept = list(map(engine.search, lines))
-        return list(compress(lines, kept)), list(compress(count(), kept)) if indexed else []
+            if not (sets and text.isascii() and all(clue.isascii() for each in sets for clue in each)):
+                return (), text
+            text = text.lower()
+        if not sets or len(text) <= _SAMPLE:
+            return sets[0] if sets else (), text
+        hits, clues = min((sum(text.count(clue, 0, _SAMPLE) for clue in each), each) for each in sets)
+        return clues if 3 * hits <= text.count("\n", 0, _SAMPLE) else (), text
 
-    def _lines_matching(self, engine: re.Pattern[str], text: str) -> list[Span]:
-        spans, at = [], 0
+    def _verdicts(self, lines: list[str], ascii_only: bool) -> Sequence[object]:
+        if (literal := self.literal) is not None:
+            return [literal in line for line in lines]
+        if (verdicts := self.existence.search_each(self.process, lines, ascii_only)) is not None:
+            return verdicts
+        # Each timed search has a large fixed cost, so one runs on to the next match rather than to the line's end.
+        text, verdicts = "\n".join(lines), [False] * len(lines)
+        engine, at, index = self.existence.on(self.process, text), 0, 0
         while at <= len(text) and (found := engine.search(text, at)):
             self.process.tick()
-            end = text.find("\n", found.end()) % (len(text) + 1)
-            spans.append((text.rfind("\n", 0, found.start()) + 1, end))
-            at = end + 1
-        return spans
+            index += text.count("\n", at, found.start())
+            verdicts[index] = True
+            at, index = (text.find("\n", found.start()) + 1) or len(text) + 1, index + 1
+        return verdicts
+
+    def find(self, text: str, indexed: bool) -> Found:
+        clues, haystack = self._rare_clues(text)
+        if not clues:
+            lines = text.split("\n")
+            kept = self._verdicts(lines, text.isascii())
+            return list(compress(lines, kept)), list(compress(count(), kept)) if indexed else []
+        spans = _lines_holding(haystack, clues[0])
+        if len(clues) > 1:
+            spans = sorted({*spans, *(span for clue in clues[1:] for span in _lines_holding(haystack, clue))})
+        lines = [text[start:end] for start, end in spans]
+        if lines and self.literal is None:
+            kept = self._verdicts(lines, text.isascii())
+            lines, spans = list(compress(lines, kept)), list(compress(spans, kept))
+        return lines, _indexes(text, spans) if indexed and spans else []
+
+    def count(self, text: str) -> int:
+        if self.literal and len(text) > _SAMPLE:
+            if isinstance(engine := self.existence.to_end_of_line.on(self.process, text), re.Pattern):
+                return len(engine.findall(text))
+        return super().count(text)
+
+    def pieces(self, lines: list[str]) -> list[str]:
+        text = "\n".join(lines)
+        if not self.pattern.groups and isinstance(engine := self.pattern.on(self.process, text), re.Pattern):
+            self.process.afford(32 * len(text) * (len(text) > 1 << 19))
+            return list(filter(None, engine.findall(text)))
+        return super().pieces([text])
 
 
 def _lines_holding(text: str, clue: str) -> list[Span]:

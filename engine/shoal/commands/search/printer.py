@@ -39,10 +39,12 @@ class Printer:
     def show(self, name: str | None, batch: Batch) -> None:
         end = self.matcher.separator
         decorated = (
-            self.columns or self.only_matching or self.line_per_match or self.tabbed or self.replacer or self.finish
+            self.columns or self.line_per_match or self.tabbed or self.replacer or self.finish or self.gap is not None
         )
-        if decorated or batch.selected or self.gap is not None or self.palette.match != "%s":
+        if decorated or batch.selected or self.palette.match != "%s" or (self.only_matching and batch.numbers):
             write_pieces(self.output, map(self.charset.encode, self._rows(name, batch)))
+            return
+        if self.only_matching and not (batch := Batch(self.matcher.pieces(batch.lines))).lines:
             return
         prefix = "" if name is None else name + (self.name_end or ":")
         self.matcher.process.afford(len(prefix) * len(batch.lines))

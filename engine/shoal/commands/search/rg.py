@@ -87,7 +87,9 @@ class _Files:
 
     def _under(self, top: str) -> Iterator[Entry]:
         options = self.options
-        for entry in walk(self.process, top, self.complain, follow="always" if options.follow_symlinks else "top"):
+        for entry in walk(
+            self.process, top or None, self.complain, follow="always" if options.follow_symlinks else "top"
+        ):
             if entry.depth and self._skipped(entry):
                 entry.pruned = True
             elif entry.inode.is_dir:
@@ -145,7 +147,7 @@ class _Search:
         self.counts_matches = (
             options.stats
             or options.report in ("count of matches", "json")
-            or (options.report == "count of lines" and options.only_matching)
+            or (options.report == "count of lines" and (options.only_matching or options.multiline))
         )
         self.shows_lines = options.report in ("lines", "json") and not options.quiet
         scanner.invert, scanner.most, scanner.detects_binary = (
@@ -325,7 +327,7 @@ class _Search:
         if report.startswith("files") and bool(count) == (report == "files with matches"):
             printer.output.write(encode(printer.palette.name % name + (self.options.name_end or "\n")))
         elif report.startswith("count") and (count or self.options.include_zero):
-            by_match = report == "count of matches" or self.options.only_matching
+            by_match = self.counts_matches and (report == "count of matches" or not self.options.stats)
             say(
                 self.process, f"{printer.prefix(name if named else None, ':')}{tally['matches'] if by_match else count}"
             )

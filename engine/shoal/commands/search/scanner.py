@@ -71,7 +71,7 @@ class Scanner:
 
     def __init__(self, matcher: Matcher, charset: Charset) -> None:
         self.matcher, self.charset = matcher, charset
-        self.invert = self.numbered = self.with_offsets = self.detects_binary = False
+        self.invert = self.numbered = self.with_offsets = self.detects_binary = self.only_counts = False
         self.before = self.after = 0
         self.most: int | None = None
         self.count, self.first_nul = 0, -1
@@ -90,6 +90,10 @@ class Scanner:
             previous = text = self.charset.decode(block).removesuffix(separator)
             if len(text) > 4 * BLOCK:
                 matcher.process.afford(3 * len(text) + 100 * text.count(separator))
+            if self.only_counts and most is None:
+                found = matcher.count(text)
+                self.count += text.count(separator) + 1 - found if self.invert else found
+                continue
             lines, indexes = matcher.find_others(text) if self.invert else matcher.find(text, indexed)
             if most is not None:
                 lines, indexes = lines[: most - self.count], indexes[: most - self.count]
@@ -132,4 +136,4 @@ class _Context:
                 self.owed, done = scanner.after, index + 1
         if len(self.behind) > 64:
             scanner.matcher.process.afford(sum(len(held[0]) + 200 for held in self.behind))
-        return Batch(*map(list, zip(*shown, strict=True))) if shown else Batch([])  # type: ignore[arg-type]
+        return Batch(*map(list, zip(*shown, strict=True))) if shown else Batch([])

@@ -30,6 +30,7 @@ def run(e):
             DRAIN
 """
 _GROWN = "\nif len({0}) > 65536: e.grown({0})"
+_MOVED = "\nif e.unended or e.hold_unended: e.moved(COMMAND.name)"
 _NEXT = "if e.is_last(line):\n SHOW\n break\n"
 _TEMPLATES = {
     "=": "e.write(str(line) + newline)",
@@ -38,10 +39,10 @@ _TEMPLATES = {
     "D": "if newline not in ps: break\nps = ps.partition(newline)[2]\nDRAIN\nat = 0\ne.beat()\ncontinue",
     "e": "ps = e.execute(TEXT, ps)",
     "F": "e.write(e.name + newline)",
-    "g": "ps = hs",
-    "G": "ps += newline + hs" + _GROWN.format("ps"),
-    "h": "hs = ps",
-    "H": "hs += newline + ps" + _GROWN.format("hs"),
+    "g": "ps = hs" + _MOVED,
+    "G": "ps += newline + hs" + _GROWN.format("ps") + _MOVED,
+    "h": "hs = ps" + _MOVED,
+    "H": "hs += newline + ps" + _GROWN.format("hs") + _MOVED,
     "i": "e.write(TEXT)",
     "l": "e.list(ps, NUMBER)",
     "n": _NEXT + "SHOW\nDRAIN\nps = e.next_line()\nline += 1",
@@ -54,7 +55,7 @@ _TEMPLATES = {
     "R": "queue.append(('R', TEXT))",
     "w": "e.put_in(TEXT, ps)",
     "W": "e.put_first(ps, TEXT)",
-    "x": "ps, hs = hs, ps",
+    "x": "ps, hs = hs, ps" + _MOVED,
     "y": "ps = ps.translate(COMMAND.table)",
     "z": "ps = ''",
 }
@@ -183,7 +184,7 @@ class Compiler:
         if not command.text:
             return statements("SHOW\nbreak", **self.holes)
         if command.text not in self.labels:
-            raise Failure(f"can't find label for jump to `{command.text}'")
+            raise Failure(f"can't find label for jump to `{command.text}'", 4)
         return statements("at = N\ne.beat()\ncontinue", N=constant(self.labels[command.text]))
 
     def _substitution(self, command: Command) -> str:

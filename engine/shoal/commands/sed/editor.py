@@ -136,6 +136,7 @@ class Editor:
         self.source: Source | None = None
         self.pending: Iterator[str] = iter(())
         self.loaded, self.unended, self.name = 0, False, "-"
+        self.hold_unended = False
         self.line_readers.clear()
         for number, command in enumerate(self.script.commands):
             self.names[f"s{number}"] = Span(command.first == Address("line"))
@@ -205,6 +206,12 @@ class Editor:
     def grown(self, text: str) -> None:
         self.process.tick()
         self.process.afford(4 * len(text) + sum(map(len, self.output.lines)))
+
+    def moved(self, command: str) -> None:
+        """The lack of a final newline goes with the text, between the pattern and hold spaces."""
+        was, held = self.unended, self.hold_unended
+        self.unended, self.hold_unended = held if command in "gGx" else was, was if command in "hHx" else held
+        self.put = self.output.put_unended if self.unended else self.output.lines.append
 
     def write(self, text: str) -> None:
         self.output.write(text)

@@ -185,8 +185,7 @@ class Parser:
     def _pattern(self, source: str, flags: str) -> Pattern | None:
         def convert(escape: re.Match[str]) -> str:
             char = self._code(escape)
-            special = ".*[]^$\\" + "+?(){}|" * self.extended
-            return escape[0] if char is None else "\\" * (char in special) + char
+            return escape[0] if char is None else "\\" * (char == "\\") + char
 
         if not source:
             return None

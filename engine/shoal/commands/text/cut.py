@@ -123,7 +123,7 @@ def cut(
     return inputs.status
 
 
-def _delimiters(text: str) -> list[bytes]:
+def _delimiters(text: str) -> tuple[bytes, ...]:
     escapes = {"n": "\n", "t": "\t", "0": "", "b": "\b", "f": "\f", "r": "\r", "v": "\v"}
     found, rest = [], iter(text)
     for char in rest:
@@ -132,7 +132,7 @@ def _delimiters(text: str) -> list[bytes]:
                 raise Failure(f"delimiter list ends with an unescaped backslash: {text}")
             char = escapes.get(char, char)
         found.append(encode(char))
-    return found or [b""]
+    return tuple(found) or (b"",)
 
 
 def _interleaved(items: Iterator[bytes], delimiters: list[bytes]) -> Iterator[bytes]:
@@ -145,11 +145,11 @@ def _interleaved(items: Iterator[bytes], delimiters: list[bytes]) -> Iterator[by
 def paste(
     process: Process,
     files: Operands,
-    delimiters: Annotated[Sequence[bytes] | None, Option("-d", "--delimiters", parse=_delimiters)] = None,
+    delimiters: Annotated[tuple[bytes, ...], Option("-d", "--delimiters", parse=_delimiters)] = (b"\t",),
     serial: Annotated[bool, Option("-s", "--serial", help="join all the lines of each file")] = False,
     newline: Annotated[bytes, Option("-z", "--zero-terminated", const=b"\0", help="lines end in NUL")] = b"\n",
 ) -> int:
-    between = list(delimiters or [b"\t"])
+    between = list(delimiters)
     inputs = Inputs(process, files)
     if serial:
         for source in inputs:

@@ -58,9 +58,11 @@ def _fixed(number: int, scale: int, places: int) -> str:
 
 def _protect_negatives(words: list[str]) -> list[str]:
     for at, word in enumerate(words):
-        if word == "--":
+        if at and words[at - 1] in ("-s", "-f", "-ws", "--separator", "--format"):
+            continue
+        if word == "--" or word[:1] != "-":
             break
-        if word[:1] == "-" and word[1:2] in tuple("0123456789.") and (not at or words[at - 1] not in ("-s", "-f")):
+        if word[1:2] in tuple("0123456789."):
             return [*words[:at], "--", *words[at:]]
     return words
 

@@ -62,7 +62,7 @@ def _render(units: list[_Unit], row: bytes, offset: int) -> Iterator[str]:
                 else:
                     text += _convert(flags, kind, row[at : at + size].ljust(size, b"\0"), offset + at) + literal
             at += size
-            yield text[:-1] if turn == repeats - 1 > 0 and text[-1:].isspace() else text
+            yield text[:-1] if turn == repeats - 1 > 0 and parts[-1][-1:].isspace() else text
 
 
 @command("hexdump", "Dump files in hexadecimal and other formats.")

@@ -2,8 +2,9 @@
 
 import os
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Sequence
-from itertools import compress
+from itertools import chain, compress, repeat
 from operator import ne
 from typing import Annotated, Any
 
@@ -165,7 +166,10 @@ def _ordered(
     process: Process, lines: list[bytes], spans: list[range], columns: list[Column], options: SortOptions
 ) -> list[bytes]:
     if columns[0][0] is lines and len(columns) == 1 and len(lines) <= _MOST_AT_ONCE and not options.merge:
-        return sorted(set(lines) if options.unique else lines, reverse=columns[0][1])
+        if options.unique or 10 * len(set(sample := lines[:: len(lines) // 2000 + 1])) > 9 * len(sample):
+            return sorted(set(lines) if options.unique else lines, reverse=columns[0][1])
+        counts = Counter(lines)  # Many repeat, and counting is quicker than comparing.
+        return list(chain.from_iterable(repeat(line, counts[line]) for line in sorted(counts, reverse=columns[0][1])))
     process.reserve(64 * len(lines))
     order = _merged(process, spans, columns) if options.merge else list(range(len(lines)))
     for values, descending in () if options.merge else reversed(columns):

@@ -83,7 +83,8 @@ def _summarise(source: Source, output: Stream, options: UniqOptions) -> None:
 
 def _list_groups(source: Source, output: Stream, options: UniqOptions) -> None:
     style = options.group or options.all_repeated
-    shown_any, waiting = False, None
+    shown_any = False
+    waiting: list[bytes] | None = None  # what comes before the next line that is shown, if that opens a group
     for lines, starts in _with_starts(source, options):
         kept, opens = [], set(starts)
         for index, line in enumerate(lines):
