@@ -24,7 +24,9 @@ running = _Running()
 
 def _callback(call: HostCall) -> Any:
     function = call.function
-    unpack = struct.Struct("<" + "".join(f"{code}{16 - struct.calcsize(code)}x" for code in call.parameters)).unpack_from
+    unpack = struct.Struct(
+        "<" + "".join(f"{code}{16 - struct.calcsize(code)}x" for code in call.parameters)
+    ).unpack_from
     error_sign = 1 if call.module == WASI else -1
 
     def carry(environment: int, caller: int, address: int, count: int) -> int:

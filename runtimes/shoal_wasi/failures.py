@@ -5,7 +5,10 @@ import re
 _ABORTED, _ARITHMETIC, _SEGMENTATION, _CANNOT_RUN = 134, 136, 139, 126
 _TRAPS = {
     "call stack exhausted": ("stack overflow (the recursion is too deep)", _SEGMENTATION),
-    "out of bounds memory access": ("out of bounds memory access (a bad pointer, or too deep a recursion)", _SEGMENTATION),
+    "out of bounds memory access": (
+        "out of bounds memory access (a bad pointer, or too deep a recursion)",
+        _SEGMENTATION,
+    ),
     "unreachable": ("it aborted (an unreachable instruction was run)", _ABORTED),
     "integer": (None, _ARITHMETIC),
 }

@@ -111,7 +111,9 @@ class Host:
             made.append(images.memory_module(bytes(guest.store.memory()), stack_size))
             return 0
 
-        _, output = self._clean_room([name], _CLEAN_ENVIRONMENT, lambda system: self._run(system, start, confined=False))
+        _, output = self._clean_room(
+            [name], _CLEAN_ENVIRONMENT, lambda system: self._run(system, start, confined=False)
+        )
         if not made:
             raise RuntimeError(f"the warm image of {name} could not be made: {output.decode(errors='replace')}")
         return made[0]

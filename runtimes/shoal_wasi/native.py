@@ -162,10 +162,16 @@ class Engine(_Owned):
             **dict.fromkeys(("wasm_threads", "wasm_gc", "wasm_multi_memory", "wasm_memory64"), False),
         }
         if not settings.reserve_address_space:
-            options |= {"memory_reservation": 0, "memory_reservation_for_growth": 64 << 20, "memory_guard_size": 1 << 16}
+            options |= {
+                "memory_reservation": 0,
+                "memory_reservation_for_growth": 64 << 20,
+                "memory_guard_size": 1 << 16,
+            }
         config = _bind("wasm_config_new", _P)()
         for name, value in options.items():
-            _bind(f"wasmtime_config_{name}_set", None, _P, c_bool if isinstance(value, bool) else c_uint64)(config, value)
+            _bind(f"wasmtime_config_{name}_set", None, _P, c_bool if isinstance(value, bool) else c_uint64)(
+                config, value
+            )
         super().__init__(_engine_new(config), _engine_delete)
 
     def increment_epoch(self) -> None:

@@ -110,7 +110,13 @@ class System(Protocol):
     def umask(self, mask: int) -> int: ...
 
     def spawn(
-        self, path: str, argv: Sequence[str], env: Mapping[str, str], cwd: str | None, fds: Mapping[int, int], inherit: bool
+        self,
+        path: str,
+        argv: Sequence[str],
+        env: Mapping[str, str],
+        cwd: str | None,
+        fds: Mapping[int, int],
+        inherit: bool,
     ) -> int:
         """`fds` maps the child's descriptors to ours. With `inherit`, it also gets those that we started with."""
 

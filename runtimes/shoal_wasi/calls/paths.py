@@ -27,7 +27,16 @@ def open_flags(how: int, fd_flags: int, *, reading: bool, writing: bool, follow:
 
 @wasi("iIIIIQQII")
 def path_open(
-    guest: Guest, fd: int, lookup: int, path: int, size: int, how: int, rights: int, inherited: int, flags: int, out: int
+    guest: Guest,
+    fd: int,
+    lookup: int,
+    path: int,
+    size: int,
+    how: int,
+    rights: int,
+    inherited: int,
+    flags: int,
+    out: int,
 ) -> None:
     """The new descriptor gets those of the rights asked for that the folder passes on and that suit the file."""
     follow = bool(lookup & abi.FOLLOW_SYMLINKS)
@@ -40,7 +49,7 @@ def path_open(
         raise error(errno.EINVAL)
 
     allowed = guest.handle(fd).inherited_rights
-    rights &= allowed
+    rights = (rights | (Right.FD_TELL if rights & Right.FD_SEEK else 0)) & allowed
     writing = bool(rights & (Right.FD_WRITE if how & abi.ONLY_DIRECTORY else Right.WRITING))
     mode = open_flags(how, flags, reading=bool(rights & Right.FD_READ), writing=writing, follow=follow)
     opened = guest.files.open(place, mode, 0o666)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable
 from importlib import metadata
 from pathlib import Path, PurePosixPath
@@ -45,6 +46,8 @@ class Packages:
             raise ValueError(f"python_packages: {requirement.name!r} is not installed on the host") from None
         if chosen and not requirement.specifier.contains(distribution.version, prereleases=True):
             raise ValueError(f"python_packages: the host has {name} {distribution.version}, not {requirement}")
+        if chosen and json.loads(distribution.read_text("direct_url.json") or "{}").get("dir_info", {}).get("editable"):
+            raise ValueError(f"python_packages: {name} is an editable install; install it plainly, or mount its folder")
         self.distributions[name] = distribution
         for extra in {"", *requirement.extras}:
             if (name, extra) not in self._followed:

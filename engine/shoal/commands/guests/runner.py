@@ -34,9 +34,13 @@ class Runner:
         return _as_process(process, GuestSystem(process, self._bytecode), lambda system: self._host.run(name, system))
 
     def run_wasm(self, process: Process, wasm: bytes) -> int:
-        return _as_process(process, GuestSystem(process, _no_bytecode), lambda system: self._host.run_wasm(wasm, system))
+        return _as_process(
+            process, GuestSystem(process, _no_bytecode), lambda system: self._host.run_wasm(wasm, system)
+        )
 
-    def _run_clean(self, argv: Sequence[str], env: Mapping[str, str], work: Callable[[System], int]) -> tuple[int, bytes]:
+    def _run_clean(
+        self, argv: Sequence[str], env: Mapping[str, str], work: Callable[[System], int]
+    ) -> tuple[int, bytes]:
         return self._clean_room.run(
             argv, env, lambda process: _as_process(process, GuestSystem(process, _no_bytecode), work)
         )

@@ -46,7 +46,13 @@ class GuestSystem:
     # Children
 
     def spawn(
-        self, path: str, argv: Sequence[str], env: Mapping[str, str], cwd: str | None, fds: Mapping[int, int], inherit: bool
+        self,
+        path: str,
+        argv: Sequence[str],
+        env: Mapping[str, str],
+        cwd: str | None,
+        fds: Mapping[int, int],
+        inherit: bool,
     ) -> int:
         process = self._process
         table: dict[int, OpenFile | None] = {

@@ -19,7 +19,9 @@
     if (!loaded.has(name)) {
       const module = { exports: {} };
       loaded.set(name, module);
-      const source = readSource(`${ROOT}/${name.startsWith("internal/") ? name : "modules/" + name.replace("/", ".")}.js`);
+      const source = readSource(
+        `${ROOT}/${name.startsWith("internal/") ? name : "modules/" + name.replace("/", ".")}.js`,
+      );
       const wrapped = `(function (module, require, native) { "use strict"; ${source}\n})`;
       native.evaluate(wrapped, `node:${name}`, false, false)(module, require, native);
     }
@@ -27,7 +29,10 @@
   }
 
   const listing = native.decodeUtf8(scratch.subarray(0, native.listdir(`${ROOT}/modules`, scratch)));
-  const names = listing.split("\0").filter(Boolean).map((file) => file.slice(0, -3).replace(".", "/"));
+  const names = listing
+    .split("\0")
+    .filter(Boolean)
+    .map((file) => file.slice(0, -3).replace(".", "/"));
   const builtins = require("internal/builtins");
   for (const name of names) builtins.set(name, undefined);
   require("internal/globals");

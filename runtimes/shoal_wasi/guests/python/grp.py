@@ -16,7 +16,9 @@ def getgrall() -> list[struct_group]:
             rows = [line.rstrip("\n").split(":") for line in file]
     except OSError:
         return []
-    return [struct_group(row[0], row[1], int(row[2]), row[3].replace(",", " ").split()) for row in rows if len(row) == 4]
+    return [
+        struct_group(row[0], row[1], int(row[2]), row[3].replace(",", " ").split()) for row in rows if len(row) == 4
+    ]
 
 
 def getgrgid(id: int) -> struct_group:

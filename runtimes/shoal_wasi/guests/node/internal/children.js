@@ -10,18 +10,21 @@ const joined = (strings) => bytesOf(strings.map((string) => `${string}\0`).join(
 function readArguments(file, args, options) {
   if (!Array.isArray(args) && args !== undefined && args !== null) return readArguments(file, [], args);
   const argv = [file, ...(args ?? [])].map(String);
-  if (argv.some((word) => word.includes("\0"))) throw coded(TypeError, "ERR_INVALID_ARG_VALUE", "An argument must be a string without null bytes");
+  if (argv.some((word) => word.includes("\0")))
+    throw coded(TypeError, "ERR_INVALID_ARG_VALUE", "An argument must be a string without null bytes");
   const { shell } = options ?? {};
   return { ...options, argv: shell ? [shell === true ? "/bin/sh" : shell, "-c", argv.join(" ")] : argv };
 }
 
 // For each of the child's descriptors: `theirs`, which it gets; and for a pipe, `ours`.
 function openStdio(stdio = "pipe") {
-  const choices = typeof stdio === "string" ? [stdio, stdio, stdio] : [0, 1, 2].map((fd) => stdio[fd]).concat(stdio.slice(3));
+  const choices =
+    typeof stdio === "string" ? [stdio, stdio, stdio] : [0, 1, 2].map((fd) => stdio[fd]).concat(stdio.slice(3));
   return choices.map((choice, fd) => {
     if (choice === "inherit") return { theirs: fd };
     if (choice === "ignore") return { theirs: require("fs").openSync("/dev/null", "r+"), temporary: true };
-    if (choice === "ipc") throw coded(Error, "ERR_FEATURE_UNAVAILABLE_ON_PLATFORM", "IPC channels are not supported in this sandbox");
+    if (choice === "ipc")
+      throw coded(Error, "ERR_FEATURE_UNAVAILABLE_ON_PLATFORM", "IPC channels are not supported in this sandbox");
     if (choice !== "pipe" && choice !== undefined && choice !== null) return { theirs: choice.fd ?? choice };
     const ends = new Int32Array(2);
     check(native.pipe(new Uint8Array(ends.buffer)), "pipe");
@@ -34,11 +37,18 @@ function start({ argv, cwd = "", env = process.env, stdio }, syscall) {
   const [file] = argv;
   const channels = openStdio(stdio);
   const fds = new Uint8Array(Int32Array.from(channels.flatMap(({ theirs }, fd) => [fd, theirs])).buffer);
-  const variables = joined(Object.entries(env).filter(([, value]) => value !== undefined).map(([name, value]) => `${name}=${value}`));
+  const variables = joined(
+    Object.entries(env)
+      .filter(([, value]) => value !== undefined)
+      .map(([name, value]) => `${name}=${value}`),
+  );
   const folder = cwd instanceof URL ? require("url").fileURLToPath(cwd) : (cwd ?? "");
   let pid = errno.ENOENT;
-  for (const path of file.includes("/") ? [file] : (env.PATH ?? DEFAULT_PATH).split(":").map((entry) => `${entry || "."}/${file}`)) {
-    if (pid === errno.ENOENT || pid === errno.ENOTDIR) pid = native.spawn(path, joined(argv), variables, folder, fds, 0);
+  for (const path of file.includes("/")
+    ? [file]
+    : (env.PATH ?? DEFAULT_PATH).split(":").map((entry) => `${entry || "."}/${file}`)) {
+    if (pid === errno.ENOENT || pid === errno.ENOTDIR)
+      pid = native.spawn(path, joined(argv), variables, folder, fds, 0);
   }
   for (const { theirs, temporary } of channels) if (temporary) native.close(theirs);
   const pipes = channels.map(({ ours }) => ours);
@@ -47,7 +57,13 @@ function start({ argv, cwd = "", env = process.env, stdio }, syscall) {
 
 function spawnError(result, syscall, [path, ...spawnargs]) {
   const { code } = systemError(result, syscall);
-  return Object.assign(new Error(`${syscall} ${path} ${code}`), { errno: result, code, syscall: `${syscall} ${path}`, path, spawnargs });
+  return Object.assign(new Error(`${syscall} ${path} ${code}`), {
+    errno: result,
+    code,
+    syscall: `${syscall} ${path}`,
+    path,
+    spawnargs,
+  });
 }
 
 // Returns `null` while the child is running.

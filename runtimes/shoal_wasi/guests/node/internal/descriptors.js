@@ -9,7 +9,7 @@ const CHUNK = 1 << 16;
 const [SET_FLAGS, NONBLOCK] = [4, 4];
 
 function writeAll(fd, bytes) {
-  for (let done = 0; done < bytes.length; ) {
+  for (let done = 0; done < bytes.length;) {
     const size = native.write(fd, done ? bytes.subarray(done) : bytes);
     if (size !== errno.EINTR) done += check(size, "write");
   }
@@ -27,7 +27,7 @@ function readChunk(fd, most = CHUNK) {
 
 function readAll(fd, expectedSize = 0) {
   const chunks = [];
-  for (let chunk; (chunk = readChunk(fd, chunks.length ? CHUNK : expectedSize || 4096)); ) chunks.push(chunk);
+  for (let chunk; (chunk = readChunk(fd, chunks.length ? CHUNK : expectedSize || 4096));) chunks.push(chunk);
   return chunks.length === 1 ? chunks[0] : Buffer.concat(chunks);
 }
 

@@ -5,7 +5,8 @@ const STEP = 8192;
 
 function fromCodes(codes) {
   let text = "";
-  for (let start = 0; start < codes.length; start += STEP) text += String.fromCharCode(...codes.subarray(start, start + STEP));
+  for (let start = 0; start < codes.length; start += STEP)
+    text += String.fromCharCode(...codes.subarray(start, start + STEP));
   return text;
 }
 
@@ -17,7 +18,11 @@ function toCodes(Type, text) {
 
 // Node skips whatever is not of the alphabet, and stops at padding.
 function fromBase64(text) {
-  const digits = text.split("=")[0].replaceAll("-", "+").replaceAll("_", "/").replace(/[^A-Za-z0-9+/]/g, "");
+  const digits = text
+    .split("=")[0]
+    .replaceAll("-", "+")
+    .replaceAll("_", "/")
+    .replace(/[^A-Za-z0-9+/]/g, "");
   return Uint8Array.fromBase64(digits.length % 4 === 1 ? digits.slice(0, -1) : digits);
 }
 

@@ -1,6 +1,7 @@
 // Deep comparison, strict and loose, for `assert` and `util`.
 const tagOf = (value) => Object.prototype.toString.call(value);
-const keysOf = (value) => Reflect.ownKeys(value).filter((key) => Object.prototype.propertyIsEnumerable.call(value, key));
+const keysOf = (value) =>
+  Reflect.ownKeys(value).filter((key) => Object.prototype.propertyIsEnumerable.call(value, key));
 
 function deepEqual(a, b, strict, comparing = new Map()) {
   if (Object.is(a, b)) return true;

@@ -11,9 +11,11 @@ const PATH_MAX = 4096;
 
 function pathOf(given) {
   if (given instanceof URL) return require("url").fileURLToPath(given);
-  if (typeof given !== "string" && !Buffer.isBuffer(given)) throw wrongType("path", "of type string or an instance of Buffer or URL", given);
+  if (typeof given !== "string" && !Buffer.isBuffer(given))
+    throw wrongType("path", "of type string or an instance of Buffer or URL", given);
   const path = String(given);
-  if (path.includes("\0")) throw coded(TypeError, "ERR_INVALID_ARG_VALUE", "The argument 'path' must be a string without null bytes");
+  if (path.includes("\0"))
+    throw coded(TypeError, "ERR_INVALID_ARG_VALUE", "The argument 'path' must be a string without null bytes");
   return path;
 }
 
@@ -65,21 +67,27 @@ function writeFile(file, data, options) {
 }
 
 function read(fd, buffer, ...rest) {
-  const given = typeof rest[0] === "object" && rest[0] !== null ? rest[0] : { offset: rest[0], length: rest[1], position: rest[2] };
+  const given =
+    typeof rest[0] === "object" && rest[0] !== null ? rest[0] : { offset: rest[0], length: rest[1], position: rest[2] };
   const offset = given.offset ?? 0;
   const target = bytesOf(buffer).subarray(offset, offset + (given.length ?? Infinity));
-  return check((given.position ?? -1) < 0 ? native.read(fd, target) : native.pread(fd, target, Number(given.position)), "read");
+  return check(
+    (given.position ?? -1) < 0 ? native.read(fd, target) : native.pread(fd, target, Number(given.position)),
+    "read",
+  );
 }
 
 function write(fd, data, ...rest) {
   const isText = typeof data === "string";
   const position = (isText ? rest[0] : rest[2]) ?? -1;
-  const bytes = isText ? bytesOf(data, rest[1]) : bytesOf(data).subarray(rest[0] ?? 0, (rest[0] ?? 0) + (rest[1] ?? Infinity));
+  const bytes = isText
+    ? bytesOf(data, rest[1])
+    : bytesOf(data).subarray(rest[0] ?? 0, (rest[0] ?? 0) + (rest[1] ?? Infinity));
   return check(position < 0 ? native.write(fd, bytes) : native.pwrite(fd, bytes, position), "write");
 }
 
 function names(folder) {
-  for (let out = new Uint8Array(PATH_MAX); ; ) {
+  for (let out = new Uint8Array(PATH_MAX); ;) {
     const size = check(native.listdir(folder, out), "scandir", folder);
     if (size <= out.length) return native.decodeUtf8(out.subarray(0, size)).split("\0").slice(0, -1);
     out = new Uint8Array(size);
@@ -136,7 +144,8 @@ function rm(given, { recursive = false, force = false } = {}) {
   const status = lstat(path, { throwIfNoEntry: !force });
   if (!status) return undefined;
   if (!status.isDirectory()) return unlink(path);
-  if (!recursive) throw coded(Error, "ERR_FS_EISDIR", `Path is a directory: rm returned EISDIR (is a directory) ${path}`);
+  if (!recursive)
+    throw coded(Error, "ERR_FS_EISDIR", `Path is a directory: rm returned EISDIR (is a directory) ${path}`);
   for (const name of names(path)) rm(`${path}/${name}`, { recursive, force });
   return rmdir(path);
 }
@@ -157,8 +166,10 @@ function cp(from, to, options = {}) {
   const status = options.dereference ? stat(source) : lstat(source);
   mkdir(paths.dirname(target), { recursive: true });
   if (status.isDirectory()) {
-    if (!options.recursive) throw coded(Error, "ERR_FS_EISDIR", `Recursive option not enabled, cannot copy a directory: ${source}`);
-    if (`${paths.resolve(target)}/`.startsWith(`${paths.resolve(source)}/`)) throw coded(Error, "ERR_FS_CP_EINVAL", `Cannot copy ${source} to a subdirectory of self ${target}`);
+    if (!options.recursive)
+      throw coded(Error, "ERR_FS_EISDIR", `Recursive option not enabled, cannot copy a directory: ${source}`);
+    if (`${paths.resolve(target)}/`.startsWith(`${paths.resolve(source)}/`))
+      throw coded(Error, "ERR_FS_CP_EINVAL", `Cannot copy ${source} to a subdirectory of self ${target}`);
     mkdir(target, { recursive: true, mode: status.mode });
     for (const name of names(source)) cp(paths.join(source, name), paths.join(target, name), options);
   } else if (options.force === false && exists(target)) {
@@ -179,11 +190,14 @@ function exists(path) {
   }
 }
 
-const onTwoPaths = (name) => (first, second) => void check(native[name](pathOf(first), pathOf(second)), name, pathOf(first), pathOf(second));
+const onTwoPaths = (name) => (first, second) =>
+  void check(native[name](pathOf(first), pathOf(second)), name, pathOf(first), pathOf(second));
 const symlink = onTwoPaths("symlink");
 const readlink = (path) => textFrom(native.readlink, "readlink", path);
-const chmod = (path, mode) => void check(native.chmod(WORKING_FOLDER, pathOf(path), modeOf(mode)), "chmod", pathOf(path));
-const utimes = (path, atime, mtime) => void check(native.utimes(pathOf(path), microseconds(atime), microseconds(mtime), 1), "utime", pathOf(path));
+const chmod = (path, mode) =>
+  void check(native.chmod(WORKING_FOLDER, pathOf(path), modeOf(mode)), "chmod", pathOf(path));
+const utimes = (path, atime, mtime) =>
+  void check(native.utimes(pathOf(path), microseconds(atime), microseconds(mtime), 1), "utime", pathOf(path));
 const ftruncate = (fd, size = 0) => void check(native.ftruncate(fd, size), "ftruncate");
 
 const onPaths = {

@@ -3,7 +3,8 @@ Error.prepareStackTrace = require("internal/errors").formatStack;
 Math.random = native.randomNumber;
 
 function define(values) {
-  for (const [name, value] of Object.entries(values)) Object.defineProperty(globalThis, name, { value, writable: true, configurable: true });
+  for (const [name, value] of Object.entries(values))
+    Object.defineProperty(globalThis, name, { value, writable: true, configurable: true });
 }
 
 const { URL, URLSearchParams } = require("url");

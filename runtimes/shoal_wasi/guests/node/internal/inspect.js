@@ -36,7 +36,10 @@ function describePrimitive(state, value) {
   const shown = extra > 0 ? value.slice(0, -extra) : value;
   const splits = state.compact !== true && shown.length > 16 && shown.length > state.breakLength - state.indent - 4;
   const lines = splits ? shown.split(/(?<=\n)/) : [shown];
-  return lines.map(quote).join(` +\n${" ".repeat(state.indent + 2)}`) + (extra > 0 ? `... ${plural(extra, "more character")}` : "");
+  return (
+    lines.map(quote).join(` +\n${" ".repeat(state.indent + 2)}`) +
+    (extra > 0 ? `... ${plural(extra, "more character")}` : "")
+  );
 }
 
 function describe(state, value, level) {
@@ -211,9 +214,19 @@ function describeObject(state, value, level) {
 }
 
 function inspect(value, options, depth, colors) {
-  const given = typeof options === "object" ? options : { showHidden: Boolean(options), ...(depth !== undefined && { depth }), colors };
+  const given =
+    typeof options === "object"
+      ? options
+      : { showHidden: Boolean(options), ...(depth !== undefined && { depth }), colors };
   const chosen = { ...inspect.defaultOptions, ...given };
-  const state = { ...chosen, options: chosen, depth: chosen.depth ?? Infinity, indent: 0, ancestors: [], cycles: new Map() };
+  const state = {
+    ...chosen,
+    options: chosen,
+    depth: chosen.depth ?? Infinity,
+    indent: 0,
+    ancestors: [],
+    cycles: new Map(),
+  };
   return describe(state, value, 0);
 }
 inspect.custom = CUSTOM;
@@ -226,7 +239,8 @@ function formatString(value) {
   return ownWording ? String(value) : inspect(value, { depth: 0 });
 }
 
-const numeric = (convert) => (value) => inspect(typeof value === "bigint" ? value : typeof value === "symbol" ? NaN : convert(value));
+const numeric = (convert) => (value) =>
+  inspect(typeof value === "bigint" ? value : typeof value === "symbol" ? NaN : convert(value));
 const SPECIFIERS = {
   s: formatString,
   d: numeric(Number),

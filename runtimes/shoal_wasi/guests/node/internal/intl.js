@@ -1,5 +1,12 @@
 // As much of Intl as scripts commonly use. The engine has no locale data, so any other locale or option is refused.
-const SEPARATORS = { en: [",", "."], "en-US": [",", "."], "en-GB": [",", "."], "en-CA": [",", "."], de: [".", ","], "de-DE": [".", ","] };
+const SEPARATORS = {
+  en: [",", "."],
+  "en-US": [",", "."],
+  "en-GB": [",", "."],
+  "en-CA": [",", "."],
+  de: [".", ","],
+  "de-DE": [".", ","],
+};
 const CURRENCIES = { USD: "$", EUR: "€", GBP: "£", JPY: "¥", INR: "₹" };
 const MONTHS = "January February March April May June July August September October November December".split(" ");
 const DAYS = "Sunday Monday Tuesday Wednesday Thursday Friday Saturday".split(" ");
@@ -26,13 +33,23 @@ function refuseOthers(options, known) {
 // Rounds half away from zero on the decimal digits, as Intl does and toFixed does not.
 function roundedDigits(number, places) {
   const [digits, exponent = 0] = String(number).split("e");
-  const scaled = typeof number === "bigint" ? number * 10n ** BigInt(places) : BigInt(Math.round(Number(`${digits}e${Number(exponent) + places}`)));
+  const scaled =
+    typeof number === "bigint"
+      ? number * 10n ** BigInt(places)
+      : BigInt(Math.round(Number(`${digits}e${Number(exponent) + places}`)));
   const text = String(scaled).padStart(places + 1, "0");
   return [text.slice(0, text.length - places), text.slice(text.length - places)];
 }
 
 function formatNumber(value, locales, options = {}) {
-  refuseOthers(options, ["style", "currency", "minimumFractionDigits", "maximumFractionDigits", "minimumIntegerDigits", "useGrouping"]);
+  refuseOthers(options, [
+    "style",
+    "currency",
+    "minimumFractionDigits",
+    "maximumFractionDigits",
+    "minimumIntegerDigits",
+    "useGrouping",
+  ]);
   const [group, point] = SEPARATORS[chooseLocale(locales, Object.keys(SEPARATORS))];
   const { style = "decimal", currency } = options;
   if (!["decimal", "currency", "percent"].includes(style)) throw unsupported(`The style ${style}`);
@@ -78,7 +95,9 @@ const named = (name, style) => (style === "long" ? name : name.slice(0, style ==
 function dateText(fields, locale, options) {
   const inWords = ["long", "short", "narrow"].includes(options.month);
   const padded = (part) => options[part] === "2-digit" || (part !== "year" && !inWords && !/^en(-US)?$/.test(locale));
-  const [year, month, day] = ["year", "month", "day"].map((part) => options[part] && (padded(part) ? twoDigits(fields[part]) : fields[part]));
+  const [year, month, day] = ["year", "month", "day"].map(
+    (part) => options[part] && (padded(part) ? twoDigits(fields[part]) : fields[part]),
+  );
   const join = (parts, separator) => parts.filter(Boolean).join(separator);
   const weekday = options.weekday && named(DAYS[fields.weekday], options.weekday);
   if (!inWords) {
@@ -86,7 +105,13 @@ function dateText(fields, locale, options) {
     return join([weekday, join(order, locale === "en-CA" ? "-" : "/")], ", ");
   }
   const name = named(MONTHS[fields.month - 1], options.month);
-  return join([weekday, locale === "en-GB" ? join([day, name, year], " ") : join([join([name, day], " "), year], day ? ", " : " ")], ", ");
+  return join(
+    [
+      weekday,
+      locale === "en-GB" ? join([day, name, year], " ") : join([join([name, day], " "), year], day ? ", " : " "),
+    ],
+    ", ",
+  );
 }
 
 function timeText(fields, locale, options) {
@@ -114,7 +139,9 @@ function formatDate(date, locales, given = {}, usualParts) {
 function collationKeys(text, numeric) {
   const decomposed = text.normalize("NFD");
   const bare = decomposed.replace(/[\u0300-\u036f]/g, "");
-  let letters = bare.toLowerCase().replace(/[^a-z0-9\x80-\uffff]/g, (mark) => String.fromCharCode(PUNCTUATION.indexOf(mark) + 1));
+  let letters = bare
+    .toLowerCase()
+    .replace(/[^a-z0-9\x80-\uffff]/g, (mark) => String.fromCharCode(PUNCTUATION.indexOf(mark) + 1));
   if (numeric) letters = letters.replace(/\d+/g, (digits) => digits.padStart(40, "0"));
   return [letters, decomposed.toLowerCase().replace(/[^\u0300-\u036f]/g, " "), bare.replace(/\p{Lu}/gu, "\uffff")];
 }
@@ -122,13 +149,16 @@ function collationKeys(text, numeric) {
 function compareText(a, b, { numeric = false, sensitivity = "variant" } = {}) {
   if (!numeric && /^[a-z]*$/.test(a + b)) return a < b ? -1 : Number(a > b);
   const [first, second] = [a, b].map((text) => collationKeys(String(text), numeric));
-  const level = { base: [0], accent: [0, 1], case: [0, 2], variant: [0, 1, 2] }[sensitivity].find((index) => first[index] !== second[index]);
+  const level = { base: [0], accent: [0, 1], case: [0, 2], variant: [0, 1, 2] }[sensitivity].find(
+    (index) => first[index] !== second[index],
+  );
   if (level === undefined) return 0;
   return first[level] < second[level] ? -1 : 1;
 }
 
 function defineMethods(prototype, methods) {
-  for (const [name, value] of Object.entries(methods)) Object.defineProperty(prototype, name, { value, writable: true, configurable: true });
+  for (const [name, value] of Object.entries(methods))
+    Object.defineProperty(prototype, name, { value, writable: true, configurable: true });
 }
 
 const USUAL_DATE = ["year", "month", "day"];
@@ -139,7 +169,11 @@ for (const { prototype } of [Number, BigInt]) {
     },
   });
 }
-for (const [name, parts] of Object.entries({ toLocaleDateString: USUAL_DATE, toLocaleTimeString: TIME_PARTS, toLocaleString: [...USUAL_DATE, ...TIME_PARTS] })) {
+for (const [name, parts] of Object.entries({
+  toLocaleDateString: USUAL_DATE,
+  toLocaleTimeString: TIME_PARTS,
+  toLocaleString: [...USUAL_DATE, ...TIME_PARTS],
+})) {
   defineMethods(Date.prototype, {
     [name](locales, options) {
       return formatDate(this, locales, options, parts);

@@ -1,12 +1,17 @@
 // Arranges the entries of an inspected value: on one line, in columns, or one to a line.
-const WIDE = /[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\ufe30-\ufe6f\uff00-\uff60\uffe0-\uffe6]|\p{Emoji_Presentation}/gu;
+const WIDE =
+  /[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\ufe30-\ufe6f\uff00-\uff60\uffe0-\uffe6]|\p{Emoji_Presentation}/gu;
 const GAP = ", ".length;
 
 const withoutColour = (text) => text.replace(/\x1b\[[0-9;?]*[A-Za-z]/g, "");
 
 function displayWidth(text) {
   if (/^[ -~]*$/.test(text)) return text.length;
-  return [...withoutColour(text).replace(/\p{Mn}/gu, "").replace(WIDE, "..")].length;
+  return [
+    ...withoutColour(text)
+      .replace(/\p{Mn}/gu, "")
+      .replace(WIDE, ".."),
+  ].length;
 }
 
 // Puts the short entries of a long list into rows, aiming at a block that looks roughly square.
@@ -44,8 +49,10 @@ function arrange(state, entries, { label, open, close, list, levelsBelow }) {
   const start = label ? `${label} ${open}` : open;
   if (levelsBelow < compact && rows.length === entries.length) {
     const text = rows.join(", ");
-    const length = (state.colors ? withoutColour(text) : text).length + GAP + state.indent + open.length + label.length + 10;
-    if (length <= state.breakLength && !text.includes("\n") && !label.includes("\n")) return `${start} ${text} ${close}`;
+    const length =
+      (state.colors ? withoutColour(text) : text).length + GAP + state.indent + open.length + label.length + 10;
+    if (length <= state.breakLength && !text.includes("\n") && !label.includes("\n"))
+      return `${start} ${text} ${close}`;
   }
   const newline = `\n${" ".repeat(state.indent)}`;
   return `${start}${newline}  ${rows.join(`,${newline}  `)}${newline}${close}`;

@@ -38,7 +38,12 @@ function readSource(file) {
 }
 
 function compileCommonJs(source, file) {
-  return native.evaluate(`(function (exports, require, module, __filename, __dirname) {${source}\n})`, file, false, false);
+  return native.evaluate(
+    `(function (exports, require, module, __filename, __dirname) {${source}\n})`,
+    file,
+    false,
+    false,
+  );
 }
 
 // Tries `compile`. If the source is valid only as an ES module, returns `null`.
@@ -83,7 +88,8 @@ function load(file, parent, compiled) {
       module.exports = parseJson(file);
     } else {
       const body = compiled ?? compileFile(readSource(file), file);
-      if (!body) throw coded(Error, "ERR_REQUIRE_ESM", `require() of ES Module ${file} not supported. Use import() instead.`);
+      if (!body)
+        throw coded(Error, "ERR_REQUIRE_ESM", `require() of ES Module ${file} not supported. Use import() instead.`);
       body.call(module.exports, module.exports, makeRequire(module), module, file, module.path);
     }
   } catch (error) {
@@ -115,7 +121,10 @@ function readModule(file) {
   const names = file.endsWith(".json") ? [] : Object.keys(Object(exports)).filter((name) => name !== "default");
   return [
     `const all = globalThis[Symbol.for("${LOAD}")](${JSON.stringify(file)}); export default all;`,
-    ...names.map((name, index) => `const $${index} = all[${JSON.stringify(name)}]; export { $${index} as ${JSON.stringify(name)} };`),
+    ...names.map(
+      (name, index) =>
+        `const $${index} = all[${JSON.stringify(name)}]; export { $${index} as ${JSON.stringify(name)} };`,
+    ),
   ].join("\n");
 }
 

@@ -172,7 +172,8 @@ module.exports = {
   watch: (fd, events, callback) => watchers.set(fd, { events, callback }),
   unwatch: (fd) => watchers.delete(fd),
   nextTick: (callback, ...args) => void ticks.push([requireType("callback", "function", callback), args]),
-  trackRejection: (promise, reason, handled) => (handled ? rejections.delete(promise) : rejections.set(promise, reason)),
+  trackRejection: (promise, reason, handled) =>
+    handled ? rejections.delete(promise) : rejections.set(promise, reason),
   timers: {
     setTimeout: (callback, delay, ...args) => new Timeout(callback, Number(delay), args, false),
     setInterval: (callback, delay, ...args) => new Timeout(callback, Number(delay), args, true),

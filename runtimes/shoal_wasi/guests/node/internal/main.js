@@ -26,11 +26,20 @@ QuickJS, with these of Node's modules: ${[...builtins.keys()].join(", ")}
   --test                run test files
   -v, --version
 `;
-const ALIASES = { "-e": "--eval", "-p": "--print", "-pe": "--print", "-c": "--check", "-r": "--require", "-v": "--version", "-h": "--help" };
+const ALIASES = {
+  "-e": "--eval",
+  "-p": "--print",
+  "-pe": "--print",
+  "-c": "--check",
+  "-r": "--require",
+  "-v": "--version",
+  "-h": "--help",
+};
 const WITH_VALUE = ["--eval", "--require", "--input-type", "--env-file", "--test-reporter", "--test-name-pattern"];
 const SWITCHES = ["--print", "--check", "--version", "--help", "--test"];
 // Each asks for what is already so: there are no warnings, no source maps, and no heap limit but the sandbox's.
-const ALREADY_SO = /^--(no-warnings|no-deprecation|trace-(warnings|uncaught)|max-old-space-size|experimental-(modules|json-modules|detect-module))$/;
+const ALREADY_SO =
+  /^--(no-warnings|no-deprecation|trace-(warnings|uncaught)|max-old-space-size|experimental-(modules|json-modules|detect-module))$/;
 
 function fail(message, status) {
   writeAll(2, bytesOf(`${message}\n`));
@@ -64,8 +73,15 @@ function runText(source, name, options) {
   const module = new loader.Module(path.resolve(name), undefined);
   const asModule = () => native.evaluate(source, module.filename, true, Boolean(options["--check"]));
   if (options["--input-type"] === "module") return asModule();
-  Object.assign(globalThis, { module, exports: module.exports, require: loader.makeRequire(module), __filename: name, __dirname: "." });
-  for (const [builtin, exports] of builtins) if (!(builtin in globalThis) && builtin !== "test") globalThis[builtin] = exports;
+  Object.assign(globalThis, {
+    module,
+    exports: module.exports,
+    require: loader.makeRequire(module),
+    __filename: name,
+    __dirname: ".",
+  });
+  for (const [builtin, exports] of builtins)
+    if (!(builtin in globalThis) && builtin !== "test") globalThis[builtin] = exports;
   if (loader.unlessModule(source, name, () => native.evaluate(source, name, false, true)) === null) return asModule();
   if (options["--check"]) return undefined;
   const value = native.evaluate(source, name, false, false);
@@ -102,7 +118,8 @@ function uncaught(error) {
     error = second;
   }
   // The engine throws null when it has no memory left for an error.
-  const text = error instanceof Error ? inspect(error) : `Uncaught ${error === null ? "null (out of memory?)" : inspect(error)}`;
+  const text =
+    error instanceof Error ? inspect(error) : `Uncaught ${error === null ? "null (out of memory?)" : inspect(error)}`;
   native.write(2, `${text}\n`);
   process.exit(1);
 }
@@ -114,7 +131,8 @@ function unhandledRejection(reason, promise) {
 }
 
 function emitSignals(bits) {
-  for (let number = 1; number < 32; number++) if ((bits >> number) & 1) process.emit(signalName(number), signalName(number), number);
+  for (let number = 1; number < 32; number++)
+    if ((bits >> number) & 1) process.emit(signalName(number), signalName(number), number);
 }
 
 function main([program, ...words], environment) {

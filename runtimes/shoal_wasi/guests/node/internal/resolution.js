@@ -53,7 +53,10 @@ function asFileOrFolder(base) {
 function chooseTarget(target, condition) {
   if (typeof target !== "object" || target === null) return target;
   const suits = (key) => Array.isArray(target) || ["node", "default", condition].includes(key);
-  return Object.keys(target).filter(suits).map((key) => chooseTarget(target[key], condition)).find(Boolean);
+  return Object.keys(target)
+    .filter(suits)
+    .map((key) => chooseTarget(target[key], condition))
+    .find(Boolean);
 }
 
 // Looks a path up in the "exports" or "imports" of a package.json.
@@ -63,7 +66,10 @@ function throughMap(folder, map, subpath, condition) {
     const [before, after] = pattern.split("*");
     const matches = after === undefined ? pattern === subpath : subpath.startsWith(before) && subpath.endsWith(after);
     const chosen = matches && chooseTarget(target, condition);
-    if (chosen) return asFile(path.join(folder, chosen.replaceAll("*", subpath.slice(before.length, -after?.length || undefined))));
+    if (chosen)
+      return asFile(
+        path.join(folder, chosen.replaceAll("*", subpath.slice(before.length, -after?.length || undefined))),
+      );
   }
   return undefined;
 }
@@ -90,11 +96,14 @@ function resolve(specifier, parent, condition) {
   if (builtins.has(name) && (name !== specifier || !ONLY_WITH_PREFIX.includes(name))) return `node:${name}`;
   const request = specifier.startsWith("file:") ? require("url").fileURLToPath(specifier) : specifier;
   const isPath = /^(\/|\.\.?(\/|$))/.test(request);
-  const found = isPath ? asFileOrFolder(path.resolve(path.dirname(parent), request)) : inPackages(request, parent, condition);
+  const found = isPath
+    ? asFileOrFolder(path.resolve(path.dirname(parent), request))
+    : inPackages(request, parent, condition);
   if (found) return fs.realpathSync(found);
 
   const lines = [`Cannot find module '${specifier}'`];
-  if (ABSENT.has(name.split("/")[0])) lines.push(`This sandbox's JavaScript has only these of Node's modules: ${[...builtins.keys()].join(", ")}`);
+  if (ABSENT.has(name.split("/")[0]))
+    lines.push(`This sandbox's JavaScript has only these of Node's modules: ${[...builtins.keys()].join(", ")}`);
   else if (!isPath) lines.push("It is not in any node_modules folder, and this sandbox cannot install packages.");
   throw coded(Error, condition === "import" ? "ERR_MODULE_NOT_FOUND" : "MODULE_NOT_FOUND", lines.join("\n"));
 }

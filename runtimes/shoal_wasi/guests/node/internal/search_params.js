@@ -6,7 +6,10 @@ const ON_CHANGE = Symbol("onChange");
 const RESET = Symbol("reset");
 
 function encode(text) {
-  const escaped = encodeURIComponent(text.toWellFormed()).replace(/[!'()~]/g, (mark) => `%${mark.charCodeAt(0).toString(16).toUpperCase()}`);
+  const escaped = encodeURIComponent(text.toWellFormed()).replace(
+    /[!'()~]/g,
+    (mark) => `%${mark.charCodeAt(0).toString(16).toUpperCase()}`,
+  );
   return escaped.replaceAll("%20", "+");
 }
 
@@ -15,7 +18,10 @@ class URLSearchParams {
 
   constructor(source = "") {
     if (typeof source !== "object" || source === null) this[RESET](String(source));
-    else this.#pairs = Array.from(source[Symbol.iterator] ? source : Object.entries(source), (pair) => [...pair].map(String));
+    else
+      this.#pairs = Array.from(source[Symbol.iterator] ? source : Object.entries(source), (pair) =>
+        [...pair].map(String),
+      );
   }
 
   [RESET](text) {
@@ -36,7 +42,9 @@ class URLSearchParams {
   }
 
   delete(name, value) {
-    this.#replace(this.#pairs.filter((pair) => pair[0] !== String(name) || (value !== undefined && pair[1] !== String(value))));
+    this.#replace(
+      this.#pairs.filter((pair) => pair[0] !== String(name) || (value !== undefined && pair[1] !== String(value))),
+    );
   }
 
   get(name) {

@@ -8,7 +8,8 @@ function signalName(number) {
 
 function signalNumber(signal) {
   const number = typeof signal === "number" ? signal : numbers[signal];
-  if (number === undefined) throw require("internal/errors").coded(TypeError, "ERR_UNKNOWN_SIGNAL", `Unknown signal: ${signal}`);
+  if (number === undefined)
+    throw require("internal/errors").coded(TypeError, "ERR_UNKNOWN_SIGNAL", `Unknown signal: ${signal}`);
   return number;
 }
 

@@ -28,7 +28,8 @@ class Stream extends EventEmitter {
 }
 
 function closeIfDone(stream) {
-  if ((!stream._readableState || stream.readableEnded) && (!stream._writableState || stream.writableFinished)) stream.destroy();
+  if ((!stream._readableState || stream.readableEnded) && (!stream._writableState || stream.writableFinished))
+    stream.destroy();
 }
 
 module.exports = { Stream, closeIfDone };

@@ -9,7 +9,15 @@ const settings = { tap: true, pattern: null };
 
 class Test {
   constructor(parent, name, options, body, isSuite) {
-    Object.assign(this, { parent, name, body, isSuite, skip: options.skip, todo: options.todo, timeout: options.timeout });
+    Object.assign(this, {
+      parent,
+      name,
+      body,
+      isSuite,
+      skip: options.skip,
+      todo: options.todo,
+      timeout: options.timeout,
+    });
     this.depth = parent ? parent.depth + 1 : -1;
     this.hooks = { before: [], after: [], beforeEach: [], afterEach: [] };
     this.queue = Promise.resolve();
@@ -85,7 +93,8 @@ class Test {
 
   async run() {
     const started = loop.now();
-    if (settings.pattern && !this.isSuite && !settings.pattern.test(this.name)) this.skip = "test name does not match pattern";
+    if (settings.pattern && !this.isSuite && !settings.pattern.test(this.name))
+      this.skip = "test name does not match pattern";
     if (settings.tap) this.print(`# Subtest: ${this.name}`);
     else if (this.isSuite) this.print(`▶ ${this.name}`);
     if (!this.skip) await this.runSteps();
@@ -103,9 +112,14 @@ class Test {
   report(duration) {
     const mark = this.skip ? " # SKIP" : this.todo ? " # TODO" : "";
     const details = this.errors.map((error) => inspect(error).replace(/^/gm, "    "));
-    if (!settings.tap) return this.print([`${this.failed ? "✖" : "✔"} ${this.name} (${duration}ms)${mark}`, ...details].join("\n"));
+    if (!settings.tap)
+      return this.print([`${this.failed ? "✖" : "✔"} ${this.name} (${duration}ms)${mark}`, ...details].join("\n"));
     if (this.reported) this.print(`    1..${this.reported}`);
-    const lines = [`${this.failed ? "not ok" : "ok"} ${++this.parent.reported} - ${this.name}${mark}`, "  ---", `  duration_ms: ${duration}`];
+    const lines = [
+      `${this.failed ? "not ok" : "ok"} ${++this.parent.reported} - ${this.name}${mark}`,
+      "  ---",
+      `  duration_ms: ${duration}`,
+    ];
     return this.print([...lines, ...(details.length ? ["  error: |-", ...details] : []), "  ..."].join("\n"));
   }
 }
@@ -172,8 +186,10 @@ async function runFile(suite) {
 }
 
 function configure(reporter = "tap", pattern = undefined) {
-  if (!["tap", "spec"].includes(reporter)) throw coded(Error, "ERR_INVALID_ARG_VALUE", `--test-reporter must be tap or spec, not ${reporter}`);
-  if (reporter !== "tap" || pattern) Object.assign(settings, { tap: reporter === "tap", pattern: pattern && new RegExp(pattern) });
+  if (!["tap", "spec"].includes(reporter))
+    throw coded(Error, "ERR_INVALID_ARG_VALUE", `--test-reporter must be tap or spec, not ${reporter}`);
+  if (reporter !== "tap" || pattern)
+    Object.assign(settings, { tap: reporter === "tap", pattern: pattern && new RegExp(pattern) });
 }
 
 module.exports = { declare, runFiles, configure, addHook: (kind, hook) => void current.hooks[kind].push(hook) };

@@ -3,7 +3,15 @@ const { bytesOf, codec } = require("internal/encodings");
 const { coded } = require("internal/errors");
 const { StringDecoder } = require("string_decoder");
 
-const LABELS = { utf8: "utf-8", "utf-8": "utf-8", latin1: "latin1", "iso-8859-1": "latin1", ascii: "latin1", "utf-16le": "utf-16le", "utf-16": "utf-16le" };
+const LABELS = {
+  utf8: "utf-8",
+  "utf-8": "utf-8",
+  latin1: "latin1",
+  "iso-8859-1": "latin1",
+  ascii: "latin1",
+  "utf-16le": "utf-16le",
+  "utf-16": "utf-16le",
+};
 
 class TextEncoder {
   get encoding() {
@@ -21,7 +29,8 @@ class TextDecoder {
 
   constructor(label = "utf-8", { fatal = false, ignoreBOM = false } = {}) {
     this.encoding = LABELS[label.toLowerCase()];
-    if (!this.encoding) throw coded(RangeError, "ERR_ENCODING_NOT_SUPPORTED", `The "${label}" encoding is not supported`);
+    if (!this.encoding)
+      throw coded(RangeError, "ERR_ENCODING_NOT_SUPPORTED", `The "${label}" encoding is not supported`);
     Object.assign(this, { fatal, ignoreBOM });
     this.#decoder = new StringDecoder(this.encoding);
   }
@@ -30,7 +39,11 @@ class TextDecoder {
     const bytes = bytesOf(data);
     let text = stream ? this.#decoder.write(bytes) : this.#decoder.end(bytes);
     if (this.fatal && text.includes("\uFFFD") && codec(this.encoding).encode(text).toHex() !== bytes.toHex()) {
-      throw coded(TypeError, "ERR_ENCODING_INVALID_ENCODED_DATA", `The encoded data was not valid for encoding ${this.encoding}`);
+      throw coded(
+        TypeError,
+        "ERR_ENCODING_INVALID_ENCODED_DATA",
+        `The encoded data was not valid for encoding ${this.encoding}`,
+      );
     }
     if (!this.#started && !this.ignoreBOM) text = text.replace(/^\uFEFF/, "");
     this.#started = stream;
@@ -89,7 +102,10 @@ class AbortSignal extends EventTarget {
 
   static timeout(delay) {
     const controller = new AbortController();
-    setTimeout(() => controller.abort(new DOMException("The operation was aborted due to timeout", "TimeoutError")), delay).unref();
+    setTimeout(
+      () => controller.abort(new DOMException("The operation was aborted due to timeout", "TimeoutError")),
+      delay,
+    ).unref();
     return controller.signal;
   }
 }
@@ -109,14 +125,16 @@ function emptyCopy(value) {
   if (value instanceof Date || value instanceof RegExp) return new value.constructor(value);
   if (value instanceof ArrayBuffer) return value.slice(0);
   if (ArrayBuffer.isView(value)) return new globalThis[value[Symbol.toStringTag]](bytesOf(value).slice().buffer);
-  if (value instanceof Error) return Object.assign(new (globalThis[value.name] ?? Error)(value.message), { stack: value.stack });
+  if (value instanceof Error)
+    return Object.assign(new (globalThis[value.name] ?? Error)(value.message), { stack: value.stack });
   if (value instanceof Map) return new Map();
   if (value instanceof Set) return new Set();
   return Array.isArray(value) ? Array(value.length) : {};
 }
 
 function clone(value, copies) {
-  if (typeof value === "function" || typeof value === "symbol") throw new DOMException(`${String(value)} could not be cloned.`, "DataCloneError");
+  if (typeof value === "function" || typeof value === "symbol")
+    throw new DOMException(`${String(value)} could not be cloned.`, "DataCloneError");
   if (Object(value) !== value) return value;
   if (copies.has(value)) return copies.get(value);
   const copy = emptyCopy(value);

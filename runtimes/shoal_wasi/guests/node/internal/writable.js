@@ -8,7 +8,12 @@ function startWriting(stream, options) {
   const objectMode = Boolean(options.objectMode ?? options.writableObjectMode);
   const state = { queue: [], busy: false, corks: 0, needsDrain: false, decodes: options.decodeStrings !== false };
   Object.defineProperty(stream, "_writableState", { value: state });
-  Object.assign(stream, { writableObjectMode: objectMode, writableLength: 0, writableEnded: false, writableFinished: false });
+  Object.assign(stream, {
+    writableObjectMode: objectMode,
+    writableLength: 0,
+    writableEnded: false,
+    writableFinished: false,
+  });
   stream.writableHighWaterMark = options.highWaterMark ?? (objectMode ? 16 : 1 << 14);
   if (options.write) stream._write = options.write;
   if (options.final) stream._final = options.final;
@@ -69,7 +74,8 @@ class Writable extends Stream {
     }
     if (this.writableEnded) this.destroy(coded(Error, "ERR_STREAM_WRITE_AFTER_END", "write after end"));
     if (this.destroyed) return false;
-    if (typeof chunk === "string" && state.decodes && !this.writableObjectMode) [chunk, encoding] = [Buffer.from(chunk, encoding), "buffer"];
+    if (typeof chunk === "string" && state.decodes && !this.writableObjectMode)
+      [chunk, encoding] = [Buffer.from(chunk, encoding), "buffer"];
     const size = this.writableObjectMode ? 1 : chunk.length;
     this.writableLength += size;
     state.queue.push({ chunk, encoding, size, callback });

@@ -11,7 +11,8 @@ class AssertionError extends Error {
 }
 Object.defineProperty(AssertionError.prototype, "name", { value: "AssertionError", writable: true });
 
-const show = (value) => inspect(value, { compact: false, depth: 1000, sorted: true, maxArrayLength: Infinity, breakLength: Infinity });
+const show = (value) =>
+  inspect(value, { compact: false, depth: 1000, sorted: true, maxArrayLength: Infinity, breakLength: Infinity });
 
 function raise(message, describe, details) {
   if (message instanceof Error) throw message;
@@ -35,16 +36,40 @@ const COMPARISONS = {
   notEqual: [(a, b) => !looselyEqual(a, b), (a, b) => `${inspect(a)} != ${inspect(b)}`],
   strictEqual: [Object.is, (a, b) => `Expected values to be strictly equal:${difference(a, b)}`],
   notStrictEqual: [(a, b) => !Object.is(a, b), (a) => `Expected "actual" to be strictly unequal to: ${show(a)}`],
-  deepEqual: [(a, b) => deepEqual(a, b, false), (a, b) => `Expected values to be loosely deep-equal:\n\n${show(a)}\n\nshould loosely deep-equal\n\n${show(b)}`],
-  notDeepEqual: [(a, b) => !deepEqual(a, b, false), (a) => `Expected "actual" not to be loosely deep-equal to:\n\n${show(a)}`],
-  deepStrictEqual: [(a, b) => deepEqual(a, b, true), (a, b) => `Expected values to be strictly deep-equal:${difference(a, b)}`],
-  notDeepStrictEqual: [(a, b) => !deepEqual(a, b, true), (a) => `Expected "actual" not to be strictly deep-equal to:\n\n${show(a)}\n`],
-  match: [(text, pattern) => typeof text === "string" && pattern.test(text), (text, pattern) => `The input did not match the regular expression ${pattern}. Input:\n\n${show(text)}\n`],
-  doesNotMatch: [(text, pattern) => typeof text === "string" && !pattern.test(text), (text, pattern) => `The input was expected to not match the regular expression ${pattern}. Input:\n\n${show(text)}\n`],
+  deepEqual: [
+    (a, b) => deepEqual(a, b, false),
+    (a, b) => `Expected values to be loosely deep-equal:\n\n${show(a)}\n\nshould loosely deep-equal\n\n${show(b)}`,
+  ],
+  notDeepEqual: [
+    (a, b) => !deepEqual(a, b, false),
+    (a) => `Expected "actual" not to be loosely deep-equal to:\n\n${show(a)}`,
+  ],
+  deepStrictEqual: [
+    (a, b) => deepEqual(a, b, true),
+    (a, b) => `Expected values to be strictly deep-equal:${difference(a, b)}`,
+  ],
+  notDeepStrictEqual: [
+    (a, b) => !deepEqual(a, b, true),
+    (a) => `Expected "actual" not to be strictly deep-equal to:\n\n${show(a)}\n`,
+  ],
+  match: [
+    (text, pattern) => typeof text === "string" && pattern.test(text),
+    (text, pattern) => `The input did not match the regular expression ${pattern}. Input:\n\n${show(text)}\n`,
+  ],
+  doesNotMatch: [
+    (text, pattern) => typeof text === "string" && !pattern.test(text),
+    (text, pattern) =>
+      `The input was expected to not match the regular expression ${pattern}. Input:\n\n${show(text)}\n`,
+  ],
 };
 
 function assert(value, message) {
-  if (!value) raise(message, () => "The expression evaluated to a falsy value", { actual: value, expected: true, operator: "==" });
+  if (!value)
+    raise(message, () => "The expression evaluated to a falsy value", {
+      actual: value,
+      expected: true,
+      operator: "==",
+    });
 }
 
 for (const [operator, [holds, describe]] of Object.entries(COMPARISONS)) {
@@ -60,7 +85,8 @@ function isExpected(error, expected) {
     return expected !== Error && !Error.isPrototypeOf(expected) && expected(error) === true;
   }
   const keys = [...Object.keys(expected), ...(expected instanceof Error ? ["name", "message"] : [])];
-  const matches = (found, wanted) => (wanted instanceof RegExp && typeof found === "string" ? wanted.test(found) : deepEqual(found, wanted, true));
+  const matches = (found, wanted) =>
+    wanted instanceof RegExp && typeof found === "string" ? wanted.test(found) : deepEqual(found, wanted, true);
   return keys.every((key) => matches(error?.[key], expected[key]));
 }
 
@@ -70,13 +96,22 @@ function checkThrown(thrown, operator, expected, message) {
   const details = { actual: thrown[0], expected, operator };
   const missing = `Missing expected ${operator === "throws" ? "exception" : "rejection"}${expected?.name ? ` (${expected.name})` : ""}`;
   if (!thrown.length) raise(undefined, () => missing + (message ? `: ${message}` : "."), details);
-  if (expected && !isExpected(thrown[0], expected)) raise(message, () => `The error does not match ${inspect(expected)}. Received:\n\n${inspect(thrown[0])}\n`, details);
+  if (expected && !isExpected(thrown[0], expected))
+    raise(
+      message,
+      () => `The error does not match ${inspect(expected)}. Received:\n\n${inspect(thrown[0])}\n`,
+      details,
+    );
   return undefined;
 }
 
 function checkNotThrown(thrown, operator) {
   const kind = operator === "doesNotThrow" ? "exception" : "rejection";
-  if (thrown.length) raise(undefined, () => `Got unwanted ${kind}.\nActual message: "${thrown[0]?.message}"`, { actual: thrown[0], operator });
+  if (thrown.length)
+    raise(undefined, () => `Got unwanted ${kind}.\nActual message: "${thrown[0]?.message}"`, {
+      actual: thrown[0],
+      operator,
+    });
 }
 
 function attempt(body) {
@@ -88,7 +123,11 @@ function attempt(body) {
   return [];
 }
 
-const attemptAsync = (body) => Promise.resolve(typeof body === "function" ? body() : body).then(() => [], (error) => [error]);
+const attemptAsync = (body) =>
+  Promise.resolve(typeof body === "function" ? body() : body).then(
+    () => [],
+    (error) => [error],
+  );
 
 Object.assign(assert, {
   AssertionError,
@@ -100,7 +139,11 @@ Object.assign(assert, {
   doesNotReject: async (body) => checkNotThrown(await attemptAsync(body), "doesNotReject"),
   ifError(actual) {
     if (actual === undefined || actual === null) return;
-    raise(undefined, () => `ifError got unwanted exception: ${actual.message ?? inspect(actual)}`, { actual, expected: null, operator: "ifError" });
+    raise(undefined, () => `ifError got unwanted exception: ${actual.message ?? inspect(actual)}`, {
+      actual,
+      expected: null,
+      operator: "ifError",
+    });
   },
 });
 

@@ -90,7 +90,11 @@ Object.assign(Buffer, {
     if (value instanceof ArrayBuffer) return new Bytes(value, encodingOrOffset, length);
     if (value?.type === "Buffer") return new Bytes(value.data);
     if (typeof value?.length === "number") return new Bytes(value);
-    throw wrongType("first", "of type string or an instance of Buffer, ArrayBuffer, or Array or an Array-like Object", value);
+    throw wrongType(
+      "first",
+      "of type string or an instance of Buffer, ArrayBuffer, or Array or an Array-like Object",
+      value,
+    );
   },
   alloc: (size, fill, encoding = "utf8") => (fill ? new Bytes(size).fill(fill, encoding) : new Bytes(size)),
   allocUnsafe: (size) => new Bytes(size),
@@ -122,7 +126,10 @@ function viewAt(bytes, offset, size) {
 
 function defineAccessors(name, read, write) {
   for (const spelling of new Set([name, name.replace("UInt", "Uint")])) {
-    Object.defineProperties(Bytes.prototype, { [`read${spelling}`]: { value: read }, [`write${spelling}`]: { value: write } });
+    Object.defineProperties(Bytes.prototype, {
+      [`read${spelling}`]: { value: read },
+      [`write${spelling}`]: { value: write },
+    });
   }
 }
 
@@ -134,7 +141,11 @@ function defineFixedWidth(name, type, size, little) {
     const bits = 8 * size;
     const [low, high] = type.includes("Uint") ? [0, 2 ** bits] : [-(2 ** (bits - 1)), 2 ** (bits - 1)];
     if (!type.startsWith("Float") && (value < low || value >= high)) {
-      throw coded(RangeError, "ERR_OUT_OF_RANGE", `The value of "value" is out of range. It must be >= ${low} and <= ${high - 1}. Received ${value}`);
+      throw coded(
+        RangeError,
+        "ERR_OUT_OF_RANGE",
+        `The value of "value" is out of range. It must be >= ${low} and <= ${high - 1}. Received ${value}`,
+      );
     }
     viewAt(this, offset, size)[`set${type}`](0, value, little);
     return offset + size;
@@ -147,12 +158,14 @@ function defineAnyWidth(name, wrap, little) {
   function read(offset, size) {
     const view = viewAt(this, offset, size);
     let value = 0n;
-    for (let index = 0; index < size; index++) value |= BigInt(view.getUint8(position(index, size))) << BigInt(8 * index);
+    for (let index = 0; index < size; index++)
+      value |= BigInt(view.getUint8(position(index, size))) << BigInt(8 * index);
     return Number(wrap(8 * size, value));
   }
   function write(value, offset, size) {
     const view = viewAt(this, offset, size);
-    for (let index = 0; index < size; index++) view.setUint8(position(index, size), Number((BigInt(value) >> BigInt(8 * index)) & 255n));
+    for (let index = 0; index < size; index++)
+      view.setUint8(position(index, size), Number((BigInt(value) >> BigInt(8 * index)) & 255n));
     return offset + size;
   }
   defineAccessors(name, read, write);
@@ -160,7 +173,10 @@ function defineAnyWidth(name, wrap, little) {
 
 defineFixedWidth("UInt8", "Uint8", 1);
 defineFixedWidth("Int8", "Int8", 1);
-for (const [order, little] of [["LE", true], ["BE", false]]) {
+for (const [order, little] of [
+  ["LE", true],
+  ["BE", false],
+]) {
   for (const name of ["UInt16", "Int16", "UInt32", "Int32", "BigUInt64", "BigInt64"]) {
     defineFixedWidth(name + order, name.replace("UInt", "Uint"), name.slice(-2) / 8, little);
   }

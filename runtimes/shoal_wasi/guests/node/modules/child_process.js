@@ -59,7 +59,10 @@ function spawnSync(file, args, given) {
 function outputOrThrow(result, command, options) {
   if (!options?.stdio && result.stderr?.length) process.stderr.write(result.stderr);
   if (!result.error && result.status === 0) return result.stdout;
-  const { error = new Error(`Command failed: ${command}${result.stderr?.length ? `\n${result.stderr}` : ""}`), ...details } = result;
+  const {
+    error = new Error(`Command failed: ${command}${result.stderr?.length ? `\n${result.stderr}` : ""}`),
+    ...details
+  } = result;
   throw Object.assign(error, details);
 }
 
@@ -84,7 +87,9 @@ class ChildProcess extends EventEmitter {
     const { pid, pipes, error } = start(options, "spawn");
     this.pid = pid;
     this.spawnargs = options.argv;
-    this.stdio = pipes.map((fd, index) => (fd === undefined ? null : index ? new ReadStream(fd) : new WriteStream(fd, { yields: true })));
+    this.stdio = pipes.map((fd, index) =>
+      fd === undefined ? null : index ? new ReadStream(fd) : new WriteStream(fd, { yields: true }),
+    );
     [this.stdin, this.stdout, this.stderr] = this.stdio;
     const outputs = this.stdio.slice(1).filter(Boolean);
     this.#awaited = outputs.length + 1;
@@ -148,7 +153,13 @@ function execFile(file, ...rest) {
   return child.on("close", (code, signal) => {
     const [stdout, stderr] = received.map((chunks) => decoded(Buffer.concat(chunks), encoding));
     const cmd = [file, ...args].join(" ");
-    if (code !== 0) failure ??= Object.assign(new Error(`Command failed: ${cmd}\n${stderr}`), { code, killed: child.killed, signal, cmd });
+    if (code !== 0)
+      failure ??= Object.assign(new Error(`Command failed: ${cmd}\n${stderr}`), {
+        code,
+        killed: child.killed,
+        signal,
+        cmd,
+      });
     callback?.(failure, stdout, stderr);
   });
 }
@@ -161,7 +172,9 @@ function exec(command, ...rest) {
 for (const run of [exec, execFile]) {
   run[Symbol.for("nodejs.util.promisify.custom")] = (...args) => {
     const { promise, resolve, reject } = Promise.withResolvers();
-    promise.child = run(...args, (error, stdout, stderr) => (error ? reject(Object.assign(error, { stdout, stderr })) : resolve({ stdout, stderr })));
+    promise.child = run(...args, (error, stdout, stderr) =>
+      error ? reject(Object.assign(error, { stdout, stderr })) : resolve({ stdout, stderr }),
+    );
     return promise;
   };
 }

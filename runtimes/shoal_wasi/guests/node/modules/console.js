@@ -5,7 +5,12 @@ const { displayWidth } = require("internal/layout");
 const { now } = require("internal/loop");
 
 function tableText(data, only) {
-  const cell = (value) => inspect(value, { depth: Object.keys(Object(value)).length > 2 && !Array.isArray(value) ? -1 : 0, maxArrayLength: 3, breakLength: Infinity });
+  const cell = (value) =>
+    inspect(value, {
+      depth: Object.keys(Object(value)).length > 2 && !Array.isArray(value) ? -1 : 0,
+      maxArrayLength: 3,
+      breakLength: Infinity,
+    });
   const iterated = data instanceof Map || data instanceof Set;
   let rows = Object.entries(iterated ? [...data] : data);
   if (data instanceof Map) rows = rows.map(([index, [Key, Values]]) => [index, { Key, Values }]);
@@ -18,9 +23,13 @@ function tableText(data, only) {
     const cells = keys.map((key) => (isRecord(row) && key in row ? cell(row[key]) : ""));
     lines.push([index, ...cells, ...(hasValues ? [isRecord(row) ? "" : cell(row)] : [])]);
   }
-  const widths = lines[0].map((_, column) => lines.reduce((most, line) => Math.max(most, displayWidth(line[column])), 0));
+  const widths = lines[0].map((_, column) =>
+    lines.reduce((most, line) => Math.max(most, displayWidth(line[column])), 0),
+  );
   const rule = (left, middle, right) => left + widths.map((width) => "─".repeat(width + 2)).join(middle) + right;
-  const [head, ...body] = lines.map((line) => `│ ${line.map((text, column) => text + " ".repeat(widths[column] - displayWidth(text))).join(" │ ")} │`);
+  const [head, ...body] = lines.map(
+    (line) => `│ ${line.map((text, column) => text + " ".repeat(widths[column] - displayWidth(text))).join(" │ ")} │`,
+  );
   return [rule("┌", "┬", "┐"), head, rule("├", "┼", "┤"), ...body, rule("└", "┴", "┘")].join("\n");
 }
 
@@ -30,16 +39,22 @@ function Console(first, second) {
   const [counts, timers] = [new Map(), new Map()];
   let indent = "";
 
-  const printTo = (stream) => (...values) => {
-    const text = format(...values);
-    stream.write(`${indent ? indent + text.replaceAll("\n", `\n${indent}`) : text}\n`);
-  };
+  const printTo =
+    (stream) =>
+    (...values) => {
+      const text = format(...values);
+      stream.write(`${indent ? indent + text.replaceAll("\n", `\n${indent}`) : text}\n`);
+    };
   const [log, error] = [printTo(stdout), printTo(stderr)];
 
   function timeLog(label = "default", ...values) {
     if (!timers.has(label)) return process.emitWarning(`No such label '${label}' for console.timeLog()`);
     const elapsed = now() - timers.get(label);
-    return log(`%s: ${elapsed >= 1000 ? `${(elapsed / 1000).toFixed(3)}s` : `${Number(elapsed.toFixed(3))}ms`}`, label, ...values);
+    return log(
+      `%s: ${elapsed >= 1000 ? `${(elapsed / 1000).toFixed(3)}s` : `${Number(elapsed.toFixed(3))}ms`}`,
+      label,
+      ...values,
+    );
   }
 
   function group(...label) {
@@ -59,7 +74,8 @@ function Console(first, second) {
     dir: (value, options) => log(inspect(value, { customInspect: false, ...options })),
     table: (data, columns) => log(typeof data === "object" && data !== null ? tableText(data, columns) : data),
     trace: (...values) => error(new Error(format(...values)).stack.replace("Error", "Trace")),
-    assert: (passed, ...values) => void (passed || error(`Assertion failed${values.length ? `: ${format(...values)}` : ""}`)),
+    assert: (passed, ...values) =>
+      void (passed || error(`Assertion failed${values.length ? `: ${format(...values)}` : ""}`)),
     count: (label = "default") => log(`${label}: ${counts.set(label, (counts.get(label) ?? 0) + 1).get(label)}`),
     countReset: (label = "default") => void counts.delete(label),
     time: (label = "default") => void timers.set(label, now()),

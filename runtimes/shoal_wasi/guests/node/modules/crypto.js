@@ -117,7 +117,12 @@ function randomBytes(size, callback) {
 
 function randomInt(low, high) {
   if (high === undefined) return randomInt(0, low);
-  if (!(high > low)) throw coded(RangeError, "ERR_OUT_OF_RANGE", `The value of "max" is out of range. It must be greater than ${low}. Received ${high}`);
+  if (!(high > low))
+    throw coded(
+      RangeError,
+      "ERR_OUT_OF_RANGE",
+      `The value of "max" is out of range. It must be greater than ${low}. Received ${high}`,
+    );
   return low + Number(BigInt(`0x${randomBytes(16).toString("hex")}`) % BigInt(high - low));
 }
 
@@ -129,12 +134,15 @@ function randomUUID() {
 }
 
 function timingSafeEqual(a, b) {
-  if (a.byteLength !== b.byteLength) throw coded(RangeError, "ERR_CRYPTO_TIMING_SAFE_EQUAL_LENGTH", "Input buffers must have the same byte length");
+  if (a.byteLength !== b.byteLength)
+    throw coded(RangeError, "ERR_CRYPTO_TIMING_SAFE_EQUAL_LENGTH", "Input buffers must have the same byte length");
   const other = bytesOf(b);
   return bytesOf(a).reduce((difference, byte, index) => difference | (byte ^ other[index]), 0) === 0;
 }
 
-const subtle = { digest: async (algorithm, data) => new Uint8Array(digest(algorithm.name ?? algorithm, bytesOf(data))).buffer };
+const subtle = {
+  digest: async (algorithm, data) => new Uint8Array(digest(algorithm.name ?? algorithm, bytesOf(data))).buffer,
+};
 
 module.exports = {
   createHash,

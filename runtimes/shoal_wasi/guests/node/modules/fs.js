@@ -13,7 +13,8 @@ function withCallback(name, work) {
     let outcome;
     try {
       const result = work(...args);
-      outcome = result === undefined ? [null] : name === "read" || name === "write" ? [null, result, args[1]] : [null, result];
+      outcome =
+        result === undefined ? [null] : name === "read" || name === "write" ? [null, result, args[1]] : [null, result];
     } catch (error) {
       if (error instanceof TypeError) throw error;
       outcome = [error];
@@ -33,7 +34,7 @@ function openStream(Type, path, { fd, flags, mode, autoClose = true, start, ...o
   let failure;
   try {
     fd ??= onPaths.open(path, flags, mode);
-    for (let left = start ?? 0; left > 0; ) left -= readChunk(fd, Math.min(left, 1 << 16))?.length ?? left;
+    for (let left = start ?? 0; left > 0;) left -= readChunk(fd, Math.min(left, 1 << 16))?.length ?? left;
   } catch (error) {
     failure = error;
   }

@@ -41,7 +41,16 @@ class FileHandle {
 
 const { readFile, writeFile, appendFile } = onPaths;
 const { close, fchmod, fstat, fsync, ftruncate } = onDescriptors;
-for (const [name, work] of Object.entries({ readFile, writeFile, appendFile, close, chmod: fchmod, stat: fstat, sync: fsync, truncate: ftruncate })) {
+for (const [name, work] of Object.entries({
+  readFile,
+  writeFile,
+  appendFile,
+  close,
+  chmod: fchmod,
+  stat: fstat,
+  sync: fsync,
+  truncate: ftruncate,
+})) {
   FileHandle.prototype[name] = function (...args) {
     return later(() => work(this.fd, ...args));
   };

@@ -8,7 +8,10 @@ const ADDRESS_SPACE = 2 ** 32;
 module.exports = {
   EOL: "\n",
   devNull: "/dev/null",
-  constants: { signals: numbers, errno: Object.fromEntries(Object.entries(errno).map(([code, number]) => [code, -number])) },
+  constants: {
+    signals: numbers,
+    errno: Object.fromEntries(Object.entries(errno).map(([code, number]) => [code, -number])),
+  },
   homedir,
   tmpdir: () => (process.env.TMPDIR || process.env.TMP || process.env.TEMP || "/tmp").replace(/(?<=.)\/$/, ""),
   hostname: () => "shoal",

@@ -67,5 +67,18 @@ function format({ root = "", dir = root, name = "", ext = "", base }) {
   return !dir || dir === root ? (dir || root) + file : `${dir}/${file}`;
 }
 
-module.exports = { sep: "/", delimiter: ":", normalize, isAbsolute, join, resolve, relative, dirname, basename, extname, parse, format };
+module.exports = {
+  sep: "/",
+  delimiter: ":",
+  normalize,
+  isAbsolute,
+  join,
+  resolve,
+  relative,
+  dirname,
+  basename,
+  extname,
+  parse,
+  format,
+};
 module.exports.posix = module.exports;

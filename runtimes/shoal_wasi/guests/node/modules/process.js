@@ -119,7 +119,14 @@ Object.defineProperties(self, {
   },
 });
 
-self.on("removeListener", (name) => Object.hasOwn(signals.numbers, name) && native.catchSignal(signals.numbers[name], self.listenerCount(name) > 0));
-self.on("newListener", (name) => Object.hasOwn(signals.numbers, name) && native.catchSignal(signals.numbers[name], true));
+self.on(
+  "removeListener",
+  (name) =>
+    Object.hasOwn(signals.numbers, name) && native.catchSignal(signals.numbers[name], self.listenerCount(name) > 0),
+);
+self.on(
+  "newListener",
+  (name) => Object.hasOwn(signals.numbers, name) && native.catchSignal(signals.numbers[name], true),
+);
 
 module.exports = self;

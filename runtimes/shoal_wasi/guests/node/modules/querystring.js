@@ -2,13 +2,17 @@
 const { Buffer } = require("buffer");
 
 // Unlike decodeURIComponent, it leaves what is malformed as it is.
-const unescape = (text) => text.replace(/(%[0-9a-f]{2})+/gi, (run) => Buffer.from(run.replaceAll("%", ""), "hex").toString());
+const unescape = (text) =>
+  text.replace(/(%[0-9a-f]{2})+/gi, (run) => Buffer.from(run.replaceAll("%", ""), "hex").toString());
 
 function pairs(text, separator = "&", equals = "=") {
-  return text.split(separator).filter(Boolean).map((field) => {
-    const [name, ...value] = field.replaceAll("+", " ").split(equals);
-    return [unescape(name), unescape(value.join(equals))];
-  });
+  return text
+    .split(separator)
+    .filter(Boolean)
+    .map((field) => {
+      const [name, ...value] = field.replaceAll("+", " ").split(equals);
+      return [unescape(name), unescape(value.join(equals))];
+    });
 }
 
 function parse(text, separator, equals) {
@@ -21,8 +25,14 @@ function parse(text, separator, equals) {
 
 function stringify(object, separator, equals) {
   const encode = (value) => encodeURIComponent(Object(value) === value ? "" : (value ?? ""));
-  const fields = Object.entries(object ?? {}).flatMap(([name, values]) => [values].flat().map((value) => encode(name) + (equals ?? "=") + encode(value)));
+  const fields = Object.entries(object ?? {}).flatMap(([name, values]) =>
+    [values].flat().map((value) => encode(name) + (equals ?? "=") + encode(value)),
+  );
   return fields.join(separator ?? "&");
 }
 
-module.exports = Object.defineProperty({ parse, decode: parse, stringify, encode: stringify, escape: encodeURIComponent, unescape }, "_pairs", { value: pairs });
+module.exports = Object.defineProperty(
+  { parse, decode: parse, stringify, encode: stringify, escape: encodeURIComponent, unescape },
+  "_pairs",
+  { value: pairs },
+);

@@ -65,7 +65,9 @@ function finished(stream, ...rest) {
   const isDone = () => (stream._writableState ? stream.writableFinished : stream.readableEnded);
   if (isDone()) nextTick(finish);
   stream.on("error", finish).on(stream._writableState ? "finish" : "end", () => finish());
-  stream.on("close", () => finish(isDone() ? undefined : coded(Error, "ERR_STREAM_PREMATURE_CLOSE", "Premature close")));
+  stream.on("close", () =>
+    finish(isDone() ? undefined : coded(Error, "ERR_STREAM_PREMATURE_CLOSE", "Premature close")),
+  );
 }
 
 async function pump(source, target) {
@@ -100,11 +102,27 @@ async function runPipeline(stages) {
 function pipeline(...args) {
   const callback = args.pop();
   const stages = Array.isArray(args[0]) && args.length === 1 ? args[0] : args;
-  runPipeline(stages).then((value) => nextTick(callback, undefined, value instanceof Stream ? undefined : value), (error) => nextTick(callback, error));
+  runPipeline(stages).then(
+    (value) => nextTick(callback, undefined, value instanceof Stream ? undefined : value),
+    (error) => nextTick(callback, error),
+  );
   return stages.at(-1);
 }
 
-const promised = (start) => (...args) => new Promise((resolve, reject) => start(...args, (error, value) => (error ? reject(error) : resolve(value))));
+const promised =
+  (start) =>
+  (...args) =>
+    new Promise((resolve, reject) => start(...args, (error, value) => (error ? reject(error) : resolve(value))));
 const promises = { pipeline: promised(pipeline), finished: promised(finished) };
 
-module.exports = Object.assign(Stream, { Stream, Readable, Writable, Duplex, Transform, PassThrough, pipeline, finished, promises });
+module.exports = Object.assign(Stream, {
+  Stream,
+  Readable,
+  Writable,
+  Duplex,
+  Transform,
+  PassThrough,
+  pipeline,
+  finished,
+  promises,
+});

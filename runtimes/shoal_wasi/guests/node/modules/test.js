@@ -2,7 +2,10 @@
 const { addHook, declare } = require("internal/test_runner");
 
 function declarer(isSuite) {
-  const marked = (marks) => (...args) => declare(args, isSuite, marks);
+  const marked =
+    (marks) =>
+    (...args) =>
+      declare(args, isSuite, marks);
   // Node heeds `only` just under --test-only, which is not offered.
   return Object.assign(marked({}), { skip: marked({ skip: true }), todo: marked({ todo: true }), only: marked({}) });
 }

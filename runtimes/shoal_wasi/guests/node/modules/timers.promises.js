@@ -6,7 +6,12 @@ function setTimeout(delay, value, { signal } = {}) {
     const timer = timers.setTimeout(resolve, delay, value);
     const abort = () => {
       timer.close();
-      reject(Object.assign(new Error("The operation was aborted", { cause: signal.reason }), { name: "AbortError", code: "ABORT_ERR" }));
+      reject(
+        Object.assign(new Error("The operation was aborted", { cause: signal.reason }), {
+          name: "AbortError",
+          code: "ABORT_ERR",
+        }),
+      );
     };
     if (signal?.aborted) abort();
     else signal?.addEventListener("abort", abort);

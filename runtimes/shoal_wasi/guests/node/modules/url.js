@@ -3,7 +3,15 @@ const querystring = require("querystring");
 const { coded } = require("internal/errors");
 const { URLSearchParams, ON_CHANGE, RESET } = require("internal/search_params");
 
-const DEFAULT_PORTS = { __proto__: null, "http:": "80", "https:": "443", "ws:": "80", "wss:": "443", "ftp:": "21", "file:": "" };
+const DEFAULT_PORTS = {
+  __proto__: null,
+  "http:": "80",
+  "https:": "443",
+  "ws:": "80",
+  "wss:": "443",
+  "ftp:": "21",
+  "file:": "",
+};
 const REFERENCE = /^([a-z][a-z0-9+.-]*:)?(?:\/\/([^/?#]*))?([^?#]*)(\?[^#]*)?(#.*)?$/is;
 const AUTHORITY = /^(?:([^:]*?)(?::(.*))?@)?(\[[0-9a-f:.]+]|[^\s:@<>[\]^|\\]*)(?::(\d*))?$/is;
 const UNSAFE = {
@@ -15,7 +23,8 @@ const UNSAFE = {
 };
 const SHOWN = "href origin protocol username password host hostname port pathname search searchParams hash".split(" ");
 
-const escape = (text, part) => text.toWellFormed().replace(UNSAFE[part], (mark) => (mark === "'" ? "%27" : encodeURIComponent(mark)));
+const escape = (text, part) =>
+  text.toWellFormed().replace(UNSAFE[part], (mark) => (mark === "'" ? "%27" : encodeURIComponent(mark)));
 const prefixed = (mark, text) => (text && !text.startsWith(mark) ? mark + text : text);
 
 function withoutDots(path) {
@@ -36,7 +45,12 @@ function parseAuthority(authority, protocol) {
   if (!match || match[4] > 65535 || (special && protocol !== "file:" && !match[3])) return null;
   const [, username = "", password = "", host, digits] = match;
   const port = digits && String(Number(digits)) !== DEFAULT_PORTS[protocol] ? String(Number(digits)) : "";
-  return { username: escape(username, "user"), password: escape(password, "user"), hostname: special ? host.toLowerCase() : host, port };
+  return {
+    username: escape(username, "user"),
+    password: escape(password, "user"),
+    hostname: special ? host.toLowerCase() : host,
+    port,
+  };
 }
 
 // Returns the parts, or `null`. `hostname` is `null` in a URL such as mailto:, which has no authority.
@@ -195,8 +209,22 @@ function format(url) {
   if (typeof url === "string" || url instanceof URL) return String(url);
   const host = url.host ?? (url.hostname && url.hostname + prefixed(":", String(url.port ?? "")));
   const search = url.search ?? (typeof url.query === "object" ? querystring.stringify(url.query) : "");
-  const start = (url.protocol ? url.protocol.replace(/:?$/, ":") : "") + (host ? `//${url.auth ? `${url.auth}@` : ""}${host}` : "");
-  return start + (host ? prefixed("/", url.pathname ?? "") : (url.pathname ?? "")) + prefixed("?", search) + prefixed("#", url.hash ?? "");
+  const start =
+    (url.protocol ? url.protocol.replace(/:?$/, ":") : "") + (host ? `//${url.auth ? `${url.auth}@` : ""}${host}` : "");
+  return (
+    start +
+    (host ? prefixed("/", url.pathname ?? "") : (url.pathname ?? "")) +
+    prefixed("?", search) +
+    prefixed("#", url.hash ?? "")
+  );
 }
 
-module.exports = { URL, URLSearchParams, fileURLToPath, pathToFileURL, parse, format, resolve: (from, to) => new URL(to, from).href };
+module.exports = {
+  URL,
+  URLSearchParams,
+  fileURLToPath,
+  pathToFileURL,
+  parse,
+  format,
+  resolve: (from, to) => new URL(to, from).href,
+};

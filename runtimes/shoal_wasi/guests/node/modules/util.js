@@ -10,7 +10,9 @@ function promisify(original) {
   return (
     original[promisify.custom] ??
     function (...args) {
-      return new Promise((resolve, reject) => original.call(this, ...args, (error, value) => (error ? reject(error) : resolve(value))));
+      return new Promise((resolve, reject) =>
+        original.call(this, ...args, (error, value) => (error ? reject(error) : resolve(value))),
+      );
     }
   );
 }
@@ -19,7 +21,10 @@ promisify.custom = Symbol.for("nodejs.util.promisify.custom");
 function callbackify(original) {
   return function (...args) {
     const callback = args.pop();
-    original.apply(this, args).then((value) => process.nextTick(callback, null, value), (error) => process.nextTick(callback, error));
+    original.apply(this, args).then(
+      (value) => process.nextTick(callback, null, value),
+      (error) => process.nextTick(callback, error),
+    );
   };
 }
 
@@ -56,7 +61,9 @@ function takeOption(words, options) {
 }
 
 function parseArgs({ args, options = {}, strict = true, allowPositionals = !strict } = {}) {
-  const words = [...(args ?? process.argv.slice(process.execArgv.some((word) => /^(-e|-p|--eval|--print)/.test(word)) ? 1 : 2))];
+  const words = [
+    ...(args ?? process.argv.slice(process.execArgv.some((word) => /^(-e|-p|--eval|--print)/.test(word)) ? 1 : 2)),
+  ];
   const refuse = (code, message) => {
     if (strict) throw coded(TypeError, `ERR_PARSE_ARGS_${code}`, message);
   };
@@ -69,20 +76,32 @@ function parseArgs({ args, options = {}, strict = true, allowPositionals = !stri
     let { name, shown, value } = takeOption(words, options);
     const { type, multiple } = options[name] ?? {};
     if (!type) refuse("UNKNOWN_OPTION", `Unknown option '${shown}'`);
-    if (type === "boolean" && value !== undefined) refuse("INVALID_OPTION_VALUE", `Option '${shown}' does not take an argument`);
-    if (type === "string") value ??= words.shift() ?? refuse("INVALID_OPTION_VALUE", `Option '${shown} <value>' argument missing`);
+    if (type === "boolean" && value !== undefined)
+      refuse("INVALID_OPTION_VALUE", `Option '${shown}' does not take an argument`);
+    if (type === "string")
+      value ??= words.shift() ?? refuse("INVALID_OPTION_VALUE", `Option '${shown} <value>' argument missing`);
     values[name] = multiple ? [...(values[name] ?? []), value ?? true] : (value ?? true);
   }
   if (positionals.length && !allowPositionals) {
-    refuse("UNEXPECTED_POSITIONAL", `Unexpected argument '${positionals[0]}'. This command does not take positional arguments`);
+    refuse(
+      "UNEXPECTED_POSITIONAL",
+      `Unexpected argument '${positionals[0]}'. This command does not take positional arguments`,
+    );
   }
-  for (const [name, option] of Object.entries(options)) if (option.default !== undefined) values[name] ??= option.default;
+  for (const [name, option] of Object.entries(options))
+    if (option.default !== undefined) values[name] ??= option.default;
   return { values, positionals };
 }
 
-const TAGGED = "Date RegExp Map Set WeakMap WeakSet Promise ArrayBuffer DataView Uint8Array AsyncFunction GeneratorFunction";
+const TAGGED =
+  "Date RegExp Map Set WeakMap WeakSet Promise ArrayBuffer DataView Uint8Array AsyncFunction GeneratorFunction";
 const types = {
-  ...Object.fromEntries(TAGGED.split(" ").map((tag) => [`is${tag}`, (value) => Object.prototype.toString.call(value) === `[object ${tag}]`])),
+  ...Object.fromEntries(
+    TAGGED.split(" ").map((tag) => [
+      `is${tag}`,
+      (value) => Object.prototype.toString.call(value) === `[object ${tag}]`,
+    ]),
+  ),
   isNativeError: (value) => value instanceof Error,
   isTypedArray: (value) => ArrayBuffer.isView(value) && !(value instanceof DataView),
   isProxy: (value) => native.proxyTarget(value) !== undefined,

@@ -29,7 +29,10 @@ function asStream(work, options) {
 
 const gzipSync = (data, { level } = {}) => gzip(level > 0 ? ["-cn", `-${level}`] : ["-cn"], data);
 const gunzipSync = (data) => gzip(["-dc"], data);
-const withCallback = (work) => (...args) => settle(() => work(...args.slice(0, -1)), args.at(-1));
+const withCallback =
+  (work) =>
+  (...args) =>
+    settle(() => work(...args.slice(0, -1)), args.at(-1));
 
 module.exports = {
   gzipSync,

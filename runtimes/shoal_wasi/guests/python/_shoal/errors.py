@@ -16,7 +16,11 @@ def install() -> None:
 
     # The table that chooses a subclass of OSError is private, and can be reached only through the collector.
     for table in gc.get_referrers(ProcessLookupError):
-        if isinstance(table, dict) and table is not vars(sys.modules["builtins"]) and all(type(k) is int for k in table):
+        if (
+            isinstance(table, dict)
+            and table is not vars(sys.modules["builtins"])
+            and all(type(k) is int for k in table)
+        ):
             translated = {calls.linux_errno(number): subclass for number, subclass in table.items()}
             table.clear()
             table.update(translated)

@@ -58,7 +58,7 @@ def _open_stream(fd: int, name: str, unbuffered: bool) -> None:
     stream = None
     try:
         # The image's streams were opened on pipes, and serve for whatever else has no offset.
-        if os.fstat(fd).st_mode & 0o170000 != _REGULAR_FILE and not (unbuffered and fd):
+        if os.fstat(fd).st_mode & 0o170000 != _REGULAR_FILE and not unbuffered:
             return
         binary: Any = _io.open(fd, "wb" if fd else "rb", 0 if unbuffered and fd else -1, closefd=False)
         getattr(binary, "raw", binary).name = f"<{name}>"

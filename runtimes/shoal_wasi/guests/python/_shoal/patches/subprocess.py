@@ -10,7 +10,9 @@ if TYPE_CHECKING:
     from typing import Any
 
 
-def fork_exec(argv: "Any", candidates: "Any", close_fds: bool, keep: "Any", cwd: "Any", env: "Any", *rest: "Any") -> int:
+def fork_exec(
+    argv: "Any", candidates: "Any", close_fds: bool, keep: "Any", cwd: "Any", env: "Any", *rest: "Any"
+) -> int:
     """Takes the arguments of _posixsubprocess.fork_exec."""
     stdin, _, _, stdout, _, stderr, _, error_pipe, _, _, _, group, groups, user, umask, preexec_fn = rest
     if preexec_fn not in (None, os.setsid, os.setpgrp):
