@@ -52,7 +52,8 @@ def _unzipped(archive: bytes) -> Iterator[tuple[str, File]]:
 
 def _with_patch(original: File, patch: str) -> File:
     """The line goes at the end, so that tracebacks keep their line numbers."""
-    line = f"\n__import__('_shoal.patches.{patch}', {{}}, {{}}, ['patch']).patch(__import__('sys').modules[__name__])\n".encode()
+    module = f"__import__('_shoal.patches.{patch}', {{}}, {{}}, ['patch'])"
+    line = f"\n{module}.patch(__import__('sys').modules[__name__])\n".encode()
     return File(lambda: original.load() + line, original.size + len(line))
 
 

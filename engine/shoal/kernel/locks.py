@@ -45,7 +45,7 @@ class LockTable:
         return None
 
     def set(self, file: int, owner: object, kind: Kind | None, span: range) -> bool:
-        """Replace what the owner holds of this span, or with no `kind`, give it up. False if that cannot be done now."""
+        """Replace what the owner holds of this span, or with no `kind`, give it up. False if it must wait."""
         with self._guard:
             before = self._files.get(file, [])
             if kind is not None and (self.conflict(file, owner, kind, span) or len(before) >= MOST_PER_FILE):

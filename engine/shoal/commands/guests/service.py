@@ -48,7 +48,7 @@ class Guests:
     def programs(self) -> dict[str, Program]:
         """The console scripts of `python_packages`."""
         names = self.packages.scripts() if self.packages else ()
-        return {name: partial(self._run_script, name) for name in names if name.rstrip("3.0123456789") != "pip"}
+        return {name: partial(self._run_script, name) for name in names if name not in ("pip", "pip3")}
 
     def library(self) -> Tree:
         return self._library().tree()

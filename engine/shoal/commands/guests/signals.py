@@ -21,7 +21,7 @@ class Signals:
         self._alarm_at = inf
         self._alarm_period = 0.0
 
-    def set(self, ignored: Collection[int], caught: Collection[int]) -> None:
+    def handle(self, ignored: Collection[int], caught: Collection[int]) -> None:
         # The guest runs its own handlers, so the kernel's is only a mark that the signal is caught.
         actions = {**self._inherited, **dict.fromkeys(ignored), **dict.fromkeys(caught, int)}
         self._process.dispositions = {signal: actions[signal] for signal in actions.keys() - {SIGKILL, SIGSTOP}}

@@ -88,7 +88,7 @@ class GuestSystem:
         target.kill(signal, tree=tree)
 
     def set_signals(self, ignored: Collection[int], caught: Collection[int]) -> None:
-        self._signals.set(ignored, caught)
+        self._signals.handle(ignored, caught)
 
     def alarm(self, after: float, every: float) -> float:
         return self._signals.alarm(after, every)

@@ -4,7 +4,7 @@ import errno
 import os
 from typing import NoReturn, Protocol
 
-from _shoal.host import calls
+from _shoal.host import calls  # type: ignore[import-not-found]
 
 F_GETFD, F_SETFD, F_GETFL, F_SETFL = 1, 2, 3, 4
 FD_CLOEXEC = 1

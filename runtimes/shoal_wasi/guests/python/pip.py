@@ -57,7 +57,7 @@ def _show(names: list[str]) -> int:
 
 
 def _requirements(arguments: list[str]) -> list[str]:
-    wanted = []
+    wanted: list[str] = []
     for previous, argument in zip(["", *arguments], arguments, strict=False):
         if previous in ("-r", "--requirement"):
             with open(argument, encoding="utf-8") as file:

@@ -17,7 +17,7 @@ _LIBRARY = os.path.dirname(os.__file__)
 _STREAMS = ("stdin", "stdout", "stderr")
 _REGULAR_FILE = 0o100000
 # A file is closed before the one that it writes to. Those not named here, such as gzip's, are layer 1.
-_LAYERS = {_io.TextIOWrapper: 0, _io.BufferedWriter: 2, _io.BufferedRandom: 2, _io.FileIO: 3}
+_LAYERS: dict[type, int] = {_io.TextIOWrapper: 0, _io.BufferedWriter: 2, _io.BufferedRandom: 2, _io.FileIO: 3}
 _posix: "Any" = sys.modules["posix"]
 
 

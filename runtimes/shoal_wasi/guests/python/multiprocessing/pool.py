@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future
 from typing import Any, Self
 
-from _shoal.inline import InlineExecutor
+from _shoal.inline import InlineExecutor  # type: ignore[import-not-found]
 
 __all__ = ["Pool", "ThreadPool"]
 

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterable
 from concurrent.futures import BrokenExecutor
 
-from _shoal.inline import InlineExecutor
+from _shoal.inline import InlineExecutor  # type: ignore[import-not-found]
 
 
 class BrokenThreadPool(BrokenExecutor):
     pass
 
 
-class ThreadPoolExecutor(InlineExecutor):
+class ThreadPoolExecutor(InlineExecutor):  # type: ignore[misc]
     def __init__(
         self,
         max_workers: int | None = None,
