@@ -8,7 +8,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from typing import NamedTuple
+
+from .records import Record
 
 SLOT = "\0"
 _MAX_NESTING = 100
@@ -23,13 +24,13 @@ _ASSIGNMENTS = frozenset(["=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "
 _DIGITS = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ@_"
 
 
-class Slot(NamedTuple):
+class Slot(Record):
     """The value supplied for the `number`th slot."""
 
     number: int
 
 
-class Name(NamedTuple):
+class Name(Record):
     """A variable. The subscript stays text, since only the variable tells if it is a key or an expression."""
 
     name: str
@@ -37,14 +38,14 @@ class Name(NamedTuple):
     first_slot: int
 
 
-class Unary(NamedTuple):
+class Unary(Record):
     """`-`, `+`, `!` or `~`."""
 
     operator: str
     operand: Node
 
 
-class Chain(NamedTuple):
+class Chain(Record):
     """Binary operators applied from left to right, each with its right operand and where that starts.
 
     It is flat so that a sum of many thousands of terms needs no recursion.
@@ -54,7 +55,7 @@ class Chain(NamedTuple):
     rest: tuple[tuple[str, Node, int], ...]
 
 
-class Choice(NamedTuple):
+class Choice(Record):
     """`condition ? then : otherwise`."""
 
     condition: Node
@@ -62,7 +63,7 @@ class Choice(NamedTuple):
     otherwise: Node
 
 
-class Assign(NamedTuple):
+class Assign(Record):
     """`target = value` if `operator` is empty, else `target OPERATOR= value`, which `++` and `--` are too."""
 
     target: Name

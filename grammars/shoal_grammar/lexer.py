@@ -7,17 +7,21 @@ in bash's words, and because tree-sitter's error recovery is neither quick nor s
 
 import re
 
-from .assignments import read_declaration_argument, read_leading_word
+from .assignments import plain_word, read_declaration_argument, read_leading_word
 from .conditions import ConditionParser
 from .errors import ParseError
 from .extents import find_arithmetic_end, find_unquoted
-from .nodes import ArithmeticCommand, Assignment, Conditional, Literal, Redirect, Word
+from .nodes import ArithmeticCommand, Assignment, Conditional, Redirect, Word
 from .redirects import REDIRECT_STARTS, PendingDocument, read_documents, read_redirect, starts_redirect
 from .source import MAX_AND_OR_COMMANDS, MAX_PIPELINE_STAGES, Source
 from .words import read_arithmetic, read_word
 
 _OPERATOR = re.compile(r";;&|;;|;&|&(?:\\\n)*&|\|(?:\\\n)*[|&]|[;&|()\n]")
 _PLAIN_WORD = re.compile(r"""[ \t]*((?!#)[^ \t\n|&;()<>\\'"`$]++)(?:\\\n)*+(?![^ \t\n|&;()<>]|[<>]\()""")
+# Up to a hundred words that need no more than splitting.
+_PLAIN_WORDS = re.compile(
+    r"""[ \t]*+([^ \t\n|&;()<>\\'"`$#]++)(?![^ \t\n|&;)])(?:[ \t]++[^ \t\n|&;()<>\\'"`$#]++(?![^ \t\n|&;)])){0,99}+"""
+)
 _DECLARATIONS = frozenset(["declare", "typeset", "export", "readonly", "local", "alias", "eval", "let"])
 _COMPOUND_STARTS = frozenset(["{", "[[", "if", "for", "while", "until", "case", "select"])
 # For each word that continues or closes a construct: what must be open, and what is open afterwards.
@@ -332,11 +336,14 @@ class Lexer:
         declares = False
         while True:
             text = source.text
-            plain = _PLAIN_WORD.match(text, position) if words and not source.aliases else None
-            if plain and text[plain.end() : plain.end() + 1] not in ("(", "<", ">"):
-                words.append(Word((Literal(plain[1]),), plain[1]))
+            plain = None if source.aliases else _PLAIN_WORDS.match(text, position)
+            if plain and (words or ("=" not in plain[0] and "[" not in plain[0])):
+                declares = declares or (not words and plain[1] in _DECLARATIONS)
+                words += [plain_word(word) for word in plain[0].replace("\t", " ").split(" ") if word]
                 position = plain.end()
-                source.effort.spend()
+                source.effort.spend(len(plain[0]) >> 2)
+                if len(words) == 1 and not line:
+                    continue
             else:
                 position = source.skip_blanks(position)
                 char = text[position : position + 1]
@@ -362,7 +369,7 @@ class Lexer:
                         if not line:
                             continue  # bash notes the line once it has looked at the token after a first word.
             line = line or source.line_at(position)
-            if not len(words) & 255:
+            if position - start > 4096:
                 source.check_size(position)
         if char == "(" and len(words) == 1 and not assignments and not redirects:
             end = self._empty_parentheses(position)

@@ -1,6 +1,6 @@
 """The immutable syntax tree of a bash script.
 
-Every node is a named tuple, so tell nodes apart by type (`isinstance` or `match`), never by equality with a tuple.
+Every node is a `Record`, a kind of named tuple; tell them apart with `isinstance` or `match`.
 A `text` field is source text as written, unless its class says otherwise. Lines count from 1.
 
 Brace and tilde expansion, like globbing, are not syntax: `{a,b}`, `~` and `*` stay in a `Literal`.
@@ -10,30 +10,31 @@ Arithmetic is a `Word` too, because bash expands an expression before it parses 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
+
+from .records import Record
 
 # Words
 
 
-class Literal(NamedTuple):
+class Literal(Record):
     """Unquoted characters, in which glob, brace and tilde characters are live."""
 
     text: str
 
 
-class Quoted(NamedTuple):
+class Quoted(Record):
     """Characters that stand for themselves, with their quoting removed and `$'...'` escapes decoded."""
 
     text: str
 
 
-class DoubleQuoted(NamedTuple):
+class DoubleQuoted(Record):
     """A double-quoted string that holds an expansion. One that holds none is just `Quoted`."""
 
     parts: tuple[Part, ...]
 
 
-class Parameter(NamedTuple):
+class Parameter(Record):
     """`$name` or `${...}`.
 
     `prefix` is "", "#" (length) or "!" (indirection, or an array's keys). `operator` is "" or one of
@@ -48,34 +49,34 @@ class Parameter(NamedTuple):
     operands: tuple[Word, ...] = ()
 
 
-class BadSubstitution(NamedTuple):
+class BadSubstitution(Record):
     """An expansion that cannot be parsed, which bash reports only if it comes to be expanded."""
 
     text: str
     message: str
 
 
-class CommandSubstitution(NamedTuple):
+class CommandSubstitution(Record):
     """`$(text)` or backquotes. `body` is None for backquotes that hold a syntax error, which bash reports late."""
 
     body: Command | None
     text: str
 
 
-class ProcessSubstitution(NamedTuple):
+class ProcessSubstitution(Record):
     """`<(body)` or `>(body)`; `direction` is "<" or ">"."""
 
     direction: str
     body: Command
 
 
-class ArithmeticExpansion(NamedTuple):
+class ArithmeticExpansion(Record):
     """`$((expression))` or `$[expression]`."""
 
     expression: Word
 
 
-class ArrayElement(NamedTuple):
+class ArrayElement(Record):
     """`value`, `[subscript]=value` or `[subscript]+=value`, in an array literal."""
 
     subscript: Word | None
@@ -84,7 +85,7 @@ class ArrayElement(NamedTuple):
     text: str
 
 
-class ArrayLiteral(NamedTuple):
+class ArrayLiteral(Record):
     """`(elements)`: the value of an assignment, or the end of an argument such as that of `declare a=(1 2)`."""
 
     elements: tuple[ArrayElement, ...]
@@ -103,7 +104,7 @@ Part = (
 )
 
 
-class Word(NamedTuple):
+class Word(Record):
     """One shell word."""
 
     parts: tuple[Part, ...]
@@ -119,7 +120,7 @@ class Word(NamedTuple):
         return "".join(pieces)
 
 
-class Assignment(NamedTuple):
+class Assignment(Record):
     """`name=value`, `name[subscript]=value`, or either with `+=`, before a command's name."""
 
     name: str
@@ -129,7 +130,7 @@ class Assignment(NamedTuple):
     text: str
 
 
-class Redirect(NamedTuple):
+class Redirect(Record):
     """A redirection, whose `operator` is one of `< > >> >| <> <& >& &> &>> << <<- <<<`.
 
     `descriptor` is the number before it, the name in `{name}>`, or None.
@@ -145,14 +146,14 @@ class Redirect(NamedTuple):
 # The inside of [[ ]]
 
 
-class Test(NamedTuple):
+class Test(Record):
     """One test, with one operand (`-f x`; a lone word is `-n`) or two (`x == y`)."""
 
     operator: str
     operands: tuple[Word, ...]
 
 
-class Logical(NamedTuple):
+class Logical(Record):
     """Tests joined by "&&" or "||", or one test under "!" or in "()"."""
 
     operator: str
@@ -162,7 +163,7 @@ class Logical(NamedTuple):
 # Commands
 
 
-class SimpleCommand(NamedTuple):
+class SimpleCommand(Record):
     """Assignments, words and redirections, any of which may be missing."""
 
     assignments: tuple[Assignment, ...]
@@ -171,7 +172,7 @@ class SimpleCommand(NamedTuple):
     line: int
 
 
-class Pipeline(NamedTuple):
+class Pipeline(Record):
     """Commands joined by `|`, or one under `!` or `time`. `|&` appears as a `2>&1` on the command before it.
 
     `timed` is "", "time" or "time -p".
@@ -182,53 +183,53 @@ class Pipeline(NamedTuple):
     timed: str = ""
 
 
-class AndOr(NamedTuple):
+class AndOr(Record):
     """Commands with "&&" or "||" between each and the next."""
 
     commands: tuple[Command, ...]
     operators: tuple[str, ...]
 
 
-class Background(NamedTuple):
+class Background(Record):
     """`command &`."""
 
     command: Command
 
 
-class Sequence(NamedTuple):
+class Sequence(Record):
     """Commands that run one after another: two or more, or none."""
 
     commands: tuple[Command, ...]
 
 
-class Group(NamedTuple):
+class Group(Record):
     """`{ body; }`."""
 
     body: Command
 
 
-class Subshell(NamedTuple):
+class Subshell(Record):
     """`( body )`."""
 
     body: Command
     line: int
 
 
-class Branch(NamedTuple):
+class Branch(Record):
     """The `if` or one `elif` of an `If`."""
 
     condition: Command
     body: Command
 
 
-class If(NamedTuple):
+class If(Record):
     """`if ... fi`."""
 
     branches: tuple[Branch, ...]
     otherwise: Command | None
 
 
-class While(NamedTuple):
+class While(Record):
     """A `while` or `until` loop."""
 
     condition: Command
@@ -236,7 +237,7 @@ class While(NamedTuple):
     until: bool
 
 
-class For(NamedTuple):
+class For(Record):
     """A `for` or `select` loop. `words` is None without `in`, which means `"$@"`."""
 
     name: str
@@ -246,7 +247,7 @@ class For(NamedTuple):
     line: int
 
 
-class ArithmeticFor(NamedTuple):
+class ArithmeticFor(Record):
     """`for ((start; condition; step))`."""
 
     start: Word
@@ -256,7 +257,7 @@ class ArithmeticFor(NamedTuple):
     line: int
 
 
-class CaseItem(NamedTuple):
+class CaseItem(Record):
     """One clause of a `Case`; `terminator` is ";;", ";&" or ";;&"."""
 
     patterns: tuple[Word, ...]
@@ -264,7 +265,7 @@ class CaseItem(NamedTuple):
     terminator: str
 
 
-class Case(NamedTuple):
+class Case(Record):
     """`case subject in ... esac`."""
 
     subject: Word
@@ -272,21 +273,21 @@ class Case(NamedTuple):
     line: int
 
 
-class ArithmeticCommand(NamedTuple):
+class ArithmeticCommand(Record):
     """`(( expression ))`."""
 
     expression: Word
     line: int
 
 
-class Conditional(NamedTuple):
+class Conditional(Record):
     """`[[ expression ]]`."""
 
     expression: Test | Logical
     line: int
 
 
-class Redirected(NamedTuple):
+class Redirected(Record):
     """A compound command with redirections after it. A `SimpleCommand` holds its own."""
 
     command: Command
@@ -294,7 +295,7 @@ class Redirected(NamedTuple):
     line: int
 
 
-class FunctionDefinition(NamedTuple):
+class FunctionDefinition(Record):
     """`name() body` or `function name body`."""
 
     name: str
@@ -302,7 +303,7 @@ class FunctionDefinition(NamedTuple):
     line: int
 
 
-class Coprocess(NamedTuple):
+class Coprocess(Record):
     """`coproc [name] body`."""
 
     name: str
@@ -330,7 +331,7 @@ Command = (
 )
 
 
-class Statement(NamedTuple):
+class Statement(Record):
     """What bash reads before it runs anything: a line, with whatever it takes to finish its commands.
 
     `end` is the offset in the source just past it, and `next_line` is the line there.
@@ -343,7 +344,7 @@ class Statement(NamedTuple):
     warnings: tuple[tuple[int, str], ...] = ()
 
 
-class Script(NamedTuple):
+class Script(Record):
     """A whole script."""
 
     statements: tuple[Statement, ...]
@@ -369,9 +370,9 @@ def children(node: Node) -> Iterator[Node]:
     """The nodes directly inside `node`, in the order of its fields."""
     for field in node:
         if type(field) is tuple:
-            yield from (item for item in field if hasattr(item, "_fields"))
-        elif isinstance(field, tuple):
-            yield field  # type: ignore[misc]  # Any tuple that is not a plain one is a node.
+            yield from (item for item in field if isinstance(item, Record))  # type: ignore[misc]
+        elif isinstance(field, Record):
+            yield field  # type: ignore[misc]  # Every record in a tree is a node.
 
 
 def walk(node: Node) -> Iterator[Node]:

@@ -215,9 +215,10 @@ class _Printer:
         self._line("esac")
 
     def _function(self, node: nodes.FunctionDefinition) -> None:
-        body, redirects = node.body, ()
+        body = node.body
+        redirects: tuple[Redirect, ...] = ()
         if isinstance(body, nodes.Redirected) and isinstance(body.command, nodes.Group):
-            body, redirects = body.command, body.redirects  # type: ignore[assignment]
+            redirects, body = body.redirects, body.command
         was_in_function, self._in_function = self._in_function, True
         self._write(f"function {node.name} () " if was_in_function or "=" in node.name else f"{node.name} () ")
         self._line("{ ")

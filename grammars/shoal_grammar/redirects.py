@@ -1,12 +1,12 @@
 """Parses redirections, and the here-documents that follow their line."""
 
 import re
-from typing import NamedTuple
 
 from .assignments import plain_word
 from .errors import ParseError, TooComplex
 from .escapes import decode_ansi_c
 from .nodes import BadSubstitution, Quoted, Redirect, Word
+from .records import Record
 from .source import Source
 from .words import HERE_DOCUMENT, read_quoted, read_word
 
@@ -17,7 +17,7 @@ _OPERATOR = re.compile(
 _DELIMITER_QUOTES = r"""(?s)\\(.)|\$'((?:[^'\\]|\\.)*)'|'([^']*)'|\$?"((?:[^"\\]|\\.)*)\""""
 
 
-class PendingDocument(NamedTuple):
+class PendingDocument(Record):
     """A here-document whose body is still to come, and the place of its redirection."""
 
     redirects: list[Redirect]

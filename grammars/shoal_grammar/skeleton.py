@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
+
+from .records import Record
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
@@ -11,14 +13,14 @@ if TYPE_CHECKING:
 _LONGEST_REMEMBERED = 400
 
 
-class CommandShape(NamedTuple):
+class CommandShape(Record):
     """A command by tree-sitter's name for its kind, with the command lists inside it."""
 
     kind: str
     lists: tuple[ListShape, ...] = ()
 
 
-class AndOrShape(NamedTuple):
+class AndOrShape(Record):
     pipelines: tuple[tuple[CommandShape, ...], ...]
     operators: tuple[str, ...]
     background: bool

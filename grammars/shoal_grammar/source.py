@@ -28,10 +28,10 @@ class Effort:
         self.tokens = 0
         self.progress = progress
 
-    def spend(self) -> None:
-        """Count one token, and now and then give the caller a chance to stop the parse."""
-        self.tokens += 1
-        if not self.tokens & 1023 and self.progress is not None:
+    def spend(self, extra: int = 0) -> None:
+        """Count one token or more, and now and then give the caller a chance to stop the parse."""
+        self.tokens += 1 + extra
+        if self.tokens & 1023 <= extra and self.progress is not None:
             self.progress(self.tokens)
 
 

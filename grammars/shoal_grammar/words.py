@@ -243,7 +243,7 @@ def _read_dollar(source: Source, start: int, end: int, context: str) -> tuple[Pa
     while text.startswith("\\\n", position):
         position += 2
     if name := _NAME.match(text, position, end):
-        return Parameter(name[0].replace("\\\n", "")), name.end()
+        return Parameter(name[0].replace("\\\n", ""), None, "", "", ()), name.end()
     char = text[position : min(position + 1, end)]
     position += 1
     if char == "{":

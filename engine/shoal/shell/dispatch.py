@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from shoal.kernel.system import PATH
@@ -79,6 +80,16 @@ def locate(shell: Shell, name: str, search_path: str | None = None) -> str | Non
         return found
     paths = (f"{folder.rstrip('/') if folder else '.'}/{name}" for folder in search_path.split(":"))
     return next((path for path in paths if (inode := shell.process.fs.probe(path)) and inode.is_file), None)
+
+
+def environment_for_own(shell: Shell, name: str) -> Mapping[str, str] | None:
+    """The environment to run `name` in, if it plainly means one of the kernel's own programs."""
+    env = shell.variables.environment()
+    is_own = name in shell.process.kernel.programs and name not in shell.functions
+    hashed = shell.hashed.get(name)
+    if is_own and env.get("PATH") == PATH == get(shell, "PATH") and (hashed is None or hashed[0] == "/usr/bin/" + name):
+        return env
+    return None
 
 
 def run_program(shell: Shell, argv: list[str], search_path: str | None = None) -> int:

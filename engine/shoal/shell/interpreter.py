@@ -120,7 +120,7 @@ class Shell:
     )
 
     def __init__(self, process: Process, loader: Loader, variables: Variables, parent: Shell | None = None) -> None:
-        self.process = process
+        self.process: Process = process
         self.call = process.call
         self.loader = loader
         self.variables = variables
@@ -148,12 +148,14 @@ class Shell:
         self.current: Located = _START
         self.frame: Frame | None = None
         self.jobs: Jobs | None = None
-        self.last_argument = self.cwd = ""
-        self.started = 0.0
+        self.last_argument: str = ""
+        self.cwd: str = ""  # The working folder as it was reached, symlinks and all.
+        self.started: float = 0
+        self.subshells: int = 0
         self.status = 0
         self.statuses: int | Sequence[int] = ()  # Those of the last pipeline.
         self.tested = 0  # How many conditions are being evaluated, inside which a failure is no error.
-        self.calls = self.loops = self.subshells = self.substitutions = self.option_offset = 0
+        self.calls = self.loops = self.substitutions = self.option_offset = 0
         self.watched = False  # Whether `begin` has anything to do.
         self.options: frozenset[str]
         self.settings: Settings

@@ -9,7 +9,7 @@ from shoal.kernel import BLOCK, Blocked, OpenFile, Process
 from shoal.shell.builtins.sourcing import find_script, read_script, run_file
 from shoal.shell.compiler.body import Body
 from shoal.shell.functions import import_functions
-from shoal.shell.interpreter import Frame, Shell
+from shoal.shell.interpreter import Action, Frame, Shell
 from shoal.shell.options import DEFAULTS, SET_LETTERS, SET_OPTIONS, SHOPT_NAMES, switched
 from shoal.shell.scripts import admit_statement, read_statement, report_syntax_error, run_statement, run_text
 from shoal.shell.state import ShellState
@@ -110,11 +110,11 @@ def main(process: Process, loader: Loader) -> int:
         shell.arguments = words[2:]
         shell.settings = shell.settings._replace(name=words[1] if len(words) > 1 else process.argv[0])
         assign(shell, "BASH_EXECUTION_STRING", words[0])
-        return run_to_end(shell, lambda shell: _read_startup_file(shell) or run_text(shell, words[0], 1, "-c"))
+        return _run(shell, lambda shell: run_text(shell, words[0], 1, "-c"))
     if "s" in line.modes or not words:
         shell.arguments = words
         shell.settings = shell.settings._replace(invocation="s")
-        return run_to_end(shell, lambda shell: _read_startup_file(shell) or _run_stdin(shell))
+        return _run(shell, _run_stdin)
     try:
         text = read_script(shell, words[0] if process.fs.exists(words[0]) else find_script(shell, words[0]))
     except OSError as error:
@@ -123,7 +123,7 @@ def main(process: Process, loader: Loader) -> int:
     shell.arguments = words[1:]
     shell.settings = shell.settings._replace(name=words[0], invocation="")
     shell.frame = Frame("main", words[0], 0, shell.arguments, False, None)
-    return run_to_end(shell, lambda shell: _read_startup_file(shell) or run_text(shell, text))
+    return _run(shell, lambda shell: run_text(shell, text))
 
 
 def _start(process: Process, loader: Loader, line: _CommandLine) -> Shell:
@@ -148,10 +148,14 @@ def _start(process: Process, loader: Loader, line: _CommandLine) -> Shell:
     return shell
 
 
-def _read_startup_file(shell: Shell) -> None:
-    path = shell.process.env.get("BASH_ENV")
-    if path and "posix" not in shell.options and shell.process.fs.exists(path):
-        run_file(shell, path, read_script(shell, path), None)
+def _run(shell: Shell, script: Action) -> int:
+    def life(shell: Shell) -> int:
+        path = shell.process.env.get("BASH_ENV")
+        if path and "posix" not in shell.options and shell.process.fs.exists(path):
+            run_file(shell, path, read_script(shell, path), None)
+        return script(shell)
+
+    return run_to_end(shell, life)
 
 
 class _ScriptInput(OpenFile):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from operator import is_
 from typing import TYPE_CHECKING
 
 from shoal.kernel import Killed, Stopped
@@ -48,6 +49,10 @@ def run_script(
         status = run_to_end(shell, lambda shell: run_text(shell, _encodable(text), 1, "-c"))
     except (Stopped, Killed) as end:
         status = end.status
+    if variables.table is state.table and state.final is state.exported and state.started == shell.started:
+        kept = (shell.functions, shell.aliases, shell.options, shell.settings.directories)
+        if all(map(is_, kept, (state.functions, state.aliases, state.options, state.directories))):
+            return status, state
     final = variables.environment()
     for key in env or ():
         if variables.table.get(key) is not state.table.get(key):

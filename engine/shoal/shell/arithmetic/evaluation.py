@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from shoal.shell.variables import assigning, reading
 from shoal.shell.variables.arrays import Associative
 from shoal.shell.variables.subscripts import SpelledSubscript, Subscript
+from shoal.shell.variables.table import ASSOCIATIVE
 from shoal_grammar.arithmetic import SLOT, Assign, Chain, Choice, ExpressionError, Name, Node, Slot, Unary, wrap
 
 if TYPE_CHECKING:
@@ -123,7 +124,7 @@ class Evaluation:
             fills = zip(self._slots[node.first_slot :], rest, strict=False)
             key = shell.join([first, *(piece for fill in fills for piece in fill)])
         variable = reading.resolve(shell, node.name)[2]
-        if variable is not None and (isinstance(variable.value, Associative) or variable.flags & assigning.ASSOCIATIVE):
+        if variable is not None and (isinstance(variable.value, Associative) or variable.flags & ASSOCIATIVE):
             return Subscript(key)
         return Subscript(key, key) if key in ("@", "*") else _Index(self._recurse(shell, key))
 

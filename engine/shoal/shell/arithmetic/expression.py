@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 # Generating code costs as much as about a hundred evaluations.
 HOT = 60
 _LONGEST_CACHED = 200
-_SPEAKERS = {nodes.ArithmeticCommand: "((: ", nodes.ArithmeticFor: "((: ", nodes.Conditional: "[[: "}
+_SPEAKERS: dict[type, str] = {nodes.ArithmeticCommand: "((: ", nodes.ArithmeticFor: "((: ", nodes.Conditional: "[[: "}
 
 
 def plain_number(text: str) -> int | None:
@@ -109,7 +109,7 @@ class Expression:
     def _report(self, shell: Shell, error: ExpressionError, values: Sequence[str]) -> Jump:
         template = self._template[: error.end]
         token = _fill(shell, template[error.position :], values[template.count(SLOT, 0, error.position) :]).lstrip()
-        speaker = shell.speaker or _SPEAKERS.get(type(shell.current), "")  # type: ignore[call-overload]
+        speaker = shell.speaker or _SPEAKERS.get(type(shell.current), "")
         text = _fill(shell, template, values).lstrip()
         shell.complain(f'{speaker}{text}: {error.reason} (error token is "{token}")')
         return (

@@ -106,7 +106,7 @@ _ACTIONS: dict[str, Callable[[Shell, str], Iterable[str]]] = {
 
 def _parse(argv: list[str], flags: str) -> tuple[list[tuple[str, str]], list[str]]:
     """Unlike other builtins' options, these may repeat. An action's letter is given as `-A` and its name."""
-    options = []
+    options: list[tuple[str, str]] = []
     words = argv[1:]
     while words and len(words[0]) > 1 and words[0][0] in ("-+" if argv[0] == "compopt" else "-") and len(options) < 200:
         word = words.pop(0)
@@ -151,7 +151,7 @@ def compgen(shell: Shell, argv: list[str]) -> int:
         pattern = excluded[keeps:].replace("\\&", "\0").replace("&", escape(word[:4096])).replace("\0", "&")
         glob = compile_glob(pattern, extglob="extglob" in shell.options, process=shell.process)
         found = [name for name in found if glob.matches(name, shell.process) == keeps]
-    lines = found and [(options.get("-P", ""), name, options.get("-S", "")) for name in found]
+    lines = [(options.get("-P", ""), name, options.get("-S", "")) for name in found]
     if ("-o", "plusdirs") in given or (not found and ("-o", "dirnames") in given):
         lines = [*lines, *(("", name, "") for name in starting(_paths(shell, word, True)))]
     if not lines and ("-o", "default") in given:

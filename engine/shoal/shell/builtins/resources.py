@@ -74,7 +74,8 @@ def _symbolic(mode: str, allowed: int) -> int:
 
 
 def ulimit(shell: Shell, argv: list[str]) -> int:
-    letters, settings = "", {}
+    letters = ""
+    settings: dict[str, str] = {}
     for word in argv[1:200]:
         if word.startswith("-") and word != "-":
             if word != "--":

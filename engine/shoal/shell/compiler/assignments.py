@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
+from shoal.shell.control import AssignmentAbort
 from shoal.shell.expansion.fields import may_glob
 from shoal.shell.expansion.words import Fields, compile_part, compile_text, compile_word, compile_words
 from shoal.shell.variables import assigning, reading
@@ -28,7 +29,7 @@ class ArrayArgument(str):
 
 
 def compile_elements(array: nodes.ArrayLiteral) -> Elements:
-    compiled: dict[bool, list[Callable[[Shell], list[str] | list[Element]]]] = {}
+    compiled: dict[bool, list[Callable[[Shell], Sequence[Element]]]] = {}
 
     def expand(shell: Shell, associative: bool) -> list[Element]:
         if associative not in compiled:
@@ -43,7 +44,7 @@ def compile_elements(array: nodes.ArrayLiteral) -> Elements:
 
 def _compile_element(
     shell: Shell, element: nodes.ArrayElement, associative: bool
-) -> Callable[[Shell], list[str] | list[Element]]:
+) -> Callable[[Shell], Sequence[Element]]:
     shell.process.tick()
     if element.subscript is None:
         if not associative:
@@ -115,7 +116,7 @@ def compile_temporary(node: nodes.Assignment) -> Callable[[Shell], None]:
             _trace(shell, node, text)
         try:
             assigning.assign_temporary(shell, node.name, text, node.append)
-        except assigning.AssignmentAbort:
+        except AssignmentAbort:
             if "posix" in shell.options:
                 raise
 

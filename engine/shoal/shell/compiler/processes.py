@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from itertools import repeat
 from typing import TYPE_CHECKING
 
 from shoal.kernel import OpenFile, Preloaded, Program, pipe
-from shoal.shell import subshells
+from shoal.shell import builtins, dispatch, subshells
 from shoal.shell.compiler.body import Body
+from shoal.shell.expansion.words import constant_field
 from shoal_grammar import nodes
 
 if TYPE_CHECKING:
@@ -64,7 +66,27 @@ def _negated(action: Action, command: nodes.Command | None) -> Action:
     return run
 
 
-def _stage(shell: Shell, body: Body) -> Program:
+def _constant_program(command: nodes.Command) -> list[str] | None:
+    """The arguments of a command such as `tr a-z A-Z`, which needs no shell to run it."""
+    if type(command) is not nodes.SimpleCommand or command.assignments or command.redirects or not command.words:
+        return None
+    argv = []
+    for word in command.words if command.words[0].constant() not in builtins.MODULES else ():
+        if (constant := constant_field(word)) is None:
+            return None
+        argv.append(constant)
+    return argv or None
+
+
+def _stage(shell: Shell, body: Body, argv: list[str] | None) -> Program:
+    if argv is not None and not shell.watched and (env := dispatch.environment_for_own(shell, argv[0])) is not None:
+
+        def become(process: Process) -> int:
+            process.step()
+            return process.exec(argv.copy(), env)
+
+        return become
+
     def run(process: Process) -> int:
         child = shell.fork(process)
         child.final, child.exempt = body.final, body.command
@@ -84,6 +106,7 @@ def _last_stage(shell: Shell, body: Body) -> int:
 
 def _pipeline(node: nodes.Pipeline) -> Action:
     bodies = [Body(command) for command in node.commands]
+    programs = list(map(_constant_program, node.commands))
     announced: list[Located] = [command for command in node.commands if isinstance(command, nodes.SimpleCommand)]
 
     def run(shell: Shell) -> int:
@@ -97,7 +120,7 @@ def _pipeline(node: nodes.Pipeline) -> Action:
             # The other stages must see the shell as it is now, not as the last one goes on to change it.
             forked = shell.fork(shell.process)
             shell.variables.disown()
-        stages = [_stage(forked, body) for body in bodies]
+        stages = list(map(_stage, repeat(forked), bodies, programs))
         if last_here:
             stages[-1] = lambda process: _last_stage(shell, bodies[-1])
         statuses = shell.process.pipeline(stages, last_here=last_here)

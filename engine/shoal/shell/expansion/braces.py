@@ -52,7 +52,7 @@ def _reread(shell: Shell, text: str) -> Word:
 def _expand_many(shell: Shell, word: Word, texts: list[str]) -> list[str]:
     if not re.search(_NEEDS_PARSING, word.text) and not re.search(r"[A-Z]\.\.[a-z]|[a-z]\.\.[A-Z]", word.text):
         return list(filter(None, texts))
-    fields = []
+    fields: list[str] = []
     for text in filter(None, texts):
         shell.process.tick()
         more = compile_words([_reread(shell, text)], braces=False)(shell)

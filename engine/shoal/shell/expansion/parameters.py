@@ -129,7 +129,7 @@ def is_scalar(parameter: Parameter, quoted: bool) -> bool:
     """Whether the expansion is always just a string."""
     name, subscript, prefix, operator, operands = parameter
     if prefix:
-        return prefix == "#"
+        return parameter.prefix == "#"
     every = name if subscript is None else subscript.text
     if every == "@" or (every == "*" and not quoted) or operator in ("names@", "names*", "@k"):
         return False

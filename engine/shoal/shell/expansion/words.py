@@ -23,6 +23,8 @@ from shoal_grammar.nodes import DoubleQuoted, Literal, Parameter, Quoted, Word
 if TYPE_CHECKING:
     from shoal.shell.interpreter import Shell
 
+_LIVE = frozenset("*?[({~")
+
 Part = nodes.Part | Tilde
 Text = Callable[["Shell"], str]
 Fields = Callable[["Shell"], list[str]]
@@ -201,6 +203,14 @@ def is_scalar(parts: Sequence[nodes.Part]) -> bool:
 
 
 # Fields
+
+
+def constant_field(word: Word) -> str | None:
+    """The one field that a word always makes, if that is plain to see."""
+    for part in word.parts:
+        if type(part) is not Quoted and (type(part) is not Literal or not _LIVE.isdisjoint(part.text)):
+            return None
+    return word.constant()
 
 
 def compile_word(word: Word, braces: bool = True) -> tuple[str | None, Text | None, Fields | None]:
