@@ -6,7 +6,7 @@ import operator
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from itertools import cycle
+from itertools import cycle, repeat
 from types import FrameType
 from typing import Any
 
@@ -221,6 +221,8 @@ class Machine:
 
     def beat(self) -> None:
         self.process.tick()
+        if self.memory.has_huge_strings:
+            self.names["pulse"] = repeat(True)
         if len(self.output.pieces) > 256:
             self.output.flush()
 

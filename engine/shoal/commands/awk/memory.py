@@ -25,6 +25,7 @@ class Memory:
         self.process, self.loose_values = process, loose_values
         self.arrays: WeakValueDictionary[int, Array] = WeakValueDictionary()
         self.credit, self.reserved = _LEAST_CREDIT, 0
+        self.largest = 0
 
     def charge(self, size: int) -> None:
         self.credit -= size
@@ -46,7 +47,13 @@ class Memory:
         """Before a large string is made. There must be room to join a few copies, which is not checked in advance."""
         self.process.tick()
         self.process.afford(4 * size)
+        self.largest = max(self.largest, size)
         self.charge(size)
+
+    @property
+    def has_huge_strings(self) -> bool:
+        """Whether a single step of the program may take long, so that it should tick at every chance."""
+        return self.largest > 1 << 22
 
     def grown(self, text: str) -> str:
         self.grow(len(text))

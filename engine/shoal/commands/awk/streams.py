@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 from collections.abc import Iterator
 from itertools import islice
+from operator import length_hint
 from typing import TYPE_CHECKING
 
 from shoal.commands.kit import Failure, Source, reason
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
 _CHUNK = 1 << 16
 _OTHER_BLANKS = "\r\v\f\x1c\x1d\x1e\x1f"
-_BATCH = 512  # records between ticks
+_BATCH = 256  # records between ticks
 
 
 class Reader:
@@ -36,7 +37,8 @@ class Reader:
         self.machine.output.flush_soon()
         held = len(self.buffer) - self.at
         data = self.stream.read_exactly(held) if held > _CHUNK else self.stream.read(_CHUNK)
-        self.machine.process.afford(4 * (held + len(data)))
+        if held > _CHUNK:
+            self.machine.memory.grow(held + len(data))
         self.buffer, self.at = self.buffer[self.at :] + self.decoder.decode(data, not data), 0
         self.ended = not data
         return True
@@ -48,8 +50,8 @@ class Reader:
 
     def batch(self) -> Iterator[str] | None:
         """Some more records, or None at the end. `next_record` draws on the same supply."""
-        if self.pending.__length_hint__():  # type: ignore[attr-defined]
-            return islice(self.pending, _BATCH)
+        if length_hint(self.pending):
+            return self._some_pending()
         machine, self.plain = self.machine, False
         separator = machine.RS
         if len(separator) != 1 or machine.csv:
@@ -62,7 +64,10 @@ class Reader:
         self.buffer, self.at = records.pop(), 0
         self.plain = buffer.isascii() and separator == "\n" and not any(blank in buffer for blank in _OTHER_BLANKS)
         self.pending, self.cut_by, machine.RT = iter(records), separator, separator
-        return islice(self.pending, _BATCH)
+        return self._some_pending()
+
+    def _some_pending(self) -> Iterator[str]:
+        return islice(self.pending, 1 if self.machine.memory.has_huge_strings else _BATCH)
 
     def next_record(self) -> str | None:
         if (record := next(self.pending, None)) is not None:

@@ -32,6 +32,7 @@ class Command:
     ) -> None:
         self.function, self.name, self.summary, self.usage = function, name, summary, usage
         self.trouble, self.permute, self.raw, self.inert, self.rewrite = trouble, permute, raw, inert, rewrite
+        self.variant_of: str | None = None
         self._parser: Parser | None = None
         self._holder: type[Options] | None = None
 
@@ -39,7 +40,9 @@ class Command:
         """The same command under another name, with some options given already."""
         rewrite = self.rewrite or list
         settings = (self.usage, self.trouble, self.permute, self.raw, self.inert)
-        return Command(self.function, name, summary, *settings, lambda words: [*preset, *rewrite(words)])
+        variant = Command(self.function, name, summary, *settings, lambda words: [*preset, *rewrite(words)])
+        variant.variant_of = self.name
+        return variant
 
     @property
     def parser(self) -> Parser:

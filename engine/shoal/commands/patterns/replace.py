@@ -49,6 +49,7 @@ class Replacer:
         if self.direct and pattern.literal and self.literal is not None:
             count = text.count(pattern.literal) if self.every else int(pattern.literal in text)
             if len(text) * self.weight > 4096:
+                process.tick()
                 process.afford(2 * (len(text) + count * self.weight))
             return text.replace(pattern.literal, self.literal, count), count
         if self.direct and (len(text) + 1) * self.weight <= _SMALL_RESULT:

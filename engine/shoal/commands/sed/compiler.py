@@ -39,7 +39,7 @@ _TEMPLATES = {
     "D": "if newline not in ps: break\nps = ps.partition(newline)[2]\nDRAIN\nat = 0\ne.beat()\ncontinue",
     "e": "ps = e.execute(TEXT, ps)",
     "F": "e.write(e.name + newline)",
-    "g": "ps = hs" + _MOVED,
+    "g": "ps = hs" + _GROWN.format("ps") + _MOVED,
     "G": "ps += newline + hs" + _GROWN.format("ps") + _MOVED,
     "h": "hs = ps" + _MOVED,
     "H": "hs += newline + ps" + _GROWN.format("hs") + _MOVED,
@@ -55,8 +55,8 @@ _TEMPLATES = {
     "R": "queue.append(('R', TEXT))",
     "w": "e.put_in(TEXT, ps)",
     "W": "e.put_first(ps, TEXT)",
-    "x": "ps, hs = hs, ps" + _MOVED,
-    "y": "ps = ps.translate(COMMAND.table)",
+    "x": "ps, hs = hs, ps" + _GROWN.format("ps") + _MOVED,
+    "y": "ps = ps.translate(COMMAND.table)" + _GROWN.format("ps"),
     "z": "ps = ''",
 }
 _RANGE_OPENERS = {"line": "S.open_until(line, N)", "plus": "S.open_until(line, line + N)"}
@@ -149,7 +149,9 @@ class Compiler:
                 bound = constant(max(last.number, first.number) if last.kind == "line" else 1 << 62)
                 test = expression("A <= line <= B and not S.used", A=constant(first.number), B=bound, **holes)
             if last.kind in _RANGE_OPENERS:
-                template = f"S.active and S.reach(line) or A and {_RANGE_OPENERS[last.kind]}"
+                # If `n` skips the last line, a range to +N takes in the next one, and a range to N does not.
+                inside = "S.reach(line)" if last.kind == "line" else "S.close_if(line >= S.until)"
+                template = f"{inside} if S.active else A and {_RANGE_OPENERS[last.kind]}"
                 test = expression(template, A=test, **holes)
             else:
                 opener = "S.open()" if last.kind == "match" else "S.open() and S.close_if(B)"

@@ -154,7 +154,8 @@ class Editor:
         self.taken = 0
         if self.unbuffered:
             return iter(lambda: source.stream.readline(separator), b"")
-        return source.blocks(separator, 1 << 14)
+        # Each read ticks, so a long script takes its input in smaller pieces.
+        return source.blocks(separator, (1 << 18) // max(len(self.script.commands), 16) + 1)
 
     def _leave_unread(self, source: Source) -> None:
         unread = sum(len(self.charset.encode(line)) + 1 for line in self.pending)
@@ -200,6 +201,7 @@ class Editor:
 
     def beat(self) -> None:
         self.process.tick()
+        self.process.afford(16 * len(self.queue))
         if len(self.output.lines) > 1024:
             self.flush()
 

@@ -139,6 +139,8 @@ class _Joiner:
                 raise Failure(f"invalid field specifier: {curly(item)}")
 
     def _split(self, line: bytes) -> Row:
+        if len(line) > 1 << 16:
+            self.process.afford(200 * (line.count(self.options.tab or b" ") + line.count(b"\t")))
         if self.options.tab is not None:
             return line.split(self.options.tab) if line else []
         return re.split(rb"[ \t\n]+", stripped) if (stripped := line.lstrip(b" \t")) else []

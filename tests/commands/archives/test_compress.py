@@ -1,0 +1,15 @@
+"""gzip, against what the real tools print."""
+
+from tables import cases
+
+GZIP_FILES = "seq 1000 > f; touch -d 2020-01-01 f; mkdir d; echo x > d/a\n"
+
+
+@cases(
+    ("gzip -k f; gzip -l f.gz | awk '{print $2, $4}'; gzip f 2>/dev/null; echo $?; rm f; gunzip f; stat -c '%s %Y' f; gzip -r d; ls d; gzip -dr d; ls d; echo hi | gzip -9n | od -An -tx1", 'uncompressed uncompressed_name\n3893 f\n2\n3893 1577836800\na.gz\na\n 1f 8b 08 00 00 00 00 00 02 03 cb c8 e4 02 00 7a\n 7a 6f ed 03 00 00 00\n'),
+    ('for z in bzip2 xz; do $z f; ls; $z -t f.*; $z -dc f.* | wc -l; $z -d f.*; $z -d < f 2>/dev/null; echo $?; done', 'd\nf.bz2\n1000\n2\nd\nf.xz\n1000\n1\n'),
+    ('gzip f; head -c 100 f.gz > cut.gz; gunzip cut.gz 2>/dev/null; echo $?; ls; gunzip d/a 2>/dev/null; echo $?; { cat f.gz; echo junk; } | zcat 2>/dev/null | wc -l', '1\ncut.gz\nd\nf.gz\n2\n1000\n'),
+    safe=True,
+)  # fmt: skip
+def test_gzip(shell, script, output):
+    assert shell(GZIP_FILES + script) == output

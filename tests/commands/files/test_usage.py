@@ -1,0 +1,13 @@
+"""du, against what the real tools print."""
+
+from tables import cases
+
+DU_FILES = "mkdir -p d/s; head -c 5000 /dev/zero > d/a; printf x > d/s/b; ln d/a d/h\n"
+
+
+@cases(
+    ('du d; du -sh d; du -a d/s; du -c d/s d/a; du -d0 -b d; du -S d; du --exclude=s d; du -m d/a; du --inodes -s d; df -h . | wc -l', '8\td/s\n20\td\n20K\td\n4\td/s/b\n8\td/s\n8\td/s\n8\td/a\n16\ttotal\n13193\td\n8\td/s\n12\td\n12\td\n1\td/a\n4\td\n2\n'),
+    safe=True,
+)  # fmt: skip
+def test_du(shell, script, output):
+    assert shell(DU_FILES + script) == output

@@ -1,0 +1,18 @@
+"""rg, against what the real tools print."""
+
+from tables import cases
+
+RG_FILES = "mkdir -p .git src/gen; printf 'gen/\\n*.log\\n!keep.log\\n/top.txt\\n' > .gitignore; for f in src/a.py src/gen/b.py x.log keep.log top.txt src/top.txt .hid; do printf 'one Two\\nthree two two\\nfour\\n' > $f; done; printf 'two\\0' > bin\n"
+
+
+@cases(
+    ("rg --files --sort path; rg --files --sort path src; rg --files --sort path -g '*.py'; rg --files --sort path -g '!src'; rg --files --sort path -u; cd src; rg --files --sort path", 'bin\nkeep.log\nsrc/a.py\nsrc/top.txt\nsrc/a.py\nsrc/top.txt\nsrc/a.py\nbin\nkeep.log\nbin\nkeep.log\nsrc/a.py\nsrc/gen/b.py\nsrc/top.txt\ntop.txt\nx.log\na.py\ntop.txt\n'),
+    ("rg two . --sort path; rg -c two . --sort path; rg -l -tpy two .; rg --files-without-match zzz src --sort path; rg -n --max-depth 1 two .; rg two bin; rg -g 'src/*.txt' -l two .", './keep.log:three two two\n./src/a.py:three two two\n./src/top.txt:three two two\n./keep.log:1\n./src/a.py:1\n./src/top.txt:1\n./src/a.py\nsrc/a.py\nsrc/top.txt\n./keep.log:2:three two two\nbinary file matches (found "\\0" byte around offset 3)\n./src/top.txt\n'),
+    ("f=src/a.py; rg -n -A1 one $f; rg -io two $f; rg -S two $f; rg --column two $f; rg --vimgrep two $f; rg -r '[$0]' 't\\w+' $f; rg -b -o two $f; rg -vn two $f; rg --passthru two $f; rg -x four $f; rg --count-matches two $f; rg -co two $f; rg -H0 four $f | od -c; rg -M5 two $f", '1:one Two\n2-three two two\nTwo\ntwo\ntwo\none Two\nthree two two\n2:7:three two two\nsrc/a.py:2:7:three two two\nsrc/a.py:2:11:three two two\n[three] [two] [two]\n14:two\n18:two\n1:one Two\n3:four\none Two\nthree two two\nfour\nfour\n2\n2\n0000000   s   r   c   /   a   .   p   y  \\0   f   o   u   r  \\n\n0000016\n[Omitted long matching line]\n'),
+    ('rg -C1 -n three src --sort path; rg --heading -n four src --sort path; rg --color always -n two src/a.py', 'src/a.py-1-one Two\nsrc/a.py:2:three two two\nsrc/a.py-3-four\n--\nsrc/top.txt-1-one Two\nsrc/top.txt:2:three two two\nsrc/top.txt-3-four\nsrc/a.py\n3:four\n\nsrc/top.txt\n3:four\n\x1b[0m\x1b[32m2\x1b[0m:three \x1b[0m\x1b[1m\x1b[31mtwo\x1b[0m \x1b[0m\x1b[1m\x1b[31mtwo\x1b[0m\n'),
+    ("rg -U 'two\\nfour' src/a.py; rg -Uo 'Two\\s+three' src/a.py; rg -U -r X 'two\\nfo' src/a.py; rg -Uc 'two\\nfour' src/a.py; rg -U --multiline-dotall -n 'Two.*?thr' src/a.py", 'three two two\nfour\nTwo\nthree\nthree two Xur\n1\n1:one Two\n2:three two two\n'),
+    ('rg --json two src/a.py | grep \'"type":"match"\'; echo two | rg -H two; rg -q zzz .; echo $?; rg two nope 2>/dev/null; echo $?; rg \'(\' . 2>/dev/null; echo $?', '{"type":"match","data":{"path":{"text":"src/a.py"},"lines":{"text":"three two two\\n"},"line_number":2,"absolute_offset":8,"submatches":[{"match":{"text":"two"},"start":6,"end":9},{"match":{"text":"two"},"start":10,"end":13}]}}\n<stdin>:two\n1\n2\n2\n'),
+    safe=True,
+)  # fmt: skip
+def test_rg(shell, script, output):
+    assert shell(RG_FILES + script) == output

@@ -1,0 +1,109 @@
+"""Each fast path gives what the general one beside it gives."""
+
+import random
+import shlex
+
+import pytest
+
+from shoal.commands.patterns import Replacer, compile_pattern
+from shoal.commands.patterns.timed import Timed
+from shoal.commands.search.matchers import BlockMatcher, Matcher, WordListMatcher
+from shoal.commands.text import sort, sort_keys
+
+
+class Unlimited:
+    """A process with no budgets."""
+
+    def tick(self):
+        pass
+
+    def afford(self, size):
+        pass
+
+
+PATTERNS = ["ab", "a|ab", "a*", "(a|b)+c", "^a.*b$", "b?a{2}", "[^a]b", "(ab)*a", "ab|bc", "a(b|bc)?", "\\<a", "c$|^$"]
+
+
+def texts(count=200):
+    rng = random.Random(0)
+    return ["".join(rng.choices("aabbc é", k=rng.randint(0, 8))) for _ in range(count)]
+
+
+@pytest.mark.parametrize("source", PATTERNS)
+def test_the_chosen_matcher_finds_the_longest_match(source):
+    import regex
+
+    pattern = compile_pattern(source)
+    longest = Timed(regex.compile("(?p)" + source.replace("\\<", "\\m")), Unlimited())
+    for text in texts():
+        assert [found.span() for found in pattern.on(Unlimited(), text).finditer(text)][:1] == [
+            found.span() for found in longest.finditer(text)
+        ][:1]
+
+
+@pytest.mark.parametrize("source", PATTERNS)
+@pytest.mark.parametrize("parts", [["x\\"], ["<", 0, ">"], [0, "{", 0]])
+@pytest.mark.parametrize("every", [False, True])
+def test_replacing(source, parts, every):
+    replacer = Replacer(compile_pattern(source), parts, 1, every)
+    for text in texts():
+        assert replacer(Unlimited(), text) == replacer.piece_by_piece(Unlimited(), text)
+
+
+@pytest.mark.parametrize("source", [*PATTERNS, "cccc", "cab|bcc"])
+@pytest.mark.parametrize("ignore_case", [False, True])
+def test_matching_lines_by_the_block(source, ignore_case):
+    pattern = compile_pattern(source, mode="lines", ignore_case=ignore_case)
+    quick, general = BlockMatcher(Unlimited(), pattern, pattern), Matcher(Unlimited(), pattern)
+    for text in ("\n".join(texts(2000)), "\n".join(texts(2000)).replace("é", "A"), "", "\n"):
+        found = general.find(text, True)
+        assert quick.find(text, True) == found
+        assert quick.count(text) == len(found[0])
+        assert quick.pieces(found[0]) == general.pieces(found[0])
+
+
+@pytest.mark.parametrize("extent", ["", "word", "line"])
+def test_word_lists(extent):
+    words, text = ["ab", "abb", "cc", "b a"], "\n".join(texts())
+    general = Matcher(Unlimited(), compile_pattern(tuple(words), "fixed", mode="lines", extent=extent))
+    assert WordListMatcher(Unlimited(), words, False, extent, "\n").find(text, True) == general.find(text, True)
+
+
+@pytest.mark.parametrize("definition", ["1,1", "2", "2,2", "2b,2", "2,3", "3", "4,4"])
+@pytest.mark.parametrize("separator", [None, b" "])
+def test_sort_keys(definition, separator):
+    key = sort_keys.parse_key(definition)
+    for lines in ([b"a bb c", b"dd e f"], [text.encode() for text in texts()]):
+        assert sort_keys.sort_values(key, lines, separator, b"") == sort_keys.extract_generally(key, lines, separator)
+
+
+@pytest.mark.parametrize("flags", ["", "-r", "-u", "-s -k2,2", "-sr -k2,2", "-k1,1r -k2"])
+def test_sorting_in_runs(session, monkeypatch, flags):
+    session.fs.write("f", "\n".join(texts(3000)))
+    at_once = session.exec(f"sort {flags} f").stdout
+    monkeypatch.setattr(sort, "_MOST_AT_ONCE", 500)
+    assert session.exec(f"sort {flags} f").stdout == at_once
+
+
+@pytest.mark.parametrize(
+    ("quick", "general"),
+    [
+        ("{print $2, $1}", "{n = NF; print $2, $1}"),
+        ("{print $1 + 1, $2 == 7}", "{x = $1; y = $2; print x + 1, y == 7}"),
+        ('{printf "%5d|%-4s|%.2f\\n", $1, $2, $3}', '{f = "%5d|%-4s|%.2f\\n"; printf f, $1, $2, $3}'),
+    ],
+)
+@pytest.mark.parametrize("flags", ["", "-F,"])
+@pytest.mark.parametrize("data", ["1 7 2.5\n 3,07\t+inf\n\n-4.9,x,1e3\n", "1\r 7\x0c2\n² é\xa0x\n"])
+def test_awk(session, quick, general, flags, data):
+    outputs = [session.exec(f"awk {flags} {shlex.quote(program)}", stdin=data.encode()) for program in (quick, general)]
+    assert outputs[0].stdout == outputs[1].stdout != ""
+
+
+def test_cut(session):
+    complete, ragged = "a,b,c\n1,2,3\n", "x,y\n"
+    for fields in ("2", "1,3", "2-3"):
+        alone, mixed = (
+            session.exec(f"cut -d, -f{fields}", stdin=text.encode()).stdout for text in (complete, complete + ragged)
+        )
+        assert mixed.startswith(alone) and alone.count("\n") == 2
