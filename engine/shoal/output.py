@@ -25,15 +25,15 @@ class Capture(Sink):
 
     def __init__(self, name: StreamName, room: int, deliver: Callable[[Output], None] | None) -> None:
         self.name = name
-        self.room = room
+        self._left = room
         self.deliver = deliver
         self.data = bytearray()
 
     def write(self, process: Process, data: bytes) -> None:
-        if len(data) > self.room:
-            data, self.truncated = data[: self.room], True
+        if len(data) > self._left:
+            data, self.truncated = data[: self._left], True
             process.call.note_limit(f"{self.name}_bytes")
-        self.room -= len(data)
+        self._left -= len(data)
         self.add(data)
 
     def add(self, data: bytes) -> None:

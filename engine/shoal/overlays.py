@@ -60,7 +60,7 @@ class Overlays(NamedTuple):
         from shoal.snapshots.differences import visible
 
         found = visible(FileSystem(self.applied, current.ceilings, current.pins), current)
-        protected = [os.path.realpath(path) for path in (*writeback.installation(), cache_folder())] if found else []
+        protected = [os.path.realpath(path) for path in (*writeback.installation(), str(cache_folder()))] if found else []
         return writeback.plan(current, found, self.hosts, modes, self.recalled, protected)
 
     def written(self, current: FileSystem, plan: Plan, modes: Sequence[str]) -> Overlays:

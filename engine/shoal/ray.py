@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from concurrent.futures import Executor, Future, wait
+from concurrent.futures import Executor, Future
+from concurrent.futures import wait as wait_for
+from contextlib import suppress
 from typing import Any, ParamSpec, TypeVar
 
 from shoal.extras import needs
@@ -47,8 +49,7 @@ class RayExecutor(Executor):
     def submit(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
         reference = self._task.remote(fn, args, kwargs)
         future: Future[T] = reference.future()
-        with_state = future.running() or future.done()
-        if not with_state:
+        with suppress(RuntimeError):  # it has finished already
             future.set_running_or_notify_cancel()
         self._references[future] = reference
         future.add_done_callback(lambda done: self._references.pop(done, None))
@@ -60,7 +61,7 @@ class RayExecutor(Executor):
         for future in futures if cancel_futures else ():
             self._interrupt(future)
         if wait:
-            _wait_for(futures)
+            wait_for(futures)
 
     @property
     def _cpus(self) -> int:
@@ -70,11 +71,8 @@ class RayExecutor(Executor):
         return _Shared(value)
 
     def _serialize(self, value: object) -> bytes:
-        return bytes(ray.cloudpickle.dumps(value))
+        return bytes(ray.cloudpickle.dumps(value))  # type: ignore[no-untyped-call]
 
     def _interrupt(self, future: Future[Any]) -> None:
         if (reference := self._references.get(future)) is not None:
             ray.cancel(reference)
-
-
-_wait_for = wait

@@ -104,7 +104,7 @@ class Workers:
         self._futures[index] = future
         future.add_done_callback(lambda done: self._finished(executor, index, done, report))
 
-    def _finished(self, executor: Executor, index: int, done: Future[Report], report: Future[Report]) -> None:
+    def _finished(self, executor: Executor, index: int, done: Future[Any], report: Future[Report]) -> None:
         if report.cancelled():
             return
         try:

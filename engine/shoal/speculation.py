@@ -268,7 +268,7 @@ class Speculation:
         future, beaten = self._running.pop(index), index in self._beaten
         self._beaten.discard(index)
         problem = None if future.cancelled() else future.exception()
-        report = Report(error=problem and repr(problem)) if problem or future.cancelled() else future.result()
+        report = Report(error=repr(problem)) if problem or future.cancelled() else future.result()
         span = (self.base, report.outcome or self.base)
         error = None if beaten else report.error
         candidate = Candidate(

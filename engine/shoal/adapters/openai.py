@@ -37,7 +37,7 @@ class ResponsesTool:
 
 def _output(call_id: str, result: ToolResult) -> FunctionCallOutput:
     parts: list[Any] = [{"type": "input_image", "image_url": image.data_url} for image in result.images]
-    output = [{"type": "input_text", "text": result.content}, *parts] if parts else result.content
+    output: Any = [{"type": "input_text", "text": result.content}, *parts] if parts else result.content
     return {"type": "function_call_output", "call_id": call_id, "output": output}
 
 

@@ -19,6 +19,7 @@ from shoal.extras import needs
 from shoal.printable import printable
 from shoal.session import Session
 from shoal.tool import ApprovalRequest, BashTool, ToolResult
+from shoal.tool.approvals import Ask
 
 with needs("terminal"):
     from prompt_toolkit import PromptSession
@@ -37,7 +38,7 @@ class Chat:
         self._messages: list[Message] = [{"role": "system", "content": _INSTRUCTIONS}]
         self._questions: SimpleQueue[tuple[ApprovalRequest, Future[str]]] = SimpleQueue()
         self._controls = Controls(session, self._display, self._forget)
-        ask = settings.ask or "on-change"
+        ask: Ask = settings.ask or "on-change"
         self._tool = BashTool(
             session,
             security="allowlist" if settings.allow or ask == "on-miss" else "full",
@@ -80,7 +81,7 @@ class Chat:
                     answer["content"] = self._perform(call).content
             self._display.line(f"Paused after {_MOST_STEPS} steps. Say 'go on' to continue.", "dim")
         except ModelError as problem:
-            self._display.line(f"The model failed: {problem}. Nothing is lost; send a message to try again.", "red")
+            self._display.line(f"The model failed: {problem}. Send a message to try again.", "red")
 
     def _listen(self) -> list[ToolCall]:
         tools = [

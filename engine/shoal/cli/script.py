@@ -96,6 +96,7 @@ def _execute(execution: Execution, *, live: bool) -> Result | None:
             write(1 if output.stream == "stdout" else 2, output.data)
         except OSError as problem:
             broken.append(problem)
+            execution.on_output = None
             execution.cancel()
 
     execution.on_output = show if live else None

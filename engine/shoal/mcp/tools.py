@@ -55,7 +55,7 @@ _DEFAULT: list[Tool] = []
 
 
 def _tool(
-    name: str, effect: Effect, *required: str, **properties: Property
+    name: str, effect: Effect, /, *required: str, **properties: Property
 ) -> Callable[[Callable[[Request], ToolResult]], Callable[[Request], ToolResult]]:
     """The function's docstring is the tool's description."""
 

@@ -188,8 +188,7 @@ class Survey:
 
     def _command(self, argv: Sequence[Argument], depth: int) -> None:
         if not argv or argv[0].value is None or depth > MOST_NESTING:
-            code = "too-complex" if depth > MOST_NESTING else "dynamic-command"
-            self._record(argv, Verdict("mutating", code))
+            self._record(argv, Verdict("mutating", "too-complex" if depth > MOST_NESTING else "dynamic-command"))
             return
         name, arguments = program_name(argv[0].value), argv[1:]
         wrapped = unwrap(name, arguments)

@@ -56,5 +56,5 @@ def _check(name: str, value: Any, rule: Mapping[str, Any]) -> None:
         raise BadArguments(f"`{name}` must be one of {', '.join(rule['enum'])}, not {value!r:.60}.")
     if "minimum" in rule and not value >= rule["minimum"]:
         raise BadArguments(f"`{name}` must be at least {rule['minimum']}, not {value!r}.")
-    for item in value if kind == "array" else ():
+    for item in value if isinstance(value, list | tuple) else ():
         _check(f"{name}[]", item, rule["items"])

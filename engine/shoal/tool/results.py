@@ -57,7 +57,7 @@ def images_in(text: str, load: ImageLoader) -> list[Image]:
         return []
     pieces = [*re.split(r"""[\s'"`()<>,;=]+""", text), *re.split(r"""[\n'"]|: """, text)]
     names = [name for piece in pieces if re.search(_ENDING + "$", name := piece.strip().rstrip(".:"), re.IGNORECASE)]
-    images = []
+    images: list[Image] = []
     for name in list(dict.fromkeys(names))[:32]:
         try:
             image = as_image(name, load(name) or b"")

@@ -40,7 +40,7 @@ class _Channel:
 
     @property
     def lines(self) -> int:
-        return self.newlines + (self.tail[-1:] not in (b"", b"\n"))
+        return self.newlines + (bool(self.tail and not self.tail.endswith(b"\n")))
 
     def text(self) -> str:
         if self.size <= self._limits.inline_bytes:
