@@ -1,7 +1,9 @@
 """One running guest, as its host calls see it: its memory, and what WASI knows of a descriptor that POSIX does not."""
 
 import errno
+import sys
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from shoal_wasi import abi
@@ -27,7 +29,8 @@ class Handle:
     inherited_rights: int = Right.ALL
     flags: int = 0
     preopened: bool = False
-    listing: list[bytes] | None = None  # a folder's entries, as they were when the guest began to read them
+    listing: Sequence[bytes] = ()  # a folder's entries, as they were when the guest began to read them
+    listing_bytes: int = 0
 
 
 class Guest:
@@ -46,6 +49,7 @@ class Guest:
         self.memory = memoryview(b"")
         self.size = 0
         self.reserved = 0
+        self._reserved_for_listings = 0
         self.thread_time_at_start = time.thread_time_ns()
 
     # Memory
@@ -102,6 +106,14 @@ class Guest:
     def require(self, fd: int, rights: int) -> None:
         if self.confined and rights & ~self.handle(fd).rights:
             raise error(abi.ENOTCAPABLE)
+
+    def keep_listing(self, handle: Handle, listing: Sequence[bytes]) -> None:
+        """The host holds it while the folder is open, so it is charged."""
+        handle.listing, handle.listing_bytes = listing, sum(map(sys.getsizeof, listing))
+        growth = sum(other.listing_bytes for other in self.handles.values()) - self._reserved_for_listings
+        if growth > 0:
+            self.system.reserve(growth)
+            self._reserved_for_listings += growth
 
     def waits_on(self, fd: int) -> bool:
         handle = self.handles.get(fd)

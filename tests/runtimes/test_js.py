@@ -559,3 +559,8 @@ def test_what_is_missing_is_named(session, script, output):
 
 def test_zlib_agrees_with_gzip(shell):
     assert shell("""node -e 'process.stdout.write(zlib.gzipSync("a\\n"))' | gunzip""") == "a\n"
+
+
+def test_showing_an_iterator_does_not_use_it_up(shell):
+    script = "node -e 'const keys = new Map([[1, 2]]).keys(); console.log(keys); console.log([...keys])'"
+    assert shell(script) == "[Map Iterator] { 1 }\n[ 1 ]\n"

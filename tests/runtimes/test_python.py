@@ -298,7 +298,7 @@ def test_what_is_missing_says_why(session, script, output):
 STATE = """
 import locale, os, sys
 print(sys.flags, sys.path, sys.argv, sys.executable, sys.prefix, sys.dont_write_bytecode, sys.meta_path, sys._stdlib_dir)
-print(sorted(os.environ.items()), os.getcwd(), hash("a"), list({"x", "y", "z"}), locale.getencoding(), sorted(globals()))
+print(sorted(os.environ.items()), os.getcwd(), hash("a"), list({"x", "y", "z"}), locale.getencoding(), sys.getfilesystemencoding(), sorted(globals()))
 for s in sys.stdin, sys.stdout, sys.stderr:
     print(s.name, s.mode, s.encoding, s.errors, s.line_buffering, s.write_through, s.seekable(), type(s.buffer))
 import json, unittest
@@ -327,3 +327,8 @@ def test_the_warm_start_equals_the_cold_one(session, monkeypatch, command):
     cold = session.fork().exec(script)
     assert (warm.stdout, warm.stderr, warm.exit_code) == (cold.stdout, cold.stderr, cold.exit_code)
     assert warm.usage.peak_memory_bytes != cold.usage.peak_memory_bytes, "both runs started the same way"
+
+
+def test_a_child_inherits_the_environment_the_folder_and_the_descriptors(shell):
+    code = 'import os; os.putenv("A", "1"); os.chdir("/tmp"); os.system("echo $A $PWD >&3")'
+    assert shell(f"python -c '{code}' 3>&1") == "1 /tmp\n"

@@ -275,11 +275,8 @@ def fd_readdir(guest: Guest, fd: int, address: int, size: int, cookie: int, size
     guest.files.folder(fd)
     guest.require(fd, Right.FD_READDIR)
     out, handle = guest.span(address, size), guest.handle(fd)
-    if cookie == 0 or handle.listing is None:
-        # Only one long listing is kept, so that many open folders cannot hold much of the host's memory.
-        for other in guest.handles.values():
-            other.listing = other.listing if len(other.listing or ()) < 1000 else None
-        handle.listing = _listing(guest, fd)
+    if cookie == 0 or not handle.listing:
+        guest.keep_listing(handle, _listing(guest, fd))
     used = 0
     while used < size and cookie < len(handle.listing):
         entry = handle.listing[cookie][: size - used]

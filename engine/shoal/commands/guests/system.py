@@ -13,6 +13,9 @@ from shoal.kernel import OpenFile, Process, error
 
 T = TypeVar("T")
 
+# A child that has ended is kept until it is waited for.
+_MOST_CHILDREN = 4096
+
 
 class GuestSystem:
     def __init__(self, process: Process, bytecode: Callable[[str, GuestSystem], bytes | None]) -> None:
@@ -54,6 +57,8 @@ class GuestSystem:
         fds: Mapping[int, int],
         inherit: bool,
     ) -> int:
+        if len(self._children) >= _MOST_CHILDREN:
+            raise error(errno.EAGAIN)
         process = self._process
         table: dict[int, OpenFile | None] = {
             fd: None for fd, file in process.fds.items() if not (inherit and self._inherited.get(fd) is file)

@@ -70,13 +70,19 @@ function requireType(name, type, value) {
   return value;
 }
 
+// The engine's commonest messages, and V8's, which scripts test for.
+const V8_WORDING = [
+  [/^cannot read property '(.*)' of (undefined|null)$/s, "Cannot read properties of $2 (reading '$1')"],
+  [/^cannot set property '(.*)' of (undefined|null)$/s, "Cannot set properties of $2 (setting '$1')"],
+  [/^invalid array length$/, "Invalid array length"],
+  [/^Date value is NaN$/, "Invalid time value"],
+  [/^circular reference$/, "Converting circular structure to JSON"],
+];
+
 // The engine's `stack` has only the frames. This adds the first line, as V8 does, and leaves out our own frames.
 function formatStack(error, sites) {
-  const unreadable = /^cannot (read|set) property '(.*)' of (undefined|null)$/s.exec(error.message);
-  if (unreadable && error instanceof TypeError) {
-    const [, verb, key, value] = unreadable;
-    error.message = `Cannot ${verb} properties of ${value} (${verb === "set" ? "setting" : "reading"} '${key}')`;
-  }
+  const rewording = V8_WORDING.find(([pattern]) => pattern.test(error.message));
+  if (rewording) error.message = error.message.replace(...rewording);
   const lines = [Error.prototype.toString.call(error)];
   for (const site of sites) {
     const file = site.getFileName();

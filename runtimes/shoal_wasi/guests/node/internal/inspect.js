@@ -129,6 +129,14 @@ function promiseEntry(state, promise, level) {
   return status === 0 ? "<pending>" : (status === 2 ? "<rejected> " : "") + nested(state, result, level);
 }
 
+// The engine cannot copy an iterator, so this uses it up and gives it a `next` that starts over.
+function peek(iterator) {
+  const items = [...iterator];
+  const again = items.values();
+  Object.defineProperty(iterator, "next", { value: () => again.next(), configurable: true });
+  return items;
+}
+
 // How a kind of object is shown: as a `base` text, or between `open` and `close` with `entries` before its properties.
 function shapeOf(state, value, name, level) {
   const item = (inner) => nested(state, inner, level);
@@ -152,9 +160,10 @@ function shapeOf(state, value, name, level) {
     return braces("", () => [`[Uint8Contents]: <${hex.join(" ")}>`, `byteLength: ${value.byteLength}`]);
   }
   if (/^(Map|Set) Iterator$/.test(value[Symbol.toStringTag])) {
-    // The engine cannot copy an iterator, so showing one uses it up.
-    const items = [...value];
-    return { open: `[${value[Symbol.toStringTag]}] {`, entries: () => limited(state, items, items.length, item) };
+    const items = peek(value);
+    const arePairs = items.length && items.every((pair) => Array.isArray(pair) && pair.length === 2);
+    const tag = value[Symbol.toStringTag].replace("Iterator", arePairs ? "Entries" : "Iterator");
+    return { open: `[${tag}] {`, entries: () => limited(state, items, items.length, item) };
   }
   if (typeof value === "function") return { base: describeFunction(value, name) };
   if (value instanceof RegExp) return { base: RegExp.prototype.toString.call(value) };

@@ -180,6 +180,13 @@ for (const [name, parts] of Object.entries({
     },
   });
 }
+const { toString: plainDateText } = Date.prototype;
+defineMethods(Date.prototype, {
+  toString() {
+    const text = plainDateText.call(this);
+    return (process.env.TZ ?? "UTC") === "UTC" ? text.replace(/GMT.*/, "$& (Coordinated Universal Time)") : text;
+  },
+});
 defineMethods(String.prototype, {
   localeCompare(other, locales, options) {
     return compareText(String(this), String(other), options);

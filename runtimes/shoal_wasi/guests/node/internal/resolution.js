@@ -101,7 +101,7 @@ function resolve(specifier, parent, condition) {
     : inPackages(request, parent, condition);
   if (found) return fs.realpathSync(found);
 
-  const lines = [`Cannot find module '${specifier}'`];
+  const lines = [`Cannot find module '${specifier}'${condition === "import" ? ` imported from ${parent}` : ""}`];
   if (ABSENT.has(name.split("/")[0]))
     lines.push(`This sandbox's JavaScript has only these of Node's modules: ${[...builtins.keys()].join(", ")}`);
   else if (!isPath) lines.push("It is not in any node_modules folder, and this sandbox cannot install packages.");

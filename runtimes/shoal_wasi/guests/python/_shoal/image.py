@@ -14,9 +14,9 @@ if TYPE_CHECKING:
 
 _COMMON = """argparse array ast asyncio base64 bisect calendar collections concurrent.futures.thread configparser
     contextlib copy csv dataclasses datetime decimal difflib enum fileinput fnmatch fractions functools glob gzip
-    hashlib heapq html html.parser importlib.util inspect ipaddress itertools json json.tool logging math operator pathlib
-    pickle pkgutil platform pprint queue random re runpy secrets shlex shutil signal sqlite3 statistics string struct
-    subprocess tarfile tempfile textwrap threading tomllib traceback typing unicodedata unittest unittest.mock
+    hashlib heapq html html.parser importlib.util inspect ipaddress itertools json json.tool logging math operator
+    pathlib pickle pkgutil platform pprint queue random re runpy secrets shlex shutil signal sqlite3 statistics string
+    struct subprocess tarfile tempfile textwrap threading tomllib traceback typing unicodedata unittest unittest.mock
     urllib.parse uuid warnings xml.etree.ElementTree zipfile zoneinfo _strptime encodings.ascii encodings.latin_1
     encodings.utf_8_sig encodings.cp437"""
 _REHEARSALS = 20

@@ -30,7 +30,7 @@ def spawn(
     inherit: bool = True,
 ) -> int:
     """`env` holds NAME=value entries, and `fds` maps the child's descriptors to ours."""
-    entries = _entries(os.environb) if env is None else env
+    entries = _entries(sys.modules["posix"]._create_environ()) if env is None else env
     pairs = b"".join(fd.to_bytes(4, "little") for pair in fds.items() for fd in pair)
     return int(calls.spawn(encode(path), _joined(argv), _joined(entries), encode(cwd), pairs, inherit))
 

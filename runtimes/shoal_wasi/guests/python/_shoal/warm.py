@@ -22,6 +22,8 @@ _posix: "Any" = sys.modules["posix"]
 
 
 def remember_image() -> None:
+    # Reconfiguring the interpreter leaves this as the locale spells it, and not as the codec does.
+    vars(sys)["getfilesystemencoding"] = lambda: "utf-8"
     # Whatever comes after this module in sys.modules is the run's own.
     for name in (__name__, "__main__"):
         sys.modules[name] = sys.modules.pop(name)
