@@ -58,6 +58,7 @@ def read_array(source: Source, start: int) -> tuple[ArrayLiteral, int]:
     while True:
         position = source.skip_blanks(position)
         source.check_size(position)
+        source.effort.spend()
         if position >= len(text):
             raise source.unmatched(")", start)
         if text[position] == ")":

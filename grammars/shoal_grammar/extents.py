@@ -131,8 +131,7 @@ def read_substitution(source: Source, start: int, inside: int) -> tuple[Part, in
             source.aliases = aliases
         source.effort.depth -= 1
         sign = source.text[start]
-        part = (
-            CommandSubstitution(body, source.text[inside : end - 1]) if sign == "$" else ProcessSubstitution(sign, body)
-        )
+        text = source.text[inside : end - 1]
+        part = CommandSubstitution(body, text) if sign == "$" else ProcessSubstitution(sign, body, text)
         known = source.substitutions[start] = (part, end)
     return known

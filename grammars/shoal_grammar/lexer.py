@@ -96,6 +96,7 @@ class Lexer:
         while True:
             position = source.skip_blanks(position)
             source.check_size(position)
+            source.effort.spend()
             text = source.text
             if position >= len(text):
                 return self._end_of_text(position)
@@ -140,6 +141,7 @@ class Lexer:
         source = self._source
         while source.text.startswith("\n", position := source.skip_blanks(position)):
             source.check_size(position)
+            source.effort.spend()
             position = read_documents(source, position + 1, self._documents, self._in_substitution)
         return position
 

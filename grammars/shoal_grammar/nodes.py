@@ -68,6 +68,7 @@ class ProcessSubstitution(Record):
 
     direction: str
     body: Command
+    text: str
 
 
 class ArithmeticExpansion(Record):

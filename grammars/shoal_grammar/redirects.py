@@ -12,7 +12,8 @@ from .words import HERE_DOCUMENT, read_quoted, read_word
 
 REDIRECT_STARTS = frozenset("<>&{0123456789")
 _OPERATOR = re.compile(
-    r"([0-9]{1,9}|\{[A-Za-z_][A-Za-z0-9_]*(?:\[[^\]\s]+\])?\})?(?:\\\n)*(?![<>]\()(<<[<-]?|<[&>]?|>[>&|]?)|(&>>?)"
+    r"([0-9]{1,9}|\{[A-Za-z_][A-Za-z0-9_]*(?:\[[^\]\s]+\])?\})?(?:\\\n)*(?![<>]\()"
+    r"(<(?:\\\n)*<[<-]?|<[&>]?|>(?:\\\n)*[>&|]|>)|(&>>?)"
 )
 _DELIMITER_QUOTES = r"""(?s)\\(.)|\$'((?:[^'\\]|\\.)*)'|'([^']*)'|\$?"((?:[^"\\]|\\.)*)\""""
 
@@ -34,7 +35,7 @@ def read_redirect(source: Source, start: int, redirects: list[Redirect], pending
     match = _OPERATOR.match(source.text, start)
     if match is None:
         return start
-    operator = match[2] or match[3]
+    operator = (match[2] or match[3]).replace("\\\n", "")
     position = source.skip_blanks(match.end())
     duplicates = operator in ("<&", ">&")
     if duplicates and source.text.startswith("-", position):

@@ -75,6 +75,8 @@ def locate(shell: Shell, name: str, search_path: str | None = None) -> str | Non
         if hashed is not None and ("checkhash" not in shell.options or shell.process.fs.exists(hashed[0])):
             return hashed[0]
         search_path = get(shell, "PATH") or "."
+    if len(search_path) > 1024:
+        shell.process.afford(len(search_path) + (len(name) + 150) * search_path.count(":"))
     found = shell.process.which(name, search_path)
     if found is not None or search_path == PATH or not name:
         return found
@@ -104,7 +106,7 @@ def run_program(shell: Shell, argv: list[str], search_path: str | None = None) -
     # The kernel knows its own programs without a look at their files.
     known = path.startswith("/usr/bin/") and path[9:] == name and env.get("PATH") == PATH
     try:
-        if shell.final is shell.current and not shell.traps:
+        if shell.final is shell.current and not shell.traps and not shell.running_traps:
             return process.exec(argv, env, path=None if known else path)
         if path is not name and search_path is None and "hashall" in shell.options:
             hits = shell.hashed[name][1] if name in shell.hashed else 0
@@ -132,9 +134,7 @@ def _not_found(shell: Shell, argv: list[str]) -> int:
     if handler is not None:
         child = shell.fork(shell.process.fork())
         return subshells.perform(child, lambda child: call_function(child, handler, [handler.definition.name, *argv]))
-    if not name.isprintable() and len(name) < 4096:
-        from shoal.commands.posix.quoting import reusable_quote
+    from shoal.commands.posix.quoting import printable
 
-        name = quoted if (quoted := reusable_quote(name)).startswith("$") else name
-    shell.complain(f"{name}: {'command not found' if get(shell, 'PATH') else 'No such file or directory'}")
+    shell.complain(f"{printable(name)}: {'command not found' if get(shell, 'PATH') else 'No such file or directory'}")
     return 127

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from shoal.shell.compiler.body import Body
+from shoal.shell.compiler.pacing import pace
 from shoal.shell.control import Return
 from shoal.shell.interpreter import TOKEN_COST, Frame
 from shoal.shell.options import SHOPT_NAMES
@@ -42,7 +43,11 @@ class Function:
 
 
 def cost_of_definition(definition: nodes.FunctionDefinition) -> int:
-    words = [node for node in walk(definition) if type(node) is nodes.Word]
+    words = []
+    for node in walk(definition):
+        if type(node) is nodes.Word:
+            pace()
+            words.append(node)
     return TOKEN_COST * (len(words) + 2) + 2 * sum(len(word.text) for word in words) + len(definition.name)
 
 

@@ -11,6 +11,7 @@ from shoal.shell.control import Abort, Exit, Jump
 from shoal.shell.options import WATCHING
 from shoal.shell.variables.specials import COMPUTED
 from shoal.shell.variables.table import EXPORTED
+from shoal_grammar.nodes import SimpleCommand
 
 if TYPE_CHECKING:
     from shoal.kernel import OpenFile, Process
@@ -200,7 +201,7 @@ class Shell:
         call = self.call
         call.commands = count = call.commands + 1
         # A stop or a signal zeroes the alarm, so the clock need only be read now and then.
-        if self.watched or count > call.max_commands or not count & 15 or not self.process.alarm:
+        if self.watched or count > call.max_commands or not count & 7 or not self.process.alarm:
             return self.attend()
         return False
 
@@ -224,7 +225,14 @@ class Shell:
 
     def is_forked_command(self) -> bool:
         """Whether the current command is a pipeline stage or job by itself, which bash begins in the parent."""
-        return self.current is self.final is self.exempt
+        return self.current is self.final is self.exempt and type(self.current) is SimpleCommand
+
+    def ends_with(self, node: object) -> bool:
+        """Whether this is a job or pipeline stage with nothing to do after `node`.
+
+        It then holds on to no descriptor for later, so that a job whose output is redirected lets its call return.
+        """
+        return node is self.final and not self.traps and (self.process.detached or node is self.exempt)
 
     def failed(self, node: Located, trapped: bool = True) -> None:
         """A command has failed where nothing tests it. The ERR trap counts only if it was set when that began."""

@@ -110,7 +110,7 @@ def main(process: Process, loader: Loader) -> int:
         shell.arguments = words[2:]
         shell.settings = shell.settings._replace(name=words[1] if len(words) > 1 else process.argv[0])
         assign(shell, "BASH_EXECUTION_STRING", words[0])
-        return _run(shell, lambda shell: run_text(shell, words[0], 1, "-c"))
+        return _run(shell, lambda shell: run_text(shell, words[0], 1, "-c", is_all=True))
     if "s" in line.modes or not words:
         shell.arguments = words
         shell.settings = shell.settings._replace(invocation="s")

@@ -35,6 +35,7 @@ def apply(shell: Shell, steps: Sequence[Step], undo: Undo) -> bool:
     """False, with the reason printed, if one fails. The caller must `restore` or `keep` either way."""
     try:
         for step in steps:
+            shell.process.tick()
             step(shell, undo)
     except RedirectError as error:
         shell.complain(error.message)

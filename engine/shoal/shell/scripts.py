@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 _NEGLIGIBLE_WEIGHT = 1 << 16
 
 
-def run_text(shell: Shell, text: str, line: int = 1, origin: str = "") -> int:
-    """`origin` is how a syntax error names the text: "-c", "eval" and so on."""
+def run_text(shell: Shell, text: str, line: int = 1, origin: str = "", is_all: bool = False) -> int:
+    """`origin` is how a syntax error names the text: "-c", "eval" and so on. If it `is_all`, the shell ends with it."""
     if "\0" in text:
         text = text.replace("\0", "")
     status = reserved = 0
@@ -36,6 +36,8 @@ def run_text(shell: Shell, text: str, line: int = 1, origin: str = "") -> int:
             options = shell.options
             if (shell.aliases and "expand_aliases" in options) or (("extglob" in options) != extglob and "!(" in text):
                 break
+            if is_all and statement.end == len(text):
+                shell.final = body.final
             status = run_statement(shell, statement, body, text, position)
             position, line = statement.end, statement.next_line
         else:

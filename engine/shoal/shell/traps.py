@@ -67,6 +67,8 @@ def run_exit_trap(shell: Shell, status: int) -> int:
         return end.status
     except Jump:
         pass
+    finally:
+        shell.traps = {name: text for name, text in shell.traps.items() if name != "EXIT"}
     return status
 
 

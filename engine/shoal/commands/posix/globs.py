@@ -14,6 +14,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from shoal.commands.posix.glob_syntax import Group, OneOf, Token, tokenize
+from shoal.commands.posix.quoting import backslashed
 
 if TYPE_CHECKING:
     from shoal.kernel import Process
@@ -21,12 +22,11 @@ if TYPE_CHECKING:
 _LONGEST_CACHED = 256
 _LONGEST_REGEX = 2000
 _STEPS_BETWEEN_TICKS = 1 << 22
-_ESCAPES = {ord(char): "\\" + char for char in "\\*?[]()|!@+-^"}
 
 
 def escape(text: str) -> str:
     """A pattern that matches just `text`."""
-    return text if text.isalnum() else text.translate(_ESCAPES)
+    return text if text.isalnum() else backslashed(text, "*?[]()|!@+-^")
 
 
 def unescape(pattern: str) -> str:

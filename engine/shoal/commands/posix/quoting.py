@@ -14,8 +14,6 @@ _NAMED = {
     "\\": "\\",
     "'": "'",
 }
-_BACKSLASHED = {ord(char): "\\" + char for char in " \t\n'\"\\|&;()<>!{}*[?]^$`,"}
-_DOUBLE_QUOTED = {ord(char): "\\" + char for char in '"\\$`'}
 _METACHARACTERS = r"""[ \t\n'"\\|&;()<>!{}*\[?\]^$`]|^[#~]|[=:]~"""
 
 # How many bytes of memory quoting one character can take at the worst.
@@ -25,6 +23,14 @@ GROWTH = 8
 def _is_printable(text: str) -> bool:
     """Python counts wide spaces and joiners as unprintable; the C library does not."""
     return text.isprintable() or not re.search("[\0-\x1f\x7f-\x9f\ud800-\udfff\u2028\u2029]", text)
+
+
+def backslashed(text: str, characters: str) -> str:
+    """Put a backslash before each backslash and each of `characters`. On long text this far outruns `translate`."""
+    for char in "\\" + characters:
+        if char in text:
+            text = text.replace(char, "\\" + char)
+    return text
 
 
 def single_quote(text: str) -> str:
@@ -47,7 +53,7 @@ def backslash_quote(text: str) -> str:
         return "''"
     if not _is_printable(text):
         return ansi_c_quote(text)
-    quoted = text.translate(_BACKSLASHED).replace("=~", "=\\~").replace(":~", ":\\~")
+    quoted = backslashed(text, " \t\n'\"|&;()<>!{}*[?]^$`,").replace("=~", "=\\~").replace(":~", ":\\~")
     return "\\" + quoted if quoted[0] in "#~" else quoted
 
 
@@ -56,9 +62,14 @@ def reusable_quote(text: str) -> str:
     return single_quote(text) if _is_printable(text) else ansi_c_quote(text)
 
 
+def printable(name: str) -> str:
+    """A name as an error message shows it."""
+    return name if len(name) > 4096 or _is_printable(name) else ansi_c_quote(name)
+
+
 def double_quote(text: str) -> str:
     """As `declare -p`."""
-    return f'"{text.translate(_DOUBLE_QUOTED)}"' if _is_printable(text) else ansi_c_quote(text)
+    return '"' + backslashed(text, '"$`') + '"' if _is_printable(text) else ansi_c_quote(text)
 
 
 def needs_quotes(text: str) -> bool:

@@ -87,7 +87,7 @@ class Expression:
         try:
             if self._tree is None:
                 self._tree = self._parse(shell)
-            return Evaluation(shell, values, _recurse).value(self._tree)
+            return Evaluation(shell, values, evaluate_nested).value(self._tree)
         except ExpressionError as error:
             raise self._report(shell, error, values) from None
 
@@ -144,8 +144,8 @@ def evaluate_text(shell: Shell, text: str) -> int:
     return _expression(text).evaluate(shell) if number is None else number
 
 
-def _recurse(shell: Shell, text: str) -> int:
-    """A variable's value is an expression in its turn."""
+def evaluate_nested(shell: Shell, text: str) -> int:
+    """For a variable's value or a subscript, which is an expression in its turn and may lead back to itself."""
     number = plain_number(text)
     if number is not None:
         return number

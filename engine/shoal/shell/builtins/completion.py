@@ -59,7 +59,7 @@ def _commands(shell: Shell, word: str) -> list[str]:
     if "/" in word:
         return [path for path in _paths(shell, word, False) if files.access(path, 1)]
     names = [*sorted(shell.aliases), *KEYWORDS, *sorted(shell.functions), *sorted(builtins.MODULES)]
-    for folder in (reading.get(shell, "PATH") or "").split(":")[:100]:
+    for folder in reading.search_folders(shell, "PATH")[:100]:
         paths = _paths(shell, f"{folder or '.'}/", False)
         names += [path.rpartition("/")[2] for path in paths if files.access(path, 1) and not files.is_dir(path)]
     return names

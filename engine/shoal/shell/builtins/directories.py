@@ -6,10 +6,11 @@ import posixpath
 from typing import TYPE_CHECKING
 
 from shoal.commands.posix.conditions import parse_integer
+from shoal.commands.posix.quoting import printable
 from shoal.shell.builtins.arguments import last_of, parse_options
 from shoal.shell.control import BuiltinError, UsageError
 from shoal.shell.variables.assigning import assign
-from shoal.shell.variables.reading import get
+from shoal.shell.variables.reading import get, search_folders
 
 if TYPE_CHECKING:
     from shoal.shell.interpreter import Shell
@@ -22,14 +23,16 @@ def _is_physical(shell: Shell, options: dict[str, str]) -> bool:
 
 def _logical(shell: Shell, path: str) -> str | None:
     """The absolute path with `..` taken textually, or None if it leads through something that is no folder."""
-    names: list[str] = []
-    for name in posixpath.join(shell.cwd, path).split("/"):
+    names = [] if path.startswith("/") else list(filter(None, shell.cwd.split("/")))
+    has_descended = False  # The way up from the working folder is trusted, since that may have been removed.
+    for name in path.split("/"):
         if name == "..":
-            if not shell.process.fs.is_dir("/" + "/".join(names)):
+            if has_descended and not shell.process.fs.is_dir("/" + "/".join(names)):
                 return None
             del names[-1:]
         elif name not in ("", "."):
             names.append(name)
+            has_descended = True
     return ("//" if path.startswith("//") and not path.startswith("///") else "/") + "/".join(names)
 
 
@@ -42,7 +45,7 @@ def _change(shell: Shell, path: str, physical: bool) -> None:
         files.chdir(logical or path)
         shell.cwd = logical or shell.process.cwd
     except OSError as problem:
-        raise BuiltinError(f"{path}: {problem.strerror}") from None
+        raise BuiltinError(f"{printable(path)}: {problem.strerror}") from None
     assign(shell, "OLDPWD", get(shell, "PWD") or "")
     assign(shell, "PWD", shell.cwd)
 
@@ -57,7 +60,7 @@ def _go(shell: Shell, target: str, physical: bool) -> None:
         target = previous
     elif not target.startswith("/") and target.partition("/")[0] not in (".", "..", ""):
         files = shell.process.fs
-        for folder in search.split(":") if (search := get(shell, "CDPATH")) else ():
+        for folder in search_folders(shell, "CDPATH") if get(shell, "CDPATH") else ():
             shell.process.tick()
             if files.is_dir(posixpath.join(folder, target)):
                 target, announces = posixpath.join(folder, target), bool(folder)

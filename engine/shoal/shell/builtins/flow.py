@@ -40,7 +40,12 @@ def numeric_argument(shell: Shell, argv: list[str], default: int) -> int | None:
 def exit_(shell: Shell, argv: list[str]) -> int:
     is_exiting = bool(shell.running_traps) and shell.running_traps[-1][0] == "EXIT"
     status = numeric_argument(shell, argv, shell.running_traps[-1][1] if is_exiting else shell.status)
-    raise Exit(2 if status is None else status & 255)
+    status = 2 if status is None else status & 255
+    if "EXIT" in shell.traps and not is_exiting:
+        from shoal.shell.traps import run_exit_trap
+
+        status = run_exit_trap(shell, status)  # Here, so that it sees the locals of the function that exits.
+    raise Exit(status)
 
 
 def logout(shell: Shell, argv: list[str]) -> int:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from shoal.kernel.system import PATH
@@ -11,7 +11,7 @@ from shoal.shell.builtins.arguments import last_of, parse_options
 from shoal.shell.control import BuiltinError, Exit
 from shoal.shell.interpreter import NO_TRAPS
 from shoal.shell.variables.arrays import hash_order
-from shoal.shell.variables.reading import get
+from shoal.shell.variables.reading import get, search_folders
 
 if TYPE_CHECKING:
     from shoal.shell.interpreter import Shell
@@ -25,10 +25,11 @@ def _is_executable(shell: Shell, path: str) -> bool:
 
 
 def _files(shell: Shell, name: str, every: bool, search_path: str | None = None) -> Iterator[str]:
+    paths: Iterable[str]
     if "/" in name:
         paths = [name]
     elif every:
-        paths = [f"{folder.rstrip('/') if folder else '.'}/{name}" for folder in (get(shell, "PATH") or "").split(":")]
+        paths = (f"{folder.rstrip('/') if folder else '.'}/{name}" for folder in search_folders(shell, "PATH"))
     else:
         yield from filter(None, [dispatch.locate(shell, name, search_path)])
         return

@@ -9,7 +9,7 @@ from shoal.shell.builtins.arguments import parse_options
 from shoal.shell.control import BuiltinError, Exit, Return, UsageError
 from shoal.shell.interpreter import Frame
 from shoal.shell.scripts import run_text
-from shoal.shell.variables.reading import get
+from shoal.shell.variables.reading import search_folders
 
 if TYPE_CHECKING:
     from shoal.shell.interpreter import Shell
@@ -26,7 +26,7 @@ def eval_(shell: Shell, argv: list[str]) -> int:
 
 def find_script(shell: Shell, name: str) -> str:
     """The first readable file of that name in PATH, or else the name."""
-    for folder in [] if "/" in name else (get(shell, "PATH") or "").split(":"):
+    for folder in [] if "/" in name else search_folders(shell, "PATH"):
         shell.process.tick()
         path = f"{folder.rstrip('/') or '.'}/{name}"
         inode = shell.process.fs.probe(path)

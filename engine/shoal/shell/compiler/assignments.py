@@ -6,9 +6,10 @@ import re
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
+from shoal.shell.compiler.pacing import paced
 from shoal.shell.control import AssignmentAbort
 from shoal.shell.expansion.fields import may_glob
-from shoal.shell.expansion.words import Fields, compile_part, compile_text, compile_word, compile_words
+from shoal.shell.expansion.words import Fields, compile_part, compile_text, compile_word, compile_words, general_fields
 from shoal.shell.variables import assigning, reading
 from shoal.shell.variables.assigning import Element
 from shoal.shell.variables.subscripts import WrittenSubscript
@@ -33,7 +34,9 @@ def compile_elements(array: nodes.ArrayLiteral) -> Elements:
 
     def expand(shell: Shell, associative: bool) -> list[Element]:
         if associative not in compiled:
-            compiled[associative] = [_compile_element(shell, element, associative) for element in array.elements]
+            compiled[associative] = paced(
+                shell, lambda: [_compile_element(each, associative) for each in array.elements]
+            )
         elements: list[Element] = []
         for element in compiled[associative]:
             elements += element(shell)
@@ -42,17 +45,17 @@ def compile_elements(array: nodes.ArrayLiteral) -> Elements:
     return expand
 
 
-def _compile_element(
-    shell: Shell, element: nodes.ArrayElement, associative: bool
-) -> Callable[[Shell], Sequence[Element]]:
-    shell.process.tick()
+def _compile_element(element: nodes.ArrayElement, associative: bool) -> Callable[[Shell], Sequence[Element]]:
     if element.subscript is None:
         if not associative:
+            if "=" in element.text and "~" in element.text and not element.text.startswith("~"):
+                return general_fields(element.value.parts)  # Here `x=~` is not taken for an assignment.
             return compile_words([element.value])
         whole = compile_text(element.value)
         return lambda shell: [whole(shell)]
     if not associative and any(
-        type(part) is nodes.Literal and re.search(r"\{.*(,|\.\.)", part.text) for part in element.value.parts
+        type(part) is nodes.Literal and "{" in part.text and ("," in part.text or ".." in part.text)
+        for part in element.value.parts
     ):
         from shoal_grammar import parse_word
 

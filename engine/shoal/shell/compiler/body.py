@@ -4,21 +4,23 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from shoal_grammar.nodes import Command, Sequence, SimpleCommand
+from shoal_grammar.nodes import AndOr, Command, Group, Sequence
 
 if TYPE_CHECKING:
     from shoal.shell.interpreter import Action, Shell
 
 
 class Body:
-    """`final` is the simple command that it ends with, if any: a subshell may become that instead of starting it."""
+    """`final` is the command that it ends with. A subshell need keep nothing for after that, and may even become it."""
 
     __slots__ = ("command", "final", "run")
 
     def __init__(self, command: Command) -> None:
         self.command = command
-        last = command.commands[-1] if type(command) is Sequence and command.commands else command
-        self.final = last if type(last) is SimpleCommand else None
+        final = command
+        while type(final) is Group or (isinstance(final, (Sequence, AndOr)) and final.commands):
+            final = final.body if isinstance(final, Group) else final.commands[-1]
+        self.final = final
         self.run: Action = self._compile_and_run
 
     def _compile_and_run(self, shell: Shell) -> int:

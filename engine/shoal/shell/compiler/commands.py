@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from shoal.shell.compiler import simple
+from shoal.shell.compiler.pacing import pace, paced
 from shoal_grammar import nodes
 
 if TYPE_CHECKING:
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class Compiler:
-    """One compilation. It uses the shell that asked for it only to keep within the deadline and the stack."""
+    """One compilation. It uses the shell that asked for it only to keep within the stack."""
 
     __slots__ = ("_depth", "_shell")
 
@@ -22,14 +23,14 @@ class Compiler:
         self._depth = 0
 
     def command(self, node: nodes.Command) -> Action:
-        self._shell.process.tick()
+        pace()
         if type(node) is nodes.SimpleCommand:
             return simple.compile_simple(node)
         self._depth += 1
         if self._depth % 24:
             action = self._compound(node)
         else:
-            inner = self._shell.deeper(lambda shell: self._compound(node))
+            inner = self._shell.deeper(lambda shell: paced(shell, lambda: self._compound(node)))
             action = lambda shell: shell.deeper(inner)  # noqa: E731
         self._depth -= 1
         return action
@@ -63,7 +64,7 @@ class Compiler:
 
 
 def compile_command(node: nodes.Command, shell: Shell) -> Action:
-    return Compiler(shell).command(node)
+    return paced(shell, lambda: Compiler(shell).command(node))
 
 
 def _succeed(shell: Shell) -> int:
@@ -132,6 +133,8 @@ def _redirected(node: nodes.Redirected, body: Action) -> Action:
         shell.current = node
         try:
             if redirects.apply(shell, steps, undo):
+                if shell.ends_with(node):
+                    redirects.keep(undo)
                 return body(shell)
         finally:
             redirects.restore(shell, undo)

@@ -43,6 +43,9 @@ def _subshell(node: nodes.Subshell) -> Action:
     def run(shell: Shell) -> int:
         child = shell.fork(shell.process.fork())
         child.final, child.loops = body.final, 0
+        if shell.ends_with(node):
+            for fd in list(shell.process.fds):
+                shell.process.install(fd, None)
         status = subshells.perform(child, body.run)
         shell.process.tick()
         return shell.finish(node, status)
@@ -95,6 +98,17 @@ def _stage(shell: Shell, body: Body, argv: list[str] | None) -> Program:
     return run
 
 
+def _after_closing(parent: Process, stage: Program) -> Program:
+    """Once any stage runs all have been forked, and a shell that only waits for them needs no descriptors."""
+
+    def run(process: Process) -> int:
+        for fd in list(parent.fds):
+            parent.install(fd, None)
+        return stage(process)
+
+    return run
+
+
 def _last_stage(shell: Shell, body: Body) -> int:
     """Under `lastpipe`. The failure of a simple command is the pipeline's to report."""
     exempt, shell.exempt = shell.exempt, body.command
@@ -123,6 +137,8 @@ def _pipeline(node: nodes.Pipeline) -> Action:
         stages = list(map(_stage, repeat(forked), bodies, programs))
         if last_here:
             stages[-1] = lambda process: _last_stage(shell, bodies[-1])
+        elif shell.ends_with(node) and not node.timed:
+            stages = [_after_closing(shell.process, stage) for stage in stages]
         statuses = shell.process.pipeline(stages, last_here=last_here)
         status = statuses[-1]
         if "pipefail" in shell.options:

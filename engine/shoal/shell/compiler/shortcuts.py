@@ -121,7 +121,13 @@ def _local(node: nodes.SimpleCommand, general: General) -> Action | None:
     for word in node.words[1:]:
         name, equals, _ = word.text.partition("=")
         first = word.parts[0]
-        if not is_name(name) or name in names or name in SPECIAL_NAMES or type(first) is not nodes.Literal:
+        if (
+            not is_name(name)
+            or len(names) > 50
+            or name in names
+            or name in SPECIAL_NAMES
+            or type(first) is not nodes.Literal
+        ):
             return None
         if any(
             type(part) is nodes.ArrayLiteral or (type(part) is nodes.Literal and "{" in part.text)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from shoal.shell import builtins, dispatch, functions, redirects
 from shoal.shell.compiler import assignments, commands, shortcuts
+from shoal.shell.compiler.pacing import paced
 from shoal.shell.control import Abort, AssignmentAbort, Exit
 from shoal.shell.expansion import words
 from shoal.shell.variables.table import OUTLASTS, Scope
@@ -71,9 +72,10 @@ class General:
 
     def _no_command(self, shell: Shell) -> int:
         if self._assignments is None:
-            self._assignments = list(map(assignments.compile_assignment, self._node.assignments))
+            self._assignments = paced(shell, lambda: list(map(assignments.compile_assignment, self._node.assignments)))
         try:
             for assign in self._assignments:
+                shell.process.tick()
                 assign(shell)
         except AssignmentAbort:
             if "posix" in shell.options or ("errexit" in shell.options and not shell.tested):
@@ -93,6 +95,7 @@ class General:
         undo: redirects.Undo = []
         try:
             for assign in self._temporaries:
+                shell.process.tick()
                 assign(shell)
             if shell.watched:
                 _before_running(shell, argv, scope)
@@ -127,6 +130,8 @@ class General:
             raise
         if not applied and name in builtins.SPECIAL and "posix" in shell.options:
             raise Exit(1)
+        if shell.ends_with(self._node) or (is_program and shell.final is self._node and not shell.traps):
+            redirects.keep(undo)
         return applied
 
 

@@ -274,14 +274,15 @@ def _compile_regex_text(word: nodes.Word) -> Text:
 
     def text(shell: Shell) -> str:
         marked = marked_of(shell)
-        if "\0" not in marked or len(marked) > 1 << 20:
-            return marked.replace("\0", "")
+        if "\0" not in marked:
+            return marked
+        shell.process.afford(64 * marked.count("\0"))
 
         def unmark(match: re.Match[str]) -> str:
             shell.process.tick()
             return match[1].translate(_REGEX_ESCAPES) if match[1] else match[0].replace("\0", "")
 
-        return re.sub(r"(?s)\0(.)|\\\0?.|\[\^?\]?(?:\[:\w+:\]|\0.|[^\]]){0,500}+\]", unmark, marked)
+        return re.sub(r"(?s)\0(.)|\\\0?.|\[\^?\]?(?:\[:\w+:\]|\0.|[^\]]){0,500}+\]|\[", unmark, marked)
 
     return text
 

@@ -161,11 +161,15 @@ def change_case(shell: Shell, text: str, how: str, glob: Glob | None = None) -> 
     if glob is None and text.isascii():
         return change(text)
     text = as_characters(shell, text)
-    changes = {}
-    for char in set(text):
-        if len(change(char)) == 1 and (glob is None or glob.matches(char, shell.process)):
-            changes[ord(char)] = change(char)
-    return from_characters(text.translate(changes))
+    pieces = []
+    for start in range(0, len(text), 1 << 16):
+        shell.process.tick()
+        piece = text[start : start + (1 << 16)]
+        chars = [
+            char for char in set(piece) if len(change(char)) == 1 and (not glob or glob.matches(char, shell.process))
+        ]
+        pieces.append(piece.translate({ord(char): change(char) for char in chars}))
+    return from_characters("".join(pieces))
 
 
 def _casing(operator: str, pattern: Pattern | None) -> Operation:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from shoal.shell.compiler.pacing import paced
 from shoal.shell.expansion import words
 from shoal.shell.expansion.fields import BOUNDARY, EXPANDED, QUOTED, Piece, make_fields
 from shoal.shell.expansion.tildes import mark_tildes
@@ -41,12 +42,14 @@ class Operand:
 
     def text(self, shell: Shell) -> str:
         if self._text is None:
-            self._text = words.compile_text(self._word, assignment=self._assignment)
+            self._text = paced(shell, lambda: words.compile_text(self._word, assignment=self._assignment))
         return shell.deeper(self._text) if self._word.text.count("${") > 8 else self._text(shell)
 
     def emit(self, shell: Shell, pieces: list[Piece]) -> None:
         if self._emit is None:
-            self._emit = words.compile_pieces(mark_tildes(self._word, False), self._quoted, EXPANDED)
+            self._emit = paced(
+                shell, lambda: words.compile_pieces(mark_tildes(self._word, False), self._quoted, EXPANDED)
+            )
         emit = self._emit
         if self._word.text.count("${") > 8:
             shell.deeper(lambda shell: emit(shell, pieces))
@@ -243,12 +246,14 @@ def compile_pieces(parameter: Parameter, quoted: bool) -> words.Emit:
 def _compile(parameter: Parameter, quoted: bool, assignment: bool) -> Callable[[Shell], Result]:
     name, written, prefix, operator, _ = parameter
     if operator.startswith("names"):
-        return lambda shell: _names(shell, name, operator[-1])
+        return lambda shell: _listed(shell, _names(shell, name, operator[-1]), quoted, "")
     target = Target(name, None if written is None else WrittenSubscript(written))
     fetch = target.fetch
     if prefix == "#":
         return lambda shell: _length(shell, target)
     operate = _operation(parameter, quoted, assignment)
+    if prefix == "!" and operate is None and written is not None and written.text in ("@", "*"):
+        return lambda shell: _listed(shell, _keys(shell, name, written.text), quoted, " ")
     if prefix == "!":
         return lambda shell: _indirect(shell, target, operate)
     if operate is not None:
@@ -315,6 +320,12 @@ def _length(shell: Shell, target: Target) -> str:
     return str(len(reading.as_characters(shell, value) if isinstance(value, str) else value or ""))
 
 
+def _listed(shell: Shell, names: list[str], quoted: bool, separator: str) -> Result:
+    """Unlike `$*`, a starred list of names or keys is one field even when it is unquoted and IFS is empty."""
+    is_one = type(names) is Starred and not quoted and not reading.field_separators(shell)
+    return shell.join(names, separator) if is_one else names
+
+
 def _names(shell: Shell, prefix: str, every: str) -> list[str]:
     shell.spend(8 * len(shell.variables.table))
     variables = shell.variables.table.items()
@@ -328,11 +339,10 @@ def _names(shell: Shell, prefix: str, every: str) -> list[str]:
 
 def _indirect(shell: Shell, pointer: Target, operate: Operation | None) -> Result:
     variable = shell.variables.table.get(pointer.name)
-    if operate is None and pointer.subscript is not None and pointer.subscript.every:
-        return _keys(shell, pointer.name, pointer.subscript.every)
     if variable is not None and variable.flags & NAMEREF and pointer.subscript is None:
-        own = reading.value_of(shell, pointer.name, variable)
-        if isinstance(own, str):
+        name, subscript, _ = reading.resolve(shell, pointer.name)
+        if variable.value is not None:
+            own = str(Target(name, subscript)) if name else ""
             return own if operate is None else operate(shell, pointer, own)
     value = pointer.fetch(shell)
     text = " ".join(value) if isinstance(value, list) and value else value

@@ -137,18 +137,19 @@ class _Walk:
                     yield f"{folder}{name}/"
 
     def without(self, paths: list[str], ignored: str) -> list[str]:
-        """Drop what GLOBIGNORE names, in whose patterns a wildcard does not match a slash."""
+        """Drop what GLOBIGNORE names."""
         process = self._shell.process
         process.afford(FIELD_COST * len(ignored))
         patterns = re.findall(r"(?:\[(?:\[:\w+:\]|[^\]]){1,200}+\]|\\.|[^:])+", ignored)
         rules = [[self._compile(component) for component in pattern.split("/")] for pattern in patterns]
         kept = []
         for path in paths:
-            names = path.split("/")
             for rule in rules:
                 process.tick()
+                # Only a star at the very end of a pattern matches a slash.
+                names = path.split("/", len(rule) - 1 if rule[-1].tokens[-1:] == [None] else -1)
                 if len(rule) == len(names) and all(g.matches(n, process) for g, n in zip(rule, names, strict=True)):
                     break
             else:
-                kept += [] if names[-1] in (".", "..") else [path]
+                kept += [] if path.rpartition("/")[2] in (".", "..") else [path]
         return kept

@@ -26,6 +26,13 @@ def _check_depth(shell: Shell) -> None:
         raise shell.call.exceeded("substitution_depth")
 
 
+def _reread(child: Shell, text: str) -> int:
+    """Read a substitution afresh, to apply aliases or to report its syntax error."""
+    from shoal.shell.scripts import run_text
+
+    return run_text(child, text, child.current.line, "command substitution")
+
+
 def _lone_input(command: nodes.Command | None) -> nodes.Redirect | None:
     """The redirection of a command that is only `<file`, which in a substitution stands for the file's contents."""
     if isinstance(command, nodes.SimpleCommand) and not command.words and not command.assignments:
@@ -40,11 +47,6 @@ def compile_command_substitution(node: nodes.CommandSubstitution) -> Callable[[S
         return _file_contents(redirect)
     compiled = None if command is None else Body(command)
 
-    def reread(child: Shell) -> int:
-        from shoal.shell.scripts import run_text
-
-        return run_text(child, node.text, child.current.line, "command substitution")
-
     def substitute(shell: Shell) -> str:
         _check_depth(shell)
         process = shell.process
@@ -52,7 +54,7 @@ def compile_command_substitution(node: nodes.CommandSubstitution) -> Callable[[S
         child = shell.fork(process.fork({1: collector}))
         _enter(shell, child)
         if compiled is None or (shell.aliases and "expand_aliases" in shell.options):
-            status = subshells.perform(child, reread)
+            status = subshells.perform(child, lambda child: _reread(child, node.text))
         else:
             child.final = compiled.final
             status = subshells.perform(child, compiled.run)
@@ -117,7 +119,8 @@ def compile_process_substitution(node: nodes.ProcessSubstitution) -> Callable[[S
         shell.passing += (fd,)
         child.substitutions += 1
         child.final = body.final
-        subshells.start(shell, child, body.run)
+        has_aliases = shell.aliases and "expand_aliases" in shell.options and command is node.body
+        subshells.start(shell, child, (lambda child: _reread(child, node.text)) if has_aliases else body.run)
         jobs_of(shell).remember(child.process)
         return f"/dev/fd/{fd}"
 

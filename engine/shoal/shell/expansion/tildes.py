@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from shoal.kernel.system import HOME
+from shoal.shell.compiler.pacing import pace
 from shoal.shell.variables.reading import get
 from shoal.shell.variables.table import is_name
 from shoal_grammar.nodes import Literal, Part, Word
@@ -57,6 +58,7 @@ def mark_tildes(word: Word, assignment: bool, argument: bool = False) -> Sequenc
             continue
         stretches = part.text.split(":")
         for place, stretch in enumerate(stretches):
+            pace()
             prefix = stretch.partition("/")[0]
             may_start = (assignment and place > 0) or (position == 0 and place == 0)
             # A prefix that runs into quoted text or an expansion is left alone.

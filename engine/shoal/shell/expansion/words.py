@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from shoal.shell.compiler.pacing import pace
 from shoal.shell.expansion import parameters, substitution
 from shoal.shell.expansion.fields import (
     EXPANDED,
@@ -52,6 +53,7 @@ def compile_text(word: Word, *, assignment: bool = False, argument: bool = False
 
 
 def _concatenation(parts: Sequence[Part], assignment: bool = False) -> Text:
+    pace()
     pieces: list[str] = [""]
     expansions: list[Text] = []
     for part in flatten(parts):  # type: ignore[arg-type]  # A tilde passes through like any other part.
@@ -107,6 +109,7 @@ def _two_expansions(before: str, first: Text, between: str, second: Text, after:
 
 def compile_part(part: Part, assignment: bool = False) -> Text:
     """One expansion, as a string."""
+    pace()
     match part:
         case Parameter():
             return parameters.compile_text(part, assignment)
@@ -149,6 +152,7 @@ def _array_as_text(array: nodes.ArrayLiteral) -> Text:
 def compile_pieces(parts: Sequence[Part], quoted: bool = False, literal_kind: int = LITERAL) -> Emit:
     steps: list[Piece | Emit] = []
     for part in parts:
+        pace()
         if type(part) is Literal:
             steps.append((part.text, literal_kind))
         elif type(part) is Quoted:
@@ -215,6 +219,7 @@ def constant_field(word: Word) -> str | None:
 
 def compile_word(word: Word, braces: bool = True) -> tuple[str | None, Text | None, Fields | None]:
     """One of three things, the first that will do: a constant, a closure for the only field, or one for all fields."""
+    pace()
     parts: Sequence[Part] = word.parts
     text = word.text
     if text.isalnum():

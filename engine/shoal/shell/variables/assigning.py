@@ -253,6 +253,7 @@ def set_array(shell: Shell, name: str, variable: Variable, elements: Sequence[El
     if not append:
         is_plain = not variable.flags & _CONVERTING and tuple not in set(map(type, elements))
         shell.process.afford(ELEMENT_COST * len(elements))
+        shell.process.tick()
         shell.variables.store(name, variable, Indexed(elements if is_plain else ()))  # type: ignore[arg-type]
         if is_plain:
             return

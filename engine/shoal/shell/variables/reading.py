@@ -123,6 +123,13 @@ def is_element_set(shell: Shell, name: str, subscript: Subscript) -> bool:
     return element_of(shell, name, value, subscript) is not None
 
 
+def search_folders(shell: Shell, name: str) -> list[str]:
+    """The entries of PATH or CDPATH."""
+    value = get(shell, name) or ""
+    shell.process.afford(len(value) + 150 * value.count(":"))
+    return value.split(":")
+
+
 def field_separators(shell: Shell) -> str:
     variable = shell.variables.table.get("IFS")
     if variable is not None and type(variable.value) is str:

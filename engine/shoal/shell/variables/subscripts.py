@@ -25,9 +25,9 @@ class Subscript:
         return self.text
 
     def index(self, shell: Shell) -> int:
-        from shoal.shell.arithmetic.expression import evaluate_text
+        from shoal.shell.arithmetic.expression import evaluate_nested
 
-        return evaluate_text(shell, self.key(shell))
+        return evaluate_nested(shell, self.key(shell))
 
 
 class WrittenSubscript(Subscript):
