@@ -285,6 +285,10 @@ def test_a_traceback_shows_only_the_users_frames(session):
 
 @cases(
     ("import threading; threading.Thread(target=print).start()", "Python has no threads in this sandbox"),
+    (
+        "import concurrent.futures as c, queue; c.ThreadPoolExecutor().submit(queue.Queue().get).result()",
+        "this task would wait for ever",
+    ),
     ("import socket; socket.socket()", "Python has no sockets or network in this sandbox"),
     ("import urllib.request as u; u.urlopen('https://example.invalid')", "Python has no sockets or network"),
     ("import urllib.request as u; u.urlopen('http://example.invalid')", "Python has no network"),

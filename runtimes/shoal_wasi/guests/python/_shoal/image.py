@@ -20,6 +20,7 @@ _COMMON = """argparse array ast asyncio base64 bisect calendar collections concu
     urllib.parse uuid warnings xml.etree.ElementTree zipfile zoneinfo _strptime encodings.ascii encodings.latin_1
     encodings.utf_8_sig encodings.cp437"""
 _REHEARSALS = 20
+_is_immortal = vars(sys)["_is_immortal"]
 _CONSTANT_TYPES = (
     *(str, bytes, int, float, tuple, frozenset, dict, list, set, type),
     *(types.CodeType, types.FunctionType, types.BuiltinFunctionType, types.ModuleType, types.MethodDescriptorType),
@@ -83,15 +84,18 @@ def _import_common_modules() -> dict[str, set[str]]:
 def _share_objects() -> None:
     """Counting a reference writes to the object, and a write copies its page. An immortal object is never counted."""
     gc.collect()
-    seen: dict[int, object] = {}
-    reached = gc.get_objects()
-    while reached:
-        fresh = {id(item): item for item in reached if id(item) not in seen}
-        seen.update(fresh)
-        reached = gc.get_referents(*fresh.values())
-        reached += [value for item in fresh.values() if isinstance(item, types.CodeType) for value in item.co_consts]
-    constants = [item for item in seen.values() if type(item) in _CONSTANT_TYPES or isinstance(item, type)]
-    seen.clear()
-    fresh.clear()
-    calls.make_immortal(*constants)
+    # The image keeps all the memory that was ever in use, so this walk holds no list of what it has seen.
+    for root in gc.get_objects():
+        waiting = [root, *gc.get_referents(root)]
+        while waiting:
+            item = waiting.pop()
+            if (type(item) in _CONSTANT_TYPES or isinstance(item, type)) and not _is_immortal(item):
+                calls.make_immortal(item)
+                waiting += _parts(item)
     gc.freeze()
+
+
+def _parts(item: object) -> list[object]:
+    if isinstance(item, types.CodeType):
+        return [item.co_consts, item.co_names, item.co_name, item.co_qualname, item.co_filename, item.co_linetable]
+    return [*gc.get_referents(item), *(item if type(item) is dict else ())]

@@ -1,10 +1,30 @@
 """An executor that runs each task as it is submitted, since there are no threads and no fork."""
 
-from collections.abc import Callable, Iterable
+import threading
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+
+
+@contextmanager
+def _refusing_endless_waits() -> Iterator[None]:
+    """Events, queues, semaphores and futures all wait on a condition, which nothing can notify until the task ends."""
+    condition: Any = threading.Condition
+    real_wait = condition.wait
+
+    def wait(self: threading.Condition, timeout: float | None = None) -> bool:
+        if timeout is None:
+            raise RuntimeError("this task would wait for ever: with no threads, a pool runs its tasks one by one")
+        return bool(real_wait(self, timeout))
+
+    condition.wait = wait
+    try:
+        yield
+    finally:
+        condition.wait = real_wait
 
 
 class InlineExecutor(Executor):
@@ -29,7 +49,8 @@ class InlineExecutor(Executor):
             if self._initializer is not None:
                 self._initializer(*self._initargs)
                 self._initializer = None
-            result = fn(*args, **kwargs)
+            with _refusing_endless_waits():
+                result = fn(*args, **kwargs)
         except (Exception, SystemExit) as error:
             future.set_exception(error)
         else:
