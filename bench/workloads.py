@@ -27,7 +27,8 @@ def tree(count):
 
 
 def _on_log(script):
-    return lambda scale: (script, {"log": log(int(128_000 * scale))})
+    """Just under 10 MB, which is the most that bashkit lets a file hold."""
+    return lambda scale: (script, {"log": log(int(123_000 * scale))})
 
 
 def _on_tree(script):
