@@ -1,6 +1,5 @@
 """Runs guests: each in a fresh instance, on a thread of its own, within its kernel's budgets."""
 
-import hashlib
 import os
 import resource
 from collections.abc import Callable, Mapping, Sequence
@@ -77,6 +76,8 @@ class Host:
         return self._run(system, start, confined=True)
 
     def _compile_foreign(self, wasm: bytes) -> Module:
+        import hashlib
+
         # Sessions share these, so the hash must be one that a script cannot make collide.
         key = hashlib.sha256(wasm).digest()
         module = self._foreign.pop(key, None) or self._engine.load(self._modules.compile(wasm))

@@ -564,3 +564,8 @@ def test_zlib_agrees_with_gzip(shell):
 def test_showing_an_iterator_does_not_use_it_up(shell):
     script = "node -e 'const keys = new Map([[1, 2]]).keys(); console.log(keys); console.log([...keys])'"
     assert shell(script) == "[Map Iterator] { 1 }\n[ 1 ]\n"
+
+
+@cases(*((f"node -e 'process.stdout.write(\"é\\ud800\\0\"{rest})'", "é\ufffd\0") for rest in ("", ', "utf8"')))
+def test_the_quick_way_to_write_equals_the_general_one(shell, script, output):
+    assert shell(script) == output

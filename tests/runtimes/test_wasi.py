@@ -1,5 +1,6 @@
 """WASI preview 1, through small modules that make a list of calls and then print what each one gave."""
 
+import random
 import struct
 from typing import NamedTuple
 
@@ -284,3 +285,20 @@ def test_a_module_over_the_stated_size_is_refused(session, monkeypatch):
 
 def test_the_policy_must_allow_it(runtime):
     assert execute(runtime.session(), module("")).denied
+
+
+@pytest.mark.parametrize("name", sorted(SIGNATURES.keys() - {"proc_exit", "proc_raise"}))
+def test_no_arguments_upset_the_host(session, name):
+    choose = random.Random(name).choice
+    numbers = {
+        "i": [0, 1, 1, 2, 3, 3, 4, 5, 8, 1024, 65536, 131071, 2**31 - 1, -1],
+        "q": [0, 1, 2**40, 2**63 - 1, -(2**63), -1],
+    }
+    for _ in range(12):
+        call = (name, *(choose(numbers[code]) for code in SIGNATURES[name].parameters.lower()))
+        result = execute(
+            session,
+            program([opening("tmp", DIRECTORY, Right.OF_FOLDERS, at=ROOT), opening("f", CREATE, Right.OF_FILES), call]),
+            timeout=2,
+        )
+        assert "internal error" not in result.stderr, call

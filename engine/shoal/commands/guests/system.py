@@ -10,6 +10,7 @@ from typing import TypeVar
 from shoal.commands.guests.descriptors import Descriptors
 from shoal.commands.guests.signals import Signals
 from shoal.kernel import OpenFile, Process, error
+from shoal.kernel.files import MAX_OPEN_FILES
 
 T = TypeVar("T")
 
@@ -59,6 +60,8 @@ class GuestSystem:
     ) -> int:
         if len(self._children) >= _MOST_CHILDREN:
             raise error(errno.EAGAIN)
+        if not all(0 <= fd < MAX_OPEN_FILES for fd in fds):
+            raise error(errno.EBADF)
         process = self._process
         table: dict[int, OpenFile | None] = {
             fd: None for fd, file in process.fds.items() if not (inherit and self._inherited.get(fd) is file)

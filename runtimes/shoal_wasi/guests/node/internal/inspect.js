@@ -262,6 +262,7 @@ const SPECIFIERS = {
 };
 
 function format(...values) {
+  if (values.length === 1) return formatArgument(values[0]);
   if (values.length > 1 && typeof values[0] === "string" && values[0].includes("%")) {
     const filled = values.shift().replace(/%[%sdifjoOc]/g, (specifier) => {
       if (specifier === "%%") return "%";

@@ -22,6 +22,14 @@ hrtime.bigint = () => BigInt(native.monotonic_ns());
 
 function standardOutput(fd) {
   const stream = new WriteStream(fd, { closes: false, decodeStrings: false });
+  // Plain text needs no queue, since the write blocks until it is done. One that fails is tried again the general way.
+  stream.write = function (text, ...rest) {
+    const isPlain = typeof text === "string" && !rest.length && !this._writableState.corks && !this.destroyed;
+    const size = isPlain ? native.write(fd, text.toWellFormed()) : -1;
+    if (size < 0) return WriteStream.prototype.write.call(this, text, ...rest);
+    this.bytesWritten += size;
+    return true;
+  };
   // An error is emitted on the next tick, which a loop that only prints would never reach.
   stream._destroy = (error, done) => {
     if (error && !stream.listenerCount("error")) loop.hooks.uncaught(error);
