@@ -89,6 +89,7 @@ class Lexer:
         self._needs_command = False
         self._stages = self._alternatives = 1
         self._alias_blank = -1  # How far from the end of the text the last alias that ends in a blank stops.
+        self._alias_start = -1  # Where the last alias was put, whose first word may be an alias in its turn.
 
     def read(self, position: int, one_statement: bool = False) -> int:
         """Read to the end of the text, the substitution or the statement, and give that position."""
@@ -386,16 +387,13 @@ class Lexer:
     def _alias_in_command(self, position: int, has_name: bool) -> bool:
         """Expand the command's name after assignments, or the word after an alias that ends in a blank."""
         follows_blank = len(self._source.text) - position <= self._alias_blank
-        if has_name and not follows_blank:
+        if has_name and not follows_blank and position != self._alias_start:
             return False
         if follows_blank:
             self._alias_blank = -1
         name, end = self._peek(position)
-        if not self._expand_alias(name, position, end):
-            return False
-        if has_name and self._alias_blank < 0:
-            self._alias_blank = len(self._source.text) - position  # Its own first word may be an alias in turn.
-        return True
+        self._alias_start = position
+        return self._expand_alias(name, position, end)
 
     def _time(self, position: int) -> int:
         entry = self._prefix()

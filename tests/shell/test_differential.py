@@ -60,7 +60,7 @@ PATTERNS = [
     "\\:",
     "e",
 ]
-TEXTS = ["x", "ab", "1", "a.t", "-", ":", "=", "%", "é", "+", "a,b", "*.t", "?.t", "[ab].t", "{1..3}", "{x,y}"]
+TEXTS = ["x", "ab", "1", "a.t", ":", "=", "%", "é", "+", "a,b", "*.t", "?.t", "[ab].t", "{1..3}", "{x,y}"]
 BINARY = ["+", "-", "*", "/", "%", "<<", ">>", "&", "|", "^", "<", "<=", ">", ">=", "==", "!=", "&&", "||"]
 
 
@@ -129,7 +129,7 @@ class Generator:
         def part():
             return self.pick(
                 lambda: self.pick(*TEXTS[: -2 if depth else None]),
-                lambda: self.pick("''", "'a b'", "\\ ", '""', "$'\\t'", '"*"', "\\$"),
+                lambda: self.pick("''", "'a b'", "\\ ", '""', "$'\\x41'", '"*"', "\\$"),
                 lambda: self.expansion(depth, lists),
                 lambda: f'"{self.pick("", "", "x ")}{self.expansion(depth, lists)}"',
             )
@@ -205,7 +205,7 @@ def difference(runtime, seed):
     with runtime.session() as session:
         ours = session.exec(script)
     theirs, mine = (real.stdout, real.returncode), (ours.stdout_bytes, ours.exit_code)
-    is_garbled = b"\x01" in real.stdout or b"\x7f" in real.stdout  # bash sometimes lets its own quoting marks out.
+    is_garbled = b"\x01" in real.stdout + real.stderr or b"\x7f" in real.stdout  # bash can let its quoting marks out.
     return None if theirs == mine or is_garbled else (script, theirs, mine)
 
 

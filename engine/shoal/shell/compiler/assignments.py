@@ -48,7 +48,7 @@ def compile_elements(array: nodes.ArrayLiteral) -> Elements:
 def _compile_element(element: nodes.ArrayElement, associative: bool) -> Callable[[Shell], Sequence[Element]]:
     if element.subscript is None:
         if not associative:
-            if "=" in element.text and "~" in element.text and not element.text.startswith("~"):
+            if "~" in element.text and "{" not in element.text and assignment_length(element.text):
                 return general_fields(element.value.parts)  # Here `x=~` is not taken for an assignment.
             return compile_words([element.value])
         whole = compile_text(element.value)

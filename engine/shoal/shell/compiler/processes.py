@@ -145,7 +145,8 @@ def _pipeline(node: nodes.Pipeline) -> Action:
             status = next((status for status in reversed(statuses) if status), 0)
         shell.status, shell.statuses = status, statuses
         if status and not shell.tested:
-            shell.failed(announced[-1] if announced else shell.current)
+            shell.current = announced[-1] if announced else shell.current
+            shell.failed(shell.current)
         return status
 
     return run

@@ -243,7 +243,7 @@ def _element(
             return general.carry_on(shell)
         value = value_of(shell)
         key = subscript.key(shell) if type(variable.value) is Associative else subscript.index(shell)
-        assigning.assign_element(shell, name, key, value)
+        assigning.assign_element(shell, name, key, value, written.text)
         shell.last_argument = ""
         shell.status = shell.statuses = 0
         return 0

@@ -65,9 +65,10 @@ Operation = Callable[["Shell", "Target", Value], Result]
 class Target:
     """A parameter by name, with a closure that fetches it."""
 
-    __slots__ = ("fetch", "name", "subscript")
+    __slots__ = ("fetch", "is_indirect", "name", "subscript")
 
-    def __init__(self, name: str, subscript: Subscript | None) -> None:
+    def __init__(self, name: str, subscript: Subscript | None, is_indirect: bool = False) -> None:
+        self.is_indirect = is_indirect
         self.name = name
         self.subscript = subscript
         self.fetch = _fetcher(name, subscript)
@@ -285,8 +286,10 @@ def _testing(operator: str, operand: Operand, quoted: bool) -> Operation:
 
     def operate(shell: Shell, target: Target, value: Value) -> Result:
         if isinstance(value, list):
-            text = joined(shell, value[:2] if not quoted or type(value) is list else value) if wants_text else "set"
-            missing = not value or not text
+            missing = not value
+            if value and wants_text and not target.is_indirect:
+                is_tight = quoted and type(value) is Starred and not reading.field_separators(shell)
+                missing = not any(value) and (len(value) == 1 or is_tight)
         else:
             missing = value is None or (wants_text and not value)
         if action == "+":
@@ -355,7 +358,7 @@ def _indirect(shell: Shell, pointer: Target, operate: Operation | None) -> Resul
         reference = (text, None) if is_special else split_reference(shell, text)
         if reference is None:
             raise shell.abort(f"{text}: invalid variable name")
-        target = Target(*reference)
+        target = Target(*reference, is_indirect=True)
         value = target.fetch(shell)
     if operate is not None:
         return operate(shell, target, value)

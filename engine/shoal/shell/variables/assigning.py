@@ -62,8 +62,8 @@ def assign_number(shell: Shell, name: str, number: int) -> None:
         assign_to(shell, name, None, str(number))
 
 
-def assign_element(shell: Shell, name: str, key: str | int, value: str) -> None:
-    """`name[key]=value`, for an array that exists and a subscript of its kind."""
+def assign_element(shell: Shell, name: str, key: str | int, value: str, written: str = "") -> None:
+    """`name[key]=value`, for an array that exists and a subscript of its kind. `written` is for an error to quote."""
     variables = shell.variables
     variable = variables.table[name]
     array = variable.value
@@ -75,6 +75,8 @@ def assign_element(shell: Shell, name: str, key: str | int, value: str) -> None:
         if isinstance(key, str) or key >= 0:
             _put(shell, name, variable, key, value, False)
             return
+    if key == "" or (isinstance(key, int) and isinstance(array, Indexed) and key < -1 - array.top):
+        raise refuse(shell, f"{name}[{written}]: bad array subscript")
     assign_to(shell, name, Subscript(str(key)), value)
 
 

@@ -1,0 +1,110 @@
+"""Each fast path gives what the general one does."""
+
+import itertools
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from shoal import Policy
+from shoal.commands.posix.extglobs import ExtendedGlob
+from shoal.commands.posix.globs import SegmentedGlob, compile_glob
+from shoal.shell.arithmetic import expression
+
+QUICK = settings(max_examples=200, deadline=None, derandomize=True, database=None)
+OPERANDS = st.sampled_from(
+    "0 1 3 64 9223372036854775807 n m $n text unset a[1] a[n] a[$m] h[k] h[$key] ${#key} $1".split()
+)
+OPERATORS = st.sampled_from("+ - * / % << >> & | ^ < <= > >= == != && ||".split())
+PURE = st.recursive(
+    OPERANDS,
+    lambda inner: st.one_of(
+        st.builds("{} {} {}".format, inner, OPERATORS, inner),
+        st.builds("{}({})".format, st.sampled_from("-~!"), inner),
+        st.builds("({} ? {} : {})".format, inner, inner, inner),
+    ),
+    max_leaves=5,
+)
+TARGETS = st.sampled_from(["n", "m", "unset", "a[1]", "a[m]", "h[k]", "h[$key]"])
+EXPRESSIONS = st.one_of(
+    PURE,
+    st.builds("{} {} {}".format, TARGETS, st.sampled_from(["=", "+=", "*=", "%=", "<<="]), PURE),
+    st.builds("{}{}".format, TARGETS, st.sampled_from(["++", "--"])),
+)
+
+
+@QUICK
+@given(EXPRESSIONS)
+def test_generated_arithmetic(runtime, text):
+    def outcome(hot):
+        setup = "n=1 m=-2 text=1+1 key='x y' a=(4 5 6); declare -A h=([k]=7); set -- 8"
+        script = f"{setup}; for i in 1 2 3 4; do echo $(( {text} )); done\ndeclare -p n m a h # {hot}"
+        with pytest.MonkeyPatch.context() as patch, runtime.session() as session:
+            patch.setattr(expression, "HOT", hot)
+            result = session.exec(script)
+        return result.stdout, result.stderr
+
+    assert outcome(2) == outcome(10**9)
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "x=1; x=2; x=$x$x; x=$((x + 1)); declare -i n; n=1; n=$((n * 2)); n=n+1; echo $x $n $_",
+        "x=; for i in 1 2; do x=$(printf %300s); x=${x:1}; x=a; done; declare -p x",
+        "a=(1 2); a[1]=x; a[1]=y; a[-1]=z; a[5]=w; a[-9]=no\ndeclare -A h=(); h[k]=1; h[k]=2; h[$u]=no\ndeclare -p a h",
+        "f() { local a=$1 b c=~; echo $_; declare -p a b c; local a=again; echo $a; }; f 1; export b=e; f 2; f $(printf %300d)",
+        'i=$((1)) n=2 s=x; [ $i -lt $n ]; echo $?; [ "$i" -ge 2 ]; echo $?; [ $i -eq $s ]; IFS=1; [ $i -eq 1 ]',
+        r"""printf ' a  b c \nd\\ e\tf\ng\0h\n\nlast' >f; while read x y; do echo "$x/$y"; done <f; echo $x""",
+        r"""printf 'a:b:\n a\\:b::\n' >f; while IFS=: read -r x y; do echo $x/$y; done <f; while IFS= read x; do echo "$x"; done <f""",
+        "tr() { echo function; }; echo a | tr a b; echo a | cut -c1 | cat; PATH=/nowhere; echo | cat; echo ${PIPESTATUS[@]}",
+    ],
+)
+def test_commands(runtime, script):
+    # Under a policy on commands, every command takes the general path.
+    fast, general = (
+        runtime.session(policy=policy).exec(script) for policy in (Policy(), Policy(deny_commands=["unused"]))
+    )
+    assert fast.stdout and (fast.stdout, fast.stderr, fast.exit_code) == (
+        general.stdout,
+        general.stderr,
+        general.exit_code,
+    )
+
+
+def test_parameter_operators(shell):
+    patterns = ["", "a", "aa", "*a", "a*", "*aa", "aa*", "*", "b"]
+    operators = [a + b for a, b in itertools.product(["#", "##", "%", "%%", "/", "//"], patterns)]
+    operators += ["/a/xy", "//a/", "^^", ",,", ":1", ":1:2", ":9:1", ":-d"]
+
+    def outputs(name):  # An indirect expansion takes the general path.
+        words = " ".join(f'"${{{name}{operator}}}"' for operator in operators)
+        return shell(f"r=x; for x in '' a aaa baaab Abab; do printf '[%s]' {words}; echo; done")
+
+    assert outputs("x") == outputs("!r") != ""
+
+
+def test_words(shell):
+    def outputs(suffix):  # A second part, though it is empty, makes a word take the general path.
+        words = " ".join(word + suffix for word in ["$x", '"$x"', '"${a[@]}"', '"${a[*]}"', "a", '"a$x$x"', "$((1))"])
+        loops = "for IFS in ' ' : '' 1; do for x in '' a ' a:b ' '*'; do"
+        return shell(f"e=; a=(1 ''); : >f; {loops} printf '[%s]' {words}; echo; done; done")
+
+    assert outputs("") == outputs("$e") != ""
+
+
+@QUICK
+@given(
+    st.lists(st.sampled_from(["a", "b", "ab", "*", "?", "[!a]"]), min_size=1, max_size=5),
+    st.text("abA", max_size=7),
+    st.booleans(),
+)
+def test_globs(pieces, text, ignore_case):
+    fast = compile_glob("".join(pieces), ignore_case=ignore_case)
+    assert isinstance(fast, SegmentedGlob)
+
+    def answers(glob):
+        ends = [find(text, longest) for find in (glob.prefix, glob.suffix) for longest in (True, False)]
+        return glob.matches(text), ends, list(glob.spans(text))
+
+    assert answers(fast) == answers(ExtendedGlob(fast.tokens, ignore_case))
