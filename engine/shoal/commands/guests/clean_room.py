@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from shoal.kernel import Call, Collector, Kernel, Preloaded, Process, Program
-from shoal.kernel.access import Policy
 from shoal.kernel.filesystem import ROOT, FileSystem, State
-from shoal.kernel.limits import Ceilings, Limits
+from shoal.kernel.limits import Ceilings
+from shoal.kernel.settings import Limits, Policy
 from shoal.kernel.pool import Pool
 from shoal.kernel.system import Tree, system_folder, with_system
 
@@ -29,7 +29,7 @@ class CleanRoom:
 
     def run(self, argv: Sequence[str], env: Mapping[str, str], program: Program) -> tuple[int, bytes]:
         """The status, and what was written to stdout and stderr."""
-        kernel = Kernel(self._services, FileSystem(self._files, Ceilings(_LIMITS)), _LIMITS, Policy())
+        kernel = Kernel(self._services, FileSystem(self._files, Ceilings(_LIMITS)), Policy())
         call = Call(kernel)
         output = Collector(call)
         process = Process(call, argv, env, ROOT, {0: Preloaded(b""), 1: output, 2: output})
