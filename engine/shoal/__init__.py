@@ -7,14 +7,14 @@ if TYPE_CHECKING:
     from shoal.errors import ConflictError, ShoalError, SnapshotError
     from shoal.hints import Hint
     from shoal.host_commands import Command, Process
-    from shoal.kernel.access import Network, Policy
-    from shoal.kernel.limits import Limits
     from shoal.kernel.mounts import Mount
+    from shoal.kernel.settings import Limits, Network, Policy
     from shoal.kernel.trace import Event
     from shoal.output import Output
+    from shoal.preview import Preview
     from shoal.result import Result, Usage
     from shoal.runtime import Runtime
-    from shoal.session import Preview, Session
+    from shoal.session import Session
     from shoal.snapshot import Snapshot
     from shoal.snapshots.changes import Changes
     from shoal.speculation import Candidate, Outcome
@@ -49,14 +49,14 @@ _HOMES = {
     "errors": "ConflictError ShoalError SnapshotError",
     "hints": "Hint",
     "host_commands": "Command Process",
-    "kernel.access": "Network Policy",
-    "kernel.limits": "Limits",
+    "kernel.settings": "Limits Network Policy",
     "kernel.mounts": "Mount",
     "kernel.trace": "Event",
     "output": "Output",
     "result": "Result Usage",
     "runtime": "Runtime",
-    "session": "Preview Session",
+    "preview": "Preview",
+    "session": "Session",
     "snapshot": "Snapshot",
     "snapshots.changes": "Changes",
     "speculation": "Candidate Outcome",

@@ -1,7 +1,5 @@
 """`python -m shoal`."""
 
-import sys
+from shoal.cli import program
 
-from shoal.cli import main
-
-sys.exit(main())
+program()

@@ -206,12 +206,12 @@ class Execution:
             settle([call])
             status, result.limit = stopped.status, stopped.limit or result.limit
             stderr.say(stopped.message)
-        if self.session._writes_through:
-            status = self.session._write_through(call, stderr.say) or status
-        if self.waits_for_jobs:
-            stdout.deliver = stderr.deliver = None
         result.stdout_bytes, result.stderr_bytes = bytes(stdout.data), bytes(stderr.data)
         result.exit_code, result.cwd, result.denied = status, cwd, call.denied
+        if self.session._writer is not None:
+            stderr.add(self.session._sync_host(result))
+        if self.waits_for_jobs:
+            stdout.deliver = stderr.deliver = None
         result.truncated = stdout.truncated or stderr.truncated
         result.events = [] if call.trace is None else call.trace.events[:]
         result._final_env = state.final_environment
@@ -244,7 +244,7 @@ def _diagnose(kernel: Kernel, files: State, facts: dict[str, Any]) -> list[Hint]
     from shoal.hints import Failure, diagnose
 
     scratch = FileSystem(files, kernel.ceilings, kernel.filesystem.pins)
-    return diagnose(Failure(kernel=Kernel(kernel.services, scratch, kernel.limits, kernel.policy), **facts))
+    return diagnose(Failure(kernel=Kernel(kernel.services, scratch, kernel.policy), **facts))
 
 
 def _check_size(call: Call, script: str) -> None:

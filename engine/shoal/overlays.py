@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from shoal.commands.guests import cache_folder
 from shoal.kernel.filesystem import FileSystem, State
 from shoal.kernel.mounts import HostFolder, Mount
-
-if TYPE_CHECKING:
-    from shoal.snapshots.entries import Entry
-    from shoal.snapshots.writeback import Plan
+from shoal.snapshots import writeback
+from shoal.snapshots.differences import differences, visible
+from shoal.snapshots.entries import Entry, entries_of, lay
+from shoal.snapshots.writeback import Plan, carry_out, fingerprint, mount_of
 
 
 class Overlays(NamedTuple):
-    """`base` is the blank system with the mounts on it. `applied` is, under each mount, what the host is known to hold."""
+    """`base` is the blank system with the mounts on it. Under each, `applied` is what the host is known to hold."""
 
     hosts: tuple[HostFolder, ...]
     base: State
@@ -35,12 +35,18 @@ class Overlays(NamedTuple):
             host.attach(filesystem)
         return cls(hosts, filesystem.state(), filesystem.state(), {})
 
+    @property
+    def targets(self) -> tuple[str, ...]:
+        return tuple(host.target for host in self.hosts)
+
+    def on_host(self, like: FileSystem) -> FileSystem:
+        """A blank session with the mounts as the host has them now, which is what a snapshot's entries go onto."""
+        base, applied = (FileSystem(state, like.ceilings, like.pins) for state in (self.base, self.applied))
+        lay(base, entries_of([each for each in differences(base, applied) if mount_of(self.hosts, each.path)]))
+        return base
+
     def entries(self, current: FileSystem) -> list[Entry]:
         """What a snapshot stores: every file outside the mounts, and under them what the host does not have yet."""
-        from shoal.snapshots.differences import differences
-        from shoal.snapshots.entries import Entry
-        from shoal.snapshots.writeback import fingerprint, mount_of
-
         base, applied = (FileSystem(state, current.ceilings, current.pins) for state in (self.base, self.applied))
         entries = {host.target: Entry(host.target, current.lookup(host.target)) for host in self.hosts}
         for path, _, after in differences(base, current):
@@ -56,19 +62,14 @@ class Overlays(NamedTuple):
         return [entries[path] for path in sorted(entries)]
 
     def plan(self, current: FileSystem, modes: Sequence[str]) -> Plan:
-        from shoal.snapshots import writeback
-        from shoal.snapshots.differences import visible
-
         found = visible(FileSystem(self.applied, current.ceilings, current.pins), current)
-        protected = [os.path.realpath(path) for path in (*writeback.installation(), str(cache_folder()))] if found else []
+        protected = (
+            [os.path.realpath(path) for path in (*writeback.installation(), str(cache_folder()))] if found else []
+        )
         return writeback.plan(current, found, self.hosts, modes, self.recalled, protected)
 
     def written(self, current: FileSystem, plan: Plan, modes: Sequence[str]) -> Overlays:
         """Carry a plan out. What it held back is not offered to the host again until it changes."""
-        from shoal.snapshots.differences import differences
-        from shoal.snapshots.entries import entries_of, lay
-        from shoal.snapshots.writeback import carry_out, mount_of
-
         carry_out(current, plan.writes)
         waiting = [host for host in self.hosts if host.mode == "overlay" and host.mode not in modes]
         if not waiting:

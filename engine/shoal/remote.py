@@ -15,17 +15,19 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from shoal.callbacks import notify
 from shoal.errors import ShoalError
-from shoal.kernel.access import Policy
+from shoal.kernel.access import Rules
 from shoal.kernel.filesystem import FileSystem
-from shoal.kernel.limits import Limits
+from shoal.kernel.inodes import Inode, Node
+from shoal.kernel.limits import Ceilings
+from shoal.kernel.settings import Limits
 from shoal.runtime import Runtime
+from shoal.session import Session
 from shoal.snapshot import Snapshot
 from shoal.snapshots.differences import differences
 from shoal.snapshots.entries import entries_of, lay
 from shoal.speculation import Report, trial
 
 if TYPE_CHECKING:
-    from shoal.session import Session
     from shoal.speculation import Speculation
 
 _NO_LIMITS = Limits(**{field.name: None for field in fields(Limits)})
@@ -35,8 +37,8 @@ class Setting(NamedTuple):
     """All that a worker needs in order to stand in for the session."""
 
     runtime: bytes  # the arguments of `Runtime`, pickled; a worker keeps its runtime while they stay the same
-    limits: Limits
-    policy: Policy
+    ceilings: Ceilings
+    policy: Rules
     keep_shell: bool
     read_only: tuple[str, ...]
     mount_points: tuple[str, ...]
@@ -81,7 +83,7 @@ class Workers:
         read_only = tuple(host.target for host in (base._overlays.hosts if base._overlays else ()) if host.mode == "ro")
         snapshot = base._encode(base._stored_entries(whole=True), level=1)
         return Setting(
-            arguments, kernel.limits, kernel.policy, session._keep_shell, read_only, kernel.mount_points, snapshot
+            arguments, kernel.ceilings, kernel.policy, session._keep_shell, read_only, kernel.mount_points, snapshot
         )
 
     def _ticket(self, index: int) -> str | None:
@@ -182,7 +184,7 @@ def _stand_in(runtime: Runtime, setting: Setting) -> Session:
             entry.inode.content.footprint = 0
     lay(filesystem, snapshot._entries)
     _protect(filesystem, setting)
-    session = runtime.session(limits=setting.limits, policy=setting.policy, keep_shell=setting.keep_shell)
+    session = Session(runtime, setting.ceilings, setting.policy, setting.keep_shell)
     session._kernel.filesystem.replace(filesystem.state())
     session._kernel.mount_points, session._root = setting.mount_points, snapshot._root
     session._take_shell(snapshot)
@@ -191,8 +193,6 @@ def _stand_in(runtime: Runtime, setting: Setting) -> Session:
 
 def _protect(filesystem: FileSystem, setting: Setting) -> None:
     """Make the copies of `ro` mounts read-only. Their nodes were made for this base, and nothing else shares them."""
-    from shoal.kernel.inodes import Inode, Node
-
     for target in setting.read_only:
         top = filesystem.lookup(target)
         if top is None:

@@ -12,9 +12,9 @@ from shoal.commands import registry
 from shoal.commands.guests import Guests
 from shoal.errors import ShoalError
 from shoal.kernel import Program
-from shoal.kernel.access import Policy
+from shoal.kernel.access import Rules
 from shoal.kernel.filesystem import State
-from shoal.kernel.limits import Ceilings, Limits
+from shoal.kernel.limits import Ceilings
 from shoal.kernel.pool import Pool
 from shoal.kernel.system import HOME, PATH, system_folder, with_system
 from shoal.policy.guard import enforce, screen
@@ -24,6 +24,7 @@ from shoal.shell import Loader, ShellState, bash
 if TYPE_CHECKING:
     from shoal.host_commands import Command, HostFunction
     from shoal.kernel.mounts import Mount
+    from shoal.kernel.settings import Limits, Policy
     from shoal.kernel.trace import Event
     from shoal.seeding import Seed
     from shoal.snapshot import Snapshot
@@ -84,8 +85,8 @@ class Runtime:
         for name, callback in (("on_event", on_event), ("on_log", on_log)):
             if callback is not None and not callable(callback):
                 raise TypeError(f"{name} must be a function, not {type(callback).__name__}")
-        self._limits, self._policy = _settings(limits, policy, Limits(), Policy())
-        self._ceilings = Ceilings(self._limits)
+        _check_settings(limits, policy)
+        self._limits, self._ceilings, self._policy = limits, Ceilings(limits), policy or Rules()
         self._trace, self._on_event, self._on_log = trace, on_event, on_log
         self._observed = trace != "off" or on_log is not None
         self._commands = dict(commands or {})
@@ -120,8 +121,9 @@ class Runtime:
         """A filesystem and a shell of its own. `limits` and `policy` replace the runtime's."""
         if self._closed:
             raise ShoalError("the runtime is closed")
-        limits, policy = _settings(limits, policy, self._limits, self._policy)
-        session = Session(self, limits, policy, keep_shell)
+        _check_settings(limits, policy)
+        ceilings = self._ceilings if limits is None else Ceilings(limits)
+        session = Session(self, ceilings, policy or self._policy, keep_shell)
         if files or env or cwd is not None or mounts or snapshot is not None:
             from shoal.seeding import seed
 
@@ -155,9 +157,12 @@ def _documented(program: Program, summary: str) -> Program:
     return program
 
 
-def _settings(limits: Limits | None, policy: Policy | None, usual: Limits, rules: Policy) -> tuple[Limits, Policy]:
+def _check_settings(limits: object, policy: object) -> None:
+    if limits is None and policy is None:
+        return
+    from shoal.kernel.settings import Limits, Policy
+
     if not isinstance(limits, Limits | None):
         raise TypeError(f"limits must be a Limits, not {type(limits).__name__}")
     if not isinstance(policy, Policy | None):
         raise TypeError(f"policy must be a Policy, not {type(policy).__name__}")
-    return limits or usual, policy or rules

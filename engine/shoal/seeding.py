@@ -34,9 +34,11 @@ def seed(
     if not isinstance(files, Mapping | None):
         raise TypeError(f"files must map paths to contents, and is a {type(files).__name__}")
     if mounts:
+        from shoal.host_writer import HostWriter
         from shoal.overlays import Overlays
 
-        session._mount(Overlays.attach(session._kernel.filesystem, mounts))
+        session._overlays = overlays = Overlays.attach(session._kernel.filesystem, mounts)
+        session._writer, session._kernel.mount_points = HostWriter(overlays.hosts), overlays.targets
     if snapshot is not None:
         session._become(snapshot)
         session._root = snapshot._root

@@ -4,27 +4,27 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from threading import Lock, get_ident
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Literal
 
-from shoal.callbacks import INSIDE
 from shoal.errors import ShoalError
 from shoal.execution import Execution, settle
-from shoal.kernel import Call, Files, Kernel
+from shoal.kernel import Files, Kernel
 from shoal.kernel.filesystem import FileSystem, State
 from shoal.kernel.inodes import Node
 from shoal.kernel.limits import Ceilings
 from shoal.kernel.system import USR, WORKSPACE, with_system
 from shoal.snapshot import Snapshot
+from shoal.turns import Turn
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-    from shoal.kernel.access import Policy
-    from shoal.kernel.limits import Limits
+    from shoal.host_writer import HostWriter
+    from shoal.kernel.access import Rules
     from shoal.output import Output
     from shoal.overlays import Overlays
+    from shoal.preview import Preview
     from shoal.result import Result
     from shoal.runtime import Runtime
     from shoal.session_files import SessionFiles
@@ -43,24 +43,19 @@ class Session:
     _folder = _NOWHERE
     _umask = 0o022
     _overlays: Overlays | None = None
-    _owns_mounts = False  # a fork sees its parent's mounts, but never writes to the host
-    _writes_through = False
+    _writer: HostWriter | None = None  # a fork has none: it sees its parent's mounts, but never writes to the host
     _trial = False
     _closed = False
     _id: str | None = None
-    _holder: object = None  # whoever has the turn
-    _holder_thread = 0
-    _reader: tuple[int, object] | None = None  # the thread and task that are inside a stream's loop
     _abort_hooks: tuple[Callable[[], None], ...] = ()
 
-    def __init__(self, runtime: Runtime, limits: Limits, policy: Policy, keep_shell: bool) -> None:
-        ceilings = runtime._ceilings if limits is runtime._limits else Ceilings(limits)
+    def __init__(self, runtime: Runtime, ceilings: Ceilings, policy: Rules, keep_shell: bool) -> None:
         self._runtime = runtime
-        self._kernel = Kernel(runtime._services, FileSystem(runtime._blank, ceilings), limits, policy)
+        self._kernel = Kernel(runtime._services, FileSystem(runtime._blank, ceilings), policy)
         self._origin = runtime._blank
         self._shell = runtime._default_shell
         self._keep_shell = keep_shell
-        self._turn = Lock()
+        self._turn = Turn()
         runtime._sessions.add(self)
 
     @property
@@ -133,15 +128,15 @@ class Session:
         return AsyncOutputStream(Execution(self, script, stdin, env, cwd, timeout, on_output, atomic))
 
     def _run(self, execution: Execution) -> Result:
-        if not self._take_turn(execution):
+        if not self._turn.take(self, execution):
             execution.detached = True  # cancelled while it waited, so it only reports that
             return execution.run()
         try:
             if execution.detached:  # sent to the background while it waited
-                self._give_up_turn(execution)
+                self._turn.give_up(execution)
             return self._run_atomically(execution) if execution.atomic else execution.run()
         finally:
-            self._give_up_turn(execution)
+            self._turn.give_up(execution)
 
     def _run_atomically(self, execution: Execution) -> Result:
         from copy import copy
@@ -154,45 +149,12 @@ class Session:
             result = inner.run()
             fork._end_jobs()
             if result.ok:
-                self._merge(base, fork.snapshot())
+                self._merge(base, fork.snapshot(), result)
         return result
-
-    # Turns
 
     def _check_open(self) -> None:
         if self._closed:
             raise ShoalError("the session is closed")
-
-    def _check_not_inside(self, task: object = None) -> None:
-        """`task` is the asyncio task of a caller that will wait without blocking its thread."""
-        self._check_open()
-        thread, reader = get_ident(), self._reader
-        in_loop = reader is not None and reader[0] == thread and (task is None or reader[1] in (task, None))
-        if in_loop or self._holder_thread == thread or self in INSIDE.get():
-            raise ShoalError("a session cannot be called from its own callback, command or stream loop; use a fork")
-
-    def _take_turn(self, holder: object) -> bool:
-        if self._closed or self._reader is not None or INSIDE.get() or not self._turn.acquire(False):
-            self._check_not_inside()
-            while not self._turn.acquire(timeout=0.02):
-                if getattr(holder, "cancelled", False):
-                    return False
-                self._check_open()
-        self._holder, self._holder_thread = holder, get_ident()
-        return True
-
-    def _give_up_turn(self, holder: object) -> None:
-        if self._holder is holder:
-            self._holder, self._holder_thread = None, 0
-            self._turn.release()
-
-    @contextmanager
-    def _in_turn(self) -> Iterator[None]:
-        self._take_turn(holder := object())
-        try:
-            yield
-        finally:
-            self._give_up_turn(holder)
 
     # Files
 
@@ -216,7 +178,7 @@ class Session:
 
         self._check_open()
         yield host_process(self._kernel, self._current_folder()).fs
-        if changing and self._holder is None:
+        if changing and self._turn.holder is None:
             self._sync_host()
 
     def _frozen(self, state: State) -> FileSystem:
@@ -245,11 +207,11 @@ class Session:
         child = Session.__new__(Session)
         child._runtime, child._keep_shell, child._trial = self._runtime, self._keep_shell, self._trial
         child._origin = kernel.filesystem.state()
-        child._kernel = Kernel(kernel.services, self._frozen(child._origin), kernel.limits, kernel.policy)
+        child._kernel = Kernel(kernel.services, self._frozen(child._origin), kernel.policy)
         child._kernel.mount_points, child._kernel.last_pid = kernel.mount_points, kernel.last_pid
         child._kernel.shown = kernel.shown
         child._shell, child._cwd, child._folder, child._umask = self._shell, self._cwd, self._folder, self._umask
-        child._root, child._overlays, child._turn = self._root, self._overlays, Lock()
+        child._root, child._overlays, child._turn = self._root, self._overlays, Turn()
         self._runtime._sessions.add(child)
         return child
 
@@ -260,7 +222,7 @@ class Session:
 
     def restore(self, snapshot: Snapshot) -> None:
         """End the session's jobs, and go back (or across) to a snapshot."""
-        with self._in_turn():
+        with self._turn.held(self):
             self._become(snapshot)
             self._sync_host()
 
@@ -269,12 +231,12 @@ class Session:
         if not isinstance(snapshot, Snapshot):
             raise TypeError(f"expected a Snapshot, not {type(snapshot).__name__}")
         mine, theirs = self._overlays, snapshot._overlays
-        if snapshot._files is not None and (not self._owns_mounts or (mine and theirs and mine.base is theirs.base)):
+        if snapshot._files is not None and (self._writer is None or (mine and theirs and mine.base is theirs.base)):
             own = snapshot._filesystem().get(USR) is self._runtime._usr
             return snapshot._files if own else with_system(snapshot._files, self._runtime._usr)
         from shoal.snapshots.entries import lay
 
-        filesystem = self._frozen(mine.base if mine else self._runtime._blank)
+        filesystem = self._frozen(self._runtime._blank) if mine is None else mine.on_host(self._kernel.filesystem)
         lay(filesystem, snapshot._stored_entries())
         return filesystem.state()
 
@@ -282,8 +244,9 @@ class Session:
         files = self._files_of(snapshot)
         self._end_jobs()
         self._kernel.filesystem.replace(files)
-        if snapshot._files is not None and not self._owns_mounts:
-            self._overlays = snapshot._overlays
+        if snapshot._files is not None and self._writer is None:
+            self._overlays = overlays = snapshot._overlays
+            self._kernel.mount_points = overlays.targets if overlays else self._kernel.mount_points
         elif snapshot._files is None and self._overlays is not None:
             recalled = {entry.path: entry.was for entry in snapshot._entries if entry.was is not None}
             self._overlays = self._overlays._replace(recalled=recalled)
@@ -299,12 +262,12 @@ class Session:
         old = self._origin if since is None else self._files_of(since)
         return Changes(self._frozen(old), self._frozen(self._kernel.filesystem.state()), self._root)
 
-    def _adopt(self, base: Snapshot, outcome: Snapshot) -> None:
+    def _adopt(self, base: Snapshot, outcome: Snapshot, result: Result | None = None) -> None:
         """Take over what a fork of `base` did."""
-        with self._in_turn():
-            self._merge(base, outcome)
+        with self._turn.held(self):
+            self._merge(base, outcome, result)
 
-    def _merge(self, base: Snapshot, outcome: Snapshot) -> None:
+    def _merge(self, base: Snapshot, outcome: Snapshot, result: Result | None) -> None:
         filesystem = self._kernel.filesystem
         with filesystem.lock:
             files = outcome._filesystem().state()
@@ -317,7 +280,7 @@ class Session:
         unmoved = self._shell is base._shell and self._cwd == base._cwd
         if unmoved or outcome._cwd != base._cwd or outcome._shell.to_json() != base._shell.to_json():
             self._take_shell(outcome)
-        self._sync_host()
+        self._sync_host(result)
 
     def preview(
         self,
@@ -329,10 +292,9 @@ class Session:
         timeout: float | None = None,
     ) -> Preview:
         """Run a script in a fork, to look at its result and changes before accepting them."""
-        return self._preview(Execution(self, script, stdin, env, cwd, timeout))
+        from shoal.preview import Preview
 
-    def _preview(self, execution: Execution) -> Preview:
-        base = self.snapshot()
+        execution, base = Execution(self, script, stdin, env, cwd, timeout), self.snapshot()
         with self._fork_of(base) as fork, self._aborting(fork._abort):
             execution.session = fork
             result = fork._run(execution)
@@ -383,59 +345,18 @@ class Session:
 
     # The host
 
-    def _mount(self, overlays: Overlays) -> None:
-        self._overlays, self._owns_mounts = overlays, True
-        self._writes_through = any(host.mode == "rw" for host in overlays.hosts)
-        self._kernel.mount_points = tuple(host.target for host in overlays.hosts)
-
     def apply(self) -> None:
         """Write the overlays' changes to the host. After a conflict or a refusal, nothing has been written."""
         self._check_open()
-        if self._overlays is not None and not self._owns_mounts:
+        if self._overlays is not None and self._writer is None:
             raise ShoalError("a fork never writes to the host: restore its snapshot in the mounting session first")
-        if self._overlays is not None:
-            with self._in_turn():
-                self._write_back(("overlay", "rw"), strict=True)
+        if self._writer is not None:
+            with self._turn.held(self):
+                self._writer.apply(self)
 
-    def _write_back(self, modes: tuple[str, ...], *, strict: bool) -> dict[str, str]:
-        """The paths that were held back, with the reasons. With `strict`, any such path holds back all."""
-        from shoal.snapshots.entries import conflict
-
-        with self._kernel.filesystem.lock:
-            assert self._overlays is not None
-            current = self._frozen(self._kernel.filesystem.state())
-            if current.state() is self._overlays.applied:
-                return {}
-            plan = self._overlays.plan(current, modes)
-            if strict and plan.conflicts:
-                raise conflict("changed on the host meanwhile", plan.conflicts)
-            if strict and plan.refusals:
-                reasons = "; ".join(f"{path}: {reason}" for path, reason in list(plan.refusals.items())[:10])
-                raise ShoalError(f"refused to write to the host: {reasons}")
-            self._overlays = self._overlays.written(current, plan, modes)
-        return dict.fromkeys(plan.conflicts, _CHANGED_ON_HOST) | plan.refusals
-
-    def _sync_host(self) -> None:
-        """After a change that was not a call's, so that there is no stderr on which to report."""
-        if self._writes_through and (held := self._write_back(("rw",), strict=False)):
-            from shoal.snapshots.entries import conflict
-
-            if _CHANGED_ON_HOST in held.values():
-                raise conflict("changed on the host meanwhile, and so not written there", held)
-            raise ShoalError("; ".join(f"{path} was not written to the host: {why}" for path, why in held.items()))
-
-    def _write_through(self, call: Call, say: Callable[[str], None]) -> int:
-        """After a call: 1 if something did not reach an `rw` mount, which stderr then explains."""
-        try:
-            held = self._write_back(("rw",), strict=False)
-        except ShoalError as problem:
-            say(f"shoal: {problem}")
-            return 1
-        for path, reason in list(held.items())[:20]:
-            say(f"shoal: {path} was not written to the host: {reason}")
-            if reason is not _CHANGED_ON_HOST:
-                call.deny("host-write", path)
-        return int(bool(held) and call.stopped is None)
+    def _sync_host(self, result: Result | None = None) -> bytes:
+        """Bring the `rw` mounts up to date. What cannot be written is told in `result` and returned, or raised."""
+        return b"" if self._writer is None else self._writer.sync(self, result)
 
     # Ending
 
@@ -468,33 +389,11 @@ class Session:
         """End the running call and every job."""
         self._abort()
         self._end_jobs()
+        with suppress(ShoalError):
+            self._sync_host()  # what jobs wrote after the last call
 
     def __enter__(self) -> Session:
         return self
 
     def __exit__(self, *exception: object) -> None:
         self.close()
-
-
-_CHANGED_ON_HOST = "it changed there meanwhile"
-
-
-class Preview:
-    """What a script did in a fork."""
-
-    __slots__ = ("_base", "_outcome", "_session", "changes", "result")
-
-    def __init__(self, session: Session, base: Snapshot, outcome: Snapshot, result: Result) -> None:
-        from shoal.snapshots.changes import Changes
-
-        self._session: Session | None = session
-        self._base, self._outcome = base, outcome
-        self.result = result
-        self.changes = Changes(base._filesystem(), outcome._filesystem(), base._root)
-
-    def accept(self) -> None:
-        """Adopt the files and the shell state, without running anything again."""
-        if self._session is None:
-            raise ShoalError("this preview has already been accepted")
-        self._session._adopt(self._base, self._outcome)
-        self._session = None

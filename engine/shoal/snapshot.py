@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 from shoal.errors import SnapshotError
 from shoal.kernel.filesystem import FileSystem, Pins, State
-from shoal.kernel.limits import Ceilings, Limits
+from shoal.kernel.limits import Ceilings
 from shoal.shell import ShellState
 
 if TYPE_CHECKING:
+    from shoal.kernel.settings import Limits
     from shoal.overlays import Overlays
     from shoal.snapshots.entries import Entry
 
@@ -79,7 +80,7 @@ class Snapshot:
         if not isinstance(data, bytes | bytearray | memoryview):
             raise TypeError(f"a snapshot is bytes, not {type(data).__name__}")
         snapshot = cls()
-        snapshot._ceilings, snapshot._pins = Ceilings(limits or Limits()), Pins()
+        snapshot._ceilings, snapshot._pins = Ceilings(limits), Pins()
         snapshot._files = snapshot._overlays = None
         session, snapshot._entries = decode(bytes(data), snapshot._ceilings)
         try:
@@ -96,7 +97,7 @@ class Snapshot:
 
         with open(path, "rb") as file:
             header = file.read(HEADER_BYTES)
-            size = min(stored_size(header, Ceilings(limits or Limits())), os.fstat(file.fileno()).st_size)
+            size = min(stored_size(header, Ceilings(limits)), os.fstat(file.fileno()).st_size)
             return cls.from_bytes(header + file.read(max(size - HEADER_BYTES, 0) + 1), limits=limits)
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -204,7 +204,7 @@ class Speculation:
         self._finished.put(None)
 
     def run(self) -> Outcome:
-        self.session._check_not_inside()
+        self.session._turn.check(self.session)
         self.base = self.session.snapshot()
         if self._executor is None or isinstance(self._executor, ThreadPoolExecutor):
             runner: Runner = _Threads(self, self._executor)
@@ -220,7 +220,7 @@ class Speculation:
         if self.abandoned.is_set():
             winner = None
         if winner is not None and winner._span is not None:
-            self.session._adopt(*winner._span)
+            self.session._adopt(*winner._span, winner.result)
         unfinished = Candidate(0, cancelled=True, _span=(self.base, self.base))
         every = range(len(self.attempts))
         return Outcome(winner, [self._candidates.get(index) or replace(unfinished, index=index) for index in every])

@@ -41,7 +41,7 @@ async def off_loop(session: Session, work: Callable[[], T], cancel: Callable[[],
     """Await blocking work. If the task is cancelled, so is the work, and it has ended by the time that is raised."""
     import asyncio
 
-    session._check_not_inside(asyncio.current_task())
+    session._turn.check(session, asyncio.current_task())
     waiting = asyncio.wrap_future(in_background(session, work))
     try:
         return await asyncio.shield(waiting)
@@ -75,7 +75,7 @@ class _Feed:
     def start(self, task: object = None) -> Future[Result]:
         if self.future is None:
             session = self.execution.session
-            session._check_not_inside(task)
+            session._turn.check(session, task)
             self.future = in_background(session, lambda: session._run(self.execution))
             self.future.add_done_callback(lambda _: self.wake())
         return self.future
@@ -99,11 +99,11 @@ class _Feed:
         return Output(stream, bytes(data))
 
     def enter(self, task: object = None) -> None:
-        self.execution.session._reader = self._reader = (threading.get_ident(), task)
+        self.execution.session._turn.reader = self._reader = (threading.get_ident(), task)
 
     def leave(self) -> None:
-        if self.execution.session._reader is getattr(self, "_reader", None):
-            self.execution.session._reader = None
+        if self.execution.session._turn.reader is getattr(self, "_reader", None):
+            self.execution.session._turn.reader = None
 
     def abandon(self) -> None:
         self.leave()

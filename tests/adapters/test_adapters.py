@@ -6,9 +6,9 @@ import runpy
 from pathlib import Path
 
 import pytest
-from loopback import serving
 from pydantic import TypeAdapter
 
+from loopback import serving
 from shoal import Policy, Runtime
 
 EXAMPLES = Path(__file__).parents[2] / "examples/frameworks"

@@ -30,7 +30,7 @@ def test_links_lead_somewhere(page):
 @pytest.mark.parametrize(
     ("words", "expected"),
     [
-        (["-m", "shoal", "mixed.sh"], "90 sales, 4520 in all\n"),
+        (["-m", "shoal", "mixed.sh"], "90 sales, 4560 in all\n"),
         (["three_fixes.py"], "+    return sorted(values)["),
         (["telemetry.py"], '"name": "shoal.exec"'),
         (["repair_a_project.py"], "+    return itertools.islice(seq, n, None)"),

@@ -6,8 +6,8 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
 import pytest
-import travellers
 
+import travellers
 from shoal import Limits, Mount, Policy, Runtime, ShoalError
 
 

@@ -1,7 +1,6 @@
 """The snapshot loader, behind a good checksum, and what it loads."""
 
 from forgery import sealed, unsealed
-
 from shoal import Runtime, ShoalError, Snapshot, SnapshotError
 
 RUNTIME = Runtime()

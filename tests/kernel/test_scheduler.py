@@ -5,10 +5,10 @@ import random
 import threading
 
 import pytest
-from tables import cases
 
 from shoal import Limits, Runtime
 from shoal.kernel.pipes import CAPACITY
+from tables import cases
 
 SIZES = [0, 1, CAPACITY - 1, CAPACITY, CAPACITY + 1, 5 * CAPACITY]
 

@@ -6,8 +6,8 @@ from urllib.parse import unquote
 
 import httpx
 import pytest
-from loopback import serving
 
+from loopback import serving
 from shoal import Limits, Network, Policy, Runtime
 from shoal.commands.network import client
 

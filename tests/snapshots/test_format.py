@@ -6,8 +6,8 @@ import tracemalloc
 from pathlib import Path
 
 import pytest
-from forgery import record, sealed, unsealed
 
+from forgery import record, sealed, unsealed
 from shoal import Limits, Snapshot, SnapshotError
 
 SCRIPT = r"""

@@ -53,6 +53,11 @@ def test_an_overlay_reaches_the_host_only_by_apply(runtime, host):
     assert contents(host) == {"a": "a\n", "sub/b": "b\n"}
 
 
+def test_an_overlay_can_be_written_where_the_hosts_folder_cannot(runtime, host):
+    host.chmod(0o555)
+    assert runtime.session(mounts=[Mount(host)]).exec("mkdir out").ok
+
+
 def test_read_only(runtime, host):
     session = runtime.session(mounts=[Mount(host, "/mnt/data", "ro")])
     for script in (
@@ -84,6 +89,18 @@ def test_rw_is_written_after_each_call_but_never_by_a_fork(runtime, host):
     assert sorted(os.listdir(host)) == ["a", "one", "sub", "two", "winner"]
 
 
+def test_rw_after_adoption_restoring_and_closing(runtime, host):
+    session = runtime.session(mounts=[Mount(host, mode="rw")])
+    result = session.exec("echo new > a; ln -s /etc out", atomic=True)
+    assert (result.exit_code, result.denied, "leads out" in result.stderr) == (1, True, True)
+    session.restore(Snapshot.from_bytes(session.snapshot().to_bytes()))
+    session.exec("{ sleep 0.05; echo late > job; } > /dev/null 2>&1 &")
+    while not session.fs.exists("job") or not session.fs.read_bytes("job"):
+        time.sleep(0.01)
+    session.close()
+    assert contents(host) == {"a": "new\n", "job": "late\n", "sub/b": "b\n"}
+
+
 def test_rw_beside_an_overlay(runtime, host, tmp_path):
     (other := tmp_path / "other").mkdir()
     session = runtime.session(mounts=[Mount(host), Mount(other, "/workspace/out", "rw")])
@@ -99,7 +116,7 @@ def test_rw_reports_a_conflict_and_goes_on(runtime, host):
     session.exec("cat a")
     (host / "a").write_text("theirs")
     result = session.exec("echo ours >> a; touch fine")
-    assert (result.exit_code, "/workspace/a was not written" in result.stderr) == (1, True)
+    assert (result.exit_code, "meanwhile: /workspace/a" in result.stderr) == (1, True)
     assert (contents(host)["a"], (host / "fine").exists(), session.exec("touch more").ok) == ("theirs", True, True)
 
 

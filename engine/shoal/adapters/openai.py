@@ -42,5 +42,5 @@ def _output(call_id: str, result: ToolResult) -> FunctionCallOutput:
 
 
 def responses_tool(tool: AnyTool) -> ResponsesTool:
-    """Put `.definition` in `tools`. `.call(item)` or `.acall(item)` answers a `function_call` with the next input item."""
+    """Put `.definition` in `tools`. `.call(item)` or `.acall(item)` gives the item that answers a call."""
     return ResponsesTool(tool)

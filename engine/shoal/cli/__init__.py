@@ -2,9 +2,19 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 
 from shoal.errors import ShoalError
+
+
+def program() -> None:
+    """The console script, which owns its process."""
+    # Starting makes many objects and no garbage, and a last collection at exit would only take time.
+    gc.set_threshold(50_000)
+    status = main()
+    gc.freeze()
+    sys.exit(status)
 
 
 def main(argv: list[str] | None = None) -> int:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from shoal import __version__
 from shoal.cli.settings import Settings
-from shoal.kernel.limits import Limits
+from shoal.kernel.settings import Limits
 
 if TYPE_CHECKING:
     from shoal.kernel.mounts import Mount

@@ -44,11 +44,11 @@ class Settings:
     def runtime(self) -> Runtime:
         options: dict[str, Any] = {"python_packages": self.packages}
         if self.limits:
-            from shoal.kernel.limits import Limits
+            from shoal.kernel.settings import Limits
 
             options["limits"] = Limits(**dict(self.limits))  # type: ignore[arg-type]
         if self.urls:
-            from shoal.kernel.access import Network, Policy
+            from shoal.kernel.settings import Network, Policy
 
             options["policy"] = Policy(network=Network(self.urls, ("GET", "HEAD", *self.methods)))
         if self.trace:

@@ -35,7 +35,7 @@ class Failure:
     kernel: Kernel
 
     def process(self) -> Process:
-        """For looking around, under the session's policy, so that a hint shows nothing that the script could not see."""
+        """For looking around, under the session's policy, so that a hint shows only what the script could see."""
         folder = self.kernel.filesystem.lookup(self.cwd)
         return Process(Call(self.kernel, 2), ("shoal",), {}, folder.node if folder else ROOT, {})
 

@@ -19,8 +19,6 @@ if TYPE_CHECKING:
 
 
 class Call:
-    """`limits` is the user's `Limits`; `ceilings` has the same fields, never `None`."""
-
     # Defaults live on the class, so that a short call pays only for what it changes.
     commands = 0
     memory = 0
@@ -42,7 +40,6 @@ class Call:
 
     def __init__(self, kernel: Kernel, timeout: float | None = None, trace: Tracer | None = None) -> None:
         self.kernel = kernel
-        self.limits = kernel.limits
         self.ceilings = ceilings = kernel.ceilings
         self.policy = policy = kernel.policy
         self.trace = trace

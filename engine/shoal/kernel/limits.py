@@ -2,36 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING
 
 from shoal.kernel.interrupts import Stopped
 
+if TYPE_CHECKING:
+    from shoal.kernel.settings import Limits
+
 MIB = 1 << 20
 UNLIMITED = 1 << 62
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Limits:
-    """What one call may use. `None` lifts a limit."""
-
-    timeout: float | None = 60
-    commands: int | None = 10_000_000
-    loop_iterations: int | None = 1_000_000
-    substitution_depth: int | None = 64
-    call_depth: int | None = 1_000
-    processes: int | None = 128
-    script_bytes: int | None = 16 * MIB
-    memory_bytes: int | None = 1024 * MIB
-    file_bytes: int | None = 512 * MIB
-    disk_bytes: int | None = 1024 * MIB
-    files: int | None = 1_000_000
-    network_bytes: int | None = 64 * MIB
-    stdout_bytes: int | None = 16 * MIB
-    stderr_bytes: int | None = 16 * MIB
-
-    def __post_init__(self) -> None:
-        for field in fields(self):
-            check_amount(f"Limits.{field.name}", getattr(self, field.name), whole=field.name != "timeout")
 
 
 def check_amount(name: str, value: object, *, whole: bool = False) -> None:
@@ -47,26 +26,24 @@ def check_amount(name: str, value: object, *, whole: bool = False) -> None:
 class Ceilings:
     """`Limits` as plain numbers, with a huge one for `None`, so that a check is one comparison."""
 
-    __slots__ = Limits.__slots__
+    timeout: float = 60
+    commands: int = 10_000_000
+    loop_iterations: int = 1_000_000
+    substitution_depth: int = 64
+    call_depth: int = 1_000
+    processes: int = 128
+    script_bytes: int = 16 * MIB
+    memory_bytes: int = 1024 * MIB
+    file_bytes: int = 512 * MIB
+    disk_bytes: int = 1024 * MIB
+    files: int = 1_000_000
+    network_bytes: int = 64 * MIB
+    stdout_bytes: int = 16 * MIB
+    stderr_bytes: int = 16 * MIB
 
-    timeout: float
-    commands: int
-    loop_iterations: int
-    substitution_depth: int
-    call_depth: int
-    processes: int
-    script_bytes: int
-    memory_bytes: int
-    file_bytes: int
-    disk_bytes: int
-    files: int
-    network_bytes: int
-    stdout_bytes: int
-    stderr_bytes: int
-
-    def __init__(self, limits: Limits) -> None:
-        for name in self.__slots__:
-            value = getattr(limits, name)
+    def __init__(self, limits: Limits | None = None) -> None:
+        for name in _REASONS:
+            value = getattr(limits or self, name)
             setattr(self, name, UNLIMITED if value is None else min(value, UNLIMITED))
 
 

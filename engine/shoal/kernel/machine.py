@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Protocol
 
-from shoal.kernel.access import Policy
+from shoal.kernel.access import Rules
 from shoal.kernel.filesystem import FileSystem
-from shoal.kernel.limits import Limits
 from shoal.kernel.pool import Pool
 
 if TYPE_CHECKING:
@@ -43,11 +42,10 @@ class Kernel:
     mount_points: tuple[str, ...] = ()
     _fifos: WeakValueDictionary[Node, Pipe] | None = None
 
-    def __init__(self, services: Services, filesystem: FileSystem, limits: Limits, policy: Policy) -> None:
+    def __init__(self, services: Services, filesystem: FileSystem, policy: Rules) -> None:
         self.services = services
         self.programs = services.programs
         self.filesystem = filesystem
-        self.limits = limits
         self.ceilings = filesystem.ceilings
         self.policy = policy
         self.calls: dict[Call, None] = {}  # those with a process still running

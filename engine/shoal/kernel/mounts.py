@@ -106,6 +106,8 @@ class HostFolder:
         inode = node.original = Inode(node, status.st_mode, ((folder, name),), status.st_mtime_ns)
         inode.atime_ns, inode.ctime_ns, inode.target = status.st_atime_ns, status.st_ctime_ns, target
         if inode.is_dir:
+            # An overlay is how a script gets to work in a folder that may not be written to.
+            inode.mode |= stat.S_IWUSR if self.mode == "overlay" else 0
             inode.listing, inode.subfolders = _HostListing(self, node, names), max(status.st_nlink - 2, 0)
         elif inode.is_file:
             inode.content = HostContent(self, names, status)

@@ -29,7 +29,7 @@ def wake_all(waiters: set[Process]) -> None:
 class Pipe:
     """Bytes on their way from writers to readers.
 
-    A write of any size is queued whole, without a copy, and the writer then waits until no more than `CAPACITY` is left.
+    A write of any size is queued whole, without a copy, and the writer then waits until at most `capacity` is left.
     """
 
     readers = 0

@@ -49,7 +49,7 @@ class Pool:
                 thread.start()
             finally:
                 threading.stack_size(previous)
-        self._threads = {other for other in tuple(self._threads) if other.is_alive()} | {thread}
+            self._threads = {other for other in tuple(self._threads) if other.is_alive()} | {thread}
 
     def _serve(self, worker: _Worker) -> None:
         while worker.work is not None:

@@ -186,7 +186,7 @@ class Process:
     # Waiting
 
     def wait_until(self, ready: Callable[[], object], *channels: set[Process], timeout: float | None = None) -> bool:
-        """The one way to block. `ready` is asked again whenever this process is woken, through a channel or a signal."""
+        """The one way to block. `ready` is asked again whenever a channel or a signal wakes this process."""
         if ready():
             return True
         bell = self._bell = self._bell or Lock()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from time import sleep
 from typing import TYPE_CHECKING
 
 from shoal.kernel.interrupts import IGNORED_BY_DEFAULT, PAUSING, SIGCONT, SIGKILL, SIGSTOP, Killed
@@ -80,9 +81,8 @@ def attend(process: Process) -> None:
 
 
 def _pause(process: Process) -> None:
-    from time import sleep
-
     call = process.call
     while process.paused and not process.fatal and call.stopped is None and call.remaining():
         sleep(0.005)
-    process.alarm = 0
+    if process.paused and not process.fatal:
+        raise call.exceeded("timeout")

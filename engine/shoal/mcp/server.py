@@ -65,7 +65,7 @@ class Door:
         server: Server[Any] = Server(
             "shoal",
             version=__version__,
-            instructions="A sandbox with bash, Python, SQLite and JavaScript on one filesystem. Start with the bash tool.",
+            instructions="A sandbox with bash, Python, SQLite and JavaScript on one filesystem. Start with bash.",
             on_list_tools=self._list_tools,
             on_call_tool=self._call_tool,
             on_list_resources=self._list_resources,

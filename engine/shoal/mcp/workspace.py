@@ -1,4 +1,4 @@
-"""What one MCP server holds: its session, the forks and snapshots that a client has made, and a tool for each session."""
+"""What one MCP server holds: its session, its forks and snapshots, and a tool for each session."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ MOST_FORKS, MOST_SNAPSHOTS = 32, 256
 
 @dataclass(slots=True)
 class Request:
-    """One tool call, on its own thread. `question` passes text for the user to the server, with where to put the answer."""
+    """One tool call, on its own thread. `question` gives the server text for the user, and a place for the answer."""
 
     arguments: dict[str, Any]
     tool: BashTool

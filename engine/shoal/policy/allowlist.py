@@ -118,8 +118,8 @@ class Allowlist:
     def remember(self, script: str) -> list[str]:
         """Add the narrowest useful rules for an approved script, and return them.
 
-        A reader such as `ls`, or a routine sub-command such as `git commit`, gets a `*`. Any other command is remembered
-        word for word. A script that no rule could cover adds nothing.
+        A reader such as `ls`, or a routine sub-command such as `git commit`, gets a `*`. Any other command is
+        remembered word for word. A script that no rule could cover adds nothing.
         """
         survey = Survey(script, "/")
         narrowed = [] if _obstacle(survey) else [_narrowed(*command) for command in self._missed(survey)]

@@ -63,7 +63,7 @@ def argument(word: nodes.Word) -> Argument:
 
 
 def guesses(word: nodes.Word, variables: Mapping[str, str]) -> list[str] | None:
-    """The fields that a word probably becomes, given these variables, with globs left in. None if there is no telling."""
+    """The fields that a word probably becomes, given these variables, with globs left in. None if unknown."""
     text, splits = "", False
     for part, quoted in _parts(word):
         if isinstance(part, nodes.Literal | nodes.Quoted):

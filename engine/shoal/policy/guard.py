@@ -12,8 +12,9 @@ if TYPE_CHECKING:
 
 # Commands that can neither be a destructive pattern nor carry one. A script of only these skips the full look.
 _HARMLESS = frozenset(
-    """: [ awk basename break cat cd continue cut date diff dirname echo exit export false grep head jq js local ls mkdir
-    printf pwd read return rev rg sed seq set shift sleep sort sqlite3 tac tail test touch tr true uniq wc""".split()
+    """: [ awk basename break cat cd continue cut date diff dirname echo exit export false grep head jq js local ls
+    mkdir printf pwd read return rev rg sed seq set shift sleep sort sqlite3 tac tail test touch tr true uniq
+    wc""".split()
 )
 
 

@@ -7,7 +7,6 @@ import stat
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from hashlib import sha256
 from typing import NamedTuple
 
 from shoal.errors import ShoalError
@@ -45,9 +44,16 @@ def fingerprint(filesystem: FileSystem, inode: Inode | None) -> str:
     """Equal for files of the same kind and content."""
     if inode is None or not inode.is_file:
         return ABSENT if inode is None else f"symlink:{inode.target}" if inode.is_symlink else "folder"
-    content, digest = filesystem.content(inode), sha256()
-    for offset in range(0, content.size, CHUNK):
-        digest.update(content.read(offset, CHUNK))
+    content = filesystem.content(inode)
+    return _hashed(content.read(offset, CHUNK) for offset in range(0, content.size, CHUNK))
+
+
+def _hashed(pieces: Iterable[bytes]) -> str:
+    from hashlib import sha256  # it loads OpenSSL, which a mount that is only read does not need
+
+    digest = sha256()
+    for piece in pieces:
+        digest.update(piece)
     return f"sha256:{digest.hexdigest()}"
 
 
@@ -65,7 +71,7 @@ def _host_fingerprint(write: Write, status: os.stat_result | None, most: int) ->
     if stat.S_ISLNK(status.st_mode):
         with write.host.opened(write.names[:-1]) as folder:
             return f"symlink:{os.readlink(write.names[-1], dir_fd=folder)}"
-    return f"sha256:{sha256(write.host.read(write.names, most)[0]).hexdigest()}"
+    return _hashed([write.host.read(write.names, most)[0]])
 
 
 def plan(
@@ -76,7 +82,7 @@ def plan(
     expected: Mapping[str, str],
     protected: Sequence[str],
 ) -> Plan:
-    """Sort the differences under mounts of these modes. `expected` has the fingerprints that a saved snapshot recalls."""
+    """Sort the differences under mounts of these modes. `expected` has a saved snapshot's fingerprints."""
     result = Plan([], [], {})
     writes = {}
     for path, before, after in found:

@@ -27,7 +27,7 @@ _AUDIT_RECORDS = 10_000
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ApprovalRequest:
-    """With `changes`, the command has run in a fork, and those are what would be kept. `cancel` is set if the call ends."""
+    """With `changes`, the command has run in a fork, and would keep those. `cancel` is set if the call ends."""
 
     command: str
     analysis: Analysis

@@ -278,7 +278,8 @@ class BashTool:
             told = "; ".join(hint.message for hint in run.exit.hints)
             opening = (
                 f"[Your command failed with exit code {run.exit.code}: {told}\n"
-                f"What it did before failing stands. Then this ran in its place, and succeeded:\n{healed.call.command}\n]\n"
+                "What it did before failing stands. Then this ran in its place, and succeeded:\n"
+                f"{healed.call.command}\n]\n"
             )
             result = self._result(healed)
             original = {"healed": True, "original_command": run.call.command, "original_exit_code": run.exit.code}

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from shoal.kernel.access import allows_command
+from shoal.kernel.limits import UNLIMITED
 from shoal.session import Session
 from shoal.tool.approvals import Gate
 from shoal.tool.arguments import schema
@@ -59,7 +60,7 @@ def describe(
 
 def _of_session(session: Session) -> list[str]:
     kernel, runtime = session._kernel, session._runtime
-    policy, limits = kernel.policy, kernel.limits
+    policy, limits = kernel.policy, kernel.ceilings
     usable = [name for name in kernel.programs if allows_command(policy, name)]
     kept = "Files, the current folder, variables and functions last" if session._keep_shell else "Only files last"
     lines = [f"It starts in {session._root}. {kept} from one call to the next. There is no terminal."]
@@ -88,6 +89,6 @@ def _of_session(session: Session) -> list[str]:
         network = policy.network
         lines.append(f"curl and wget can send {', '.join(network.methods)} to: {', '.join(network.allow)}.")
     sizes = {"memory": limits.memory_bytes, "disk": limits.disk_bytes}
-    if stated := [f"{size / (1 << 20):g} MiB of {what}" for what, size in sizes.items() if size is not None]:
+    if stated := [f"{size / (1 << 20):g} MiB of {what}" for what, size in sizes.items() if size < UNLIMITED]:
         lines.append(f"The limits are {' and '.join(stated)}.")
     return lines

@@ -21,12 +21,12 @@ from shoal.tool.environment import merge_env
 
 _INHERITED = ("PATH", "HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "TZ", "TMPDIR")
 _POLL = 0.02
-# A new session has no controlling terminal until its leader opens one. Doing that here avoids running Python after fork.
+# A new session has no controlling terminal until its leader opens one. Bash does that, so no Python runs after fork.
 _TAKE_TERMINAL = 'exec 0<>"$1"; exec "$0" --noprofile --norc -c "$2" bash'
 
 
 class LocalBackend:
-    """Each command is a fresh bash in `cwd`. It inherits only PATH, HOME, the user and the locale; `env` adds to those."""
+    """Each command is a fresh bash in `cwd`. It has `env`, and inherits only PATH, HOME, the user and the locale."""
 
     id = "local"
 

@@ -14,8 +14,9 @@ from shoal.kernel.interrupts import SIGINT, SIGKILL, SIGTERM, error
 from shoal.kernel.limits import UNLIMITED
 from shoal.live_input import LiveInput
 from shoal.output import Relay
+from shoal.preview import Preview
 from shoal.result import Result
-from shoal.session import Preview, Session
+from shoal.session import Session
 from shoal.streaming import in_background
 from shoal.tool.backend import Capabilities, Exit, Launch, Running
 from shoal.tool.invocation import Direct
@@ -56,7 +57,7 @@ class SandboxRun:
     def __init__(self, session: Session, launch: Launch, *, trial: bool, direct: Direct | None = None) -> None:
         session._check_open()
         if not launch.background:
-            session._check_not_inside()
+            session._turn.check(session)
         self._session = session
         self._input = LiveInput(like_terminal=True) if launch.stdin else None
         stdin = b"" if self._input is None else self._input.file
@@ -123,7 +124,7 @@ class SandboxRun:
         execution.timeout = UNLIMITED if timeout is None else timeout
         if execution.call is not None:
             execution.call.set_timeout(execution.timeout)
-        self._session._give_up_turn(execution)
+        self._session._turn.give_up(execution)
 
 
 class _Jobs:

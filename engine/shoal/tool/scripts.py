@@ -18,7 +18,7 @@ _SCANNERS = {
 
 
 def read_script(root: str | os.PathLike[str], path: str | os.PathLike[str], *, max_bytes: int = 1 << 20) -> str:
-    """A regular file under `root`. A symlink anywhere on the way, a path outside, or a larger file raises `ShoalError`."""
+    """A regular file under `root`. A symlink on the way, a path outside or a larger file raises `ShoalError`."""
     return read_under(root, path, max_bytes).decode("utf-8", "surrogateescape")
 
 

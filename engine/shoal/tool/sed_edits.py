@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from shoal.errors import ConflictError, ShoalError
 from shoal.policy import analyze
-from shoal.session import Preview, Session
+from shoal.preview import Preview
+from shoal.session import Session
 from shoal.tool.read_state import digest
 
 

@@ -118,7 +118,7 @@ class _Files:
 
 
 class Window:
-    """Shows stored files in a session, at their host paths. Root owns them, so they are read-only and never a change."""
+    """Shows stored files in a session, at their host paths. Root owns them, so they are read-only and no change."""
 
     def __init__(self, session: Session) -> None:
         self._session = session

@@ -124,7 +124,9 @@ class Transcript:
         with self.changed:
             count, half = self.size - start, self.limits.preview_bytes // 2
             if count > self.limits.inline_bytes:
-                return abridged(self._read(start, half), count - 2 * half, self._read(self.size - half, half)), self.size
+                return abridged(
+                    self._read(start, half), count - 2 * half, self._read(self.size - half, half)
+                ), self.size
             decoder = _Decoder("replace")
             text = decoder.decode(self._read(start, count))
             return text, self.size - len(decoder.getstate()[0])

@@ -12,9 +12,9 @@ from time import monotonic
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from shoal.kernel import Process
-from shoal.kernel.access import Network
 from shoal.kernel.pipes import wake_all
 from shoal.kernel.redaction import SECRET_NAME
+from shoal.kernel.settings import Network
 from shoal.kernel.urls import Prefix, credentials
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 
 
 class Problem(Exception):
-    """Why a request failed. `kind` is "denied", "url", "resolve", "connect", "timeout", "size", "redirects" or "transfer"."""
+    """Why a request failed. `kind` is denied, url, resolve, connect, timeout, size, redirects or transfer."""
 
     def __init__(self, kind: str, message: str) -> None:
         super().__init__(message)

@@ -219,7 +219,10 @@ def _write_out(process: Process, options: CurlOptions, responses: list[Response]
         "%{num_redirects}": str(len(responses) - 1),
         "%{size_download}": str(len(last.body)),
         "%{time_total}": f"{seconds:.6f}",
-        "\\n": "\n", "\\r": "\r", "\\t": "\t", "%%": "%",
+        "\\n": "\n",
+        "\\r": "\r",
+        "\\t": "\t",
+        "%%": "%",
     }
     for piece in re.split(r"(%\{\w*\}|\\[nrt]|%%)", options.write_out):
         if piece.startswith("%{") and piece not in values:

@@ -1,0 +1,32 @@
+"""`Preview`: what a script did in a fork, which the session may still accept."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from shoal.errors import ShoalError
+from shoal.result import Result
+from shoal.snapshot import Snapshot
+from shoal.snapshots.changes import Changes
+
+if TYPE_CHECKING:
+    from shoal.session import Session
+
+
+class Preview:
+    """What a script did in a fork."""
+
+    __slots__ = ("_base", "_outcome", "_session", "changes", "result")
+
+    def __init__(self, session: Session, base: Snapshot, outcome: Snapshot, result: Result) -> None:
+        self._session: Session | None = session
+        self._base, self._outcome = base, outcome
+        self.result = result
+        self.changes = Changes(base._filesystem(), outcome._filesystem(), base._root)
+
+    def accept(self) -> None:
+        """Adopt the files and the shell state, without running anything again."""
+        if self._session is None:
+            raise ShoalError("this preview has already been accepted")
+        self._session._adopt(self._base, self._outcome)
+        self._session = None

@@ -1,0 +1,56 @@
+"""Calls on one session take turns. One that would wait for itself is refused."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import Lock, get_ident
+from typing import TYPE_CHECKING
+
+from shoal.callbacks import INSIDE
+from shoal.errors import ShoalError
+
+if TYPE_CHECKING:
+    from shoal.session import Session
+
+
+class Turn:
+    __slots__ = ("_lock", "_thread", "holder", "reader")
+
+    def __init__(self) -> None:
+        self._lock = Lock()
+        self._thread = 0
+        self.holder: object = None
+        self.reader: tuple[int, object] | None = None  # the thread and task that are inside a stream's loop
+
+    def check(self, session: Session, task: object = None) -> None:
+        """`task` is the asyncio task of a caller that will wait without blocking its thread."""
+        session._check_open()
+        thread, reader = get_ident(), self.reader
+        in_loop = reader is not None and reader[0] == thread and (task is None or reader[1] in (task, None))
+        if in_loop or self._thread == thread or session in INSIDE.get():
+            raise ShoalError("a session cannot be called from its own callback, command or stream loop; use a fork")
+
+    def take(self, session: Session, holder: object) -> bool:
+        """False if `holder` was cancelled while it waited."""
+        if session._closed or self.reader is not None or INSIDE.get() or not self._lock.acquire(False):
+            self.check(session)
+            while not self._lock.acquire(timeout=0.02):
+                if getattr(holder, "cancelled", False):
+                    return False
+                session._check_open()
+        self.holder, self._thread = holder, get_ident()
+        return True
+
+    def give_up(self, holder: object) -> None:
+        if self.holder is holder:
+            self.holder, self._thread = None, 0
+            self._lock.release()
+
+    @contextmanager
+    def held(self, session: Session) -> Iterator[None]:
+        self.take(session, holder := object())
+        try:
+            yield
+        finally:
+            self.give_up(holder)
