@@ -8,6 +8,7 @@ import zipfile
 import pytest
 
 from shoal import Limits
+from shoal.commands.patterns import compile_pattern
 
 
 @pytest.fixture
@@ -112,6 +113,11 @@ def test_a_bomb_meets_the_disk_limit(limited, tool):
     session, result = limited(f"head -c 8M /dev/zero | {tool} -1 > bomb.z; {tool} -d -S .z bomb.z")
     assert (result.exit_code, result.limit) == (1, "disk_bytes")
     assert session.fs.listdir(".") == ["bomb.z"]
+
+
+def test_large_patterns_are_not_kept():
+    assert compile_pattern("(ab){1,3}") is compile_pattern("(ab){1,3}")
+    assert compile_pattern("(a{200}){200}") is not compile_pattern("(a{200}){200}")
 
 
 def test_a_zip_bomb_meets_the_disk_limit(limited):

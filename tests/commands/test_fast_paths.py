@@ -48,6 +48,8 @@ def test_replacing(source, parts, every):
     replacer = Replacer(compile_pattern(source), parts, 1, every)
     for text in texts():
         assert replacer(Unlimited(), text) == replacer.piece_by_piece(Unlimited(), text)
+    lines = [text for text in texts() if text.isascii()]
+    assert replacer.in_each(Unlimited(), lines) in (None, [replacer(Unlimited(), line)[0] for line in lines])
 
 
 @pytest.mark.parametrize("source", [*PATTERNS, "cccc", "cab|bcc"])
@@ -55,11 +57,16 @@ def test_replacing(source, parts, every):
 def test_matching_lines_by_the_block(source, ignore_case):
     pattern = compile_pattern(source, mode="lines", ignore_case=ignore_case)
     quick, general = BlockMatcher(Unlimited(), pattern, pattern), Matcher(Unlimited(), pattern)
-    for text in ("\n".join(texts(2000)), "\n".join(texts(2000)).replace("é", "A"), "", "\n"):
+    for text in ("\n".join(texts(2000)), "\n".join(texts(15000)).replace("é", "A"), "", "\n"):
         found = general.find(text, True)
         assert quick.find(text, True) == found
         assert quick.count(text) == len(found[0])
         assert quick.pieces(found[0]) == general.pieces(found[0])
+
+
+def test_replacing_one_character_in_slices():
+    replacer, text = Replacer(compile_pattern("[ab]"), [0, "x" * 999], 1, True), "".join(texts(3000))
+    assert replacer(Unlimited(), text) == replacer.piece_by_piece(Unlimited(), text)
 
 
 @pytest.mark.parametrize("extent", ["", "word", "line"])
@@ -98,6 +105,12 @@ def test_sorting_in_runs(session, monkeypatch, flags):
 def test_awk(session, quick, general, flags, data):
     outputs = [session.exec(f"awk {flags} {shlex.quote(program)}", stdin=data.encode()) for program in (quick, general)]
     assert outputs[0].stdout == outputs[1].stdout != ""
+
+
+@pytest.mark.parametrize("script", ["s/a/x/", "s/[ab]*c/<&>/g; s/^/\\n/; s/.$/!/", "s/b*/-/g"])
+def test_sed(session, script):
+    session.fs.write("f", "\n".join(texts()).replace("é", ""))
+    assert session.exec(f"sed '{script}' f").stdout == session.exec(f"sed -n '{script}; p' f").stdout != ""
 
 
 def test_cut(session):

@@ -12,6 +12,10 @@ from tables import cases
         "sleep 9 & sleep 0.05; ps -o args= -p $!; ps aux | grep -c 'sleep [9]'; kill $!; wait; ps -p $! -o pid=; echo $?",
         "sleep 9\n1\n1\n",
     ),
+    (
+        "sleep 9 & sleep 0.05; pgrep -c sleep; pgrep -af 'p 9' | cut -d' ' -f2-; pkill -x sleep; wait $!; echo $?",
+        "1\nsleep 9\n143\n",
+    ),
     ("df -h --output=size,target", " Size Mounted on\n 1.0G /\n"),
     ("which ls; clear | wc -c", "/usr/bin/ls\n11\n"),
     (

@@ -25,7 +25,7 @@ An option that is not listed here is refused by name. In a script, `help` lists 
 | `awk`, `sed` | A program may be up to 256 KiB long, with blocks of loops nested up to about 15 deep. |
 | `bc` | A number has at most 300,000 digits. There is no `read()`. |
 | `patch` | It never prompts, and takes the default answers. Rejects are always in the unified format. |
-| `tar` | It writes the GNU format, and unpacks no devices or sparse members. |
+| `tar` | It unpacks no devices or sparse members. |
 | `gzip`, `xz`, `zip` | The compressed bytes may differ. `xz` compresses with a dictionary of 1 MiB. Zip archives are stored or deflated, and not encrypted. |
 | `date` | Years run from 1 to 9999. A POSIX `TZ` rule gives its standard offset only; named zones are exact. |
 | `chown`, `chgrp`, `install` | There is one user, so any change of owner is "not permitted". |

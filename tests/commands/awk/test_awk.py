@@ -36,6 +36,7 @@ def test_awk_arrays(shell, script, output):
     ('seq 5 | awk \'NR==1{getline; print; getline x; print x, $0, NR} END{print $0}\'; awk \'BEGIN{while(("seq 2" | getline l)>0) s=s l; print s; "echo a b" | getline; print $2; print "x" > "f"; close("f"); getline y < "f"; print y; print "b\\na" | "sort"; print "end"}\'', '2\n3 2 3\n5\n12\nb\nx\na\nb\nend\n'),
     ('printf \'a,"b,""c""",d\\n\' | awk -v FPAT=\'([^,]*)|("([^"]|"")+")\' \'{print NF, $2}\'; echo abcdef | awk -v FIELDWIDTHS=\'2 1:2 *\' \'{print $2, $3}\'; echo \'Foo\' | awk -v IGNORECASE=1 \'/foo/ && $1=="FOO"\'; printf \'a\\tb c\\n\' | awk -F\'\\t\' \'{print $2}\'; printf \'a b\\r\\n\' | awk \'{print length($2)}\'', '3 "b,""c"""\nde f\nFoo\nb c\n2\n'),
     ('printf \'a1b22c\' | awk -v RS=\'[0-9]+\' \'{print $0, RT}\'; printf \'\\n\\na:b\\nc\\n\\n\\nd\\n\' | awk -v RS= -F: \'{print NF}\'; printf \'a\\nb;c;d\' | awk \'NR==1{RS=";"} {print NR, $0}\'; printf \'a:b\\nc:d\\n\' | awk \'{FS=":"; print $1}\'; printf \'a\\0b\\0\' | awk -v RS=\'\\0\' 1; echo \'a/b\' | awk \'/[/]/ && $0 ~ "a\\\\/b"\' 2>/dev/null', 'a 1\nb 22\nc \n3\n1\n1 a\n2 b\n3 c\n4 d\na:b\nc\na\nb\na/b\n'),
+    ('for p in \'{\' \'BEGIN{print 1/x}\' \'BEGIN{f()}\' \'BEGIN{x=1; x[1]=2}\' \'BEGIN{printf "%d %d", 1}\' \'BEGIN{print "a}\'; do awk "$p" 2>/dev/null; echo $?; done', '1\n2\n2\n2\n2\n1\n'),
     ('awk 1 nope 2>&1; echo $?', "awk: fatal: cannot open file `nope' for reading: No such file or directory\n2\n"),
     safe=True,
 )  # fmt: skip

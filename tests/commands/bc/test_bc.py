@@ -15,3 +15,11 @@ from tables import cases
 )  # fmt: skip
 def test_bc(shell, script, output):
     assert shell(script) == output
+
+
+@cases(
+    ("echo 'ibase = 1; ibase' | bc 2>/dev/null; printf '1+1' | bc 2>&1", '2\n(standard_in) 1: syntax error\n'),
+    safe=True,
+)  # fmt: skip
+def test_bc_settings(shell, script, output):
+    assert shell(script) == output

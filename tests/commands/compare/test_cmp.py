@@ -6,6 +6,7 @@ CMP_FILES = "printf 'ab\\ncd' > a; printf 'ab\\ncXe' > b; printf 'ab\\n' > c; : 
 
 
 @cases(
+    ('cmp a b; cmp -b a b; cmp -lb a b 2>/dev/null; cmp -i 1 a b; cmp a c 2>&1; cmp e a 2>&1; cmp -n4 a b; echo $?; cmp - a < a; echo $?', 'a b differ: byte 5, line 2\na b differ: byte 5, line 2 is 144 d 130 X\n5 144 d    130 X\na b differ: byte 4, line 2\ncmp: EOF on c after byte 3, line 1\ncmp: EOF on e which is empty\n0\n0\n'),
     safe=True,
 )  # fmt: skip
 def test_cmp(shell, script, output):

@@ -16,3 +16,11 @@ DIFF_FILES = "printf '%s\\n' 'int f()' a b c d e f g h i j k > a; printf '%s\\n'
 )  # fmt: skip
 def test_diff(shell, script, output):
     assert shell(DIFF_FILES + script) == output
+
+
+@cases(
+    ("diff -D X <(printf 'a\\nb\\nc\\nd\\n') <(printf 'B\\nc\\nn\\n'); diff -DX <(seq 2) <(seq 3); diff -DX <(seq 3) <(seq 2)", '#ifndef X\na\nb\n#else /* X */\nB\n#endif /* X */\nc\n#ifndef X\nd\n#else /* X */\nn\n#endif /* X */\n1\n2\n#ifdef X\n3\n#endif /* X */\n1\n2\n#ifndef X\n3\n#endif /* ! X */\n'),
+    safe=True,
+)  # fmt: skip
+def test_diff_merged(shell, script, output):
+    assert shell(script) == output

@@ -11,3 +11,11 @@ DU_FILES = "mkdir -p d/s; head -c 5000 /dev/zero > d/a; printf x > d/s/b; ln d/a
 )  # fmt: skip
 def test_du(shell, script, output):
     assert shell(DU_FILES + script) == output
+
+
+@cases(
+    ('mkdir d; touch -d 2021-01-01 d/a; touch -d 2020-01-01 d; du --time -ac d', '0\t2021-01-01 00:00\td/a\n4\t2021-01-01 00:00\td\n4\t2021-01-01 00:00\ttotal\n'),
+    safe=True,
+)  # fmt: skip
+def test_du_times(shell, script, output):
+    assert shell(script) == output

@@ -22,6 +22,7 @@ GREP_FILES = "printf '%s\\n' 'foo bar' Foo 'foobar baz' '' 'a.b' 'x-foo' end > f
     ("grep -E '[b-a]' f 2>&1; echo $?", 'grep: Invalid range end\n2\n'),
     ("grep '[:space:]' f 2>&1; echo $?", 'grep: character class syntax is [[:space:]], not [:space:]\n2\n'),
     ("grep 'a\\{1' f 2>&1; echo $?", 'grep: Unmatched \\{\n2\n'),
+    ('grep -A x foo f 2>&1; echo $?', 'grep: x: invalid context length argument\n2\n'),
     ('grep foo f >> f 2>&1; echo $?', '2\n'),
     ('gzip -k f; zgrep -c foo f.gz; zgrep -h end f f.gz', '3\nend\nend\n'),
     safe=True,

@@ -16,3 +16,11 @@ RG_FILES = "mkdir -p .git src/gen; printf 'gen/\\n*.log\\n!keep.log\\n/top.txt\\
 )  # fmt: skip
 def test_rg(shell, script, output):
     assert shell(RG_FILES + script) == output
+
+
+@cases(
+    ("printf 'a\\r\\nb\\r\\n' > f; rg --crlf -q 'a$' f; echo $?; rg -c 'a$' f; printf 'caf\\xe9\\n' > l; rg -E latin1 é l; printf '\\xff\\xfea\\0\\n\\0b\\0' > u; rg -n b u; rg -nH --field-match-separator '|' a l", '0\ncafé\n2:b\nl|1|caf\udce9\n'),
+    safe=True,
+)  # fmt: skip
+def test_rg_encodings(shell, script, output):
+    assert shell(script) == output

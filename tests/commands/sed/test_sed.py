@@ -45,6 +45,7 @@ def test_sed_substitution(shell, script, output):
     ('sed 0p 2>&1; echo $?', 'sed: -e expression #1, char 2: invalid usage of line address 0\n1\n'),
     ('sed a 2>&1; echo $?', "sed: -e expression #1, char 1: expected \\ after `a', `c' or `i'\n1\n"),
     ("sed 's/\\(/x/' 2>&1; echo $?", 'sed: -e expression #1, char 7: Unmatched ( or \\(\n1\n'),
+    ("sed -E 's/(?:a)/x/' 2>&1; echo $?", 'sed: -e expression #1, char 10: Invalid preceding regular expression\n1\n'),
     ('sed p nope 2>&1; echo $?', "sed: can't read nope: No such file or directory\n2\n"),
     ('sed -i p 2>&1; echo $?', 'sed: no input files\n4\n'),
     ('mkdir d; sed -i p d 2>&1; echo $?', "sed: couldn't edit d: not a regular file\n4\n"),
@@ -52,4 +53,12 @@ def test_sed_substitution(shell, script, output):
     safe=True,
 )  # fmt: skip
 def test_sed_errors(shell, script, output):
+    assert shell(script) == output
+
+
+@cases(
+    ("echo 'μ a' | sed 's/\\xce//g' | od -An -tx1; printf 'caf\\xe9\\n' | sed 's/\\xe9/é/'", ' bc 20 61 0a\ncafé\n'),
+    safe=True,
+)  # fmt: skip
+def test_sed_bytes(shell, script, output):
     assert shell(script) == output

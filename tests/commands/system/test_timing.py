@@ -1,4 +1,4 @@
-"""timeout, against what the real tools print."""
+"""timeout, nice, against what the real tools print."""
 
 from tables import cases
 
@@ -10,4 +10,12 @@ from tables import cases
     safe=True,
 )  # fmt: skip
 def test_timeout(shell, script, output):
+    assert shell(script) == output
+
+
+@cases(
+    ('nice -n 5 echo a; nice -5 echo b; echo c | stdbuf -oL cat; sync; echo $?', 'a\nb\nc\n0\n'),
+    safe=True,
+)  # fmt: skip
+def test_nice(shell, script, output):
     assert shell(script) == output

@@ -172,12 +172,12 @@ def gzip(process: Process, files: Operands, options: GzipOptions) -> int:
     return _Job(process, _Format("gzip", ".gz", (".tgz",), "not in gzip format", 1, 2), options).run(files)
 
 
-@command("bzip2", "Compress or expand files in the bzip2 format.")
+@command("bzip2", "Compress or expand files in the bzip2 format.", inert="-s,--small")
 def bzip2(process: Process, files: Operands, options: CompressOptions) -> int:
     return _Job(process, _Format("bzip2", ".bz2", (".tbz2", ".tbz"), "not a bzip2 file", 2, 1), options).run(files)
 
 
-@command("xz", "Compress or expand files in the xz format.", inert="-T,--threads=")
+@command("xz", "Compress or expand files in the xz format.", inert="-T,--threads= -e,--extreme")
 def xz(process: Process, files: Operands, options: CompressOptions) -> int:
     return _Job(process, _Format("xz", ".xz", (".txz",), "File format not recognized", 1, 1), options).run(files)
 

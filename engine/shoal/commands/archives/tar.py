@@ -48,10 +48,14 @@ def _renamer(process: Process, scripts: Iterable[str]) -> Callable[[str], str]:
     replacers = []
     for script in scripts:
         from shoal.commands.sed.editor import replacer_for
-        from shoal.commands.sed.parser import Parser
+        from shoal.commands.sed.parser import Parser, SplitsCharacters
 
         extended = script.endswith("x")
-        for each in Parser((("", script.rstrip("xSRH")),), extended, "\n", charset_of(process)).parse():
+        try:
+            commands = Parser((("", script.rstrip("xSRH")),), extended, "\n", charset_of(process)).parse()
+        except SplitsCharacters:
+            raise Failure("Invalid transform expression") from None
+        for each in commands:
             if not each.substitution or not each.substitution.pattern:
                 raise Failure("Invalid transform expression")
             replacers.append(replacer_for(each.substitution.pattern, each.substitution))
@@ -79,9 +83,8 @@ class _Tar:
             if name != CHANGE_FOLDER:
                 self.names.append((self.folder, name))
             elif not self.files.is_dir(folder := posixpath.join(self.folder, next(folders, "."))):
-                raise Failure(
-                    f"{folder}: Cannot open: {'Not a directory' if self.files.exists(folder) else 'No such file or directory'}{_FATAL}"
-                )
+                why = "Not a directory" if self.files.exists(folder) else "No such file or directory"
+                raise Failure(f"{folder}: Cannot open: {why}{_FATAL}")
             else:
                 self.folder = folder
         patterns = [*options.exclude, *_VCS * options.exclude_vcs]
@@ -170,7 +173,9 @@ class _Tar:
         info.mode = (
             apply_mode(options.mode, inode.mode, self.process.umask) if options.mode else stat.S_IMODE(inode.mode)
         )
-        info.mtime = inode.mtime_ns // SECOND if mtime is None else mtime
+        info.mtime = inode.mtime_ns // SECOND
+        if mtime is not None:
+            info.mtime = min(mtime, info.mtime) if options.clamp_mtime else mtime
         for prefix, given in (("u", options.owner), ("g", options.group)):
             label, _, number = (given or OWNERS[inode.uid]).partition(":")
             identity = int((number or label)[:6]) if (number or label).isdecimal() else 1000 * (label != "root")
@@ -184,8 +189,8 @@ class _Tar:
 
     def _unreadable(self, path: str, error: OSError) -> None:
         verb = "open" if self.files.probe(path, False) else "stat"
-        message = f"{path.removeprefix(inside(self.folder, ''))}: {'Warning: ' * self.options.ignore_failed_read}Cannot {verb}: {reason(error)}"
-        warn(self.process, message)
+        name, severity = path.removeprefix(inside(self.folder, "")), "Warning: " * self.options.ignore_failed_read
+        warn(self.process, f"{name}: {severity}Cannot {verb}: {reason(error)}")
         self.status = self.status if self.options.ignore_failed_read else 2
 
     def gather(self, stored: dict[str, float], archived: list[Entry]) -> Iterator[Member]:
@@ -240,7 +245,7 @@ class _Tar:
             output = self.process.stdout if options.archive == "-" else self.files.open(options.archive, "w")
         except OSError as error:
             raise Failure(f"{options.archive}: Cannot open: {reason(error)}{_FATAL}") from None
-        data = archive_of(self.gather({}, archived))
+        data = archive_of(self.gather({}, archived), options.format)
         write_pieces(output, compressed(self.process, data, form, 9 if form == "bzip2" else 6) if form else data)
         for entry in reversed(archived):
             (self.files.rmdir if entry.inode.is_dir else self.files.unlink)(entry.path)
@@ -263,7 +268,8 @@ class _Tar:
         replacement = Replacement(self.process, self.options.archive)
         self.excluded.append(compile_glob(escape(base_name(replacement.temporary))))
         write_pieces(
-            replacement.stream, archive_of(chain(kept(), () if operation == "delete" else self.gather(stored, [])))
+            replacement.stream,
+            archive_of(chain(kept(), () if operation == "delete" else self.gather(stored, [])), self.options.format),
         )
         replacement.commit()
 
@@ -337,7 +343,8 @@ class _Tar:
             self.files.utime(path, None, int(info.mtime) * SECOND, follow=False)
 
     def extract(self) -> None:
-        # Folders get their modes last, as they may forbid writing. So do symlinks that lead outside, so that no later member goes through one.
+        # Folders get their modes last, as they may forbid writing.
+        # Symlinks that lead outside are made last, so that no later member goes through one.
         later: list[tuple[TarInfo, str]] = []
 
         def attempt(info: TarInfo, content: Iterable[bytes], path: str, finishing: bool) -> None:
@@ -345,9 +352,8 @@ class _Tar:
                 if self._make(info, content, path) and (finishing or not info.isdir()):
                     self._restore(info, path)
             except OSError as error:
-                self.fail(
-                    f"{info.name}: Cannot {'mkdir' if info.isdir() else 'open' if error.filename else 'write'}: {reason(error)}"
-                )
+                verb = "mkdir" if info.isdir() else "open" if error.filename else "write"
+                self.fail(f"{info.name}: Cannot {verb}: {reason(error)}")
 
         for info, content in self.selected(self.open()):
             if ".." in info.name.split("/") and not self.options.absolute_names:
@@ -363,7 +369,7 @@ class _Tar:
                 if escaping or info.isdir():
                     self.process.reserve(1000 + 2 * len(path) + len(info.linkname))
                     later.append((info, path))
-        for info, path in sorted(reversed(later), key=lambda pair: pair[0].isdir()):
+        for info, path in sorted(later, key=lambda pair: (pair[0].isdir(), -len(pair[1]))):
             attempt(info, (), path, True)
 
     def compare(self) -> None:
@@ -392,7 +398,7 @@ class _Tar:
     "Make, list and unpack tar archives.",
     "-c|-x|-t [OPTION]... [FILE]...",
     trouble=2,
-    inert="--no-same-owner --warning= --one-file-system",
+    inert="--no-same-owner --warning= --one-file-system --xattrs --no-xattrs --acls --no-acls",
     rewrite=modern_syntax,
 )
 def tar(process: Process, operands: Operands, options: TarOptions) -> int:

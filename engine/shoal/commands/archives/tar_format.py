@@ -8,10 +8,12 @@ import tarfile
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from tarfile import BLOCKSIZE, TarInfo
+from typing import Any
 
 from shoal.commands.kit import Failure, Source, decode
 
 Member = tuple[TarInfo, Iterable[bytes]]
+_FORMATS: dict[str, Any] = {"gnu": tarfile.GNU_FORMAT, "ustar": tarfile.USTAR_FORMAT}
 _LONGEST_HEADER = 1 << 16
 
 
@@ -71,10 +73,13 @@ def read_members(source: Source) -> Iterator[Member]:
     sum(map(len, source.chunks(1 << 20)))  # The padding, after which a compressor's checksum is verified.
 
 
-def archive_of(members: Iterable[Member]) -> Iterator[bytes]:
+def archive_of(members: Iterable[Member], form: str) -> Iterator[bytes]:
     size = 0
     for info, content in members:
-        size += len(header := info.tobuf(tarfile.GNU_FORMAT, "utf-8", "surrogateescape"))
+        try:
+            size += len(header := info.tobuf(_FORMATS.get(form, tarfile.PAX_FORMAT), "utf-8", "surrogateescape"))
+        except ValueError as error:
+            raise Failure(f"{info.name}: cannot be stored in the {form} format: {error}") from None
         yield header
         for data in content:
             size += len(data)

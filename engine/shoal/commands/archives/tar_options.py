@@ -5,6 +5,7 @@ from typing import Annotated
 
 from shoal.commands.kit import Option, Options
 
+_FLAGS = "-cxtrudzjJavhPOpmk"
 CHANGE_FOLDER = "\0"  # starts an operand that stands for -C, whose place among the names matters
 
 
@@ -68,7 +69,8 @@ class TarOptions(Options):
     sort: Annotated[str, Option("--sort", choices=("name", "none"), help="members are always in order of name")] = (
         "name"
     )
-    format: Annotated[str, Option("-H", "--format", choices=("gnu",))] = "gnu"
+    format: Annotated[str, Option("-H", "--format", choices=("gnu", "ustar", "pax", "posix"))] = "gnu"
+    clamp_mtime: Annotated[bool, Option("--clamp-mtime", help="use --mtime only for newer files")] = False
 
 
 def modern_syntax(words: list[str]) -> list[str]:
@@ -88,6 +90,10 @@ def modern_syntax(words: list[str]) -> list[str]:
         after_option = previous == "--directory" or (
             previous[:1] == "-" and previous[:2] != "--" and previous.find("C") == len(previous) - 1
         )
-        if after_option or word.startswith("--directory=") or (short and word[:2] == "-C" and word[2:]):
+        if (
+            after_option
+            or word.startswith("--directory=")
+            or (short and word.lstrip(_FLAGS)[:1] == "C" and word[-1] != "C")
+        ):
             marked.append(CHANGE_FOLDER)
     return marked

@@ -91,13 +91,15 @@ class _Unzipper:
             rows = [f"{info.file_size:9}  {_when(info)}   {info.filename}" for info in members]
             foot = f"---------{'-------':>28}\n{size:9}{'':21}{count}"
         else:
-            head = " Length   Method    Size  Cmpr    Date    Time   CRC-32   Name\n--------  ------  ------- ---- ---------- ----- --------  ----"
+            head = " Length   Method    Size  Cmpr    Date    Time   CRC-32   Name\n"
+            head += "--------  ------  ------- ---- ---------- ----- --------  ----"
             rows = [
                 f"{info.file_size:8}  {'Defl:N' if info.compress_type else 'Stored'} {info.compress_size:8} "
                 f"{_saved(info.file_size, info.compress_size):3}% {_when(info)} {info.CRC:08x}  {info.filename}"
                 for info in members
             ]
-            foot = f"--------          -------  ---{'-------':>35}\n{size:8}{packed:17} {_saved(size, packed):3}%{'':28}{count}"
+            foot = f"--------          -------  ---{'-------':>35}\n"
+            foot += f"{size:8}{packed:17} {_saved(size, packed):3}%{'':28}{count}"
         self.note(head, 1)
         for row in rows:
             say(self.process, row)
@@ -106,13 +108,12 @@ class _Unzipper:
     def show_info(self, members: list[ZipInfo], whole: bool) -> None:
         whole &= not self.options.names_only
         if whole:
-            say(
-                self.process,
-                f"Archive:  {self.path}\nZip file size: {self.process.fs.stat(self.path).size} bytes, number of entries: {len(members)}",
-            )
+            size = self.process.fs.stat(self.path).size
+            say(self.process, f"Archive:  {self.path}\nZip file size: {size} bytes, number of entries: {len(members)}")
         for info in members:
             year, month, day, hour, minute, _ = info.date_time
-            details = f"{stat.filemode(mode_of(info))}  {info.create_version / 10} unx {info.file_size:8} b- {'defN' if info.compress_type else 'stor'}"
+            method = "defN" if info.compress_type else "stor"
+            details = f"{stat.filemode(mode_of(info))}  {info.create_version / 10} unx {info.file_size:8} b- {method}"
             when = f"{year % 100:02}-{MONTHS[(month - 1) % 12][:3]}-{day:02} {hour:02}:{minute:02}"
             say(self.process, info.filename if self.options.names_only else f"{details} {when} {info.filename}")
         if whole:
@@ -189,7 +190,12 @@ class _Unzipper:
 
 
 @command(
-    "unzip", "List, test or unpack a zip archive.", "[OPTION]... ARCHIVE [PATTERN]...", trouble=10, rewrite=spread_lists
+    "unzip",
+    "List, test or unpack a zip archive.",
+    "[OPTION]... ARCHIVE [PATTERN]...",
+    trouble=10,
+    inert="-X",
+    rewrite=spread_lists,
 )
 def unzip(process: Process, operands: Operands, options: UnzipOptions) -> int:
     check_operands(operands, 1)

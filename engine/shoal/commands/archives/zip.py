@@ -115,8 +115,9 @@ class _Zipper:
             self._missing(entry.path, error)
             return
         first = source.read() if source else encode(inode.target * inode.is_symlink)
+        info.extract_version = 10
         if self.options.level and len(zlib.compress(first, wbits=-15)) < len(first):
-            info.compress_type = zipfile.ZIP_DEFLATED
+            info.compress_type, info.extract_version = zipfile.ZIP_DEFLATED, 20
             info._compresslevel = min(self.options.level, 9)  # type: ignore[attr-defined]  # public only from Python 3.13
 
         def content() -> Iterator[bytes]:

@@ -33,6 +33,7 @@ class _InPlace:
     "[OPTION]... PROGRAM [FILE]...",
     trouble=2,
     permute=False,
+    inert="-r,--re-interval",
 )
 def awk(
     process: Process,

@@ -17,11 +17,19 @@ from shoal.commands.kit.templates import compile_module, constant, expression, f
 
 MAX_SOURCE = 256 * 1024
 _BEAT = "if next(pulse): beat()"
+_SPLIT = """
+if r.plain:
+    r.fields = fields = r.text.split(r.separator, N)
+    if len(fields) < N:
+        fields += r.padding
+else:
+    r.fields = None
+"""
 _MAIN = """
 for batch in batches():
     try:
         for r.text in batch:
-            r.fields = FIELDS
+            SPLIT
             r.number += 1.0
             try:
                 RULES
@@ -53,7 +61,7 @@ class Compiler:
         self.in_rule = True
         rules = [statement for index, rule in enumerate(program.rules) for statement in self._rule(rule, index)]
         self.in_rule = False
-        body.append(function("main", [], shared, statements(_MAIN, RULES=rules, FIELDS=self._eager_fields())))
+        body.append(function("main", [], shared, statements(_MAIN, RULES=rules, SPLIT=self._splitting())))
         for called, definition in program.functions.items():
             expressions.scope = self.resolver.scopes[called]
             python, parameters = expressions.functions[called], [each.python for each in expressions.scope.values()]
@@ -63,17 +71,15 @@ class Compiler:
                 body += statements("F = stacked(F)", F=name(python))
         return body
 
-    def _eager_fields(self) -> ast.expr:
+    def _splitting(self) -> list[ast.stmt]:
         """If each record will surely be split, and only a few fields read, the main loop does that without a call."""
         resolver = self.resolver
         first = [rule.pattern or rule.action[:1] for rule in resolver.program.rules[:1]]
         if resolver.needs_all_fields or not any(
             isinstance(node, nodes.Field) and node != WHOLE_RECORD for node in walk(first)
         ):
-            return constant(None)
-        return expression(
-            "r.text.split(r.separator, N) + r.padding if r.plain else None", N=constant(resolver.highest_field)
-        )
+            return statements("r.fields = None")
+        return statements(_SPLIT, N=constant(resolver.highest_field))
 
     def _rule(self, rule: nodes.Rule, index: int) -> list[ast.stmt]:
         action = self.block(rule.action)

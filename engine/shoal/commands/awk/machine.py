@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from functools import partial
+from functools import lru_cache, partial
 from itertools import cycle, repeat
 from types import FrameType
 from typing import Any
@@ -72,6 +72,7 @@ class Machine:
         self.status = self.records_before_file = 0.0
         self.ignoring_case = self.ending = self.read_a_file = False
         self.split_by, self.depth, self.next_argument = "FS", 0, 1
+        self._pattern = lru_cache(16)(self._compile)  # also for those too large for the shared cache
         self.inherited = set(process.fds.values())
         self.memory = Memory(process, self._loose_values)
         self.record = Record(self, compiled.resolver.highest_field, compiled.resolver.needs_all_fields)
@@ -140,11 +141,13 @@ class Machine:
         return form % number if form == "%.6g" else self.sprintf(form, number)
 
     def pattern(self, source: str) -> Pattern:
-        return compile_pattern(source, "awk", ignore_case=self.ignoring_case, utf8=self.charset.utf8)
+        return self._pattern(source, self.ignoring_case, True)
+
+    def _compile(self, source: str, ignore_case: bool, longest: bool) -> Pattern:
+        return compile_pattern(source, "awk", ignore_case=ignore_case, utf8=self.charset.utf8, longest=longest)
 
     def searcher(self, source: str) -> Callable[[str], object]:
-        pattern = compile_pattern(source, "awk", ignore_case=self.ignoring_case, utf8=self.charset.utf8, longest=False)
-        return pattern.searcher(self.process)
+        return self._pattern(source, self.ignoring_case, False).searcher(self.process)
 
     def environment(self) -> Mapping[str, str]:
         return {name: self.charset.to_argument(self.to_text(value)) for name, value in self.environ.items()}
@@ -223,7 +226,7 @@ class Machine:
         self.process.tick()
         if self.memory.has_huge_strings:
             self.names["pulse"] = repeat(True)
-        if len(self.output.pieces) > 256:
+        if len(self.output.pieces) > (0 if self.memory.largest else 256):
             self.output.flush()
 
     def stacked(self, function: Callable[..., Value]) -> Callable[..., Value]:

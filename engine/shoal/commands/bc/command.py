@@ -8,7 +8,7 @@ from shoal.commands.bc import library
 from shoal.commands.bc.interpreter import Interpreter
 from shoal.commands.bc.numbers import RunError
 from shoal.commands.bc.parser import Incomplete, Node, ParseError, Parser, Quit
-from shoal.commands.kit import Operands, Option, Source, command, decode, open_source, tell
+from shoal.commands.kit import Operands, Option, Source, command, decode, lines_of, open_source, tell
 from shoal.kernel import Process
 
 
@@ -21,10 +21,13 @@ def _run(interpreter: Interpreter, source: Source) -> None:
     """An error ends only the line that it is on, and does not change the status."""
     process, label = interpreter.process, "(standard_in)" if source.name == "-" else source.name
     text, number = "", 0
-    for number, line in enumerate(source.lines(), 1):
+    for number, line in enumerate((line for block in source.blocks() for line in lines_of(process, block, 64)), 1):
         process.tick()
-        text += decode(line) + "\n"
+        text += decode(line)
         process.afford(100 * len(text))
+        if not text.endswith("\n"):  # As in GNU's, only a newline ends a statement.
+            tell(process, f"{label} {number}: syntax error\n")
+            return
         try:
             for statement in Parser(text).statements():
                 interpreter.execute(statement)

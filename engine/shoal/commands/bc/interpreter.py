@@ -8,7 +8,7 @@ from typing import Any
 from shoal.commands.bc import numbers
 from shoal.commands.bc.numbers import EXACT, ONE, ZERO, RunError
 from shoal.commands.bc.parser import Node, Quit
-from shoal.commands.kit import encode
+from shoal.commands.kit import encode, tell
 from shoal.kernel import Process
 
 MAX_CALL_DEPTH = 5000
@@ -121,6 +121,15 @@ class Interpreter:
         self.process.release(max(-growth, 0))
         table[key] = value
 
+    def _setting(self, name: str, wanted: int) -> Decimal:
+        allowed = max(_SETTINGS[name][0], min(wanted, _SETTINGS[name][1]))
+        if allowed != wanted:
+            tell(
+                self.process,
+                f"Runtime warning: {name} too {'large' if wanted > allowed else 'small'}, set to {allowed}\n",
+            )
+        return Decimal(allowed)
+
     def _arithmetic(self, symbol: str, left: Decimal, right: Decimal) -> Decimal:
         self.process.tick()
         if symbol in _TESTS:
@@ -148,7 +157,7 @@ class Interpreter:
                 old = Decimal(table.get(key, ZERO))
                 new = self._arithmetic(symbol, old, self.evaluate(source)) if symbol else self.evaluate(source)
                 if key in _SETTINGS:
-                    new = Decimal(max(_SETTINGS[key][0], min(numbers.as_integer(new), _SETTINGS[key][1])))
+                    new = self._setting(key, numbers.as_integer(new))
                 self._replace(table, key, new)
                 return old if yields_old else new
             case ("call", "length" | "scale" | "sqrt" as name, [argument]):

@@ -91,6 +91,7 @@ class DiffOptions(Options):
     text: Annotated[bool, Option("-a", "--text", help="compare even binary files by line")] = False
     strip_trailing_cr: Annotated[bool, Option("--strip-trailing-cr")] = False
     minimal: Annotated[bool, Option("-d", "--minimal")] = False
+    ifdef: Annotated[str, Option("-D", "--ifdef", help="merge the files, with #ifdef ARG around what differs")] = ""
     line_formats: Annotated[
         Sequence[dict[str, bytes]],
         Option("--line-format", parse=_for("old", "new", "unchanged")),
@@ -314,9 +315,21 @@ class _Comparison:
     "Compare files or folders line by line.",
     "[OPTION]... FILE1 FILE2",
     trouble=2,
-    inert="--speed-large-files --binary",
+    inert="--speed-large-files --binary --no-ignore-file-name-case",
 )
 def diff(process: Process, operands: Operands, options: DiffOptions) -> int:
+    if name := encode(options.ifdef).replace(b"%", b"%%"):
+        old, new, end = (
+            b"#ifndef " + name + b"\n%<",
+            b"%>#endif /* " + name + b" */\n",
+            b"#endif /* ! " + name + b" */\n",
+        )
+        merged = {
+            "old": old + end,
+            "new": b"#ifdef " + name + b"\n" + new,
+            "changed": old + b"#else /* " + name + b" */\n" + new,
+        }
+        options.group_formats = [merged, *options.group_formats]
     if len(options.labels) > 2:
         raise Failure("too many file label options")
     if options.from_file is not None:

@@ -175,9 +175,8 @@ class _Patcher:
             if at is None:
                 rejected.append(hunk._replace(old_start=hunk.old_start + growth, new_start=hunk.new_start + growth))
                 endings = (b"\r\n" in original) != any(text.endswith(b"\r\n") for _, text in hunk.lines) and original
-                self.tell(
-                    f"Hunk #{index + 1} FAILED at {hunk.old_start + growth + 1}{' (different line endings)' * bool(endings)}."
-                )
+                why = " (different line endings)" * bool(endings)
+                self.tell(f"Hunk #{index + 1} FAILED at {hunk.old_start + growth + 1}{why}.")
                 continue
             target.apply(hunk, at)
             if fuzz or target.offset:

@@ -1,4 +1,4 @@
-"""Commands that make files and folders: mkdir, mkfifo, mktemp, touch and truncate."""
+"""Commands that make files and folders: mkdir, mkfifo, mktemp, touch and truncate; and sync."""
 
 import errno
 import os
@@ -214,3 +214,10 @@ def truncate(
         except OSError as error:
             status = warn(process, f"{doing.format(quote(name))}: {reason(error)}")
     return status
+
+
+@command("sync", "Check that files exist. Every write is already complete.", inert="-d,--data -f,--file-system")
+def sync(process: Process, names: Operands) -> int:
+    for name in names:
+        _reference(process, name, "error opening")
+    return 0

@@ -129,10 +129,8 @@ class _Copy:
         if "noxfer" not in self.flags:
             sizes = ", ".join(_rounded(self.copied, base) for base in (1000, 1024) if self.copied >= base)
             rate = _rounded(self.copied / max(seconds, 1e-9), 1000)
-            tell(
-                self.process,
-                f"{self.copied} byte{'s' * (self.copied != 1)}{f' ({sizes})' * bool(sizes)} copied, {seconds:g} s, {rate}/s\n",
-            )
+            amount = f"{self.copied} byte{'s' * (self.copied != 1)}" + f" ({sizes})" * bool(sizes)
+            tell(self.process, f"{amount} copied, {seconds:g} s, {rate}/s\n")
 
 
 def _rounded(amount: float, base: int) -> str:

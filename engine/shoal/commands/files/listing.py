@@ -177,11 +177,12 @@ class Layout:
         options = self.options
         details = [self._details(item.inode) for item in (*items, *also_aligned)]
         widths = [max(map(len, column)) for column in zip(*details, strict=True)]
-        cells = []
+        cells: list[tuple[str, int]] = []
         for item, row in zip(items, details, strict=False):
             self.process.tick()
             lead = "".join(cell.rjust(width) + " " for cell, width in zip(row, widths, strict=True))
             name, width = self._name(item)
+            self.process.afford(3 * len(cells) * len(cells[-1][0]) if cells else 0)
             cells.append((f"{lead}{self._time(item.inode)} {name}" if self.long else lead + name, len(lead) + width))
         if self.long or options.format == "single-column" or options.one_per_line or not cells:
             return "".join(text + options.end for text, _ in cells)

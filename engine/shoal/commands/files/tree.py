@@ -24,6 +24,7 @@ class TreeOptions(Options):
     ignore_case: Annotated[bool, Option("--ignore-case")] = False
     gitignore: Annotated[bool, Option("--gitignore")] = False
     prune: Annotated[bool, Option("--prune", help="leave out empty folders")] = False
+    file_limit: Annotated[int, Option("--filelimit", help="do not open folders with more entries than this")] = 0
     no_report: Annotated[bool, Option("--noreport")] = False
     first: Annotated[str, Option("--dirsfirst", const="folders"), Option("--filesfirst", const="files")] = ""
     sort_by: Annotated[
@@ -91,6 +92,9 @@ class _Tree:
             return
         if any(inode.node is folder.node for inode in above):
             node.note = "  [recursive, not followed]"
+            return
+        if 0 < options.file_limit < (count := sum(options.all_files or name[0] != "." for name, _ in listing)):
+            node.note = f"  [{count} entries exceeds filelimit, not opening dir]"
             return
         self.process.reserve(400 * len(listing))
         self.ignores.enter(node.path, len(above))
@@ -184,7 +188,7 @@ class _Tree:
         return f'{text[:-1]},"contents":[\n{contents}\n{indent}]}}' if contents else text
 
 
-@command("tree", "Draw the contents of folders as a tree.", "[OPTION]... [DIRECTORY]...", inert="-n -N")
+@command("tree", "Draw the contents of folders as a tree.", "[OPTION]... [DIRECTORY]...", inert="-n -N -x -U")
 def tree(process: Process, names: Operands, options: TreeOptions) -> int:
     drawing, roots, status = _Tree(process, options), [], 0
     output = process.stdout if options.output is None else process.fs.open(options.output, "w")

@@ -28,7 +28,7 @@ from shoal.kernel import Process
 
 
 def _units(text: str) -> str:
-    scaled(0, text, 1)
+    scaled(0, text or "?", 1)
     return text
 
 
@@ -61,6 +61,7 @@ class UsageOptions(Options):
     ] = "never"
     count_links: Annotated[bool, Option("-l", "--count-links")] = False
     inodes: Annotated[bool, Option("--inodes")] = False
+    show_time: Annotated[bool, Option("--time", help="show when anything inside was last modified")] = False
     threshold: Annotated[int, Option("-t", "--threshold", parse=_threshold)] = 0
     exclude: Annotated[Sequence[str], Option("--exclude")] = ()
     exclude_from: Annotated[Sequence[str], Option("-X", "--exclude-from")] = ()
@@ -73,7 +74,7 @@ def du(process: Process, names: Operands, options: UsageOptions) -> int:
     patterns = [*options.exclude, *(line for name in options.exclude_from for line in read_names(process, name, b"\n"))]
     globs = [compile_glob(pattern, process=process) for pattern in patterns]
     seen: set[int] = set()
-    status = grand_total = 0
+    status = grand_total = newest = 0
 
     def fail(path: str, error: OSError) -> None:
         nonlocal status
@@ -82,7 +83,11 @@ def du(process: Process, names: Operands, options: UsageOptions) -> int:
             f"cannot {'read directory' if process.fs.is_dir(path) else 'access'} {quote(path)}: {reason(error)}",
         )
 
-    def report(amount: int, path: str) -> None:
+    def report(amount: int, mtime: int, path: str) -> None:
+        if options.show_time:
+            from shoal.commands.kit.clock import strftime, zone_of
+
+            path = f"{strftime('%F %R', mtime, zone_of(process))}\t{path}"
         process.write(1, encode(f"{scaled(amount, options.units, 1 if options.inodes else 1024)}\t{path}{options.end}"))
 
     def excluded(entry: Entry) -> bool:
@@ -90,10 +95,10 @@ def du(process: Process, names: Operands, options: UsageOptions) -> int:
         return any(glob.matches("/".join(parts[at:]), process) for glob in globs for at in range(len(parts)))
 
     for name in (names or ["."]) if options.names_from is None else read_names(process, options.names_from):
-        sums = [0]  # one for each folder that is open
+        sums, times = [0], [0]  # one for each folder that is open
         for entry in walk(process, name, fail, follow=options.follow_symlinks, leave=True):
             if entry.leaving:
-                amount = sums.pop()
+                amount, mtime = sums.pop(), times.pop()
                 sums[-1] += amount * (not options.separate_folders)
             elif excluded(entry) or (entry.inode.ino in seen and not options.count_links):
                 entry.pruned = True
@@ -104,13 +109,16 @@ def du(process: Process, names: Operands, options: UsageOptions) -> int:
                 amount = 1 if options.inodes else inode.size if options.apparent_size else disk_bytes(inode)
                 grand_total += amount
                 sums += [0] * inode.is_dir
+                times += [0] * inode.is_dir
                 sums[-1] += amount
+                mtime = inode.mtime_ns
+            times[-1], newest = max(times[-1], mtime), max(newest, mtime)
             shown = entry.leaving or (not entry.inode.is_dir and (options.all_files or not entry.depth))
             large = amount >= options.threshold if options.threshold >= 0 else amount <= -options.threshold
             if shown and large and (options.max_depth is None or entry.depth <= options.max_depth):
-                report(amount, entry.path)
+                report(amount, mtime, entry.path)
     if options.total:
-        report(grand_total, "total")
+        report(grand_total, newest, "total")
     return status
 
 

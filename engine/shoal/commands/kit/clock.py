@@ -17,7 +17,7 @@ MONTHS = "January February March April May June July August September October No
 SECOND = 10**9
 FULL_ISO = "%Y-%m-%d %H:%M:%S.%N %z"
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_DIRECTIVE = re.compile(r"%([-_0^#+]*)([0-9]{0,3})[EO]?(:{0,3})(.)", re.DOTALL)
+_DIRECTIVE = re.compile(r"%([-_0^#+]*)([0-9]*)[EO]?(:{0,3})(.)", re.DOTALL)
 _COMPOSITES = {
     "c": "%a %b %e %T %Y",
     "D": "%m/%d/%y",
@@ -110,6 +110,8 @@ def _word(letter: str, moment: datetime) -> str | None:
 def _expand(template: str, moment: datetime, nanoseconds: int) -> str:
     def directive(found: re.Match[str]) -> str:
         flags, width, colons, letter = found.groups()
+        if len(width) > 3:
+            raise Failure("a field of a time format can be at most 999 wide")
         padding = flags.replace("^", "").replace("#", "")[-1:]
         if letter == "z":
             return _offset(moment, len(colons))

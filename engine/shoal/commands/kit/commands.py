@@ -13,6 +13,9 @@ if TYPE_CHECKING:
 
 Operands = list[str]
 _INERT, _HELP, _VERSION = "<inert>", "<help>", "<version>"
+# Where the original has these short forms too. Elsewhere they mean something else, or are refused.
+_SHORT_HELP = ("awk", "bc", "bzip2", "column", "getopt", "gzip", "hexdump", "rg", "unzip", "xxd", "xz", "zip")
+_SHORT_VERSION = ("awk", "bzip2", "column", "getopt", "grep", "gzip", "hexdump", "rg", "xz")
 
 
 class Command:
@@ -64,8 +67,10 @@ class Command:
             kind = str if spellings.endswith("=") else bool
             names = spellings.rstrip("=").split(",")
             yield Action(_INERT, kind, Option(*names, help="accepted; it would change nothing here"))
-        yield Action(_HELP, bool, Option("--help", help="show this help"))
-        yield Action(_VERSION, bool, Option("--version", help="show the version"))
+        yield Action(_HELP, bool, Option(*["-h"] * (self.name in _SHORT_HELP), "--help", help="show this help"))
+        yield Action(
+            _VERSION, bool, Option(*["-V"] * (self.name in _SHORT_VERSION), "--version", help="show the version")
+        )
 
     def help(self) -> str:
         lines = [f"Usage: {self.name} {self.usage}".rstrip(), self.summary, ""]

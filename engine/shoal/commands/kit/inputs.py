@@ -51,7 +51,7 @@ class Source:
         length = 0
         while data := self.read(size):
             if end := data.rfind(separator) + 1:
-                yield b"".join([*held, data[:end]]) if held else data[:end]
+                yield b"".join([*held, memoryview(data)[:end]]) if held else data[:end]
                 held, length, data = [], 0, data[end:]
             if data:
                 held.append(data)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Callable, Iterator
 from functools import cached_property, lru_cache
@@ -20,7 +21,8 @@ MAX_EXPANDED_SIZE = 50_000
 _MOST_STEPS = 3e8  # about half a second of the standard matcher, at its very worst
 _FEW_STEPS = 3e5  # so few that hundreds of such matches may run between two ticks
 _STRIDE = 200
-_LONGEST_CACHED = 1000
+_LARGEST_CACHED = 2000
+_BYTES_PER_ITEM = 200  # of a pattern that `regex` has compiled
 
 
 class Pattern:
@@ -31,7 +33,8 @@ class Pattern:
     """
 
     def __init__(self, tree: Group, ignore_case: bool, mode: str, utf8: bool, posix: bool, unicode: bool) -> None:
-        if analysis.expanded_size(tree) > MAX_EXPANDED_SIZE:
+        self._size = analysis.expanded_size(tree)
+        if self._size > MAX_EXPANDED_SIZE:
             raise PatternError("Regular expression too big")
         self.tree, self.ignore_case, self.mode, self.utf8 = tree, ignore_case, mode, utf8
         self._posix, self._unicode = posix, unicode
@@ -50,6 +53,11 @@ class Pattern:
         """Sets of texts, in lower case if case is ignored. Every match contains one text of each set."""
         sets = [] if analysis.switches_case(self.tree) else analysis.clues(self.tree)
         return [tuple({clue.lower() if self.ignore_case else clue for clue in each}) for each in sets[:8]]
+
+    @property
+    def is_one_character(self) -> bool:
+        """If so, a text may be cut anywhere without changing the matches."""
+        return [len(branch) for branch in self.tree.branches] == [1] and isinstance(self.tree.branches[0][0], Chars)
 
     @cached_property
     def can_be_empty(self) -> bool:
@@ -106,7 +114,7 @@ class Pattern:
                     compiled = regex.compile(flags + "p" * self._needs_longest + ")" + source, cache_pattern=False)
                 except (regex.error, ValueError, KeyError) as error:
                     raise PatternError(getattr(error, "msg", str(error))) from None
-            elif self._steps is not None and "\\p{" not in source:
+            elif self._steps is not None and "\\p{" not in source and len(source) < 10 * _LARGEST_CACHED:
                 try:
                     compiled = re.compile(flags + ")" + source)
                 except re.error:
@@ -122,8 +130,11 @@ class Pattern:
         if not safe and self.mode == "lines" and self._work(len(text), 2 * _STRIDE) <= _MOST_STEPS:
             find = text.find
             safe = all(find("\n", at, at + _STRIDE) >= 0 for at in range(0, len(text) - _STRIDE, _STRIDE))
-        matcher = (safe and self._build(wide, False)) or Timed(self._build(wide, True), process)
-        return cast("re.Pattern[str]", matcher)
+        if safe and (standard := self._build(wide, False)):
+            return cast("re.Pattern[str]", standard)
+        if self._size > _LARGEST_CACHED and (wide, True) not in self._compiled:
+            process.reserve(_BYTES_PER_ITEM * self._size)
+        return cast("re.Pattern[str]", Timed(self._build(wide, True), process))
 
     def search_each(self, process: Process, lines: list[str], ascii_only: bool) -> list[object] | None:
         """The outcome of a search in each line, or None if the standard matcher is not safe on them."""
@@ -176,6 +187,14 @@ class Pattern:
         return search
 
 
+def is_small(text: str) -> bool:
+    """Whether any patterns in this text surely compile small enough to be cached, which no budget pays for."""
+    if len(text) > _LARGEST_CACHED or "{" not in text:
+        return len(text) <= _LARGEST_CACHED
+    counts = re.findall(r"\{(?:[0-9]*+,)?([0-9]{1,9})[0-9]*+,?\\?\}", text)
+    return math.prod(max(int(count), 1) for count in counts) * len(text) <= 5 * _LARGEST_CACHED
+
+
 def compile_pattern(
     source: str | tuple[str, ...],
     dialect: str = "extended",
@@ -188,17 +207,16 @@ def compile_pattern(
 ) -> Pattern:
     """Parse one pattern, or several as alternatives. Raises PatternError.
 
-    dialect:  basic, extended, awk, emacs, fixed, perl (classes are ASCII, as in grep -P) or rust (they are not).
+    dialect:  basic, extended, egrep, awk, emacs, fixed, perl (classes are ASCII, as in grep -P) or rust (they are not).
     mode:     "text": newline is an ordinary character. "anchors": ^ and $ also match at newlines.
               "multiline": and `.` and `[^x]` skip them. "lines": and nothing at all matches one.
     extent:   "word" or "line" to match only whole ones.
     longest:  false if it only matters whether there is a match, which can be quicker to find.
     """
     sources = (source,) if isinstance(source, str) else source
-    size = sum(map(len, sources))
-    if size > 4 * MAX_EXPANDED_SIZE:
+    if sum(map(len, sources)) > 4 * MAX_EXPANDED_SIZE:
         raise PatternError("Regular expression too big")
-    build = _compile if size <= _LONGEST_CACHED else _compile.__wrapped__
+    build = _compile if is_small("".join(sources)) else _compile.__wrapped__
     return build(sources, dialect, ignore_case, mode, utf8, extent, longest)
 
 

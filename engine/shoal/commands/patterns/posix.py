@@ -10,11 +10,13 @@ _CONTROLS = {"a": "\a", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v"}
 
 
 class PosixParser:
-    r"""The dialects are "basic", "extended", "awk" (C escapes, even in brackets) and "emacs" (find's default)."""
+    """The dialects are "basic", "extended", "emacs" (find's default), "awk" (C escapes, even in brackets),
+    and "egrep" (as extended, but a `*` with nothing before it is no error).
+    """
 
     def __init__(self, source: str, dialect: str, groups_before: int = 0) -> None:
         self.source, self.at, self.dialect = source, 0, dialect
-        self.extended = dialect in ("extended", "awk")
+        self.extended = dialect in ("extended", "egrep", "awk")
         self.bare_operators = "()|+?{" if self.extended else "+?" if dialect == "emacs" else ""
         self.groups = self.groups_before = groups_before
         self.closed: set[int] = set()
@@ -68,7 +70,9 @@ class PosixParser:
         self._skip_operator()
         last = items[-1] if items else None
         if last is None or (isinstance(last, Anchor) and (last.kind == "^" or not self.extended)):
-            if self.dialect != "extended" or (operator == "{" and self._interval() is None):
+            if self.dialect == "extended":
+                raise PatternError("Invalid preceding regular expression")
+            if self.dialect != "egrep" or (operator == "{" and self._interval() is None):
                 items.append(operator)
             return
         bounds = self._interval() if operator == "{" else {"*": (0, None), "+": (1, None), "?": (0, 1)}[operator]

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import repeat
+from operator import methodcaller
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -56,7 +58,32 @@ class Replacer:
             quick, limit = pattern.quick
             matcher = quick if len(text) <= limit and text.isascii() else pattern.on(process, text)
             return matcher.subn(self.template, text, not self.every)
+        if self.direct and self.every and pattern.is_one_character and (step := _SMALL_RESULT // 16 // self.weight):
+            return self._slice_by_slice(process, text, step)
         return self.piece_by_piece(process, text)
+
+    def in_each(self, process: Process, lines: list[str]) -> list[str] | None:
+        """The lines after replacing, or None if they need more care than a plain loop in C."""
+        pattern, text = self.pattern, "".join(lines)
+        process.tick()
+        if not self.direct or (len(text) + len(lines)) * self.weight > _SMALL_RESULT:
+            return None
+        if pattern.literal and self.literal is not None:
+            return list(map(methodcaller("replace", pattern.literal, self.literal, -1 if self.every else 1), lines))
+        quick, limit = pattern.quick
+        if max(map(len, lines)) > limit or not text.isascii():
+            return None
+        return list(map(quick.sub, repeat(self.template), lines, repeat(int(not self.every))))
+
+    def _slice_by_slice(self, process: Process, text: str, step: int) -> tuple[str, int]:
+        pieces, count, size = [], 0, len(text)
+        for start in range(0, len(text), step):
+            piece, replaced = self(process, text[start : start + step])
+            count, size = count + replaced, size + 2 * len(piece)
+            process.tick()
+            process.afford(size)
+            pieces.append(piece)
+        return "".join(pieces), count
 
     def piece_by_piece(self, process: Process, text: str) -> tuple[str, int]:
         pieces: list[str] = []

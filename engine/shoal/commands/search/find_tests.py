@@ -89,7 +89,7 @@ class Tests:
     def _age(self, name: str, text: str) -> Predicate:
         compare, amount, _ = _comparison(name, text)
         unit, now, attribute = _DAY if name.endswith("time") else 60 * _SECOND, self.now, name[1] + "time_ns"
-        # Days are rounded down and minutes up, so the span that counts as exactly N lies after N days but before N minutes.
+        # Days are rounded down and minutes up, so "exactly N" lies after N days but before N minutes.
         start = (amount - (unit != _DAY)) * unit
 
         def test(entry: Entry) -> bool:

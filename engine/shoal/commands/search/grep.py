@@ -16,6 +16,7 @@ from shoal.commands.kit import (
     charset_of,
     command,
     decode,
+    natural,
     open_source,
     reason,
     walk,
@@ -27,13 +28,19 @@ from shoal.commands.search.scanner import Batch, Scanner, blocks_of, matcher_for
 from shoal.kernel import Process
 
 _COLOURS = Palette(*(f"\x1b[{code}m\x1b[K%s\x1b[m\x1b[K" for code in ("01;31", "35", "32", "36")))
-_CONTEXT = "invalid context length argument"
+
+
+def _context(text: str) -> int:
+    try:
+        return natural(text)
+    except ValueError:
+        raise Failure(f"{text}: invalid context length argument") from None
 
 
 class GrepOptions(Options):
     dialect: Annotated[
         str,
-        Option("-E", "--extended-regexp", const="extended"),
+        Option("-E", "--extended-regexp", const="egrep", help="extended regular expressions"),
         Option("-F", "--fixed-strings", const="fixed"),
         Option("-G", "--basic-regexp", const="basic"),
         Option("-P", "--perl-regexp", const="perl"),
@@ -82,9 +89,9 @@ class GrepOptions(Options):
     excluded_folders: Annotated[Sequence[str], Option("--exclude-dir")] = ()
     initial_tab: Annotated[bool, Option("-T", "--initial-tab")] = False
     name_end: Annotated[str, Option("-Z", "--null", const="\0", help="put NUL after file names")] = ""
-    before_context: Annotated[int | None, Option("-B", "--before-context", invalid=_CONTEXT)] = None
-    after_context: Annotated[int | None, Option("-A", "--after-context", invalid=_CONTEXT)] = None
-    context: Annotated[int | None, Option("-C", "-NUM", "--context", invalid=_CONTEXT)] = None
+    before_context: Annotated[int | None, Option("-B", "--before-context", parse=_context)] = None
+    after_context: Annotated[int | None, Option("-A", "--after-context", parse=_context)] = None
+    context: Annotated[int | None, Option("-C", "-NUM", "--context", parse=_context)] = None
     group_separator: Annotated[
         str | None, Option("--group-separator"), Option("--no-group-separator", const=None, help="none")
     ] = "--"

@@ -33,8 +33,7 @@ class Matcher:
         return len(self.find(text, False)[0])
 
     def pieces(self, lines: list[str]) -> list[str]:
-        """The matches themselves."""
-        self.process.afford(32 * sum(len(line) for line in lines if len(line) > 1 << 19))
+        """The matches themselves, all at once, so not for lines of unbounded length."""
         return [line[start:end] for line in lines for start, end in self.spans(line) if end > start]
 
     def find_others(self, text: str) -> Found:
@@ -95,7 +94,7 @@ class BlockMatcher(Matcher):
         lines = [text[start:end] for start, end in spans]
         if lines and self.literal is None:
             kept = self._verdicts(lines, text.isascii())
-            lines, spans = list(compress(lines, kept)), list(compress(spans, kept))
+            lines, spans = list(compress(lines, kept)), list(compress(spans, kept)) if indexed else []
         return lines, _indexes(text, spans) if indexed and spans else []
 
     def count(self, text: str) -> int:
@@ -107,13 +106,16 @@ class BlockMatcher(Matcher):
     def pieces(self, lines: list[str]) -> list[str]:
         text = "\n".join(lines)
         if not self.pattern.groups and isinstance(engine := self.pattern.on(self.process, text), re.Pattern):
-            self.process.afford(32 * len(text) * (len(text) > 1 << 19))
             return list(filter(None, engine.findall(text)))
         return super().pieces([text])
 
 
 def _lines_holding(text: str, clue: str) -> list[Span]:
     find, find_back, spans = text.find, text.rfind, []
+    if len(text) > 16 * _SAMPLE and len(clue) < 32:  # Worth compiling for: one call then finds clue and line end.
+        return [
+            (find_back("\n", 0, found.start()) + 1, found.end()) for found in re.finditer(re.escape(clue) + ".*", text)
+        ]
     at = find(clue)
     while at >= 0:
         if (end := find("\n", at)) < 0:

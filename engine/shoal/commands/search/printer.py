@@ -26,6 +26,7 @@ class Printer:
         self.matcher, self.charset, self.output = matcher, charset, matcher.process.stdout
         self.palette = Palette()
         self.numbers = self.offsets = self.columns = self.only_matching = self.line_per_match = self.tabbed = False
+        self.match_mark, self.context_mark = ":", "-"
         self.name_end = ""  # what follows a file's name, if not the usual mark
         self.gap: str | None = None  # the line between groups of context
         self.context_of_matches = False  # whether `only_matching` still shows context
@@ -41,16 +42,22 @@ class Printer:
         decorated = (
             self.columns or self.line_per_match or self.tabbed or self.replacer or self.finish or self.gap is not None
         )
-        if decorated or batch.selected or self.palette.match != "%s" or (self.only_matching and batch.numbers):
+        if (
+            decorated
+            or batch.selected
+            or self.palette.match != "%s"
+            or (self.only_matching and (batch.numbers or max(map(len, batch.lines)) > 1 << 18))
+        ):
             write_pieces(self.output, map(self.charset.encode, self._rows(name, batch)))
             return
         if self.only_matching and not (batch := Batch(self.matcher.pieces(batch.lines))).lines:
             return
-        prefix = "" if name is None else name + (self.name_end or ":")
+        mark = self.match_mark
+        prefix = "" if name is None else name + (self.name_end or mark)
         self.matcher.process.afford(len(prefix) * len(batch.lines))
         if self.numbers:
             text = "".join(
-                [f"{prefix}{number}:{line}{end}" for number, line in zip(batch.numbers, batch.lines, strict=True)]
+                [f"{prefix}{number}{mark}{line}{end}" for number, line in zip(batch.numbers, batch.lines, strict=True)]
             )
         else:
             text = prefix + (end + prefix).join(batch.lines) + end
@@ -75,7 +82,7 @@ class Printer:
                 numbers = [number] * self.numbers + [before + 1] * (self.columns and selected)
                 numbers += [offset + before * self.only_matching] * self.offsets
                 yield (
-                    self.prefix(name, ":" if selected else "-", *numbers)
+                    self.prefix(name, self.match_mark if selected else self.context_mark, *numbers)
                     + (self.finish(text) if self.finish else text)
                     + end
                 )

@@ -1,7 +1,7 @@
 """rg: search a tree, passing over what is hidden, ignored or binary."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from time import monotonic
 from typing import Any
 
@@ -15,104 +15,20 @@ from shoal.commands.kit import (
     decode,
     encode,
     open_source,
-    reason,
     say,
-    sized,
-    tell,
-    walk,
     write_pieces,
 )
 from shoal.commands.kit.locale import UTF8
 from shoal.commands.patterns import Pattern, Replacer, compile_pattern
-from shoal.commands.search.ignores import Ignores, last_match, parse_rule
 from shoal.commands.search.matchers import Matcher, SpanningMatcher
 from shoal.commands.search.printer import Palette, Printer
-from shoal.commands.search.rg_options import TYPES, RgOptions
+from shoal.commands.search.rg_files import FileFinder, file_types
+from shoal.commands.search.rg_options import RgOptions
 from shoal.commands.search.scanner import Batch, Scanner, blocks_of, matcher_for
 from shoal.kernel import Process
 from shoal.kernel.pipes import PipeEnd
 
 _COLOURS = Palette(*(f"\x1b[0m{codes}%s\x1b[0m" for codes in ("\x1b[1m\x1b[31m", "\x1b[35m", "\x1b[32m")))
-_TIMES = {"modified": "mtime_ns", "accessed": "atime_ns", "created": "ctime_ns"}
-
-
-def _types(options: RgOptions) -> dict[str, list[str]]:
-    types = {name: globs.split() for name, globs in TYPES.items()}
-    for added in options.added_types:
-        name, _, glob = added.partition(":")
-        types.setdefault(name, []).append(glob)
-    return types
-
-
-class _Files:
-    def __init__(self, process: Process, options: RgOptions) -> None:
-        self.process, self.options, self.failed = process, options, False
-        self.globs = [parse_rule(process, *glob) for glob in options.globs]
-        self.only_globbed = not all(rule.negated for rule in self.globs)
-        types, self.types = _types(options), []
-        for mark, names in (("", options.types), ("!", options.types_not)):
-            for name in names:
-                if name not in types and name != "all":
-                    raise Failure(f"unrecognized file type: {name}")
-                self.types += [
-                    parse_rule(process, mark + glob) for each in types if name in (each, "all") for glob in types[each]
-                ]
-        names = (".git/info/exclude", ".gitignore") * (not options.no_ignore_vcs) + (".ignore", ".rgignore") * (
-            not options.no_ignore_dot
-        )
-        self.ignores = Ignores(
-            process, names * (not options.no_ignore and not options.unrestricted), not options.no_require_git
-        )
-        self.extra_rules = self.ignores.read(options.ignore_files)
-
-    def complain(self, path: str, error: OSError) -> None:
-        self.failed = True
-        if not self.options.no_messages:
-            tell(self.process, f"rg: {path}: {reason(error)} (os error {error.errno})\n")
-
-    def _skipped(self, entry: Entry) -> bool:
-        options, is_dir, path = self.options, entry.inode.is_dir, entry.path.removeprefix("./")
-        if self.globs:
-            if rule := last_match(self.globs, path, is_dir):
-                return rule.negated
-            if self.only_globbed and not is_dir:
-                return True
-        verdict = self.ignores.verdict(entry.path, is_dir, entry.depth)
-        if verdict is None and self.extra_rules and (rule := last_match(self.extra_rules, path, is_dir)):
-            verdict = not rule.negated
-        if self.types and not is_dir and not verdict:
-            rule = last_match(self.types, entry.name, False)
-            verdict = rule.negated if rule else bool(options.types) or verdict
-        return entry.name[0] == "." and not (options.hidden or options.unrestricted > 1) if verdict is None else verdict
-
-    def _under(self, top: str) -> Iterator[Entry]:
-        options = self.options
-        for entry in walk(
-            self.process, top or None, self.complain, follow="always" if options.follow_symlinks else "top"
-        ):
-            if entry.depth and self._skipped(entry):
-                entry.pruned = True
-            elif entry.inode.is_dir:
-                if not entry.depth:
-                    self.ignores.begin(top, not options.no_ignore_parent)
-                entry.pruned = entry.depth >= options.max_depth
-                self.ignores.enter(entry.path, entry.depth)
-            elif not entry.depth or entry.inode.is_file:
-                if (
-                    options.max_filesize is None
-                    or not entry.depth
-                    or sized(self.process, entry.inode).size <= options.max_filesize
-                ):
-                    yield entry
-
-    def all(self, tops: list[str]) -> Iterable[Entry | str]:
-        options = self.options
-        if options.sort not in _TIMES and not options.reverse:
-            return (file for top in tops for file in (["-"] if top == "-" else self._under(top)))
-        entries = [entry for top in tops for entry in self._under(top)]
-        if options.sort in _TIMES:
-            entries.sort(key=lambda entry: getattr(entry.inode, _TIMES[options.sort]))
-        return entries[:: -1 if options.reverse else 1]
 
 
 def _replacement_parts(pattern: Pattern, text: str) -> list[str | int]:
@@ -136,9 +52,24 @@ def _text_or_bytes(text: str) -> dict[str, str]:
     return {"text": text} if data.decode("utf-8", "replace") == text else {"bytes": b64encode(data).decode()}
 
 
+def _transcoded(process: Process, first: bytes, rest: Iterator[bytes], codec: str) -> bytes:
+    whole = bytearray(first)
+    for block in rest:
+        process.afford(8 * (len(whole) + len(block)))
+        whole += block
+    return whole.decode(codec, "replace").encode()
+
+
 class _Search:
     def __init__(self, process: Process, sources: list[str], options: RgOptions) -> None:
         self.process, self.options, self.started = process, options, monotonic()
+        self.codec = ""
+        if options.encoding not in ("auto", "none"):
+            from shoal.commands.text.encodings import codec_named
+
+            self.codec = codec_named(options.encoding)
+            if not self.codec:
+                raise Failure(f"grep config error: unknown encoding: {options.encoding}")
         self.matcher = matcher = self._matcher(sources)
         self.scanner, self.printer = scanner, printer = Scanner(matcher, UTF8), Printer(matcher, UTF8)
         self.totals = dict.fromkeys(
@@ -176,6 +107,7 @@ class _Search:
             printer.numbers or options.multiline,
             options.byte_offset or options.report == "json",
         )
+        printer.match_mark, printer.context_mark = options.match_mark, options.context_mark
         printer.finish = self._finish if options.trim or options.max_columns else None
         if options.replacement is not None:
             printer.replacer = Replacer(
@@ -189,10 +121,16 @@ class _Search:
             sources if options.fixed_strings else (re.sub(r"\\[pP]\{.*?\}|\\.|\(\?P", "", source) for source in sources)
         )
         ignore_case = options.case == "ignore" or (options.case == "smart" and letters == letters.lower())
+        if options.crlf and not options.fixed_strings:
+            sources = [
+                re.sub(r"\\.|\[\^?\]?[^]]*\]|\$", lambda token: r"(?=\r?$)" if token[0] == "$" else token[0], source)
+                for source in sources
+            ]
         if not options.multiline:
             if not options.fixed_strings and any(re.search(r"(?<![\\^])\\n(?![^[]*\])", source) for source in sources):
                 raise Failure(
-                    "the literal '\"\\n\"' is not allowed in a regex\n\nConsider enabling multiline mode with the --multiline flag (or -U for short)."
+                    "the literal '\"\\n\"' is not allowed in a regex\n\n"
+                    "Consider enabling multiline mode with the --multiline flag (or -U for short)."
                 )
             return matcher_for(
                 self.process,
@@ -227,18 +165,14 @@ class _Search:
         if self.options.search_compressed and not isinstance(file, str):
             from shoal.commands.archives.codecs import Decompressed
 
-            blocks: Iterable[bytes] = Decompressed(Source(self.process, file.path)).blocks()
+            blocks = Decompressed(Source(self.process, file.path)).blocks()
         else:
-            blocks = blocks_of(self.process, file, b"\n")
+            blocks = iter(blocks_of(self.process, file, b"\n"))
         held = bytearray(first)
         for index, block in enumerate(blocks):
             self.totals["bytes_searched"] += len(block)
-            if not index and block[:2] in (b"\xff\xfe", b"\xfe\xff"):
-                block = (
-                    b"".join([block, *blocks] if isinstance(blocks, Iterator) else blocks)
-                    .decode("utf-16", "replace")
-                    .encode()
-                )
+            if not index and (codec := self.codec or "utf-16" * (block[:2] in (b"\xff\xfe", b"\xfe\xff"))):
+                block = _transcoded(self.process, block, blocks, codec)
             block = block if index else block.removeprefix(b"\xef\xbb\xbf")
             if self.options.multiline:
                 self.process.afford(4 * (len(held) + len(block)))
@@ -304,10 +238,8 @@ class _Search:
                 if skips_binary:
                     scanner.count *= index > 0
                 else:
-                    say(
-                        self.process,
-                        f'{f"{name}: " * named}binary file matches (found "\\0" byte around offset {scanner.first_nul})',
-                    )
+                    notice = f'binary file matches (found "\\0" byte around offset {scanner.first_nul})'
+                    say(self.process, f"{name}: " * named + notice)
                 break
             if self.counts_matches:
                 lines = ["\n".join(batch.lines)] if options.multiline else batch.lines
@@ -342,7 +274,8 @@ class _Search:
             elapsed = {"secs": int(seconds), "nanos": int(seconds % 1 * 1e9), "human": f"{seconds:.6f}s"}
             self.printer.output.write(self._event("summary", {"elapsed_total": elapsed, "stats": totals}))
         elif self.options.stats:
-            form = "\n{matches} matches\n{matched_lines} matched lines\n{searches_with_match} files contained matches\n{searches} files searched\n"
+            form = "\n{matches} matches\n{matched_lines} matched lines\n"
+            form += "{searches_with_match} files contained matches\n{searches} files searched\n"
             say(self.process, (form + "{bytes_searched} bytes searched\n").format(**totals) + f"{seconds:.6f} seconds")
 
 
@@ -359,15 +292,17 @@ def _piped_input(process: Process) -> bytes | None:
     "Search a tree for a pattern, skipping hidden, ignored and binary files.",
     "[OPTION]... PATTERN [PATH]...",
     trouble=2,
-    inert="-P,--pcre2 -j,--threads= --no-config --line-buffered --no-ignore-global --engine= --mmap --no-mmap",
+    inert="-P,--pcre2 -j,--threads= --no-config --line-buffered --no-ignore-global --engine= --mmap --no-mmap "
+    "--block-buffered --one-file-system --auto-hybrid-regex --no-ignore-messages",
 )
 def rg(process: Process, operands: Operands, options: RgOptions) -> int:
     if options.list_types:
         say(
-            process, "\n".join(f"{name}: {', '.join(sorted(globs))}" for name, globs in sorted(_types(options).items()))
+            process,
+            "\n".join(f"{name}: {', '.join(sorted(globs))}" for name, globs in sorted(file_types(options).items())),
         )
         return 0
-    files = _Files(process, options)
+    files = FileFinder(process, options)
     if options.list_files:
         paths = [
             encode(file.path + (options.name_end or "\n"))

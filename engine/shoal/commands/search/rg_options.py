@@ -87,6 +87,8 @@ class RgOptions(Options):
     multiline_dotall: Annotated[bool, Option("--multiline-dotall")] = False
     max_count: Annotated[int | None, Option("-m", "--max-count")] = None
     search_binary: Annotated[str, Option("-a", "--text", const="as text"), Option("--binary", const="report")] = ""
+    crlf: Annotated[bool, Option("--crlf", help="let $ match before a carriage return")] = False
+    encoding: Annotated[str, Option("-E", "--encoding")] = "auto"
     search_compressed: Annotated[bool, Option("-z", "--search-zip")] = False
     # What to print
     report: Annotated[
@@ -126,6 +128,8 @@ class RgOptions(Options):
     heading: Annotated[bool, Option("--heading"), Option("--no-heading", const=False), Option("-p", "--pretty")] = False
     column: Annotated[bool, Option("--column"), Option("--no-column", const=False), Option("--vimgrep")] = False
     line_per_match: Annotated[bool, Option("--vimgrep")] = False
+    match_mark: Annotated[str, Option("--field-match-separator")] = ":"
+    context_mark: Annotated[str, Option("--field-context-separator")] = "-"
     byte_offset: Annotated[bool, Option("-b", "--byte-offset")] = False
     name_end: Annotated[str, Option("-0", "--null", const="\0", help="put NUL after file names")] = ""
     max_columns: Annotated[int, Option("-M", "--max-columns")] = 0
@@ -143,6 +147,7 @@ class RgOptions(Options):
         ),
         Option("--iglob", parse=lambda glob: (glob, True), help="as --glob, ignoring case"),
     ] = ()
+    globs_ignore_case: Annotated[bool, Option("--glob-case-insensitive")] = False
     types: Annotated[Sequence[str], Option("-t", "--type")] = ()
     types_not: Annotated[Sequence[str], Option("-T", "--type-not")] = ()
     added_types: Annotated[Sequence[str], Option("--type-add", help="NAME:GLOB")] = ()

@@ -18,9 +18,11 @@ from shoal.commands.kit import (
     reason,
     warn,
 )
+from shoal.commands.kit.locale import BYTES
 from shoal.commands.kit.replacing import Replacement
 from shoal.commands.sed.compiler import compile_script
 from shoal.commands.sed.editor import Editor
+from shoal.commands.sed.parser import SplitsCharacters
 from shoal.kernel import Process
 
 
@@ -97,7 +99,11 @@ def sed(process: Process, operands: Operands, options: SedOptions) -> int:
         else ("", charset.from_argument(text))
         for name, text in options.scripts or [("", operands.pop(0))]
     )
-    script = compile_script(pieces, options.extended, options.quiet, options.separator, charset)
+    try:
+        script = compile_script(pieces, options.extended, options.quiet, options.separator, charset)
+    except SplitsCharacters:
+        charset, pieces = BYTES, tuple((name, BYTES.from_argument(text)) for name, text in pieces)
+        script = compile_script(pieces, options.extended, options.quiet, options.separator, charset)
     for each in script.commands if options.sandbox else ():
         if each.name in "erRwW" or (each.substitution and {"e", "w"} & set(each.substitution.flags)):
             raise Failure("e/r/w commands disabled in sandbox mode")

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from shoal.commands.kit import Charset, Failure
 from shoal.commands.kit.templates import compile_module, constant, expression, name, statements
-from shoal.commands.patterns import Pattern
+from shoal.commands.patterns import Pattern, is_small
 from shoal.commands.sed.parser import Address, Command, Parser
 
 MAX_SOURCE = 256 * 1024
@@ -29,7 +29,7 @@ def run(e):
                 break
             DRAIN
 """
-_GROWN = "\nif len({0}) > 65536: e.grown({0})"
+_GROWN = "\nif len({0}) > 1024: e.grown({0})"
 _MOVED = "\nif e.unended or e.hold_unended: e.moved(COMMAND.name)"
 _NEXT = "if e.is_last(line):\n SHOW\n break\n"
 _TEMPLATES = {
@@ -69,12 +69,19 @@ class Script(NamedTuple):
     code: CodeType
     commands: list[Command]
     patterns: list[Pattern]
+    only_substitutes: bool  # on every line, which is then printed
 
 
 def _flattened(commands: list[Command]) -> Iterator[Command]:
     for command in commands:
         yield command
         yield from _flattened(command.block)
+
+
+def _is_plain_substitution(command: Command) -> bool:
+    return bool(
+        command.substitution and not (command.first or command.negated or {*"pwe"} & {*command.substitution.flags})
+    )
 
 
 class Compiler:
@@ -100,7 +107,10 @@ class Compiler:
         if len(self.segments) > 1:
             body = [line for at, part in self.segments for line in statements("if at <= N: A", N=constant(at), A=part)]
         code = compile_module(statements(_RUN, SEGMENTS=body, **self.holes), "sed")
-        return Script(code, self.commands, self.patterns)
+        plain = (
+            bool(self.holes["SHOW"]) and not self.reuses_patterns and all(map(_is_plain_substitution, self.commands))
+        )
+        return Script(code, self.commands, self.patterns, plain)
 
     def _lay_out(self, commands: list[Command]) -> None:
         """Start a segment wherever a branch can land. A block with a label in it becomes a branch over its body."""
@@ -192,7 +202,7 @@ class Compiler:
     def _substitution(self, command: Command) -> str:
         assert command.substitution is not None
         pattern, flags = command.substitution.pattern, command.substitution.flags
-        after = ["replaced = True"]
+        after = ["replaced = True", "len(ps) > 1024 and e.grown(ps)"]
         after += ["ps = e.execute('', ps)"] * ("e" in flags) + ["e.put(ps)"] * ("p" in flags)
         after += ["e.put_in(TEXT, ps)"] * ("w" in flags)
         if self.reuses_patterns:
@@ -204,10 +214,10 @@ class Compiler:
 def compile_script(
     pieces: tuple[tuple[str, str], ...], extended: bool, quiet: bool, separator: str, charset: Charset
 ) -> Script:
-    size = sum(len(text) for _, text in pieces)
-    if size > MAX_SOURCE:
+    source = "".join(text for _, text in pieces)
+    if len(source) > MAX_SOURCE:
         raise Failure(f"script is longer than {MAX_SOURCE} characters")
-    return (_compile if size < 4096 else _compile.__wrapped__)(pieces, extended, quiet, separator, charset)
+    return (_compile if is_small(source) else _compile.__wrapped__)(pieces, extended, quiet, separator, charset)
 
 
 @lru_cache(maxsize=128)

@@ -114,7 +114,9 @@ class Editor:
         for number, command in enumerate(script.commands):
             self.names[f"c{number}"] = command
             if command.substitution and command.substitution.pattern:
-                self.names[f"f{number}"] = replacer_for(command.substitution.pattern, command.substitution).__call__
+                replacer = replacer_for(command.substitution.pattern, command.substitution)
+                self.replacers[command, command.substitution.pattern] = replacer
+                self.names[f"f{number}"] = replacer.__call__
             if command.name in "wWs" and command.text and command.text not in self.files:
                 self.files[command.text] = self._create(command.text)
         exec(script.code, self.names)
@@ -183,7 +185,19 @@ class Editor:
 
     def batches(self) -> Iterator[Iterator[str]]:
         while length_hint(self.pending) or self._load():
-            yield self.pending
+            if not (self.script.only_substitutes and not self.unended and self._substitute_at_once()):
+                yield self.pending
+
+    def _substitute_at_once(self) -> bool:
+        """Run a script of plain substitutions on all the lines at hand, with no step of Python for each."""
+        original = lines = list(self.pending)
+        for replacer in self.replacers.values():
+            if (changed := replacer.in_each(self.process, lines)) is None:
+                self.pending = iter(original)
+                return False
+            lines = changed
+        self.output.lines += lines
+        return True
 
     def is_last(self, line: int) -> bool:
         return line == self.loaded and not self._look_ahead()
@@ -207,7 +221,9 @@ class Editor:
 
     def grown(self, text: str) -> None:
         self.process.tick()
-        self.process.afford(4 * len(text) + sum(map(len, self.output.lines)))
+        self.process.afford(4 * len(text))
+        if self.output.lines:  # They may be long too, so they are not left to pile up.
+            self.output.flush()
 
     def moved(self, command: str) -> None:
         """The lack of a final newline goes with the text, between the pattern and hold spaces."""
@@ -217,6 +233,8 @@ class Editor:
 
     def write(self, text: str) -> None:
         self.output.write(text)
+        if len(text) > 1024:
+            self.output.flush()
 
     def end_line(self) -> None:
         if self.output.owes_newline:

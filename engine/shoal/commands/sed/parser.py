@@ -15,6 +15,10 @@ _BETWEEN_COMMANDS = " \t\r\n;"
 _DIGITS = "0123456789"
 
 
+class SplitsCharacters(Exception):
+    """A pattern names a byte that is only part of a character, so the script has to run on bytes."""
+
+
 class Address(NamedTuple):
     """`kind` is line, step (first~step), last, match, or only at the end of a range, plus (+N) or multiple (~N)."""
 
@@ -189,9 +193,12 @@ class Parser:
 
         if not source:
             return None
+        source = self._joined(re.sub(_ESCAPE, convert, source)) if "\\" in source else source
+        if not source.isascii() and any("\udc80" <= char <= "\udcff" for char in source):
+            raise SplitsCharacters
         try:
             return compile_pattern(
-                self._joined(re.sub(_ESCAPE, convert, source)) if "\\" in source else source,
+                source,
                 "extended" if self.extended else "basic",
                 ignore_case="I" in flags.upper(),
                 mode="multiline" if "M" in flags.upper() and self.separator == "\n" else "text",

@@ -1,4 +1,4 @@
-"""ps: list the session's processes."""
+"""The session's processes: ps, pgrep and pkill."""
 
 from collections.abc import Sequence
 from time import monotonic, time_ns
@@ -6,6 +6,7 @@ from typing import Annotated
 
 from shoal.commands.kit import Failure, Operands, Option, Options, UsageError, base_name, command, say
 from shoal.commands.kit.clock import strftime, zone_of
+from shoal.commands.posix.signals import signal_number
 from shoal.kernel import Process
 
 # Each column's heading and width. A negative width aligns it to the left.
@@ -121,3 +122,66 @@ def ps(process: Process, operands: Operands, options: PsOptions) -> int:
         )
         say(process, " ".join(aligned).rstrip())
     return int(not rows)
+
+
+class MatchOptions(Options):
+    full: Annotated[bool, Option("-f", "--full", help="match the whole command line")] = False
+    exact: Annotated[bool, Option("-x", "--exact")] = False
+    ignore_case: Annotated[bool, Option("-i", "--ignore-case")] = False
+    parents: Annotated[Sequence[str], Option("-P", "--parent")] = ()
+    count: Annotated[bool, Option("-c", "--count")] = False
+
+
+class PgrepOptions(MatchOptions):
+    detail: Annotated[str, Option("-l", "--list-name", const="comm"), Option("-a", "--list-full", const="args")] = ""
+
+
+class PkillOptions(MatchOptions):
+    signal: Annotated[str, Option("--signal", help="also -NAME or -NUMBER, as the first argument")] = "TERM"
+
+
+def _matching(process: Process, operands: list[str], options: MatchOptions) -> list[Process]:
+    from shoal.commands.patterns import compile_pattern
+
+    if len(operands) > 1 or not (operands or options.parents):
+        raise UsageError("only one pattern can be provided" if operands else "no matching criteria specified")
+    pattern = compile_pattern(
+        "".join(operands), ignore_case=options.ignore_case, extent="line" * options.exact, longest=False
+    )
+    found = []
+    for other in process.kernel.processes():
+        facts = _facts(process, other)
+        if other is not process and pattern.search(process, str(facts["args" if options.full else "comm"])):
+            found += [other] * (not options.parents or str(facts["ppid"]) in _items(options.parents))
+    if options.count:
+        say(process, str(len(found)))
+    return sorted(found, key=lambda other: other.pid)
+
+
+@command("pgrep", "List the processes whose names match a pattern.", "[OPTION]... PATTERN", trouble=2)
+def pgrep(process: Process, operands: Operands, options: PgrepOptions) -> int:
+    found = _matching(process, operands, options)
+    for other in () if options.count else found:
+        say(process, f"{other.pid} {_facts(process, other)[options.detail]}" if options.detail else str(other.pid))
+    return int(not found)
+
+
+def _leading_signal(words: list[str]) -> list[str]:
+    named = words and words[0][:1] == "-" and signal_number(words[0][1:]) is not None
+    return ["--signal", words[0][1:], *words[1:]] if named else words
+
+
+@command(
+    "pkill",
+    "Signal the processes whose names match a pattern.",
+    "[OPTION]... PATTERN",
+    trouble=2,
+    rewrite=_leading_signal,
+)
+def pkill(process: Process, operands: Operands, options: PkillOptions) -> int:
+    if (signal := signal_number(options.signal)) is None:
+        raise Failure(f'Unknown signal "{options.signal}".')
+    found = _matching(process, operands, options)
+    for other in found:
+        other.kill(signal)
+    return int(not found)

@@ -1,5 +1,7 @@
-"""Commands about how long things run: sleep, timeout and nohup."""
+"""Commands about how long things run: sleep and timeout, and the wrappers nohup, nice and stdbuf."""
 
+import math
+from time import monotonic
 from typing import Annotated
 
 from shoal.commands.kit import Operands, Option, UsageError, check_operands, command, curly, duration, warn
@@ -13,6 +15,16 @@ def _signal(text: str) -> int:
     if (number := signal_number(text)) is None:
         raise UsageError(f"{curly(text)}: invalid signal")
     return number
+
+
+def _wait(process: Process, child: Process, seconds: float) -> int | None:
+    """As `process.wait`, but by the script's own clock, which stands still while a guest is compiled."""
+    call = process.call
+    end = monotonic() + seconds - (call.deadline - call.timeout) if seconds else math.inf
+    while (left := end + call.deadline - call.timeout - monotonic()) > 0 or call._clock_stoppers:
+        if (status := process.wait(child, max(left, 0.01 * bool(call._clock_stoppers)))) is not None:
+            return status
+    return child.status
 
 
 @command("sleep", "Pause for a time, in seconds or with a suffix of m, h or d.", "NUMBER[SUFFIX]...")
@@ -41,7 +53,7 @@ def timeout(
     except OSError as error:
         raise cannot_run(f"failed to run command {curly(operands[1])}", error) from None
     try:
-        if (status := process.wait(child, seconds or None)) is not None:
+        if (status := _wait(process, child, seconds)) is not None:
             return status
         for sent, patience in ((signal, kill_after or None), (SIGKILL, None)):
             if verbose:
@@ -58,8 +70,36 @@ def timeout(
 
 @command("nohup", "Run a command that ignores hangups.", "COMMAND [ARG]...", trouble=125, permute=False)
 def nohup(process: Process, operands: Operands) -> int:
-    check_operands(operands, 1)
     process.set_signal(SIGHUP, "ignore")
+    return _run(process, operands)
+
+
+@command(
+    "nice",
+    "Run a command. A sandbox has no priorities.",
+    "[OPTION] COMMAND [ARG]...",
+    trouble=125,
+    permute=False,
+    inert="-n,-NUM,--adjustment=",
+)
+def nice(process: Process, operands: Operands) -> int:
+    return _run(process, operands)
+
+
+@command(
+    "stdbuf",
+    "Run a command. Buffering cannot be changed; grep, sed, awk, cut and tr never hold output back.",
+    "OPTION... COMMAND [ARG]...",
+    trouble=125,
+    permute=False,
+    inert="-i,--input= -o,--output= -e,--error=",
+)
+def stdbuf(process: Process, operands: Operands) -> int:
+    return _run(process, operands)
+
+
+def _run(process: Process, operands: list[str]) -> int:
+    check_operands(operands, 1)
     try:
         return process.run(operands)
     except OSError as error:

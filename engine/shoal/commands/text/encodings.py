@@ -21,15 +21,13 @@ from shoal.commands.kit import (
 from shoal.commands.kit.replacing import Replacement
 from shoal.kernel import Process
 
-_CHARSETS = (
-    (
-        "ascii utf-8 utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be utf-7 koi8-r koi8-u mac-roman cp437 cp737 cp775 "
-        "cp850 cp852 cp855 cp857 cp860 cp862 cp866 cp874 cp932 cp949 cp950 cp037 cp500 shift_jis euc_jp iso2022_jp euc_kr "
-        "gb2312 gbk gb18030 big5 tis-620"
-    ).split()
-    + [f"cp{number}" for number in range(1250, 1259)]
-    + [f"iso8859-{number}" for number in (*range(1, 12), *range(13, 17))]
-)
+_CHARSETS = [
+    *"ascii utf-8 utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be utf-7 koi8-r koi8-u mac-roman".split(),
+    *"shift_jis euc_jp iso2022_jp euc_kr gb2312 gbk gb18030 big5 tis-620 cp037".split(),
+    *(f"cp{page}" for page in (437, 500, 737, 775, 850, 852, 855, 857, 860, 862, 866, 874, 932, 949, 950)),
+    *(f"cp{page}" for page in range(1250, 1259)),
+    *(f"iso8859-{part}" for part in (*range(1, 12), *range(13, 17))),
+]
 _ALIASES = {"ucs-2": "utf-16-le", "ucs-2le": "utf-16-le", "ucs-2be": "utf-16-be", "ucs-4": "utf-32-be", "": "utf-8"}
 _LOOKALIKES = dict(
     zip(
@@ -42,7 +40,7 @@ ss ae AE oe OE o O d D l L d D th TH -> <- <= >= != c""".split(),
 _BOM = codecs.BOM_UTF8
 
 
-def _codec(name: str) -> str:
+def codec_named(name: str) -> str:
     """Only real character sets: Python's registry also holds codecs that decompress or unescape."""
     from encodings import normalize_encoding
     from encodings.aliases import aliases
@@ -105,7 +103,7 @@ def iconv(
     if list_charsets:
         say(process, "\n".join(name.upper() + "//" for name in sorted(_CHARSETS)))
         return 0
-    decoding, encoding = _codec(origin.partition("//")[0]), _codec(target.partition("//")[0])
+    decoding, encoding = codec_named(origin.partition("//")[0]), codec_named(target.partition("//")[0])
     if not decoding or not encoding:
         raise Failure(f"conversion {f'to `{target}' if decoding else f'from `{origin}'}' is not supported")
     inputs, suffixes = Inputs(process, files, "cannot open input file `{2}'"), target.upper().partition("//")[2]
@@ -162,10 +160,8 @@ def _convert_file(process: Process, name: str, output: str, dos: bool, options: 
     if options.info:
         both = data.count(b"\r\n")
         counts = "".join(f"{count:8}" for count in (both, data.count(b"\n") - both, data.count(b"\r") - both))
-        say(
-            process,
-            f"{counts}  {'UTF-8' if data.startswith(_BOM) else 'no_bom':8}  {'binary' if _is_binary(data) else 'text':6}  {name}",
-        )
+        mark, kind = "UTF-8" if data.startswith(_BOM) else "no_bom", "binary" if _is_binary(data) else "text"
+        say(process, f"{counts}  {mark:8}  {kind:6}  {name}")
         return ""
     if _is_binary(data) and not options.force:
         return f"Skipping binary file {name}"

@@ -8,7 +8,8 @@ from typing import Annotated, NamedTuple
 from shoal.commands.kit import Failure, Inputs, Operands, Option, command, curly, regrouped, size, write_pieces
 from shoal.kernel import Process
 
-_NAMES = "nul soh stx etx eot enq ack bel bs ht nl vt ff cr so si dle dc1 dc2 dc3 dc4 nak syn etb can em sub esc fs gs rs us sp".split()
+_NAMES = "nul soh stx etx eot enq ack bel bs ht nl vt ff cr so si".split()
+_NAMES += "dle dc1 dc2 dc3 dc4 nak syn etb can em sub esc fs gs rs us sp".split()
 _ESCAPES = dict(zip(b"\0\a\b\f\n\r\t\v", "0abfnrtv", strict=True))
 _SIZES = {"C": 1, "S": 2, "I": 4, "L": 8, "F": 4, "D": 8}
 _WIDTHS = {"o": (3, 6, 11, 22), "x": (2, 4, 8, 16), "u": (3, 5, 10, 20), "d": (4, 6, 11, 20)}

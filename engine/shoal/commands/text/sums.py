@@ -45,6 +45,8 @@ class BlakeOptions(SumOptions):
 
 
 class ShasumOptions(SumOptions):
+    quiet: Annotated[bool, Option("-q", "--quiet")] = False
+    status_only: Annotated[bool, Option("-s", "--status")] = False
     algorithm: Annotated[str, Option("-a", "--algorithm", choices=("1", "224", "256", "384", "512"))] = ""
 
 
