@@ -48,6 +48,7 @@ class Entry:
         "coprocess",
         "function",
         "keyword",
+        "last_line",
         "leaf",
         "line",
         "name",
@@ -61,7 +62,7 @@ class Entry:
     def __init__(self) -> None:
         self.keyword = ""  # What opens a compound command: "for", "select", "for ((", "until"...
         self.name = ""
-        self.line = 0
+        self.line = self.last_line = 0
         self.assignments: list[Assignment] = []
         self.words: list[Word] | None = None
         self.redirects: list[Redirect] = []
@@ -250,8 +251,7 @@ class Lexer:
         else:
             self._source.effort.depth -= 1
             self._finished, self._stages, self._alternatives = entry, stages, alternatives
-            if keyword == ")":
-                entry.line = self._source.line_at(position)
+            entry.last_line = self._source.line_at(position)
         return end
 
     def _peek(self, position: int) -> tuple[str, int]:

@@ -40,7 +40,7 @@ def _command(shape: CommandShape, entry: Entry, entries: Iterator[Entry]) -> Com
     else:
         command = entry.leaf or _compound(shape.kind, entry, [lower(inner, entries) for inner in shape.lists])
         if redirects:
-            command = nodes.Redirected(command, redirects, entry.line)
+            command = nodes.Redirected(command, redirects, entry.last_line or entry.line)
     if entry.function is not None:
         command = nodes.FunctionDefinition(entry.function[0], command, entry.function[1])
     return nodes.Coprocess(entry.coprocess, command) if entry.coprocess else command
@@ -48,7 +48,7 @@ def _command(shape: CommandShape, entry: Entry, entries: Iterator[Entry]) -> Com
 
 def _compound(kind: str, entry: Entry, lists: list[Command]) -> Command:
     if kind == "subshell":
-        return nodes.Subshell(lists[0], entry.line)
+        return nodes.Subshell(lists[0], entry.last_line)
     if kind == "compound_statement":
         return nodes.Group(lists[0])
     if kind == "while_statement":

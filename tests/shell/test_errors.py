@@ -38,6 +38,10 @@ def test_expansions(shell, script, output):
         "exec 2>&1; cd nothing; [ x -eq 1 ]; [ a; printf %d x; shift x; local x; return; declare 1; unset -z",
         "bash: line 1: cd: nothing: No such file or directory\nbash: line 1: [: x: integer expression expected\nbash: line 1: [: missing `]'\nbash: line 1: printf: x: invalid number\n0bash: line 1: shift: x: numeric argument required\nbash: line 1: local: can only be used in a function\nbash: line 1: return: can only `return' from a function or sourced script\nbash: line 1: declare: `1': not a valid identifier\nbash: line 1: unset: -z: invalid option\nunset: usage: unset [-f] [-v] [-n] [name ...]\n",
     ),
+    (
+        "exec 2>&1; echo $((1+))\necho goes on\na[1+]=x\necho no",
+        'bash: line 1: 1+: syntax error: operand expected (error token is "+")\ngoes on\nbash: line 3: 1+: syntax error: operand expected (error token is "+")\n',
+    ),
     safe=True,
 )
 def test_builtins(shell, script, output):

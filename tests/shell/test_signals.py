@@ -27,6 +27,7 @@ def test_signals_and_jobs(shell, script, output):
     "job",
     [
         "sleep 60 >log 2>&1",
+        "trap '' HUP; sleep 60 &>log",
         "{ sleep 60; } &>log",
         "f() { sleep 60; :; }; f &>log",
         "(sleep 60 &>log)",

@@ -1,4 +1,4 @@
-"""Non-interactive bash 5.2. A script is compiled once into closures, each of which takes the `Shell` that it runs in."""
+"""Non-interactive bash 5.2. A script is compiled once into closures, which take the `Shell` that they run in."""
 
 from shoal.shell.loader import Loader
 from shoal.shell.state import ShellState

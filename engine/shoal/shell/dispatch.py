@@ -106,7 +106,7 @@ def run_program(shell: Shell, argv: list[str], search_path: str | None = None) -
     # The kernel knows its own programs without a look at their files.
     known = path.startswith("/usr/bin/") and path[9:] == name and env.get("PATH") == PATH
     try:
-        if shell.final is shell.current and not shell.traps and not shell.running_traps:
+        if shell.is_last(shell.current):
             return process.exec(argv, env, path=None if known else path)
         if path is not name and search_path is None and "hashall" in shell.options:
             hits = shell.hashed[name][1] if name in shell.hashed else 0

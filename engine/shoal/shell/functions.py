@@ -20,7 +20,7 @@ _PREFIX, _SUFFIX = "BASH_FUNC_", "%%"
 
 
 class Function:
-    """Never changed. `source` is the file that defined it, and `attributes` are among `declare`'s letters r, t and x."""
+    """Never changed. `source` is the file that defined it, and `attributes` are `declare`'s letters r, t and x."""
 
     __slots__ = ("attributes", "body", "cost", "definition", "source")
 

@@ -227,12 +227,16 @@ class Shell:
         """Whether the current command is a pipeline stage or job by itself, which bash begins in the parent."""
         return self.current is self.final is self.exempt and type(self.current) is SimpleCommand
 
+    def is_last(self, node: object) -> bool:
+        """Whether this subshell has nothing to do after `node`, not even a trap."""
+        return node is self.final and not any(self.traps.values()) and not self.running_traps
+
     def ends_with(self, node: object) -> bool:
         """Whether this is a job or pipeline stage with nothing to do after `node`.
 
         It then holds on to no descriptor for later, so that a job whose output is redirected lets its call return.
         """
-        return node is self.final and not self.traps and (self.process.detached or node is self.exempt)
+        return self.is_last(node) and (self.process.detached or node is self.exempt)
 
     def failed(self, node: Located, trapped: bool = True) -> None:
         """A command has failed where nothing tests it. The ERR trap counts only if it was set when that began."""
@@ -372,6 +376,10 @@ class Shell:
         """Report an error that ends the shell, such as an unset variable under `set -u`."""
         self.complain(message)
         return self._fatal()
+
+    def discard_input(self) -> Jump:
+        """After a few errors bash throws away all its input, which with `-c` is the whole script."""
+        return Exit(1) if self.settings.invocation == "c" else Abort()
 
     def _fatal(self) -> Exit:
         from_string = (

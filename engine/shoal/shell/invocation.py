@@ -27,8 +27,9 @@ _USAGE = """Usage:\tbash [option] ... [script-file [argument] ...]
 \tbash [option] ... -c command [name [argument] ...]
 Options: -c -i -l -s -O shopt_option -o option -abefhkmnptuvxBCEHPT
 \t--help --login --noediting --noprofile --norc --posix --rcfile file --verbose --version"""
-# These are about start-up files and line editing, of which there are none.
-_WITHOUT_EFFECT = ("noprofile", "norc", "noediting")
+# There is no profile and no line editing to turn off.
+_WITHOUT_EFFECT = ("noprofile", "noediting")
+_INTERACTIVE = frozenset(["emacs", "expand_aliases", "histexpand", "history", "interactive"])
 
 
 class _Finished(Exception):
@@ -42,6 +43,7 @@ class _CommandLine:
     def __init__(self, process: Process) -> None:
         self.options = DEFAULTS
         self.modes = ""
+        self.rcfile = process.env.get("HOME", "") + "/.bashrc"
         self.words = list(process.argv[1:])
         self._process = process
         for name in f"{process.env.get('SHELLOPTS', '')}:{process.env.get('BASHOPTS', '')}".split(":"):
@@ -74,8 +76,9 @@ class _CommandLine:
             raise _Finished(0)
         if name in ("posix", "verbose", "login"):
             self.options = switched(self.options, "login_shell" if name == "login" else name, True)
-        elif name in ("rcfile", "init-file"):
-            self._argument(word)  # Only an interactive shell reads it.
+        elif name in ("rcfile", "init-file", "norc"):
+            named = "" if name == "norc" else self._argument(word)
+            self.rcfile = self.rcfile and named
         elif name not in _WITHOUT_EFFECT:
             if word.startswith("--"):
                 raise self._refuse(f"{word}: invalid option")
@@ -83,7 +86,7 @@ class _CommandLine:
         return True
 
     def _letter(self, sign: str, letter: str) -> None:
-        name = SET_LETTERS.get(letter) or {"l": "login_shell", "i": "expand_aliases"}.get(letter)
+        name = SET_LETTERS.get(letter) or ("login_shell" if letter == "l" else None)
         if letter in "oO":
             name = self._argument(sign + letter)
             if name not in (SET_OPTIONS if letter == "o" else SHOPT_NAMES):
@@ -110,11 +113,11 @@ def main(process: Process, loader: Loader) -> int:
         shell.arguments = words[2:]
         shell.settings = shell.settings._replace(name=words[1] if len(words) > 1 else process.argv[0])
         assign(shell, "BASH_EXECUTION_STRING", words[0])
-        return _run(shell, lambda shell: run_text(shell, words[0], 1, "-c", is_all=True))
+        return _run(shell, line, lambda shell: run_text(shell, words[0], 1, "-c", is_all=True))
     if "s" in line.modes or not words:
         shell.arguments = words
         shell.settings = shell.settings._replace(invocation="s")
-        return _run(shell, _run_stdin)
+        return _run(shell, line, _run_stdin)
     try:
         text = read_script(shell, words[0] if process.fs.exists(words[0]) else find_script(shell, words[0]))
     except OSError as error:
@@ -123,7 +126,7 @@ def main(process: Process, loader: Loader) -> int:
     shell.arguments = words[1:]
     shell.settings = shell.settings._replace(name=words[0], invocation="")
     shell.frame = Frame("main", words[0], 0, shell.arguments, False, None)
-    return _run(shell, lambda shell: run_text(shell, text))
+    return _run(shell, line, lambda shell: run_text(shell, text))
 
 
 def _start(process: Process, loader: Loader, line: _CommandLine) -> Shell:
@@ -148,10 +151,16 @@ def _start(process: Process, loader: Loader, line: _CommandLine) -> Shell:
     return shell
 
 
-def _run(shell: Shell, script: Action) -> int:
+def _run(shell: Shell, line: _CommandLine, script: Action) -> int:
     def life(shell: Shell) -> int:
         path = shell.process.env.get("BASH_ENV")
-        if path and "posix" not in shell.options and shell.process.fs.exists(path):
+        if "i" in line.modes:
+            path = line.rcfile
+            shell.set_options(shell.options | _INTERACTIVE)
+            history = shell.process.env.get("HOME", "") + "/.bash_history"
+            for name, value in (("PS1", r"\s-\v\$ "), ("PS2", "> "), ("HISTFILE", history)):
+                assign(shell, name, shell.process.env.get(name, value))
+        if path and "posix" not in shell.options and shell.process.fs.access(path, 4):
             run_file(shell, path, read_script(shell, path), None)
         return script(shell)
 

@@ -25,7 +25,7 @@ class Job(NamedTuple):
 
 
 class Jobs:
-    """`table` holds the jobs not yet waited for or reported; `children` holds all whose status `wait` can still give."""
+    """`table` holds the jobs not yet waited for or reported, and `children` all whose status `wait` can still give."""
 
     def __init__(self, owner: Process) -> None:
         self.owner = owner

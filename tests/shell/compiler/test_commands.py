@@ -115,6 +115,7 @@ def test_xtrace(shell, script, output):
     ),
     ("bash -n -c 'echo no'; bash -ec 'false; echo no'; echo $?; echo 'echo $1 $-' | bash -s a", "1\na hBs\n"),
     (r"""printf 'read x\nline\necho $x\n' | bash""", "line\n"),
+    ("echo 'echo rc' >rc; bash --rcfile rc -i -c 'echo $- ${PS1:+prompt}'", "rc\nhiBHc prompt\n"),
     safe=True,
 )
 def test_child_shells(shell, script, output):

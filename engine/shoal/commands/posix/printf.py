@@ -175,8 +175,7 @@ class Printer:
 
             seconds = self._take_integer(True) if self._next < len(self._arguments) else -1
             seconds = int(time()) if seconds in (-1, -2) else seconds
-            text = format_time(directive.time_format or "%X", seconds, self.variable("TZ") or "")
-            return text if len(text) < 128 else "", False  # The size of bash's buffer.
+            return format_time(directive.time_format or "%X", seconds, self.variable("TZ") or ""), False
         text = self._take() or ""
         self.process.afford(len(text) * (2 if conversion in "cs" else quoting.GROWTH))
         if conversion == "b":

@@ -23,7 +23,7 @@ def signal_number(spelling: str) -> int | None:
     number = parse_integer(spelling)
     if number is not None:
         return number if number in NAMES else None
-    return _NUMBERS.get(spelling.upper().removeprefix("SIG"))
+    return None if spelling.upper() == "SIGEXIT" else _NUMBERS.get(spelling.upper().removeprefix("SIG"))
 
 
 def signal_table() -> str:

@@ -126,7 +126,7 @@ class Evaluation:
         variable = reading.resolve(shell, node.name)[2]
         if variable is not None and (isinstance(variable.value, Associative) or variable.flags & ASSOCIATIVE):
             return Subscript(key)
-        return Subscript(key, key) if key in ("@", "*") else _Index(self._recurse(shell, key))
+        return Subscript(key, key) if key in ("@", "*") else _Index(Subscript(key).index(shell))
 
     def _read(self, name: str, subscript: Subscript | None) -> int:
         shell = self._shell

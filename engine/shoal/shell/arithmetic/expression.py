@@ -78,7 +78,7 @@ class Expression:
         return _fill(shell, self._template, values)
 
     def with_values(self, shell: Shell, values: Sequence[str]) -> int:
-        """A value stays in its slot if it is a number or in a subscript. Anything else is syntax, and goes in the text."""
+        """A number, or a value in a subscript, stays in its slot. Anything else is syntax, and goes in the text."""
         if values and any(self._spliced):
             pairs = list(zip(self._spliced, values, strict=True))
             if not self._parses(shell) or any(spliced and plain_number(value) is None for spliced, value in pairs):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from shoal.shell.control import Abort, BuiltinError, Exit, LoopJump, Return, UsageError
+from shoal.shell.control import BuiltinError, Exit, LoopJump, Return, UsageError
 
 if TYPE_CHECKING:
     from shoal.shell.interpreter import Shell
@@ -32,8 +32,7 @@ def numeric_argument(shell: Shell, argv: list[str], default: int) -> int | None:
         shell.complain(f"{argv[0]}: {operands[0]}: numeric argument required")
     elif len(operands) > 1:
         shell.complain(f"{argv[0]}: too many arguments")
-        # bash throws away all that it has been given to read, which with `-c` is the whole script.
-        raise Exit(1) if shell.settings.invocation == "c" else Abort()
+        raise shell.discard_input()
     return number
 
 

@@ -5,14 +5,19 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from shoal.commands.posix.globs import compile_glob
+from shoal.kernel.system import PATH
 from shoal.shell.builtins.arguments import parse_options
 from shoal.shell.control import BuiltinError
+from shoal.shell.dispatch import run_program
 from shoal.shell.variables.specials import MACHINE, VERSION
 
 if TYPE_CHECKING:
     from shoal.shell.interpreter import Shell
 
-_ACTIONS = "[-o option] [-A action] [-G globpat] [-W wordlist] [-F function] [-C command] [-X filterpat] [-P prefix] [-S suffix]"
+_ACTIONS = (
+    "[-o option] [-A action] [-G globpat] [-W wordlist] [-F function] [-C command] [-X filterpat] "
+    "[-P prefix] [-S suffix]"
+)
 _MAPFILE = "[-d delim] [-n count] [-O origin] [-s count] [-t] [-u fd] [-C callback] [-c quantum] [array]"
 _READ = "[-ers] [-a array] [-d delim] [-i text] [-n nchars] [-N nchars] [-p prompt] [-t timeout] [-u fd] [name ...]"
 # Each builtin's arguments, and what it does.
@@ -108,12 +113,14 @@ def help_(shell: Shell, argv: list[str]) -> int:
     options, patterns = parse_options(argv, "dms")
     if not patterns:
         shell.write(f"GNU bash, version {VERSION} ({MACHINE})\nThe builtins are below; `help name' describes one.\n\n")
-        shell.write("".join(f" {synopsis(name)}\n" for name in _TOPICS))
-        return 0
+        shell.write("".join(f" {synopsis(name)}\n" for name in _TOPICS) + "\n")
+        return run_program(shell, ["help"], PATH)
     names = []
     for pattern in patterns:
         glob = compile_glob(pattern + "*", process=shell.process)
         names += [pattern] if pattern in _TOPICS else [name for name in _TOPICS if glob.matches(name, shell.process)]
+    if not names and patterns[-1] in shell.process.kernel.programs:
+        return run_program(shell, ["help", *patterns], PATH)
     if not names:
         raise BuiltinError(f"no help topics match `{patterns[-1]}'.")
     for name in names:

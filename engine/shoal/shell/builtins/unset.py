@@ -41,12 +41,14 @@ def _unset_function(shell: Shell, name: str) -> None:
 
 
 def _reference(shell: Shell, operand: str) -> tuple[str, Subscript | None] | None:
-    """A key that is present is taken as it stands, so that `unset "a[$key]"` works whatever the key holds."""
+    """A key that is no valid subscript is taken as it stands, so that `unset a[$key]` works with a quote in it."""
+    if (reference := split_reference(shell, operand)) is not None:
+        return reference
     name, _, rest = operand.partition("[")
     variable = reading.resolve(shell, name)[2] if rest.endswith("]") else None
     if variable is not None and variable.flags & ASSOCIATIVE and rest[:-1] in getattr(variable.value, "items", ()):
         return name, Subscript(rest[:-1])
-    return split_reference(shell, operand)
+    return None
 
 
 def _unset_variable(shell: Shell, operand: str, options: dict[str, str]) -> bool:

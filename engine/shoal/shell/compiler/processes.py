@@ -54,12 +54,10 @@ def _subshell(node: nodes.Subshell) -> Action:
 
 
 def _negated(action: Action, command: nodes.Command | None) -> Action:
-    is_simple = isinstance(command, nodes.SimpleCommand)
-
     def run(shell: Shell) -> int:
-        # Unless `errexit` is on already, bash excuses the command itself but not the body of a function that it calls.
+        # Unless `errexit` is on already, bash excuses the command itself but not the commands inside it.
         tested, exempt = shell.tested, shell.exempt
-        shell.tested, shell.exempt = tested + (not is_simple or "errexit" in shell.options), command
+        shell.tested, shell.exempt = tested + (command is None or "errexit" in shell.options), command
         try:
             shell.status = status = 0 if action(shell) else 1
         finally:

@@ -130,7 +130,7 @@ class General:
             raise
         if not applied and name in builtins.SPECIAL and "posix" in shell.options:
             raise Exit(1)
-        if shell.ends_with(self._node) or (is_program and shell.final is self._node and not shell.traps):
+        if shell.ends_with(self._node) or (is_program and shell.is_last(self._node)):
             redirects.keep(undo)
         return applied
 

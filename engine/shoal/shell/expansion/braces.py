@@ -13,7 +13,8 @@ from shoal_grammar.nodes import Literal, Word
 if TYPE_CHECKING:
     from shoal.shell.interpreter import Shell
 
-_SEQUENCE = r"([-+]?[0-9]{1,19})\.\.([-+]?[0-9]{1,19})(?:\.\.([-+]?[0-9]{1,19}))?|([A-Za-z])\.\.([A-Za-z])(?:\.\.([-+]?[0-9]{1,19}))?"
+_NUMBER = r"([-+]?[0-9]{1,19})"
+_SEQUENCE = rf"{_NUMBER}\.\.{_NUMBER}(?:\.\.{_NUMBER})?|([A-Za-z])\.\.([A-Za-z])(?:\.\.{_NUMBER})?"
 _NEEDS_PARSING = r"""[$`'"\\*?\[(~]"""
 _MOST_REMEMBERED = 64
 _MAX_NESTING = 100

@@ -84,7 +84,8 @@ class Target:
 
 
 def _flags(shell: Shell) -> str:
-    return "".join(letter for letter, name in SET_LETTERS.items() if name in shell.options) + shell.settings.invocation
+    letters = [letter for letter, name in {**SET_LETTERS, "i": "interactive"}.items() if name in shell.options]
+    return "".join(sorted(letters, key=str.swapcase)) + shell.settings.invocation
 
 
 def _all_arguments(shell: Shell) -> list[str]:

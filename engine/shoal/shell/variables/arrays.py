@@ -98,7 +98,7 @@ Array = Indexed | Associative
 
 
 def hash_order(keys: Iterable[str], buckets: int, tick: Callable[[], None]) -> list[str]:
-    """Bucket by bucket, and newest first in each. The table grows fourfold when twice full, which reverses each chain."""
+    """Bucket by bucket, newest first in each. The table grows fourfold when twice full, which reverses each chain."""
     hashes: dict[str, int] = {}
     entries: list[str] = []
 

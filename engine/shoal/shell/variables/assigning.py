@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from shoal.shell.control import AssignmentAbort
+from shoal.shell.control import ArithmeticAbort, AssignmentAbort
 from shoal.shell.variables.arrays import ELEMENT_COST, Array, Associative, Indexed
 from shoal.shell.variables.reading import resolve, value_of
 from shoal.shell.variables.specials import COMPUTED, SPECIAL_NAMES, after_change
@@ -162,10 +162,13 @@ def _extend(shell: Shell, variable: Variable, value: str) -> None:
 
 def _converted(shell: Shell, flags: int, old: str | None, value: str) -> str:
     if flags & INTEGER:
-        from shoal.shell.arithmetic.expression import evaluate_text
+        from shoal.shell.arithmetic.expression import evaluate_nested
         from shoal_grammar.arithmetic import wrap
 
-        return str(wrap((evaluate_text(shell, old) if old else 0) + evaluate_text(shell, value)))
+        try:
+            return str(wrap((evaluate_nested(shell, old) if old else 0) + evaluate_nested(shell, value)))
+        except ArithmeticAbort:
+            raise shell.discard_input() from None
     if old:
         value = shell.join([old, value])
     if flags & (LOWER | UPPER | CAPITAL):
@@ -211,7 +214,7 @@ def _set_computed_element(shell: Shell, name: str, key: str | int, value: str) -
     if name == "BASH_ALIASES":
         shell.set_alias(str(key), value)
     elif name == "BASH_CMDS":
-        shell.variables.charge(len(value) + len(str(key)) + 200)
+        shell.process.reserve(len(value) + len(str(key)) + 200)
         shell.hashed = {**shell.hashed, str(key): (value, 0)}
     elif name == "DIRSTACK" and isinstance(key, int) and 0 < key <= len(stack) and len(value) < 4096:
         shell.settings = shell.settings._replace(directories=(*stack[: key - 1], value, *stack[key:]))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from shoal.shell.control import ArithmeticAbort
 from shoal.shell.variables.table import is_name
 from shoal_grammar import nodes, subscript_end
 
@@ -27,7 +28,10 @@ class Subscript:
     def index(self, shell: Shell) -> int:
         from shoal.shell.arithmetic.expression import evaluate_nested
 
-        return evaluate_nested(shell, self.key(shell))
+        try:
+            return evaluate_nested(shell, self.key(shell))
+        except ArithmeticAbort:
+            raise shell.discard_input() from None
 
 
 class WrittenSubscript(Subscript):
@@ -51,7 +55,10 @@ class WrittenSubscript(Subscript):
             # In arithmetic a single quote is no quote, but an error.
             keeps_quotes = "'" in self.text and self._word.constant() is not None
             self._expression = Expression(self.text) if keeps_quotes else Expression.of(self._word)
-        return self._expression.evaluate(shell)
+        try:
+            return self._expression.evaluate(shell)
+        except ArithmeticAbort:
+            raise shell.discard_input() from None
 
 
 class SpelledSubscript(Subscript):
