@@ -70,6 +70,14 @@ def test_equal_content_is_stored_once(runtime):
     assert len(runtime.session(files={f"f{n}": noise for n in range(20)}).snapshot().to_bytes()) < 210_000
 
 
+def test_what_fits_its_limits_opens_under_them(runtime):
+    limits = Limits(disk_bytes=100_000)
+    session = runtime.session(limits=limits)
+    assert session.exec("for i in {1..200}; do truncate -s $((i * 65536)) f; echo >> f; done").ok
+    loaded = Snapshot.from_bytes(session.snapshot().to_bytes(), limits=limits)
+    assert runtime.session(snapshot=loaded, limits=limits).fs.read_bytes("f") == session.fs.read_bytes("f")
+
+
 def test_every_truncation_and_alteration_is_noticed(data):
     for position in [*range(80), *range(80, len(data), 997)]:
         with pytest.raises(SnapshotError, match="truncated"):

@@ -190,6 +190,13 @@ def test_nothing_leads_out_of_a_mount(runtime, host):
     assert (result.stdout, result.limit) == ("", None)
 
 
+def test_hard_links_cannot_multiply_what_reaches_the_host(runtime, host):
+    session = runtime.session(mounts=[Mount(host)], limits=Limits(disk_bytes=10_000))
+    session.exec("seq 1000 > f; for i in {1..9}; do ln f $i; done")
+    with pytest.raises(ShoalError, match="disk_bytes"):
+        session.apply()
+
+
 def test_a_file_past_the_limit_cannot_be_read(runtime, host):
     result = runtime.session(mounts=[Mount(host)], limits=Limits(file_bytes=1)).exec("cat a")
     assert (result.exit_code, result.limit) == (1, "file_bytes")

@@ -81,6 +81,11 @@ def test_random_edits(runtime, tmp_path, seed):
     check(runtime, tmp_path, f"sed -i {' '.join(edits)} text; touch other")
 
 
+def test_a_patch_is_bounded(session):
+    session.exec("truncate -s 512M a; echo x > 0")
+    assert session.changes().patch().startswith("# added, but too large to show: /workspace/a\ndiff --git a/0 b/0\n")
+
+
 def test_what_is_listed(session):
     session.exec("mkdir -p old/sub; touch old/sub/f same")
     before = session.snapshot()

@@ -71,9 +71,11 @@ class Content:
         return assembled(self.base[:size], kept, size)
 
     def chunks(self) -> Iterator[tuple[int, bytes]]:
-        """Each chunk that is not a hole, with its index."""
+        """Each chunk that is not all zeros, with its index, and less the zeros at its end."""
         for index in sorted({*range(-(-len(self.base) // CHUNK)), *self.patches.keys()}):
-            yield index, self.read(index * CHUNK, CHUNK)
+            patch = self.patches.get(index)
+            if chunk := (self.base[index * CHUNK : (index + 1) * CHUNK] if patch is None else patch).rstrip(b"\0"):
+                yield index, chunk
 
     def equals(self, other: Content) -> bool:
         if self.size != other.size:

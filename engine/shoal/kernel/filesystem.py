@@ -31,12 +31,12 @@ class State(NamedTuple):
 
 
 class Pins:
-    """The bytes of mounted and lazy files that one family of forks has read, and so holds."""
+    """What a family of forks holds: the mounted and lazy bytes that it has read, and names that a mount lacked."""
 
-    __slots__ = ("size",)
+    __slots__ = ("names", "size")
 
     def __init__(self) -> None:
-        self.size = 0
+        self.size = self.names = 0
 
 
 class FileSystem:
@@ -130,10 +130,13 @@ class FileSystem:
     def _require_name(self, text: int) -> None:
         if self.names >= self.ceilings.files:
             raise _full("files", errno.ENOSPC)
-        # Names have their own allowance of the same size, so that `disk_bytes` of data always fits.
-        if self.names * ENTRY_BYTES > max(self.ceilings.disk_bytes, 1 << 24):
-            raise _full("disk_bytes", errno.ENOSPC)
+        self._require_room_for_names()
         self.require(0, text)
+
+    def _require_room_for_names(self) -> None:
+        # Names have their own allowance of the same size, so that `disk_bytes` of data always fits.
+        if (self.names + self.pins.names) * ENTRY_BYTES > max(self.ceilings.disk_bytes, 1 << 24):
+            raise _full("disk_bytes", errno.ENOSPC)
 
     def content(self, inode: Inode) -> Content:
         content = inode.content
@@ -189,12 +192,12 @@ class FileSystem:
         self._require_name(len(target))
         inode = Inode(Node(), mode, ((folder.node, name),), now := time_ns())
         inode.target = target
-        self.commit(_with_entry(folder, name, inode, now), inode, grown=len(target), named=1)
+        self.commit(self._with_entry(folder, name, inode, now), inode, grown=len(target), named=1)
         return inode
 
     def graft(self, folder: Inode, name: str, inode: Inode) -> None:
         """Show a tree from outside under this name, in place of whatever is there."""
-        self.commit(_with_entry(folder, name, inode, folder.mtime_ns), inode)
+        self.commit(self._with_entry(folder, name, inode, folder.mtime_ns), inode)
 
     def place(self, folder: Inode, name: str, version: Inode) -> None:
         """Put a version from another state under a vacant name. If its file is here already, this adds a link."""
@@ -207,7 +210,7 @@ class FileSystem:
         new = version.revised(version.ctime_ns)
         new.links = (*(old.links if old else ()), (folder.node, name))
         named = old is not None or new.node.original is None
-        self.commit(_with_entry(folder, name, new, folder.mtime_ns), new, grown=grown, named=named)
+        self.commit(self._with_entry(folder, name, new, folder.mtime_ns), new, grown=grown, named=named)
         self._orphans.pop(new.node, None)
 
     def link(self, inode: Inode, folder: Inode, name: str) -> None:
@@ -216,7 +219,7 @@ class FileSystem:
             raise error(errno.EMLINK)
         new = inode.revised(now := time_ns())
         new.links += ((folder.node, name),)
-        self.commit(_with_entry(folder, name, inode, now), new, named=1)
+        self.commit(self._with_entry(folder, name, inode, now), new, named=1)
 
     def unlink(self, folder: Inode, name: str, inode: Inode) -> None:
         now = time_ns()
@@ -224,6 +227,8 @@ class FileSystem:
         self.commit(_without_entry(folder, name, inode, now), remains, grown=-freed, named=-unnamed)
 
     def move(self, source: Inode, old_name: str, inode: Inode, folder: Inode, name: str, victim: Inode | None) -> None:
+        if folder.listing is not None:
+            self._require_room_for_names()
         now, freed, unnamed = time_ns(), 0, 0
         moved = inode.revised(now)
         moved.links = tuple((folder.node, name) if link == (source.node, old_name) else link for link in inode.links)
@@ -235,7 +240,15 @@ class FileSystem:
             remains, freed, unnamed = self._drop_link(victim, folder, name, now)
             folder = _without_entry(folder, name, victim, now)
             versions.append(remains)
-        self.commit(*versions, _with_entry(folder, name, inode, now), grown=-freed, named=-unnamed)
+        self.commit(*versions, self._with_entry(folder, name, inode, now), grown=-freed, named=-unnamed)
+
+    def _with_entry(self, folder: Inode, name: str, inode: Inode, now: int) -> Inode:
+        if folder.listing is not None:
+            self.pins.names += folder.listing.pin(name)
+        new = folder.revised(now)
+        new.entries, new.mtime_ns = folder.entries.insert(name, inode.node), now
+        new.subfolders += inode.mode & TYPE_MASK == S_IFDIR
+        return new
 
     def _drop_link(self, inode: Inode, folder: Inode, name: str, now: int) -> tuple[Inode, int, int]:
         """The version with one name fewer, the bytes that this frees, and whether the name had been counted."""
@@ -265,19 +278,9 @@ def _unlinked(inode: Inode) -> Inode:
     return orphan
 
 
-def _with_entry(folder: Inode, name: str, inode: Inode, now: int) -> Inode:
-    if folder.listing is not None:
-        folder.listing.pin(name)
-    new = folder.revised(now)
-    new.entries, new.mtime_ns = folder.entries.insert(name, inode.node), now
-    new.subfolders += inode.mode & TYPE_MASK == S_IFDIR
-    return new
-
-
 def _without_entry(folder: Inode, name: str, inode: Inode, now: int) -> Inode:
     new = folder.revised(now)
     if folder.listing is not None and folder.listing.get(name) is not None:
-        folder.listing.pin(name)
         new.entries = folder.entries.insert(name, WHITEOUT)
     else:
         new.entries = folder.entries.discard(name)

@@ -41,8 +41,8 @@ class Listing(Protocol):
 
     def all(self) -> Mapping[str, Node]: ...
 
-    def pin(self, name: str | None) -> None:
-        """Keep answering as now for this name, or for all, because a change relies on the answer."""
+    def pin(self, name: str | None) -> bool:
+        """Keep answering as now for this name, or for all, since a change relies on it. True if that takes memory."""
 
 
 NO_ENTRIES: HashTrieMap[str, Node] = HashTrieMap()

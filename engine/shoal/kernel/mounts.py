@@ -181,8 +181,10 @@ class _HostListing:
                     raise error(problem.errno or errno.EIO) from None
         return {name: node for name, node in dict(self._known).items() if node is not None}
 
-    def pin(self, name: str | None) -> None:
+    def pin(self, name: str | None) -> bool:
         if name is None:
             self._complete = True
-        else:
-            self._known.setdefault(name, None)
+        elif name not in self._known:
+            self._known[name] = None
+            return True
+        return False

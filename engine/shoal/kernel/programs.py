@@ -86,8 +86,8 @@ def _load(process: Process, path: str, argv: Sequence[str]) -> tuple[str, Progra
             if name not in programs:
                 raise error(errno.ENOEXEC, path)
             return name, programs[name], argv
-        if head.startswith(b"\0asm"):
-            return os.path.basename(path), _wasm(path), argv
+        if head.startswith(b"\0asm"):  # its name for the policy always has the suffix, so it cannot pose as `cat`
+            return os.path.basename(path).removesuffix(".wasm") + ".wasm", _wasm(path), argv
         line = head.partition(b"\n")[0]
         words = line[2:].decode("utf-8", "surrogateescape").replace("\t", " ").strip(" ").split(" ", 1)
         if line.startswith(b"#!") and words[0]:

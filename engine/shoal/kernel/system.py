@@ -65,8 +65,8 @@ class _TreeListing:
             self.get(name)
         return dict(self.nodes)
 
-    def pin(self, name: str | None) -> None:
-        """A tree never changes."""
+    def pin(self, name: str | None) -> bool:
+        return False  # a tree never changes
 
 
 def system_file(folder: Node, name: str, entry: Entry, node: Node | None = None) -> Inode:

@@ -293,7 +293,7 @@ def _speculate(request: Request) -> ToolResult:
     for each, record in zip(outcome.candidates, details["candidates"], strict=True):
         for key, result in (("result", each.result), ("check", each.check)):
             record[key] = result and {"exit_code": result.exit_code, "output": (result.stdout + result.stderr)[-1000:]}
-        if not each.passed and not each.cancelled and (last := record["check"] or record["result"]):
+        if not each.passed and not each.cancelled and (last := record["check"] or record["result"]) and last["output"]:
             lines.append(f"Candidate {each.index} ended with:\n{last['output']}")
     details["patch"] = _clipped(outcome.winner.changes.patch()) if outcome.winner else ""
     return ToolResult("\n\n".join([*lines, details["patch"]]), outcome.winner is None, details)

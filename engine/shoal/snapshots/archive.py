@@ -196,7 +196,6 @@ class _Decoder:
             inode.target = _text(record["target"])
         elif inode.is_file:
             inode.content = self._content(_number(record["size"], 0), record["chunks"])
-        # Equal chunks are shared once loaded, so holes that were written out as zeros cost nothing twice.
         self._used += inode.content.footprint + len(inode.target)
         self._within("disk_bytes", self._used // 2)
         linked = _number(record["links"], 0) > 1 and not inode.is_dir

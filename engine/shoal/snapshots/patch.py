@@ -15,6 +15,8 @@ from shoal.kernel.inodes import Inode
 from shoal.snapshots.differences import Difference
 
 _CONTEXT = 3
+# Sparse files and hard links cost a script nothing, and would cost whoever reads the patch their full size.
+_MOST_BYTES = 512 << 20
 # difflib can take time that grows with the square of the lines. Past this, a region is shown as replaced whole.
 _MATCHER_WORK = 20_000_000
 _ESCAPES = {7: "\\a", 8: "\\b", 9: "\\t", 10: "\\n", 11: "\\v", 12: "\\f", 13: "\\r", 34: '\\"', 92: "\\\\"}
@@ -29,8 +31,14 @@ def render(filesystem: FileSystem, found: Iterable[Difference], root: str) -> st
     prefix = root.rstrip("/") + "/"
     notes: list[str] = []
     body: list[str] = []
+    room = _MOST_BYTES
     for path, before, after in found:
         verb = "added" if before is None else "deleted" if after is None else "modified"
+        size = sum(inode.size for inode in (before, after) if inode is not None and inode.is_file)
+        if size > room:
+            notes.append(f"# {verb}, but too large to show: {_quoted(path)}\n")
+            continue
+        room -= size
         try:
             old, new = _blob(filesystem, before), _blob(filesystem, after)
         except OSError as problem:

@@ -89,8 +89,13 @@ def plan(
         host = mount_of(hosts, path)
         if host is not None and host.mode in modes and path != host.target:
             writes[path] = Write(host, tuple(path[len(host.target) + 1 :].split("/")), path, before, after)
+    room = filesystem.ceilings.disk_bytes
     for path, write in writes.items():
-        if reason := _refusal(filesystem, write, protected):
+        reason = _refusal(filesystem, write, protected)
+        if reason is None and write.after is not None and write.after.nlink > 1 and write.after.is_file:
+            room -= write.after.size
+            reason = "copies of hard links would take more than Limits.disk_bytes" if room < 0 else None
+        if reason:
             result.refusals[path] = reason
             continue
         try:

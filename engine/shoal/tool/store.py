@@ -113,8 +113,8 @@ class _Files:
         self.nodes = {name: node for name in list(self.nodes) if (node := self.get(name))}
         return self.nodes
 
-    def pin(self, name: str | None) -> None:
-        """Nothing in the sandbox can change this folder."""
+    def pin(self, name: str | None) -> bool:
+        return False  # nothing in the sandbox can change this folder
 
 
 class Window:
