@@ -8,6 +8,7 @@ from itertools import compress, count
 from typing import TYPE_CHECKING
 
 from shoal.commands.patterns import Pattern
+from shoal.commands.patterns.analysis import literal_of
 
 if TYPE_CHECKING:
     from shoal.kernel import Process
@@ -54,6 +55,8 @@ class BlockMatcher(Matcher):
         super().__init__(process, pattern)
         self.existence = existence  # the same pattern, free to find any match rather than the longest
         self.literal = existence.literal if "\n" not in (existence.literal or "") else None
+        words = [literal_of(branch) for branch in existence.tree.branches]
+        self.clue_is_proof = all(word and "\n" not in word and len(word) < 1000 for word in words)
 
     def _rare_clues(self, text: str) -> tuple[tuple[str, ...], str]:
         """The clues that the fewest lines have, if most lines have none, and the text in which to look for them."""
@@ -65,7 +68,7 @@ class BlockMatcher(Matcher):
         if not sets or len(text) <= _SAMPLE:
             return sets[0] if sets else (), text
         hits, clues = min((sum(text.count(clue, 0, _SAMPLE) for clue in each), each) for each in sets)
-        return clues if 3 * hits <= text.count("\n", 0, _SAMPLE) else (), text
+        return clues if (1.5 if self.clue_is_proof else 3) * hits <= text.count("\n", 0, _SAMPLE) else (), text
 
     def _verdicts(self, lines: list[str], ascii_only: bool) -> Sequence[object]:
         if (literal := self.literal) is not None:
@@ -89,10 +92,10 @@ class BlockMatcher(Matcher):
             kept = self._verdicts(lines, text.isascii())
             return list(compress(lines, kept)), list(compress(count(), kept)) if indexed else []
         spans = _lines_holding(haystack, clues[0])
-        if len(clues) > 1:
-            spans = sorted({*spans, *(span for clue in clues[1:] for span in _lines_holding(haystack, clue))})
+        for clue in clues[1:]:
+            spans = sorted(dict(spans + _lines_holding(haystack, clue)).items())
         lines = [text[start:end] for start, end in spans]
-        if lines and self.literal is None:
+        if lines and not self.clue_is_proof:
             kept = self._verdicts(lines, text.isascii())
             lines, spans = list(compress(lines, kept)), list(compress(spans, kept)) if indexed else []
         return lines, _indexes(text, spans) if indexed and spans else []
@@ -101,6 +104,9 @@ class BlockMatcher(Matcher):
         if self.literal and len(text) > _SAMPLE:
             if isinstance(engine := self.existence.to_end_of_line.on(self.process, text), re.Pattern):
                 return len(engine.findall(text))
+        if self.clue_is_proof and len(text) > 16 * _SAMPLE and (found := self._rare_clues(text))[0]:
+            clues, haystack = found
+            return len(set().union(*(map(re.Match.end, _to_line_ends(haystack, clue)) for clue in clues)))
         return super().count(text)
 
     def pieces(self, lines: list[str]) -> list[str]:
@@ -110,12 +116,14 @@ class BlockMatcher(Matcher):
         return super().pieces([text])
 
 
+def _to_line_ends(text: str, clue: str) -> Iterator[re.Match[str]]:
+    return re.finditer(re.escape(clue) + ".*", text)
+
+
 def _lines_holding(text: str, clue: str) -> list[Span]:
     find, find_back, spans = text.find, text.rfind, []
     if len(text) > 16 * _SAMPLE and len(clue) < 32:  # Worth compiling for: one call then finds clue and line end.
-        return [
-            (find_back("\n", 0, found.start()) + 1, found.end()) for found in re.finditer(re.escape(clue) + ".*", text)
-        ]
+        return [(find_back("\n", 0, found.start()) + 1, found.end()) for found in _to_line_ends(text, clue)]
     at = find(clue)
     while at >= 0:
         if (end := find("\n", at)) < 0:
