@@ -2,6 +2,7 @@
 
 import os
 import platform
+import time
 
 import pytest
 
@@ -15,10 +16,13 @@ def timed(benchmark):
 
     def measure(work, contender, function, expected, *, against, target=None, rounds=None):
         row = ROWS.setdefault(work, {"against": against, "target": target, "times": {}})
+        began = time.perf_counter()
         if (output := function()) != expected:
             assert contender not in ("shoal", against), f"{contender} gave {output!r:.200}, not {expected!r:.200}"
             row["times"][contender] = None
             pytest.skip(f"{contender} gives another output")
+        if contender not in ("shoal", against) and time.perf_counter() - began > 1:
+            rounds = 1  # it is only shown for interest
         benchmark.group = work
         last = benchmark.pedantic(function, rounds=rounds) if rounds else benchmark(function)
         assert last == expected
@@ -34,7 +38,7 @@ def fact():
 
 def shown(seconds):
     if seconds is None:
-        return "wrong output"
+        return "fails"
     scale, unit = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "µs")
     return f"{seconds * scale:.3g} {unit}"
 

@@ -4,6 +4,7 @@ import { Bash } from "just-bash";
 
 const names = "CommandCount LoopIterations AwkIterations SedIterations WorkUnits ArrayElements StringLength OutputSize";
 const executionLimits = Object.fromEntries(names.split(" ").map((name) => [`max${name}`, 1e9]));
+executionLimits.maxExecutionTimeMs = 20_000;
 let shell;
 for await (const line of createInterface({ input: process.stdin })) {
   const request = JSON.parse(line);

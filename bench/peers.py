@@ -16,7 +16,7 @@ RUNTIME = Runtime()
 JUST_BASH = "just-bash@3.6.0"
 ENV = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.defpath}", "LC_ALL": "C.UTF-8"}
 # bashkit's own limits would stop these workloads. shoal's stay at their defaults.
-BASHKIT = {"profile": bashkit.ExecutionProfile.Interactive, "max_commands": 10**9, "max_loop_iterations": 10**9, "timeout_seconds": 120, "cwd": "/workspace"}
+BASHKIT = {"profile": bashkit.ExecutionProfile.Interactive, "max_commands": 10**9, "max_loop_iterations": 10**9, "timeout_seconds": 20, "cwd": "/workspace"}
 
 
 def shoal(files, folder):

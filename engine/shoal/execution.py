@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import posixpath
 from collections.abc import Callable, Mapping
 from functools import partial
 from threading import RLock
@@ -15,7 +14,7 @@ from shoal.kernel import Call, Kernel, Killed, OpenFile, Preloaded, Process, Sto
 from shoal.kernel.filesystem import ROOT, FileSystem, State
 from shoal.kernel.inodes import Node
 from shoal.kernel.limits import check_amount, explain
-from shoal.kernel.paths import resolve
+from shoal.kernel.paths import PATH_MAX, normal, resolve
 from shoal.kernel.pipes import NoInput
 from shoal.kernel.scheduler import report_crash
 from shoal.output import Capture, Output
@@ -50,19 +49,6 @@ def checked_env(env: Mapping[str, str]) -> dict[str, str]:
 class Execution:
     """Made on one thread, run on any, and cancelled from any."""
 
-    env: dict[str, str] | None = None
-    name = "bash"
-    args: tuple[str, ...] = ()
-    capture: type[Capture] = Capture
-    loop: AbstractEventLoop | None = None  # where async host commands run
-    call: Call | None = None
-    observer: Observer | None = None
-    waits_for_jobs = True  # at a prompt it does not, and their output goes on arriving
-    cancelled = False
-    detached = False  # it gave up the session's turn, so its shell changes are dropped
-    inner: Execution | None = None  # the same call in a fork, for `atomic`
-    _callback_lock: RLock | None = None
-
     def __init__(
         self,
         session: Session,
@@ -74,6 +60,18 @@ class Execution:
         on_output: Callable[[Output], object] | None = None,
         atomic: bool = False,
     ) -> None:
+        self.env: dict[str, str] | None = None
+        self.name = "bash"
+        self.args: tuple[str, ...] = ()
+        self.capture: type[Capture] = Capture
+        self.loop: AbstractEventLoop | None = None  # where async host commands run
+        self.call: Call | None = None
+        self.observer: Observer | None = None
+        self.waits_for_jobs = True  # at a prompt it does not, and their output goes on arriving
+        self.cancelled = False
+        self.detached = False  # it gave up the session's turn, so its shell changes are dropped
+        self.inner: Execution | None = None  # the same call in a fork, for `atomic`
+        self._callback_lock: RLock | None = None
         if not isinstance(script, str):
             raise TypeError(f"the script must be a str, not {type(script).__name__}")
         if type(stdin) is not bytes and not isinstance(stdin, OpenFile):
@@ -121,7 +119,7 @@ class Execution:
         wanted = self.cwd if self.cwd is not None else env.get("PWD") if env else None
         if wanted is None:
             return folder, env
-        wanted = posixpath.normpath(posixpath.join(session._cwd, wanted))
+        wanted = normal(session._cwd, wanted)
         try:
             inode = resolve(filesystem, ROOT, wanted, True)[2]
         except OSError:
@@ -170,8 +168,8 @@ class Execution:
             call.context = self if call.processes else None
         try:
             cwd = process.cwd
-        except OSError:
-            cwd = state.final_environment().get("PWD", session._cwd)
+        except OSError:  # it has been removed, and only PWD recalls where it was
+            cwd = normal(session._cwd, state.final_environment().get("PWD", "")[:PATH_MAX])
         if session._keep_shell and not self.detached:
             session._shell, session._umask = state, process.umask
             if env is None or "PWD" not in env:

@@ -21,9 +21,8 @@ class Output(NamedTuple):
 
 
 class Capture(Sink):
-    truncated = False
-
     def __init__(self, name: StreamName, room: int, deliver: Callable[[Output], None] | None) -> None:
+        self.truncated = False
         self.name = name
         self._left = room
         self.deliver = deliver

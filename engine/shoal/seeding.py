@@ -13,6 +13,7 @@ from shoal.execution import checked_env
 from shoal.kernel import Process
 from shoal.kernel.content import Deferred
 from shoal.kernel.limits import DiskFull, explain
+from shoal.kernel.paths import normal
 from shoal.session_files import as_bytes, host_process
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ def seed(
     process = host_process(session._kernel, session._folder)
     try:
         if cwd is not None:
-            session._root = posixpath.normpath(posixpath.join(session._cwd, os.fspath(cwd)))
+            session._root = normal(session._cwd, os.fspath(cwd))
             process.fs.makedirs(session._root)
             process.fs.chdir(session._root)
             session._cwd, session._folder = process.cwd, process.folder

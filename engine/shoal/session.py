@@ -161,6 +161,8 @@ class Session:
     def _current_folder(self) -> Node:
         """If the folder was removed and nothing has taken its path, the shell stays in it, as in a terminal."""
         filesystem = self._kernel.filesystem
+        if filesystem.last_path[0] is self._folder:
+            return self._folder
         if not filesystem.holds(self._folder) and (inode := filesystem.lookup(self._cwd)) and inode.is_dir:
             self._folder = inode.node
         return self._folder

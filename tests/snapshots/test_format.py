@@ -78,6 +78,11 @@ def test_what_fits_its_limits_opens_under_them(runtime):
     assert runtime.session(snapshot=loaded, limits=limits).fs.read_bytes("f") == session.fs.read_bytes("f")
 
 
+def test_a_session_in_a_removed_folder_can_be_saved(session):
+    session.exec("mkdir d; cd d; rmdir ../d; PWD=../x/.")
+    assert Snapshot.from_bytes(session.snapshot().to_bytes())
+
+
 def test_every_truncation_and_alteration_is_noticed(data):
     for position in [*range(80), *range(80, len(data), 997)]:
         with pytest.raises(SnapshotError, match="truncated"):

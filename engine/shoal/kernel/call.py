@@ -19,26 +19,24 @@ if TYPE_CHECKING:
 
 
 class Call:
-    # Defaults live on the class, so that a short call pays only for what it changes.
-    commands = 0
-    memory = 0
-    peak_memory = 0
-    bytes_read = 0
-    bytes_written = 0
-    network_bytes = 0
-    guests_running = 0  # while not 0, ticks yield the GIL, or each of a guest's host calls could wait 5 ms for it
-    stopped: Stopped | None = None
-    limits_met: tuple[str, ...] = ()  # those that failed one operation, and did not stop the call
-    denied = False
-    context: object = None  # the core's, for the host's own commands
-    trial = False  # in a fork that may be dropped, so nothing may happen that a fork cannot undo
-    refused_effect: str | None = None  # what a trial was first kept from doing
-    notes: tuple[tuple[str, str], ...] = ()  # (code, subject) of what went wrong, for hints
-    on_idle: Callable[[], None] | None = None  # called when the last process has ended
-    last_status = 0  # of the process that ended last
-    _clock_stoppers = 0
-
     def __init__(self, kernel: Kernel, timeout: float | None = None, trace: Tracer | None = None) -> None:
+        self.commands = 0
+        self.memory = 0
+        self.peak_memory = 0
+        self.bytes_read = 0
+        self.bytes_written = 0
+        self.network_bytes = 0
+        self.guests_running = 0  # while not 0, ticks yield the GIL, or a guest's every host call could wait 5 ms
+        self.stopped: Stopped | None = None
+        self.limits_met: tuple[str, ...] = ()  # those that failed one operation, and did not stop the call
+        self.denied = False
+        self.context: object = None  # the core's, for the host's own commands
+        self.trial = False  # in a fork that may be dropped, so nothing may happen that a fork cannot undo
+        self.refused_effect: str | None = None  # what a trial was first kept from doing
+        self.notes: tuple[tuple[str, str], ...] = ()  # (code, subject) of what went wrong, for hints
+        self.on_idle: Callable[[], None] | None = None  # called when the last process has ended
+        self.last_status = 0  # of the process that ended last
+        self._clock_stoppers = 0
         self.kernel = kernel
         self.ceilings = ceilings = kernel.ceilings
         self.policy = policy = kernel.policy

@@ -15,6 +15,7 @@ from shoal.kernel.interrupts import error
 from shoal.kernel.limits import Ceilings, DiskFull
 
 ROOT = Node(anchored=True)
+_ROOT_PATH = (ROOT, "/")
 
 # New versions gather in a plain dict, and move to the table in batches. The bound keeps a snapshot O(1).
 _BATCH = 64
@@ -42,7 +43,7 @@ class Pins:
 class FileSystem:
     """The present versions of the files. Reading needs no lock; a caller that mutates holds `lock`."""
 
-    __slots__ = ("_opened", "_orphans", "_recent", "_state", "ceilings", "lock", "names", "pins", "used")
+    __slots__ = ("_opened", "_orphans", "_recent", "_state", "ceilings", "last_path", "lock", "names", "pins", "used")
 
     def __init__(self, state: State, ceilings: Ceilings, pins: Pins | None = None) -> None:
         self._state = state
@@ -54,6 +55,7 @@ class FileSystem:
         self.ceilings = ceilings
         self.pins = pins or Pins()
         self.lock = RLock()
+        self.last_path = _ROOT_PATH  # the answer that `path_of` gave last, which is nearly always the shell's cwd
 
     def get(self, node: Node) -> Inode:
         inode = self._recent.get(node) or find(self._state.table, node)
@@ -68,14 +70,19 @@ class FileSystem:
         return inode is not None and bool(inode.links)
 
     def path_of(self, node: Node) -> str:
-        names = []
-        while node is not ROOT:
-            links = self.get(node).links
-            if not links:
-                raise error(errno.ENOENT)
-            node, name = links[0]
-            names.append(name)
-        return "/" + "/".join(reversed(names))
+        known, path = self.last_path
+        if known is node:
+            return path
+        with self.lock:
+            names, step = [], node
+            while step is not ROOT:
+                links = self.get(step).links
+                if not links:
+                    raise error(errno.ENOENT)
+                step, name = links[0]
+                names.append(name)
+            self.last_path = node, path = node, "/" + "/".join(reversed(names))
+        return path
 
     def lookup(self, path: str) -> Inode | None:
         """What is at an absolute path, with no symlink followed and no permission checked."""
@@ -95,6 +102,7 @@ class FileSystem:
     def replace(self, state: State) -> None:
         """Become another state. What is open here and absent there lives on, unlinked."""
         with self.lock:
+            self.last_path = _ROOT_PATH
             still_open = [self.get(node) for node in self._opened]
             self._state, self._recent, self.used, self.names = state, {}, state.used, state.names
             self._orphans = {inode.node: _unlinked(inode) for inode in still_open if not self.holds(inode.node)}
@@ -222,14 +230,14 @@ class FileSystem:
         self.commit(self._with_entry(folder, name, inode, now), new, named=1)
 
     def unlink(self, folder: Inode, name: str, inode: Inode) -> None:
-        now = time_ns()
+        now, self.last_path = time_ns(), _ROOT_PATH
         remains, freed, unnamed = self._drop_link(inode, folder, name, now)
         self.commit(_without_entry(folder, name, inode, now), remains, grown=-freed, named=-unnamed)
 
     def move(self, source: Inode, old_name: str, inode: Inode, folder: Inode, name: str, victim: Inode | None) -> None:
         if folder.listing is not None:
             self._require_room_for_names()
-        now, freed, unnamed = time_ns(), 0, 0
+        now, freed, unnamed, self.last_path = time_ns(), 0, 0, _ROOT_PATH
         moved = inode.revised(now)
         moved.links = tuple((folder.node, name) if link == (source.node, old_name) else link for link in inode.links)
         source = _without_entry(source, old_name, inode, now)

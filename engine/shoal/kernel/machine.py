@@ -37,12 +37,11 @@ class Services(Protocol):
 
 
 class Kernel:
-    last_pid = SHELL_PID
-    shown: tuple[str, ...] = ()  # read-only folders of the host's own making, which `read_roots` need not name
-    mount_points: tuple[str, ...] = ()
-    _fifos: WeakValueDictionary[Node, Pipe] | None = None
-
     def __init__(self, services: Services, filesystem: FileSystem, policy: Rules) -> None:
+        self.last_pid = SHELL_PID
+        self.shown: tuple[str, ...] = ()  # read-only folders of the host's own making, which `read_roots` need not name
+        self.mount_points: tuple[str, ...] = ()
+        self._fifos: WeakValueDictionary[Node, Pipe] | None = None
         self.services = services
         self.programs = services.programs
         self.filesystem = filesystem

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import posixpath
 from stat import S_IFDIR, S_IFLNK
 
 from shoal.kernel.filesystem import ROOT, FileSystem
@@ -65,6 +66,11 @@ def _walk(filesystem: FileSystem, start: Node, path: str, follow: bool) -> Place
             names += reversed(inode.target.split("/"))
             inode, name = get(ROOT) if inode.target[0] == "/" else folder, "."
     return folder, name, inode
+
+
+def normal(folder: str, path: str) -> str:
+    """The plain absolute form of a path from a folder, by its text alone."""
+    return "/" + posixpath.normpath(posixpath.join(folder, path)).lstrip("/")
 
 
 def join(filesystem: FileSystem, place: Place) -> str:

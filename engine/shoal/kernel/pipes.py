@@ -6,7 +6,7 @@ import errno
 from collections import deque
 from collections.abc import Callable
 from stat import S_IFCHR
-from threading import RLock
+from threading import Lock
 from typing import TYPE_CHECKING
 
 from shoal.kernel.descriptors import OpenFile
@@ -32,21 +32,20 @@ class Pipe:
     A write of any size is queued whole, without a copy, and the writer then waits until at most `capacity` is left.
     """
 
-    readers = 0
-    writers = 0
-    openings = 0  # lets the opener of a FIFO see a partner that came and went while it slept
-    size = 0
-    capacity = CAPACITY
-    was_read = False
-    inode: Inode | None = None
-    on_starved: Callable[[], None] | None = None  # tells a host-side writer that input is wanted
-    _start = 0
-
     def __init__(self, call: Call | None) -> None:
+        self.readers = 0
+        self.writers = 0
+        self.openings = 0  # lets the opener of a FIFO see a partner that came and went while it slept
+        self.size = 0
+        self.capacity = CAPACITY
+        self.was_read = False
+        self.inode: Inode | None = None
+        self.on_starved: Callable[[], None] | None = None  # tells a host-side writer that input is wanted
+        self._start = 0
         self.call = call  # pays for the queued bytes
         self.waiters: set[Process] = set()
         self._chunks: deque[bytes] = deque()
-        self._lock = RLock()
+        self._lock = Lock()
 
     def put(self, data: bytes) -> None:
         size = len(data)
@@ -63,22 +62,29 @@ class Pipe:
         if self.waiters:
             wake_all(self.waiters)
 
+    def _take_part(self, count: int, delimiter: bytes | None) -> bytes:
+        chunks, pieces = self._chunks, []
+        while chunks and count:
+            chunk, start = chunks[0], self._start
+            end = start + count
+            if delimiter is not None:
+                end = chunk.find(delimiter, start, end) + 1 or end
+            piece = chunk[start:end]
+            if end >= len(chunk):
+                chunks.popleft()
+                end = 0
+            self._start = end
+            pieces.append(piece)
+            count = 0 if delimiter is not None else count - len(piece)
+        return b"".join(pieces)
+
     def take(self, count: int, delimiter: bytes | None = None) -> bytes:
         with self._lock:
-            chunks, pieces = self._chunks, []
-            while chunks and count:
-                chunk, start = chunks[0], self._start
-                end = start + count
-                if delimiter is not None:
-                    end = chunk.find(delimiter, start, end) + 1 or end
-                piece = chunk[start:end]
-                if end >= len(chunk):
-                    chunks.popleft()
-                    end = 0
-                self._start = end
-                pieces.append(piece)
-                count = 0 if delimiter is not None else count - len(piece)
-            data = b"".join(pieces)
+            if delimiter is None and count >= self.size and not self._start:
+                data = b"".join(self._chunks)
+                self._chunks.clear()
+            else:
+                data = self._take_part(count, delimiter)
             self.size -= len(data)
             self.was_read = True
         if self.call is not None:

@@ -26,6 +26,7 @@ Redirects = Mapping[int, OpenFile | None]
 
 # How long a process runs before it looks up: to start its pipeline's other stages, and to notice the deadline.
 _SLICE = 0.002
+_USUAL: Mapping[int, signals.Handler | None] = {}
 
 
 class Process:
@@ -33,22 +34,6 @@ class Process:
 
     `env` is shared with the parent: replace it, never change it in place.
     """
-
-    parent: Process | None = None
-    status: int | None = None  # set when it has ended
-    umask = 0o022
-    depth = 0  # of processes running one inside another on this thread
-    detached = False  # on a thread of its own, so it can outlive its parent
-    reserved = 0
-    streams: set[Stream] | None = None
-    at_exit: tuple[Callable[[], None], ...] = ()
-    dispositions: Mapping[int, signals.Handler | None] = {}  # `None` ignores; change it with `set_signal`
-    caught: tuple[int, ...] = ()  # signals whose handlers run at the next `step`
-    fatal = 0  # the signal that is ending it
-    signal = 0  # the signal that ended it
-    paused = False
-    waiters: set[Process] | None = None
-    _bell: Lock | None = None
 
     def __init__(
         self,
@@ -59,6 +44,21 @@ class Process:
         fds: dict[int, OpenFile],
         pid: int = SHELL_PID,
     ) -> None:
+        self.parent: Process | None = None
+        self.status: int | None = None  # set when it has ended
+        self.umask = 0o022
+        self.depth = 0  # of processes running one inside another on this thread
+        self.detached = False  # on a thread of its own, so it can outlive its parent
+        self.reserved = 0
+        self.streams: set[Stream] | None = None
+        self.at_exit: tuple[Callable[[], None], ...] = ()
+        self.dispositions: Mapping[int, signals.Handler | None] = _USUAL  # `None` ignores; see `set_signal`
+        self.caught: tuple[int, ...] = ()  # signals whose handlers run at the next `step`
+        self.fatal = 0  # the signal that is ending it
+        self.signal = 0  # the signal that ended it
+        self.paused = False
+        self.waiters: set[Process] | None = None
+        self._bell: Lock | None = None
         self.call = call
         self.kernel = call.kernel
         self.argv = argv
@@ -218,7 +218,10 @@ class Process:
 
     def exit_channel(self) -> set[Process]:
         """Wakes its members when this process ends."""
-        return self.__dict__.setdefault("waiters", set())  # type: ignore[no-any-return]
+        fresh: set[Process] = set()  # made first, so that no other thread can run between the test and the store
+        if self.waiters is None:
+            self.waiters = fresh
+        return self.waiters
 
     def wait(self, child: Process, timeout: float | None = None) -> int | None:
         """The status of another process, or `None` if it outlasts `timeout`."""
