@@ -16,6 +16,7 @@ from shoal_grammar import ParseError, nodes, parse, walk
 if TYPE_CHECKING:
     from shoal.shell.interpreter import Shell
 
+_new_tuple = tuple.__new__  # Makes a named tuple at a third of the cost of calling its class.
 _PREFIX, _SUFFIX = "BASH_FUNC_", "%%"
 
 
@@ -120,15 +121,16 @@ def call_function(shell: Shell, function: Function, argv: list[str], scope: Scop
     arguments, frame, loops = shell.arguments, shell.frame, shell.loops
     own_scope = variables.scope = scope or Scope("function", variables.scope)
     own_scope.kind = "function"
-    shell.arguments = argv[1:]
-    shell.frame = tuple.__new__(Frame, (argv[0], function.source, shell.current.line, shell.arguments, True, frame))
+    shell.arguments = own_arguments = argv[1:]
+    shell.frame = _new_tuple(Frame, (argv[0], function.source, shell.current.line, own_arguments, True, frame))
     shell.calls, shell.loops = calls + 1, 0
     hidden = _hide_traps(shell, function) if shell.traps else None
     try:
         try:
             if shell.watched and "DEBUG" in shell.traps:
                 _announce_entry(shell, function)
-            status = shell.deeper(function.body.run) if calls else function.body.run(shell)
+            # A look at the stack costs as much as the rest of a call, and the margin allows for four.
+            status = shell.deeper(function.body.run) if calls & 3 == 3 else function.body.run(shell)
         except Return as jump:
             status = jump.status
         if "RETURN" in shell.traps:

@@ -201,7 +201,7 @@ class Shell:
         call = self.call
         call.commands = count = call.commands + 1
         # A stop or a signal zeroes the alarm, so the clock need only be read now and then.
-        if self.watched or count > call.max_commands or not count & 7 or not self.process.alarm:
+        if self.watched or count > call.max_commands or not count & 15 or not self.process.alarm:
             return self.attend()
         return False
 

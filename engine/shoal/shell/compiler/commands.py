@@ -76,6 +76,14 @@ def _sequence(actions: list[Action]) -> Action:
     if not actions:
         return _succeed
     *others, last = actions
+    if len(others) == 1:
+        first = others[0]
+
+        def run_both(shell: Shell) -> int:
+            first(shell)
+            return last(shell)
+
+        return run_both
 
     def run(shell: Shell) -> int:
         for action in others:

@@ -14,7 +14,7 @@ from shoal.shell.variables import assigning
 from shoal.shell.variables.arrays import Associative, Indexed
 from shoal.shell.variables.specials import DEFAULT_IFS, SPECIAL_NAMES
 from shoal.shell.variables.subscripts import WrittenSubscript
-from shoal.shell.variables.table import INTEGER, READONLY, SMALL, is_name
+from shoal.shell.variables.table import INTEGER, READONLY, SMALL, VARIABLE_COST, is_name
 from shoal_grammar import nodes
 
 if TYPE_CHECKING:
@@ -116,18 +116,11 @@ def _operand(word: nodes.Word) -> int | str | None:
 
 def _local(node: nodes.SimpleCommand, general: General) -> Action | None:
     """`local a=1 b`, for new variables that shadow nothing with an attribute."""
-    names: list[str] = []
-    values: list[words.Text | None] = []
+    values: dict[str, words.Text | None] = {}
     for word in node.words[1:]:
-        name, equals, _ = word.text.partition("=")
+        name, equals, text = word.text.partition("=")
         first = word.parts[0]
-        if (
-            not is_name(name)
-            or len(names) > 50
-            or name in names
-            or name in SPECIAL_NAMES
-            or type(first) is not nodes.Literal
-        ):
+        if not is_name(name) or name in values or name in SPECIAL_NAMES or type(first) is not nodes.Literal:
             return None
         if any(
             type(part) is nodes.ArrayLiteral or (type(part) is nodes.Literal and "{" in part.text)
@@ -135,26 +128,28 @@ def _local(node: nodes.SimpleCommand, general: General) -> Action | None:
         ):
             return None
         start = first.text[len(name) + 1 :]
-        value = nodes.Word(((nodes.Literal(start),) if start else ()) + word.parts[1:], word.text[len(name) + 1 :])
-        names.append(name)
-        values.append(words.compile_text(value, assignment=True) if equals else None)
-    if not names:
+        value = nodes.Word(((nodes.Literal(start),) if start else ()) + word.parts[1:], text)
+        values[name] = words.compile_text(value, assignment=True) if equals else None
+    if not values:
         return None
-    last = names[-1] + "="
+    pairs, cost = list(values.items()), sum(VARIABLE_COST + len(name) for name in values)
 
     def run(shell: Shell) -> int:
         variables = shell.variables
         scope = variables.scope
         if shell.begin(node) or scope is None or scope.kind != "function" or "local" in shell.functions:
             return general.carry_on(shell)
-        texts: list[str | None] = []
-        for value in values:
-            texts.append(value(shell) if value else None)
+        texts: dict[str, str | None] = {}
+        are_small = True
+        for name, value in pairs:
+            texts[name] = text = value(shell) if value else None
+            if text and len(text) > SMALL:
+                are_small = False
         status = 0
-        if not variables.add_locals(names, texts, scope):
-            argv = [name if text is None else f"{name}={text}" for name, text in zip(names, texts, strict=True)]
+        if not (are_small and variables.add_locals(texts, cost, scope)):
+            argv = [name if text is None else f"{name}={text}" for name, text in texts.items()]
             status = dispatch.run_builtin(shell, builtins.load("local"), ["local", *argv])
-        shell.last_argument = names[-1] if texts[-1] is None else last + texts[-1]
+        shell.last_argument = name if text is None else f"{name}={text}"
         shell.status = shell.statuses = status
         if status and not shell.tested:
             shell.failed(node)
@@ -210,7 +205,11 @@ def _arithmetic(node: nodes.SimpleCommand, general: General, name: str, expansio
     expression = Expression.of(expansion.expression)
 
     def run(shell: Shell) -> int:
-        if shell.begin(node):
+        # `shell.begin`, written out: the call would be a fifth of the command's time.
+        shell.current, call = node, shell.call
+        call.commands = count = call.commands + 1
+        is_due = shell.watched or count > call.max_commands or not count & 15 or not shell.process.alarm
+        if is_due and shell.attend():
             return general.carry_on(shell)
         variables = shell.variables
         variable = variables.table.get(name)
@@ -239,10 +238,11 @@ def _element(
         if shell.begin(node):
             return general.carry_on(shell)
         variable = shell.variables.table.get(name)
-        if variable is None or type(variable.value) not in (Associative, Indexed) or variable.flags & READONLY:
+        kind = None if variable is None or variable.flags & READONLY else type(variable.value)
+        if kind is not Associative and kind is not Indexed:
             return general.carry_on(shell)
         value = value_of(shell)
-        key = subscript.key(shell) if type(variable.value) is Associative else subscript.index(shell)
+        key = subscript.key(shell) if kind is Associative else subscript.index(shell)
         assigning.assign_element(shell, name, key, value, written.text)
         shell.last_argument = ""
         shell.status = shell.statuses = 0

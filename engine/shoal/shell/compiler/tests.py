@@ -89,9 +89,12 @@ def _arithmetic_command(node: nodes.ArithmeticCommand) -> Action:
     expression = Expression.of(node.expression)
 
     def run(shell: Shell) -> int:
-        watched = shell.begin(node)
+        # `shell.begin`, written out: the call would be a fifth of the command's time.
+        shell.current, call = node, shell.call
+        call.commands = count = call.commands + 1
+        is_due = shell.watched or count > call.max_commands or not count & 15 or not shell.process.alarm
         try:
-            if evaluate_watched(shell, expression) if watched else expression.evaluate(shell):
+            if evaluate_watched(shell, expression) if is_due and shell.attend() else expression.evaluate(shell):
                 shell.status = shell.statuses = 0
                 return 0
         except (ArithmeticAbort, AssignmentAbort):

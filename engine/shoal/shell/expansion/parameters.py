@@ -145,6 +145,8 @@ def compile_text(parameter: Parameter, assignment: bool = False) -> words.Text:
     name, subscript, prefix, operator, operands = parameter
     if not prefix and not operator and subscript is None and name.isidentifier():
         return _variable(name)
+    if not prefix and not operator and len(name) == 1 and name in "123456789":
+        return _positional(name)
     is_one = name not in ("@", "*") and (subscript is None or subscript.text not in ("@", "*"))
     if is_one and not prefix and operator in ("", ":-"):
         target = Target(name, None if subscript is None else WrittenSubscript(subscript))
@@ -153,7 +155,7 @@ def compile_text(parameter: Parameter, assignment: bool = False) -> words.Text:
     if is_one and subscript is None and name not in COMPUTED:
         from shoal.shell.expansion.shortcuts import with_shortcut
 
-        return with_shortcut(parameter, _fetcher(name, None), general)
+        return with_shortcut(parameter, general)
     return general
 
 
@@ -180,6 +182,16 @@ def _one_value(target: Target, default: Operand | None) -> words.Text:
         if default is not None:
             return default.text(shell)
         return target.unbound(shell) if value is None else ""
+
+    return text
+
+
+def _positional(name: str) -> words.Text:
+    place = int(name) - 1
+
+    def text(shell: Shell) -> str:
+        arguments = shell.arguments
+        return arguments[place] if place < len(arguments) else Target(name, None).unbound(shell)
 
     return text
 

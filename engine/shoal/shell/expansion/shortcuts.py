@@ -11,22 +11,26 @@ from shoal.shell.interpreter import NEGLIGIBLE
 from shoal_grammar.nodes import Parameter, Word
 
 if TYPE_CHECKING:
-    from shoal.shell.expansion.parameters import Value
     from shoal.shell.expansion.words import Text
     from shoal.shell.interpreter import Shell
 
 Edit = Callable[[str], str]
 
 
-def with_shortcut(parameter: Parameter, fetch: Callable[[Shell], Value], general: Text) -> Text:
-    """`fetch` must have no effect, since `general` fetches again."""
-    edit = _edit(parameter)
+def with_shortcut(parameter: Parameter, general: Text) -> Text:
+    """For a variable or a positional parameter, which is only looked at before `general` takes over."""
+    name = parameter.name
+    place = int(name) - 1 if name.isdigit() and len(name) < 9 else -1
+    edit = _edit(parameter) if place >= 0 or name.isidentifier() else None
     if edit is None:
         return general
     folds = parameter.operator.startswith("/")
 
     def text(shell: Shell) -> str:
-        value = fetch(shell)
+        try:
+            value = shell.variables.table[name].value if place < 0 else shell.arguments[place]
+        except LookupError:
+            value = None
         if type(value) is str and len(value) < NEGLIGIBLE and value.isascii():
             if not folds or "nocasematch" not in shell.options:
                 return edit(value)

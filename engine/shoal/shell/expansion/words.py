@@ -275,6 +275,8 @@ def compile_words(words: Sequence[Word], braces: bool = True) -> Fields:
 def join_words(compiled: list[tuple[str | None, Text | None, Fields | None]]) -> Fields:
     constants = [constant or "" for constant, _, _ in compiled]
     singles = [(place, single) for place, (_, single, _) in enumerate(compiled) if single is not None]
+    if len(compiled) == 2 and compiled[0][0] is not None and (rest := compiled[1][2]) is not None:
+        return lambda shell: [constants[0], *rest(shell)]
     for _, _, several in compiled:
         if several is not None:
             return _any_words(compiled)

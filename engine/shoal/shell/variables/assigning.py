@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 # An expanded element of an array literal: a bare value, or a key, whether it appends, and a value.
 Element = str | tuple[str, bool, str]
 _CONVERTING = INTEGER | LOWER | UPPER | CAPITAL
+_BEYOND_ARRAY = ~(ARRAY | LARGE)
 _MAX_INDEX = (1 << 63) - 1
 
 
@@ -67,9 +68,9 @@ def assign_element(shell: Shell, name: str, key: str | int, value: str, written:
     variables = shell.variables
     variable = variables.table[name]
     array = variable.value
-    if variable.owner is variables.token and not variable.flags & ~(ARRAY | LARGE) and key != "":
+    if variable.owner is variables.token and not variable.flags & _BEYOND_ARRAY and key != "":
         old = array.items.get(key)  # type: ignore[union-attr, arg-type]
-        if old is not None and len(old) == len(value) and old.isascii() and value.isascii():
+        if old is not None and old.__sizeof__() == value.__sizeof__():
             array.items[key] = value  # type: ignore[union-attr, index]
             return
         if isinstance(key, str) or key >= 0:

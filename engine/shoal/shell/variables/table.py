@@ -266,25 +266,19 @@ class Variables:
         scope = self.scope = Scope(kind, self.scope)
         return scope
 
-    def add_locals(self, names: list[str], values: list[str | None], scope: Scope) -> bool:
-        """A fast path for `local`. It does nothing, and says so, unless every variable is new, small and plain."""
+    def add_locals(self, values: dict[str, str | None], cost: int, scope: Scope) -> bool:
+        """A fast path for `local` with small values. It does nothing, and says so, unless all are new and plain."""
         table, depth = self.table, scope.depth
-        size = self.size
-        for name in names:
-            size += VARIABLE_COST + len(name)
-            if name in table and (table[name].flags or table[name].depth == depth):
-                return False
-        for value in values:
-            if value and len(value) > SMALL:
-                return False
+        size = self.size + cost
         if self._shared or size > self._covered:
             return False
+        for name in values:
+            if name in table and (table[name].flags or table[name].depth == depth):
+                return False
         self.size = size
-        place = 0
-        for name in names:
-            table[name] = Variable(values[place], 0, self.token, depth, table.get(name))
+        for name in values:
+            table[name] = Variable(values[name], 0, self.token, depth, table.get(name))
             scope.names[name] = None
-            place += 1
         return True
 
     def pop(self, scope: Scope) -> None:
