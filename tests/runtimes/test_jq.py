@@ -24,3 +24,13 @@ Saturday 069  9
 )
 def test_jq(shell, script, output):
     assert shell(script) == output
+
+
+@cases(
+    (
+        r"""jq -nc '("2020-01-02" | strptime("%F")), ("2020-01-02T03:04:05+0000", "2020-01-02T03:04:05Z", "2020-01-02T03:04:05+00:00" | strptime("%FT%T%z")), ("Thu,  2 Jan 2020 03:04:05 GMT" | strptime("%a, %e %b %Y %T %Z")), ("86400" | strptime("%s")), ("1/2/20 3:04 PM" | strptime("%-m/%-d/%y %l:%M %p")), ("2020-01-02T03:04:05Z" | fromdate | gmtime) | mktime'; jq -n '"x" | strptime("%F")'; echo $?; jq -n '2 | gamma'""",
+        "1577923200\n1577934245\n1577934245\n1577934245\n1577934245\n86400\n1577977440\n1577934245\n5\n0\n",
+    ),
+)
+def test_what_musl_lacks(shell, script, output):
+    assert shell(script) == output
