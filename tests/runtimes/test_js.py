@@ -538,9 +538,9 @@ def test_an_uncaught_error_shows_only_the_users_frames(session):
     session.fs.write("a.js", "function read() {\n  require('fs').readFileSync('no');\n}\nread();\n")
     result = session.exec("node a.js")
     assert result.exit_code == 1
-    assert result.stderr.startswith(
-        "Error: ENOENT: no such file or directory, open 'no'\n    at read (/workspace/a.js:2:"
-    )
+    excerpt, _, stack = result.stderr.partition("\n\n")
+    assert excerpt.startswith("/workspace/a.js:2\n  require('fs').readFileSync('no');\n ")
+    assert stack.startswith("Error: ENOENT: no such file or directory, open 'no'\n    at read (/workspace/a.js:2:")
     assert "node:" not in result.stderr
 
 
@@ -568,4 +568,42 @@ def test_showing_an_iterator_does_not_use_it_up(shell):
 
 @cases(*((f"node -e 'process.stdout.write(\"é\\ud800\\0\"{rest})'", "é\ufffd\0") for rest in ("", ', "utf8"')))
 def test_the_quick_way_to_write_equals_the_general_one(shell, script, output):
+    assert shell(script) == output
+
+
+@cases(
+    (
+        r"""node -e 'class E extends Error { constructor(m) { super(m); this.name = "Mine"; } }; const e = new E("m"); console.log(e.stack.split("\n")[0], Object.keys(e), new Error("circular reference").message); try { x; let x; } catch (e) { console.log(e.message); }'""",
+        "Mine: m [ 'name' ] circular reference\nCannot access 'x' before initialization\n",
+    ),
+    (
+        r"""printf '1;\nthrow new Error("x");\n' > a.js; node a.js 2>&1 | head -2; node none.js 2>&1 | grep '^Error'""",
+        "/workspace/a.js:2\nthrow new Error(\"x\");\nError: Cannot find module '/workspace/none.js'\n",
+    ),
+    (
+        r"""node --stack-size=900 -p 0""",
+        "0\n",
+    ),
+    (
+        r"""node -e 'const z = require("zlib"), d = z.deflateSync("hello"); console.log(d.toString("hex"), z.inflateSync(d) + "", z.inflateRawSync(z.deflateRawSync("a")) + "", z.unzipSync(z.gzipSync("b")) + ""); try { z.inflateSync("junk"); } catch (e) { console.log(e.code, e.message); }'""",
+        "789ccb48cdc9c90700062c0215 hello a b\nZ_DATA_ERROR incorrect header check\n",
+    ),
+    (
+        r"""node -e 'const { Readable } = require("stream"); Readable.from([1, 2, 3]).map(async (x) => x * 2).filter((x) => x > 2).reduce((a, b) => a + b).then(console.log)'""",
+        "10\n",
+    ),
+    (
+        r"""touch f; node -e 'const d = fs.opendirSync("."); console.log(d.readSync().name, d.readSync(), require("util/types").isDate(new Date()), JSON.stringify(util.styleText("red", "x"))); require("crypto").pbkdf2("a", "b", 2, 4, "sha1", (e, key) => console.log(e, key))'""",
+        'f null true "x"\nnull <Buffer 98 b7 b1 fe>\n',
+    ),
+    (
+        r"""node -e 'for (const l of ["en-US", "en-GB"]) for (const dateStyle of ["long", "medium", "short"]) console.log(new Date(1e12).toLocaleString(l, { timeZone: "UTC", dateStyle, timeStyle: "short" }).replace("Sept ", "Sep "))'""",
+        "September 9, 2001 at 1:46 AM\nSep 9, 2001, 1:46 AM\n9/9/01, 1:46 AM\n9 September 2001 at 01:46\n9 Sep 2001, 01:46\n09/09/2001, 01:46\n",
+    ),
+    (
+        """printf abc > f; node -e 'const s = fs.statSync("f", { bigint: true }); console.log(s.size, s.isFile(), typeof s.mtimeNs, fs.R_OK, Buffer.from("abcd").swap16() + "", events.listenerCount(process, "x")); readline.moveCursor(process.stdout, -1, 2)'""",
+        "3n true bigint 4 badc 0\n\x1b[1D\x1b[2B",
+    ),
+)
+def test_errors_streams_and_compression(shell, script, output):
     assert shell(script) == output

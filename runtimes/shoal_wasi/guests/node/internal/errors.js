@@ -70,28 +70,49 @@ function requireType(name, type, value) {
   return value;
 }
 
-// The engine's commonest messages, and V8's, which scripts test for.
+// The engine's commonest messages, and V8's, which scripts test for. The type tells them from a script's own.
 const V8_WORDING = [
-  [/^cannot read property '(.*)' of (undefined|null)$/s, "Cannot read properties of $2 (reading '$1')"],
-  [/^cannot set property '(.*)' of (undefined|null)$/s, "Cannot set properties of $2 (setting '$1')"],
-  [/^invalid array length$/, "Invalid array length"],
-  [/^Date value is NaN$/, "Invalid time value"],
-  [/^circular reference$/, "Converting circular structure to JSON"],
+  [TypeError, /^cannot read property '(.*)' of (undefined|null)$/s, "Cannot read properties of $2 (reading '$1')"],
+  [TypeError, /^cannot set property '(.*)' of (undefined|null)$/s, "Cannot set properties of $2 (setting '$1')"],
+  [TypeError, /^circular reference$/, "Converting circular structure to JSON"],
+  [RangeError, /^invalid array length$/, "Invalid array length"],
+  [RangeError, /^Date value is NaN$/, "Invalid time value"],
+  [SyntaxError, /^unexpected token in expression: ''$/, "Unexpected end of input"],
+  [SyntaxError, /^unexpected token in expression: (.*)$/s, "Unexpected token $1"],
+  [ReferenceError, /^([\w$]+) is not initialized$/, "Cannot access '$1' before initialization"],
 ];
+
+// For each CommonJS file, the width of the wrapper that shares its first line.
+const margins = new Map();
+
+// Assigning to `stack` would make it enumerable.
+const setStack = (error, value) => Reflect.defineProperty(error, "stack", { value, writable: true, configurable: true });
+
+// V8 writes a stack's first line when it is first read, which is after a subclass's constructor has named the error.
+Object.defineProperty(Error.prototype, "name", {
+  configurable: true,
+  get: () => "Error",
+  set(value) {
+    Object.defineProperty(this, "name", { value, writable: true, enumerable: true, configurable: true });
+    if (typeof this.stack === "string" && this.stack.startsWith("Error") && typeof value === "string")
+      setStack(this, this.stack.replace(/^Error\b/, () => value));
+  },
+});
 
 // The engine's `stack` has only the frames. This adds the first line, as V8 does, and leaves out our own frames.
 function formatStack(error, sites) {
-  const rewording = V8_WORDING.find(([pattern]) => pattern.test(error.message));
-  if (rewording) error.message = error.message.replace(...rewording);
+  const rewording = V8_WORDING.find(([Type, pattern]) => error instanceof Type && pattern.test(error.message));
+  if (rewording) error.message = error.message.replace(...rewording.slice(1));
   const lines = [Error.prototype.toString.call(error)];
   for (const site of sites) {
     const file = site.getFileName();
     if (!file || file.startsWith("node:")) continue;
-    const place = `${file}:${site.getLineNumber()}:${site.getColumnNumber()}`;
+    const line = site.getLineNumber();
+    const place = `${file}:${line}:${Math.max(site.getColumnNumber() - (line === 1 ? (margins.get(file) ?? 0) : 0), 1)}`;
     const name = site.getFunctionName();
     lines.push(name && name !== "<eval>" ? `    at ${name} (${place})` : `    at ${place}`);
   }
   return lines.join("\n");
 }
 
-module.exports = { errno, systemError, check, coded, wrongType, requireType, formatStack };
+module.exports = { errno, systemError, check, coded, wrongType, requireType, formatStack, setStack, margins };

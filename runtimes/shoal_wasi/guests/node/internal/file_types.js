@@ -80,9 +80,19 @@ class Stats {
 for (const time of ["atime", "mtime", "ctime", "birthtime"]) {
   Object.defineProperty(Stats.prototype, time, {
     get() {
-      return new Date(Math.round(this[`${time}Ms`]));
+      return new Date(Math.round(Number(this[`${time}Ms`])));
     },
   });
+}
+
+class BigIntStats extends Stats {
+  constructor(fields) {
+    super(fields);
+    for (const [name, value] of Object.entries(this)) {
+      this[name] = BigInt(Math.floor(value));
+      if (name.endsWith("Ms")) this[name.replace(/Ms$/, "Ns")] = BigInt(Math.round(value * 1e3)) * 1000n;
+    }
+  }
 }
 
 class Dirent {
@@ -92,12 +102,41 @@ class Dirent {
   }
 }
 
+class Dir {
+  #entries;
+
+  constructor(path, entries) {
+    this.path = path;
+    this.#entries = entries.reverse();
+  }
+
+  readSync() {
+    return this.#entries.pop() ?? null;
+  }
+
+  closeSync() {
+    this.#entries = [];
+  }
+
+  async read() {
+    return this.readSync();
+  }
+
+  async close() {
+    this.closeSync();
+  }
+
+  async *[Symbol.asyncIterator]() {
+    while (this.#entries.length) yield this.readSync();
+  }
+}
+
 for (const [name, type] of Object.entries(TYPES)) {
   for (const { prototype } of [Stats, Dirent]) {
     prototype[`is${name}`] = function () {
-      return (this.mode & TYPE_MASK) === type;
+      return (Number(this.mode) & TYPE_MASK) === type;
     };
   }
 }
 
-module.exports = { Stats, Dirent, constants, openFlags };
+module.exports = { BigIntStats, Dir, Stats, Dirent, constants, openFlags };

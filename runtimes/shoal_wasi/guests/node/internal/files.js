@@ -4,7 +4,7 @@ const paths = require("path");
 const { readAll, writeAll } = require("internal/descriptors");
 const { bytesOf } = require("internal/encodings");
 const { check, coded, errno, systemError, wrongType } = require("internal/errors");
-const { Dirent, Stats, constants, openFlags } = require("internal/file_types");
+const { BigIntStats, Dirent, Stats, constants, openFlags } = require("internal/file_types");
 
 const WORKING_FOLDER = -2;
 const PATH_MAX = 4096;
@@ -42,12 +42,12 @@ function statWith(call, syscall, path, options) {
   const result = call(new Uint8Array(fields.buffer));
   if (options?.throwIfNoEntry === false && (result === errno.ENOENT || result === errno.ENOTDIR)) return undefined;
   check(result, syscall, path);
-  return new Stats(fields);
+  return options?.bigint ? new BigIntStats(fields) : new Stats(fields);
 }
 
 const stat = (path, options) => statWith((out) => native.stat(pathOf(path), 1, out), "stat", pathOf(path), options);
 const lstat = (path, options) => statWith((out) => native.stat(pathOf(path), 0, out), "lstat", pathOf(path), options);
-const fstat = (fd) => statWith((out) => native.fstat(fd, out), "fstat");
+const fstat = (fd, options) => statWith((out) => native.fstat(fd, out), "fstat", undefined, options);
 
 function textFrom(call, syscall, path) {
   const out = new Uint8Array(PATH_MAX);

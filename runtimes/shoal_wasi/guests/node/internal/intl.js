@@ -124,10 +124,26 @@ function timeText(fields, locale, options) {
   return parts.join(":") + (twelve && options.hour ? (fields.hour < 12 ? " AM" : " PM") : "");
 }
 
-function formatDate(date, locales, given = {}, usualParts) {
+// Spells out `dateStyle` and `timeStyle`.
+function withoutStyles({ dateStyle, timeStyle, ...options }, locale) {
+  const [year, day, hour, minute] = Array(4).fill("numeric");
+  const dates = {
+    full: { weekday: "long", year, month: "long", day },
+    long: { year, month: "long", day },
+    medium: { year, month: "short", day },
+    short: { year: /^en(-US)?$/.test(locale) ? "2-digit" : year, month: "numeric", day },
+  };
+  const times = { medium: { hour, minute, second: "numeric" }, short: { hour, minute } };
+  if (dateStyle && !dates[dateStyle]) throw unsupported(`The dateStyle ${dateStyle}`);
+  if (timeStyle && !times[timeStyle]) throw unsupported(`The timeStyle ${timeStyle}`);
+  return { ...options, ...dates[dateStyle], ...times[timeStyle] };
+}
+
+function formatDate(date, locales, asked = {}, usualParts) {
   if (Number.isNaN(date.getTime())) return "Invalid Date";
-  refuseOthers(given, [...DATE_PARTS, ...TIME_PARTS, "timeZone", "hour12"]);
   const locale = chooseLocale(locales, ["en", "en-US", "en-GB", "en-CA"]);
+  const given = withoutStyles(asked, locale);
+  refuseOthers(given, [...DATE_PARTS, ...TIME_PARTS, "timeZone", "hour12"]);
   const chooses = [...DATE_PARTS, ...TIME_PARTS].some((part) => given[part]);
   const options = chooses ? given : { ...given, ...Object.fromEntries(usualParts.map((part) => [part, "numeric"])) };
   const fields = localFields(date, options.timeZone);

@@ -3,10 +3,11 @@ const fs = require("fs");
 const path = require("path");
 const { pathToFileURL } = require("url");
 const builtins = require("internal/builtins");
-const { coded, requireType } = require("internal/errors");
+const { coded, margins, requireType } = require("internal/errors");
 const { resolve, declaredType } = require("internal/resolution");
 
 const LOAD = "shoal.load"; // the key of the global through which an ES module reaches a CommonJS one
+const WRAPPER = "(function (exports, require, module, __filename, __dirname) {";
 const cache = Object.create(null);
 let mainModule;
 
@@ -38,12 +39,8 @@ function readSource(file) {
 }
 
 function compileCommonJs(source, file) {
-  return native.evaluate(
-    `(function (exports, require, module, __filename, __dirname) {${source}\n})`,
-    file,
-    false,
-    false,
-  );
+  margins.set(file, WRAPPER.length);
+  return native.evaluate(`${WRAPPER}${source}\n})`, file, false, false);
 }
 
 // Tries `compile`. If the source is valid only as an ES module, returns `null`.
@@ -66,7 +63,10 @@ function unlessModule(source, file, compile) {
 function compileFile(source, file) {
   const type = declaredType(file);
   if (type === "module") return null;
-  return type ? compileCommonJs(source, file) : unlessModule(source, file, () => compileCommonJs(source, file));
+  if (type) return compileCommonJs(source, file);
+  const compiled = unlessModule(source, file, () => compileCommonJs(source, file));
+  if (!compiled) margins.delete(file);
+  return compiled;
 }
 
 function parseJson(file) {

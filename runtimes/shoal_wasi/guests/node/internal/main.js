@@ -4,7 +4,7 @@ const process = require("process");
 const builtins = require("internal/builtins");
 const { readAll, writeAll } = require("internal/descriptors");
 const { bytesOf } = require("internal/encodings");
-const { coded } = require("internal/errors");
+const { coded, setStack } = require("internal/errors");
 const { inspect } = require("internal/inspect");
 const loader = require("internal/loader");
 const loop = require("internal/loop");
@@ -14,6 +14,7 @@ const testRunner = require("internal/test_runner");
 
 const BAD_OPTION = 9;
 const UNSETTLED_AWAIT = 13;
+const LONGEST_EXCERPT = 500;
 const USAGE = `Usage: node [options] [script.js | - ] [arguments]
 QuickJS, with these of Node's modules: ${[...builtins.keys()].join(", ")}
 
@@ -37,9 +38,9 @@ const ALIASES = {
 };
 const WITH_VALUE = ["--eval", "--require", "--input-type", "--env-file", "--test-reporter", "--test-name-pattern"];
 const SWITCHES = ["--print", "--check", "--version", "--help", "--test"];
-// Each asks for what is already so: there are no warnings, no source maps, and no heap limit but the sandbox's.
+// Each asks for what is already so: there are no warnings, and no limit on the heap or the stack but the sandbox's.
 const ALREADY_SO =
-  /^--(no-warnings|no-deprecation|trace-(warnings|uncaught)|max-old-space-size|experimental-(modules|json-modules|detect-module))$/;
+  /^--(no-warnings|no-deprecation|trace-(warnings|uncaught)|max-old-space-size|stack-size|experimental-(modules|json-modules|detect-module))$/;
 
 function fail(message, status) {
   writeAll(2, bytesOf(`${message}\n`));
@@ -111,16 +112,34 @@ function start(words, options) {
   return runText(readAll(0).toString(), "[stdin]", options);
 }
 
+// The line at which an error was made, as Node shows it above the stack.
+function excerpt(error) {
+  const [, file, line, column] = /^ {4}at (?:.* \()?(\/.*):(\d+):(\d+)\)?$/m.exec(error.stack) ?? [];
+  try {
+    const text = loader.readSource(file).split("\n")[line - 1];
+    if (text.length > LONGEST_EXCERPT) return "";
+    return `${file}:${line}\n${text}\n${text.slice(0, column - 1).replace(/[^\t]/g, " ")}^\n\n`;
+  } catch {
+    return ""; // It has no file, or that has changed.
+  }
+}
+
+function describeUncaught(error) {
+  // The engine throws null when it has no memory left for an error.
+  if (!(error instanceof Error)) return `Uncaught ${error === null ? "null (out of memory?)" : inspect(error)}`;
+  // An error with no frame would be shown in brackets.
+  if (typeof error.stack === "string" && !error.stack.includes("\n    at "))
+    setStack(error, `${error.stack}\n    at node:internal/main`);
+  return excerpt(error) + inspect(error);
+}
+
 function uncaught(error) {
   try {
     if (process.emit("uncaughtException", error, "uncaughtException")) return;
   } catch (second) {
     error = second;
   }
-  // The engine throws null when it has no memory left for an error.
-  const text =
-    error instanceof Error ? inspect(error) : `Uncaught ${error === null ? "null (out of memory?)" : inspect(error)}`;
-  native.write(2, `${text}\n`);
+  native.write(2, `${describeUncaught(error)}\n`);
   process.exit(1);
 }
 

@@ -177,6 +177,32 @@ class Readable extends Stream {
   toArray() {
     return Array.fromAsync(this);
   }
+
+  map(change) {
+    return this.flatMap(async (chunk) => [await change(chunk)]);
+  }
+
+  filter(keeps) {
+    return this.flatMap(async (chunk) => ((await keeps(chunk)) ? [chunk] : []));
+  }
+
+  flatMap(expand) {
+    async function* expanded(source) {
+      for await (const chunk of source) yield* await expand(chunk);
+    }
+    return Readable.from(expanded(this));
+  }
+
+  async forEach(visit) {
+    for await (const chunk of this) await visit(chunk);
+  }
+
+  async reduce(combine, ...initial) {
+    let [total, started] = [initial[0], initial.length > 0];
+    for await (const chunk of this) [total, started] = [started ? await combine(total, chunk) : chunk, true];
+    if (!started) throw new TypeError("Reduce of an empty stream requires an initial value");
+    return total;
+  }
 }
 
 module.exports = { Readable };

@@ -98,6 +98,7 @@ Object.assign(Buffer, {
   },
   alloc: (size, fill, encoding = "utf8") => (fill ? new Bytes(size).fill(fill, encoding) : new Bytes(size)),
   allocUnsafe: (size) => new Bytes(size),
+  allocUnsafeSlow: (size) => new Bytes(size),
   isBuffer: (value) => value instanceof Bytes,
   isEncoding,
   byteLength: (value, encoding) => bytesOf(value, encoding).length,
@@ -169,6 +170,16 @@ function defineAnyWidth(name, wrap, little) {
     return offset + size;
   }
   defineAccessors(name, read, write);
+}
+
+for (const width of [2, 4, 8]) {
+  function swap() {
+    if (this.length % width)
+      throw coded(RangeError, "ERR_INVALID_BUFFER_SIZE", `Buffer size must be a multiple of ${8 * width}-bits`);
+    for (let start = 0; start < this.length; start += width) this.subarray(start, start + width).reverse();
+    return this;
+  }
+  Object.defineProperty(Bytes.prototype, `swap${8 * width}`, { value: swap });
 }
 
 defineFixedWidth("UInt8", "Uint8", 1);

@@ -150,6 +150,7 @@ module.exports = {
   hash: (name, data, encoding = "hex") => createHash(name).update(data).digest(encoding),
   getHashes: () => Object.keys(HASHES),
   pbkdf2Sync,
+  pbkdf2: (...args) => void timers.setImmediate(args.pop(), null, pbkdf2Sync(...args)),
   getRandomValues,
   randomFillSync: getRandomValues,
   randomBytes,

@@ -125,4 +125,11 @@ function on(emitter, name, { close = [] } = {}) {
   })();
 }
 
-module.exports = Object.assign(EventEmitter, { EventEmitter, once, on, defaultMaxListeners: 10 });
+module.exports = Object.assign(EventEmitter, {
+  EventEmitter,
+  once,
+  on,
+  getEventListeners: (emitter, name) => emitter.listeners(name),
+  listenerCount: (emitter, name) => emitter.listenerCount(name),
+  defaultMaxListeners: 10,
+});

@@ -1,7 +1,7 @@
 // `fs`: each function both synchronous and with a callback, and file streams.
 const { ReadStream, WriteStream, readChunk } = require("internal/descriptors");
 const { requireType } = require("internal/errors");
-const { Dirent, Stats, constants } = require("internal/file_types");
+const { Dir, Dirent, Stats, constants } = require("internal/file_types");
 const { exists, onDescriptors, onPaths, optionsOf } = require("internal/files");
 const { nextTick, timers } = require("internal/loop");
 
@@ -23,10 +23,12 @@ function withCallback(name, work) {
   };
 }
 
-for (const [name, work] of Object.entries({ ...onPaths, ...onDescriptors })) {
+const opendir = (path, options) => new Dir(path, onPaths.readdir(path, { ...options, withFileTypes: true }));
+for (const [name, work] of Object.entries({ opendir, fdatasync: onDescriptors.fsync, ...onPaths, ...onDescriptors })) {
   fs[`${name}Sync`] = work;
   fs[name] = withCallback(name, work);
 }
+for (const name of ["F_OK", "R_OK", "W_OK", "X_OK"]) fs[name] = constants[name];
 fs.exists = (path, callback) => void timers.setImmediate(callback, exists(path));
 
 // A stream reports a file that will not open through its "error" event.

@@ -1,5 +1,5 @@
 // `fs/promises`. The work is done at once, and the promise settles on a later turn of the loop.
-const { constants } = require("internal/file_types");
+const { Dir, constants } = require("internal/file_types");
 const { onDescriptors, onPaths } = require("internal/files");
 const { timers } = require("internal/loop");
 
@@ -59,16 +59,7 @@ for (const [name, work] of Object.entries({
 const promises = { constants };
 for (const [name, work] of Object.entries(onPaths)) promises[name] = (...args) => later(() => work(...args));
 promises.open = (...args) => later(() => new FileHandle(onPaths.open(...args)));
-promises.opendir = async (path, options) => {
-  const entries = await promises.readdir(path, { ...options, withFileTypes: true });
-  return {
-    path,
-    read: async () => entries.shift() ?? null,
-    close: async () => void entries.splice(0),
-    async *[Symbol.asyncIterator]() {
-      yield* entries.splice(0);
-    },
-  };
-};
+promises.opendir = (path, options) =>
+  later(() => new Dir(path, onPaths.readdir(path, { ...options, withFileTypes: true })));
 
 module.exports = promises;

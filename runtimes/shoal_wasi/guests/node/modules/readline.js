@@ -106,5 +106,10 @@ module.exports = {
   ...withFactory(Interface),
   promises: withFactory(PromisingInterface),
   clearLine: (stream, direction) => stream.write(`\x1b[${direction < 0 ? 1 : direction > 0 ? 0 : 2}K`),
+  clearScreenDown: (stream) => stream.write("\x1b[0J"),
+  moveCursor: (stream, x, y) =>
+    stream.write(
+      (x ? `\x1b[${Math.abs(x)}${x < 0 ? "D" : "C"}` : "") + (y ? `\x1b[${Math.abs(y)}${y < 0 ? "A" : "B"}` : ""),
+    ),
   cursorTo: (stream, x, y) => stream.write(y === undefined ? `\x1b[${x + 1}G` : `\x1b[${y + 1};${x + 1}H`),
 };

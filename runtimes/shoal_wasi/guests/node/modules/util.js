@@ -93,6 +93,29 @@ function parseArgs({ args, options = {}, strict = true, allowPositionals = !stri
   return { values, positionals };
 }
 
+const COLOURS = "black red green yellow blue magenta cyan white".split(" ");
+const STYLES = {
+  __proto__: null,
+  ...{ reset: [0, 0], bold: [1, 22], dim: [2, 22], italic: [3, 23], underline: [4, 24], inverse: [7, 27] },
+  ...{ strikethrough: [9, 29], gray: [90, 39], grey: [90, 39] },
+};
+for (const [index, colour] of COLOURS.entries()) {
+  STYLES[colour] = [30 + index, 39];
+  STYLES[`${colour}Bright`] = [90 + index, 39];
+  STYLES[`bg${colour[0].toUpperCase()}${colour.slice(1)}`] = [40 + index, 49];
+}
+
+function styleText(styles, text, { validateStream = true } = {}) {
+  const coloured = !validateStream || (process.env.FORCE_COLOR ?? "0") !== "0"; // No stream here is a terminal.
+  return [styles].flat().reduceRight(
+    (inner, style) => {
+      if (!STYLES[style]) throw coded(TypeError, "ERR_INVALID_ARG_VALUE", `The style ${inspect(style)} is unknown`);
+      return coloured ? `\x1b[${STYLES[style][0]}m${inner}\x1b[${STYLES[style][1]}m` : inner;
+    },
+    requireType("text", "string", text),
+  );
+}
+
 const TAGGED =
   "Date RegExp Map Set WeakMap WeakSet Promise ArrayBuffer DataView Uint8Array AsyncFunction GeneratorFunction";
 const types = {
@@ -116,6 +139,7 @@ module.exports = {
   deprecate,
   debuglog,
   parseArgs,
+  styleText,
   types,
   TextDecoder,
   TextEncoder,

@@ -1,0 +1,2 @@
+// `util/types`.
+module.exports = require("util").types;
