@@ -91,3 +91,16 @@ def test_pytest_needs_no_flags():
     result = run(["pytest"], f'echo "{tests}" > test_it.py; pytest')
     assert result.exit_code == 1
     assert "1 failed, 1 passed" in result.stdout
+
+
+@pytest.mark.parametrize("hook", ["_dev.pth", "__editable___dev_finder.py"])
+def test_an_editable_install_shows_its_package_and_no_more(site, tmp_path, hook):
+    project = tmp_path / "project"
+    (project / "my_dev").mkdir(parents=True)
+    for name in ("my_dev/__init__.py", "my_dev/.env", "private.py"):
+        (project / name).write_text("X = 1")
+    (project / "my_dev/out.py").symlink_to(project / "private.py")
+    text = str(project) if hook.endswith(".pth") else f"MAPPING: dict[str, str] = {{'my_dev': '{project}/my_dev'}}\n"
+    install(site, "my_dev", {"INFO/direct_url.json": '{"dir_info": {"editable": true}}', hook: text})
+    script = "python -c 'import my_dev; print(my_dev.X)'; cd /usr/lib/python3.14/site-packages; ls -A . my_dev"
+    assert run(["my-dev"], script).stdout == "1\n.:\nmy_dev\nmy_dev-1.0.dist-info\n\nmy_dev:\n__init__.py\n"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterable
 from importlib import metadata
 from pathlib import Path, PurePosixPath
@@ -10,6 +9,7 @@ from pathlib import Path, PurePosixPath
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
+from shoal.commands.guests import editable
 from shoal_wasi.library import File, host_file
 
 # Markers are read as the guest would read them.
@@ -46,8 +46,10 @@ class Packages:
             raise ValueError(f"python_packages: {requirement.name!r} is not installed on the host") from None
         if chosen and not requirement.specifier.contains(distribution.version, prereleases=True):
             raise ValueError(f"python_packages: the host has {name} {distribution.version}, not {requirement}")
-        if chosen and json.loads(distribution.read_text("direct_url.json") or "{}").get("dir_info", {}).get("editable"):
-            raise ValueError(f"python_packages: {name} is an editable install; install it plainly, or mount its folder")
+        if chosen and editable.is_editable(distribution) and not editable.sources(distribution):
+            raise ValueError(
+                f"python_packages: cannot find the source of {name}, an editable install; install it plainly"
+            )
         self.distributions[name] = distribution
         for extra in {"", *requirement.extras}:
             if (name, extra) not in self._followed:
@@ -93,4 +95,10 @@ def _installed_files(distribution: metadata.Distribution) -> Iterable[tuple[Pure
         for top in (distribution.read_text("top_level.txt") or "").split():
             found = [*root.glob(f"{top}.*"), *root.glob(f"{top}/**/*")]
             names += [PurePosixPath(path.relative_to(root)) for path in found]
+    if editable.is_editable(distribution):
+        # Its other installed files are hooks, which hold paths of the host.
+        notes = [
+            (name, root / name) for name in names if name.parts[0].endswith(".dist-info") and ".." not in name.parts
+        ]
+        return [*notes, *editable.source_files(distribution)]
     return [(name, root / name) for name in names if ".." not in name.parts and not name.is_absolute()]
