@@ -39,6 +39,7 @@ class Guest:
     """
 
     problem: BaseException | None = None  # what a host call could not raise through the guest's frames
+    meant_as_relative: str | None = None  # a path that was not under the preopen, but is in the working folder
 
     def __init__(self, system: System, store: Store, *, confined: bool) -> None:
         self.system = system

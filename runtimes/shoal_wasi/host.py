@@ -19,6 +19,13 @@ MOST_WASM_BYTES = 16 << 20
 _COMPILED_PROGRAMS_KEPT = 8
 _MOST_TABLE_ELEMENTS = 1 << 20
 _PREOPEN = 3
+ROOT_VARIABLE = "WASI_ROOT"
+_RELATIVE_PATH = (
+    "it looked for /{0}, because a WASI program has no working folder;"
+    f" give an absolute path, or run it with {ROOT_VARIABLE}=. to make this folder its /"
+)
+# With this much memory left, the image would leave a script little or none, but a cold start fits.
+_ONLY_FITS_COLD = range(10 << 20, 28 << 20)
 _CLEAN_ENVIRONMENT = {"LANG": python_start.IMAGE_LOCALE}
 
 # Runs some work as a new process, which sees the library and no session's files, and returns what it printed.
@@ -47,7 +54,9 @@ class Host:
 
     def run(self, name: str, system: System) -> int:
         """Run one of our guests. Raises `Failure` if it crashes."""
-        warm = name != "python" or python_start.can_start_warm(system.argv, system.env)
+        warm = name != "python" or (
+            python_start.can_start_warm(system.argv, system.env) and system.memory_left() not in _ONLY_FITS_COLD
+        )
         program = self._modules.loaded.get((name, warm))
         if program is None:
             with system.clock_stopped():
@@ -94,7 +103,10 @@ class Host:
                 with self._ticker:
                     return start(guest)
             except WasmError as error:
-                return _outcome(guest, error)
+                status = _outcome(guest, error)
+                if status and guest.meant_as_relative:
+                    raise Failure(_RELATIVE_PATH.format(guest.meant_as_relative), status & 0xFF) from None
+                return status
             finally:
                 guest.memory.release()
                 guest.problem = None
@@ -137,7 +149,11 @@ class Host:
 
 
 def _preopen_root(guest: Guest) -> None:
-    root = guest.files.open(Place(None, "/"), os.O_RDONLY, 0)
+    folder = guest.system.env.get(ROOT_VARIABLE) or "/"
+    try:
+        root = guest.files.open(Place(None, folder), os.O_RDONLY | os.O_DIRECTORY, 0)
+    except OSError as error:
+        raise Failure(f"{ROOT_VARIABLE}: {folder}: {error.strerror}", 126) from None
     if root != _PREOPEN:
         guest.files.dup(root, _PREOPEN)
         guest.files.close(root)

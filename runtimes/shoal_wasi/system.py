@@ -130,6 +130,9 @@ class System(Protocol):
     def tick(self) -> Sequence[int]:
         """Notice deadlines and signals, and return the signals that were caught."""
 
+    def disk(self) -> tuple[int, int, int, int]:
+        """The bytes allowed and used, and the names allowed and used."""
+
     def memory_limit(self) -> int: ...
     def memory_left(self) -> int: ...
     def reserve(self, size: int) -> None: ...

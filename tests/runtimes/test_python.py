@@ -2,6 +2,7 @@
 
 import pytest
 
+from shoal import Limits
 from shoal_wasi import python_start
 from tables import cases
 
@@ -336,3 +337,50 @@ def test_the_warm_start_equals_the_cold_one(session, monkeypatch, command):
 def test_a_child_inherits_the_environment_the_folder_and_the_descriptors(shell):
     code = 'import os; os.putenv("A", "1"); os.chdir("/tmp"); os.system("echo $A $PWD >&3")'
     assert shell(f"python -c '{code}' 3>&1") == "1 /tmp\n"
+
+
+@cases(
+    (
+        r"""python missing.py 2>&1; python3 -I missing.py 2>&1; touch f; python f/x 2>&1""",
+        "python: can't open file '/workspace/missing.py': [Errno 2] No such file or directory\npython3: can't open file '/workspace/missing.py': [Errno 2] No such file or directory\npython: can't open file '/workspace/f/x': [Errno 20] Not a directory\n",
+    ),
+    (
+        r"""python -c 'import errno, os, shutil, threading, time; u = shutil.disk_usage("."); print(0 < u.free <= u.total, os.statvfs(".").f_namemax, errno.ENODATA, errno.errorcode[62], time.thread_time() >= 0 < threading.get_native_id())'""",
+        "True 255 61 ETIME True\n",
+    ),
+    (
+        r"""python -c 'import hashlib; print(hashlib.pbkdf2_hmac("sha256", b"a", b"b", 10).hex(), hashlib.pbkdf2_hmac("sha1", b"k" * 99, b"s", 2, 45).hex())'""",
+        "8035ce8e3b671cc36ec2cc1cb7a42b34cceb06171c74aec543cb94b4d6b3774a f38d4c3112b35af70634a8ee012f6be941e1ba0c2f202647e53e6e834af4fb4954802bbcfb031bd81072aadada\n",
+    ),
+    (
+        r"""python -c 'import resource as r; peak = lambda: r.getrusage(r.RUSAGE_SELF).ru_maxrss; a = peak(); x = b"x" * 50_000_000; print(30_000 < peak() - a < 70_000)'""",
+        "True\n",
+    ),
+    (
+        r"""python -c 'import asyncio, os
+async def main():
+    seen = asyncio.Event()
+    asyncio.get_running_loop().add_signal_handler(15, seen.set)
+    os.kill(os.getpid(), 15)
+    print(await asyncio.wait_for(seen.wait(), 5))
+asyncio.run(main())'""",
+        "True\n",
+    ),
+    (
+        r"""python -c 'import multiprocessing as m
+lock, queue = m.Lock(), m.Queue()
+def put(x):
+    with lock: queue.put(x)
+with m.Pool(1) as pool:
+    pool.map(put, [1, 2]); print(queue.get(), queue.get())'""",
+        "1 2\n",
+    ),
+)
+def test_what_a_wasi_build_lacks(shell, script, output):
+    assert shell(script) == output
+
+
+@pytest.mark.parametrize("megabytes", [12, 16, 22, 27, 28])
+def test_python_runs_in_less_memory_than_its_image(runtime, megabytes):
+    with runtime.session(limits=Limits(memory_bytes=megabytes << 20)) as session:
+        assert session.exec("python -c 'import json; print(len(bytes(1 << 20)))'").stdout == "1048576\n"

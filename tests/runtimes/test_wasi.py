@@ -167,6 +167,26 @@ def test_every_function_of_the_specification_is_there():
         ([("poll_oneoff", MORE, MORE, 0, OUT)], INVAL),
         ([("sock_shutdown", FILE, 0)], NOTSOCK),
         ([("sock_shutdown", 99, 0)], BADF),
+        ([("sock_shutdown", ROOT, 0)], BADF),
+        ([("sock_shutdown", 1, 0)], NOTSOCK),
+        ([("fd_write", -9, MORE, 0, OUT)], BADF),
+        ([("fd_tell", FOLDER, OUT)], NOTCAPABLE),
+        ([opening(".", 0, Right.OF_FOLDERS, at=ROOT), ("path_create_directory", 6, "scratch")], OK),
+        ([opening(".", DIRECTORY, Right.FD_READ, at=ROOT, flags=4)], OK),
+        ([opening("f", TRUNCATE, 0)], OK),
+        ([opening("d///", 0, 0)], OK),
+        ([opening("link", DIRECTORY, 0)], NOTDIR),
+        ([("path_symlink", "none", FOLDER, "e"), opening("e", follow=0)], LOOP),
+        ([("path_symlink", "none", FOLDER, "e"), ("path_link", FOLDER, 1, "e", FOLDER, "h")], NOENT),
+        ([("path_symlink", "none", FOLDER, "e"), ("path_link", FOLDER, 0, "f", FOLDER, "e")], EXIST),
+        ([("path_symlink", "x", FOLDER, "f/")], EXIST),
+        ([("path_rename", FOLDER, "d/", FOLDER, "e"), ("path_rename", FOLDER, "e", FOLDER, "d/")], OK),
+        ([("path_create_directory", FOLDER, "e"), ("path_rename", FOLDER, "d", FOLDER, "e")], OK),
+        ([("path_rename", FOLDER, "d", FOLDER, "f")], NOTDIR),
+        ([("path_create_directory", FOLDER, "e"), ("path_remove_directory", FOLDER, "e/")], OK),
+        ([("path_unlink_file", FOLDER, "d/")], ISDIR),
+        ([("fd_renumber", 0, FILE), ("fd_fdstat_get", FILE, OUT), ("fd_fdstat_get", 0, OUT)], BADF),
+        ([("fd_close", ROOT), opening("f")], OK),
     ],
 )
 def test_errnos(wasi, calls, errno):
@@ -302,3 +322,27 @@ def test_no_arguments_upset_the_host(session, name):
             timeout=2,
         )
         assert "internal error" not in result.stderr, call
+
+
+def test_the_preopen_can_be_a_chosen_folder(session):
+    session.exec("echo hi > f; export WASI_ROOT=.")
+    wasm = program([opening("f", at=ROOT), opening("../tmp", DIRECTORY, 0, at=ROOT)])
+    assert list(execute(session, wasm).stdout_bytes[::SLOT]) == [OK, NOTCAPABLE]
+    result = execute(session, wasm, env={"WASI_ROOT": "f"})
+    assert (result.exit_code, result.stderr) == (126, "a.wasm: WASI_ROOT: f: Not a directory\n")
+
+
+@pytest.mark.parametrize(("name", "status", "explained"), [("f", 3, True), ("g", 3, False), ("f", 0, False)])
+def test_a_failure_on_a_relative_path_is_explained(session, name, status, explained):
+    session.exec("touch f")
+    numbers = "".join(f"(i32.const {number})" for number in (ROOT, 0, 0, 1, 0))
+    body = f"(drop (call $path_open {numbers} (i64.const 2) (i64.const 0) (i32.const 0) (i32.const 8)))"
+    body += f"(call $proc_exit (i32.const {status}))"
+    result = execute(session, module(body, ["path_open", "proc_exit"], f'(data (i32.const 0) "{name}")'))
+    assert (result.exit_code, "WASI_ROOT=." in result.stderr) == (status, explained)
+
+
+def test_the_environment_holds_nothing_of_ours(session):
+    execute(session, program([("environ_sizes_get", OUT, MORE)]))
+    for variables, count in (("", 0), ("a=1 $'b=x\\ny'", 2)):
+        assert session.exec(f"env -i {variables} /tmp/a.wasm").stdout_bytes[8] == count

@@ -4,6 +4,7 @@ descriptor is not a folder's, and with ENOTCAPABLE if it lacks the right or the 
 
 import errno
 import os
+from contextlib import suppress
 
 from shoal_wasi import abi
 from shoal_wasi.abi import Right, error
@@ -52,7 +53,14 @@ def path_open(
     rights = (rights | (Right.FD_TELL if rights & Right.FD_SEEK else 0)) & allowed
     writing = bool(rights & (Right.FD_WRITE if how & abi.ONLY_DIRECTORY else Right.WRITING))
     mode = open_flags(how, flags, reading=bool(rights & Right.FD_READ), writing=writing, follow=follow)
-    opened = guest.files.open(place, mode, 0o666)
+    try:
+        opened = guest.files.open(place, mode, 0o666)
+    except FileNotFoundError:
+        if guest.handle(fd).preopened:
+            with suppress(OSError):
+                guest.files.folder(None).stat(place.path)
+                guest.meant_as_relative = place.path
+        raise
     guest.handles[opened] = Handle(rights & guest.possible_rights(opened)[0], inherited & allowed, flags)
     put_u32(guest.memory, out, opened)
 

@@ -140,3 +140,8 @@ def shoal_lock(guest: Guest, fd: int, how: int, kind: int, start: int, length: i
 @shoal("iII")
 def shoal_flock(guest: Guest, fd: int, how: int, kind: int) -> None:
     guest.files.lock(fd, _lock_kind(kind), None, how == _WAIT)
+
+
+@shoal("I")
+def shoal_disk(guest: Guest, out: int) -> None:
+    guest.put(out, struct.pack("<4q", *guest.system.disk()))

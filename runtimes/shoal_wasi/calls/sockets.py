@@ -1,4 +1,4 @@
-"""Sockets, of which a guest has none: EBADF if the descriptor is not open, and otherwise ENOTSOCK."""
+"""Sockets, of which a guest has none: EBADF if the descriptor is not open or is a preopen, and otherwise ENOTSOCK."""
 
 import errno
 
@@ -8,8 +8,8 @@ from shoal_wasi.guest import Guest
 
 
 def _not_a_socket(guest: Guest, fd: int) -> OSError:
-    guest.files.access(fd)
-    return error(errno.ENOTSOCK)
+    # A preopen only names a place. Linux answers EBADF for its own such descriptors, which are opened with O_PATH.
+    return error(errno.EBADF if guest.handle(fd).preopened else errno.ENOTSOCK)
 
 
 @wasi("iII")

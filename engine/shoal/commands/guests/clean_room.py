@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from shoal.kernel import Call, Collector, Kernel, Preloaded, Process, Program
 from shoal.kernel.filesystem import ROOT, FileSystem, State
 from shoal.kernel.limits import Ceilings
-from shoal.kernel.settings import Limits, Policy
 from shoal.kernel.pool import Pool
+from shoal.kernel.settings import Limits, Policy
 from shoal.kernel.system import Tree, system_folder, with_system
 
 _LIMITS = Limits(timeout=600)

@@ -16,6 +16,7 @@ T = TypeVar("T")
 
 # A child that has ended is kept until it is waited for.
 _MOST_CHILDREN = 4096
+_LARGEST_DISK = 1 << 50
 
 
 class GuestSystem:
@@ -108,6 +109,15 @@ class GuestSystem:
 
     def memory_limit(self) -> int:
         return self._process.call.ceilings.memory_bytes
+
+    def disk(self) -> tuple[int, int, int, int]:
+        ceilings, files = self._process.call.ceilings, self._process.kernel.filesystem
+        return (
+            min(ceilings.disk_bytes, _LARGEST_DISK),
+            files.occupied(),
+            min(ceilings.files, _LARGEST_DISK),
+            files.names,
+        )
 
     def memory_left(self) -> int:
         return self._process.call.memory_left()

@@ -7,6 +7,7 @@ import time
 from .host import calls, encode
 
 _YEAR = (365 * 24 + 6) * 3600
+_SIGNALS = 32
 ITIMER_REAL = 0
 _interval = 0.0
 
@@ -39,5 +40,8 @@ def alarm(seconds: int) -> int:
 
 
 def install() -> None:
-    vars(time)["tzset"] = tzset
+    # There is one thread, so its time is the process's.
+    vars(time).update(tzset=tzset, thread_time=time.process_time, thread_time_ns=time.process_time_ns)
+    # Python retries an interrupted call whatever `siginterrupt` says. asyncio's signal handlers need both of these.
+    vars(_signal).update(valid_signals=lambda: set(range(1, _SIGNALS)), siginterrupt=lambda signal, flag: None)
     vars(_signal).update(alarm=alarm, setitimer=setitimer, ITIMER_REAL=ITIMER_REAL)

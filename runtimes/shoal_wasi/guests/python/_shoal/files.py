@@ -9,6 +9,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .host import Path
 
+_BLOCK = 4096
+
 
 def _error(number: int, *path: object) -> OSError:
     return OSError(number, os.strerror(number), *path)
@@ -63,7 +65,21 @@ def get_terminal_size(fd: int = 1) -> os.terminal_size:
     raise _error(errno.ENOTTY)
 
 
+def statvfs(path: "Path | int") -> os.statvfs_result:
+    """The session's limits stand for the disk, as they do in `df`."""
+    os.stat(path)
+    size, used, names, names_used = map(calls.disk, range(4))
+    free, names_free = max(size - used, 0) // _BLOCK, max(names - names_used, 0)
+    return os.statvfs_result((_BLOCK, _BLOCK, size // _BLOCK, free, free, names, names_free, names_free, 0, 255))
+
+
+def ttyname(fd: int) -> str:
+    os.fstat(fd)
+    raise _error(errno.ENOTTY)
+
+
 def install() -> None:
+    add_to_os(statvfs=statvfs, fstatvfs=statvfs, ttyname=ttyname)
     add_to_os(chmod=chmod, fchmod=calls.fchmod, chown=chown, fchown=chown, lchown=lchown, umask=calls.umask)
     add_to_os(mkfifo=mkfifo, fchdir=fchdir, dup=dup, dup2=dup2, pipe=pipe, get_terminal_size=get_terminal_size)
     add_to_os(**dict.fromkeys(("getuid", "geteuid", "getgid", "getegid"), lambda: USER))

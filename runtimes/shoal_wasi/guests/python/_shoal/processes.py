@@ -98,4 +98,5 @@ def install() -> None:
     )
     vars(os)["__getattr__"] = _missing_from_os
     threads = vars(sys.modules["_thread"])
+    threads["get_native_id"] = os.getpid
     threads.update(dict.fromkeys(("start_new_thread", "start_new", "start_joinable_thread"), _refuse_thread))
