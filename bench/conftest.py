@@ -2,31 +2,63 @@
 
 import os
 import platform
+import statistics
 import time
 
 import pytest
 
-ROWS = {}
+ROWS = []
 FACTS = []
 
 
-@pytest.fixture
-def timed(benchmark):
-    """Times one contender at one piece of work. The ratio is of "shoal", or else the first, to `against`."""
+def seconds_for(function, batch):
+    began = time.perf_counter()
+    for _ in range(batch):
+        function()
+    return (time.perf_counter() - began) / batch
 
-    def measure(work, contender, function, expected, *, against, target=None, rounds=None):
-        row = ROWS.setdefault(work, {"against": against, "target": target, "times": {}})
-        began = time.perf_counter()
-        if (output := function()) != expected:
-            assert contender not in ("shoal", against), f"{contender} gave {output!r:.200}, not {expected!r:.200}"
-            row["times"][contender] = None
-            pytest.skip(f"{contender} gives another output")
-        if contender not in ("shoal", against) and time.perf_counter() - began > 1:
-            rounds = 1  # it is only shown for interest
-        benchmark.group = work
-        last = benchmark.pedantic(function, rounds=rounds) if rounds else benchmark(function)
-        assert last == expected
-        row["times"][contender] = benchmark.stats.stats.median
+
+def shown(seconds):
+    scale, unit = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "µs")
+    return f"{seconds * scale:.3g} {unit}"
+
+
+def for_interest(function, expected):
+    """A contender that no target is about. It gets a few rounds, or one if it is slow."""
+    began = time.perf_counter()
+    if function() != expected:
+        return "fails"
+    first = time.perf_counter() - began
+    return shown(
+        first if first > 1 else statistics.median(seconds_for(function, 1) for _ in range(5 if first > 0.05 else 50))
+    )
+
+
+@pytest.fixture
+def compare(benchmark):
+    """Times the contender "shoal" and the one that it is held against in alternate rounds, so that noise hits both."""
+
+    def measure(work, contenders, expected, *, against, target=None, rounds=15, batch=1):
+        others = dict(contenders)
+        ours, theirs, their_times = others.pop("shoal"), others.pop(against), []
+
+        def our_round():
+            for _ in range(batch):
+                output = ours()
+            return output
+
+        assert (ours(), theirs()) == (expected, expected)
+        last = benchmark.pedantic(
+            our_round, setup=lambda: their_times.append(seconds_for(theirs, batch)), rounds=rounds
+        )
+        assert (last, theirs()) == (expected, expected)
+        our_time, their_time = benchmark.stats.stats.median / batch, statistics.median(their_times)
+        ratio = our_time / their_time
+        verdict = "" if target is None else f"{target:g}" + " **missed**" * (ratio > target)
+        rest = ", ".join(f"{name} {for_interest(function, expected)}" for name, function in others.items())
+        ROWS.append(
+            f"| {work} | {shown(our_time)} | {against} | {shown(their_time)} | {ratio:.2g} | {verdict} | {rest} |"
+        )
 
     return measure
 
@@ -36,24 +68,9 @@ def fact():
     return lambda what, value, target="": FACTS.append(f"| {what} | {value} | {target} |")
 
 
-def shown(seconds):
-    if seconds is None:
-        return "fails"
-    scale, unit = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "µs")
-    return f"{seconds * scale:.3g} {unit}"
-
-
 def pytest_terminal_summary(terminalreporter):
-    say = terminalreporter.write_line
-    say(f"\nPython {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores\n")
-    say("| Work | shoal | Against | Its time | Ratio | Target | Others |\n|---|---|---|---|---|---|---|")
-    for work, row in ROWS.items():
-        times, against, target = dict(row["times"]), row["against"], row["target"]
-        if against in times and len(times) > 1:
-            theirs, ours = times.pop(against), times.pop("shoal", None) or times.pop(next(iter(times)))
-            verdict = "" if target is None else f"{target:g}" + (" **missed**" if ours / theirs > target else "")
-            others = ", ".join(f"{name} {shown(seconds)}" for name, seconds in times.items())
-            say(
-                f"| {work} | {shown(ours)} | {against} | {shown(theirs)} | {ours / theirs:.2g} | {verdict} | {others} |"
-            )
-    say("\n| Measure | Value | Target |\n|---|---|---|\n" + "\n".join(FACTS))
+    machine = f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores"
+    times = ["| Work | shoal | Against | Its time | Ratio | At most | Others |", "|---|---|---|---|---|---|---|", *ROWS]
+    terminalreporter.write_line(
+        "\n".join([machine, "", *times, "", "| Measure | Value | Target |", "|---|---|---|", *FACTS])
+    )

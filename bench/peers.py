@@ -8,7 +8,6 @@ import sys
 from pathlib import Path
 
 import bashkit
-import pytest
 
 from shoal import Runtime
 
@@ -16,7 +15,13 @@ RUNTIME = Runtime()
 JUST_BASH = "just-bash@3.6.0"
 ENV = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.defpath}", "LC_ALL": "C.UTF-8"}
 # bashkit's own limits would stop these workloads. shoal's stay at their defaults.
-BASHKIT = {"profile": bashkit.ExecutionProfile.Interactive, "max_commands": 10**9, "max_loop_iterations": 10**9, "timeout_seconds": 20, "cwd": "/workspace"}
+BASHKIT = {
+    "profile": bashkit.ExecutionProfile.Interactive,
+    "max_commands": 10**9,
+    "max_loop_iterations": 10**9,
+    "timeout_seconds": 20,
+    "cwd": "/workspace",
+}
 
 
 def shoal(files, folder):
@@ -52,8 +57,6 @@ def just_bash(files, folder):
     """In a Node process of its own, so its times include a round trip through a pipe."""
     home = folder.parent / "just-bash"
     if not (home / "node_modules").exists():
-        if not (shutil.which("npm") and shutil.which("node")):
-            pytest.skip("just-bash needs Node")
         subprocess.run(["npm", "install", "--silent", "--ignore-scripts", "--prefix", home, JUST_BASH], check=True)
         shutil.copy(Path(__file__).with_name("just_bash.mjs"), home)
     node = subprocess.Popen(["node", home / "just_bash.mjs"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
@@ -67,3 +70,8 @@ def just_bash(files, folder):
 
 
 SHELLS = {"shoal": shoal, "bash": bash, "bashkit": kit, "just-bash": just_bash}
+
+
+def shells(files, folder):
+    has_node = shutil.which("npm") and shutil.which("node")
+    return {name: make(files, folder) for name, make in SHELLS.items() if has_node or name != "just-bash"}

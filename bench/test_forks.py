@@ -9,6 +9,8 @@ import peers
 import pytest
 from peers import RUNTIME
 
+from shoal import Limits
+
 SHELL_WORK = "for ((j = 0; j < 4; j++)); do for ((i = 0; i < 250000; i++)); do s=$((s + i)); done; done; false"
 PYTHON_WORK = "python -c 'exit(sum(n * n for n in range(4_000_000)) > 0)'"
 
@@ -22,29 +24,22 @@ def holding(count):
     return RUNTIME.session(files=files(count))
 
 
-@pytest.mark.parametrize("contender", ["shoal", "bashkit"])
-def test_fork(timed, contender):
-    if contender == "shoal":
-        fork, rounds = holding(9900).fork, None
-        assert fork().fs.read_text("d9/f9899") == "x"
-    else:
-        shell, rounds = peers.new_bashkit(files(9900)), 9
+def test_fork(compare):
+    shell, session = peers.new_bashkit(files(9900)), holding(9900)
 
-        def fork():
-            return peers.bashkit.Bash.from_snapshot(shell.snapshot())
+    def copy():
+        return peers.bashkit.Bash.from_snapshot(shell.snapshot())
 
-        assert fork().read_file("/workspace/d9/f9899") == "x"
-    timed(
-        "A fork of 9,900 files", contender, lambda: bool(fork()), True, against="bashkit", target=0.001, rounds=rounds
-    )
+    assert session.fork().fs.read_text("d9/f9899") == copy().read_file("/workspace/d9/f9899") == "x"
+    contenders = {"shoal": lambda: bool(session.fork()), "bashkit": lambda: bool(copy())}
+    compare("A fork of 9,900 files", contenders, True, against="bashkit", target=0.001, rounds=3, batch=20)
 
 
-@pytest.mark.parametrize("small", [False, True])
-@pytest.mark.parametrize("count", [100_000, 999_000])
-def test_a_fork_is_flat(timed, count, small):
-    session = holding(10) if small else RUNTIME.session(files=files(count))
-    contender = "a fork of 10" if small else "shoal"
-    timed(f"A fork of {count:,} files", contender, lambda: bool(session.fork()), True, against="a fork of 10", target=2)
+@pytest.mark.parametrize("count", [100_000, 1_000_000])
+def test_a_fork_is_flat(compare, count):
+    large, small = RUNTIME.session(files=files(count), limits=Limits(files=None)), holding(10)
+    contenders = {"shoal": lambda: bool(large.fork()), "a fork of 10": lambda: bool(small.fork())}
+    compare(f"A fork of {count:,} files", contenders, True, against="a fork of 10", target=2, rounds=50, batch=200)
 
 
 @pytest.fixture(scope="module")
@@ -60,24 +55,16 @@ def executors():
     ray.shutdown()
 
 
-@pytest.mark.parametrize("contender", ["shoal", "in turn"])
 @pytest.mark.parametrize("place", ["threads", "processes", "Ray"])
-def test_two_cores(timed, executors, place, contender):
+def test_two_cores(compare, executors, place):
     language, script = ("Python", PYTHON_WORK) if place == "threads" else ("shell", SHELL_WORK)
-    how = {"executor": executors[place], "concurrency": 2} if contender == "shoal" else {"concurrency": 1}
 
-    def speculate():
-        return [each.result.exit_code for each in holding(10).speculate([script] * 4, **how).candidates]
+    def speculate(**how):
+        return [each.result.exit_code for each in holding(10).speculate([script] * 2, **how).candidates]
 
-    timed(
-        f"Four CPU-bound {language} candidates on {place}",
-        contender,
-        speculate,
-        [1] * 4,
-        against="in turn",
-        target=0.625,
-        rounds=5,
-    )
+    contenders = {"shoal": lambda: speculate(executor=executors[place]), "in turn": lambda: speculate(concurrency=1)}
+    work = f"Two CPU-bound {language} candidates on {place}"
+    compare(work, contenders, [1, 1], against="in turn", target=1 / 1.6, rounds=5)
 
 
 @pytest.mark.parametrize("place", ["threads", "processes", "Ray"])

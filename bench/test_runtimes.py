@@ -3,6 +3,7 @@
 import shlex
 import shutil
 import sys
+from functools import partial
 
 import peers
 import pytest
@@ -21,14 +22,16 @@ WORK = {
 }
 
 
-@pytest.mark.parametrize("contender", ["shoal", "native", "bashkit (a subset)"])
 @pytest.mark.parametrize("work", WORK)
-def test_runtime(timed, work, contender):
+def test_runtime(compare, work):
     argv, target = WORK[work]
     native = sys.executable if argv[0] == "python" else shutil.which(argv[0])
     if native is None:
         pytest.skip(f"the host has no {argv[0]}")
-    run, script = (peers.shoal if contender == "shoal" else peers.kit)({}, None), shlex.join(argv)
-    function = (lambda: peers.program(native, *argv[1:])) if contender == "native" else (lambda: run(script))
-    rounds = 5 if target is None else 100
-    timed(work, contender, function, peers.program(native, *argv[1:]), against="native", target=target, rounds=rounds)
+    contenders = {
+        "shoal": partial(peers.shoal({}, None), shlex.join(argv)),
+        "native": partial(peers.program, native, *argv[1:]),
+        "bashkit (a subset)": partial(peers.kit({}, None), shlex.join(argv)),
+    }
+    rounds, batch = (5, 1) if target is None else (11, 10)
+    compare(work, contenders, contenders["native"](), against="native", target=target, rounds=rounds, batch=batch)

@@ -2,11 +2,11 @@
 
 import itertools
 import sys
+from functools import partial
 from pathlib import Path
 
 import peers
 import pytest
-from peers import RUNTIME, SHELLS
 from workloads import LARGE
 
 SMALL = {
@@ -15,53 +15,47 @@ SMALL = {
 }
 
 
-@pytest.mark.parametrize("shell", SHELLS)
+def running(script, shells):
+    return {name: partial(run, script) for name, run in shells.items()}
+
+
 @pytest.mark.parametrize("work", LARGE)
-def test_large(timed, tmp_path, work, shell):
+def test_large(compare, tmp_path, work):
     make, against, target = LARGE[work]
     script, files = make(1)
-    expected, run = peers.bash(files, tmp_path)(script), SHELLS[shell](files, tmp_path)
-    timed(
-        work,
-        shell,
-        lambda: run(script),
-        expected,
-        against=against,
-        target=target,
-        rounds=3 if shell == "just-bash" else 9,
+    contenders = running(script, peers.shells(files, tmp_path))
+    compare(
+        work, contenders, contenders["bash"](), against=against, target=target, rounds=5 if "sort -k" in work else 11
     )
 
 
-@pytest.mark.parametrize("shell", SHELLS)
 @pytest.mark.parametrize("work", SMALL)
-def test_small(timed, tmp_path, work, shell):
+def test_small(compare, tmp_path, work):
     script, expected, target = SMALL[work]
-    run = SHELLS[shell]({}, tmp_path)
-    timed(work, shell, lambda: run(script), expected, against="bashkit", target=target, rounds=500)
-    assert run(f"{script}; echo $x").endswith("A\n" if "x=" in script else "\n")  # it has not met a limit meanwhile
+    shells = peers.shells({}, tmp_path)
+    compare(work, running(script, shells), expected, against="bashkit", target=target, rounds=100, batch=100)
+    assert shells["shoal"]("echo $x.") == shells["bashkit"]("echo $x.") == ("A.\n" if "x=" in script else ".\n")
 
 
-@pytest.mark.parametrize("shell", SHELLS)
-def test_never_seen(timed, tmp_path, shell):
-    run, numbers = SHELLS[shell]({}, tmp_path), itertools.count()
-
-    def once():
-        return run(f"echo a b {next(numbers)} | tr a-z A-Z | cut -d' ' -f1")
-
-    timed("A one-line pipeline never seen before", shell, once, "A\n", against="bash", target=0.1, rounds=500)
+def test_never_seen(compare, tmp_path):
+    scripts = (f"echo a b {number} | tr a-z A-Z | cut -d' ' -f1" for number in itertools.count())
+    contenders = {name: lambda run=run: run(next(scripts)) for name, run in peers.shells({}, tmp_path).items()}
+    compare("A one-line pipeline never seen before", contenders, "A\n", against="bash", target=0.1, batch=20)
 
 
-@pytest.mark.parametrize("shell", ["shoal", "bashkit"])
-def test_new_session(timed, shell):
-    def once():
-        return (RUNTIME.session().exec if shell == "shoal" else peers.bashkit.Bash().execute_sync)("echo hi").stdout
+def test_new_session(compare):
+    contenders = {
+        "shoal": lambda: peers.RUNTIME.session().exec("echo hi").stdout,
+        "bashkit": lambda: peers.bashkit.Bash().execute_sync("echo hi").stdout,
+    }
+    compare("A new session and its first command", contenders, "hi\n", against="bashkit", target=0.5, batch=50)
 
-    timed("A new session and its first command", shell, once, "hi\n", against="bashkit", target=0.5, rounds=300)
 
-
-@pytest.mark.parametrize("contender", ["shoal", "`python -c pass`"])
-def test_whole_process(timed, contender):
-    shoal = (Path(sys.executable).with_name("shoal"), "-c", "echo hi")
-    argv, expected = (shoal, "hi\n") if contender == "shoal" else ((sys.executable, "-c", "pass"), "")
-    work = "`shoal -c 'echo hi'`, the whole process"
-    timed(work, contender, lambda: peers.program(*argv), expected, against="`python -c pass`", target=5, rounds=60)
+def test_whole_process(compare):
+    contenders = {
+        "shoal": partial(peers.program, Path(sys.executable).with_name("shoal"), "-c", "echo hi"),
+        "`python -c pass`": lambda: peers.program(sys.executable, "-c", "pass") + "hi\n",
+    }
+    compare(
+        "`shoal -c 'echo hi'`, the whole process", contenders, "hi\n", against="`python -c pass`", target=5, rounds=50
+    )

@@ -104,6 +104,10 @@ class Call:
             self.deadline += monotonic() - began if self._clock_stoppers == 1 else 0
             self._clock_stoppers -= 1
 
+    @property
+    def clock_is_stopped(self) -> bool:
+        return bool(self._clock_stoppers)
+
     def remaining(self) -> float:
         return max(self.deadline - monotonic(), 0.05 if self._clock_stoppers else 0)
 

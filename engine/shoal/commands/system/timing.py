@@ -21,8 +21,8 @@ def _wait(process: Process, child: Process, seconds: float) -> int | None:
     """As `process.wait`, but by the script's own clock, which stands still while a guest is compiled."""
     call = process.call
     end = monotonic() + seconds - (call.deadline - call.timeout) if seconds else math.inf
-    while (left := end + call.deadline - call.timeout - monotonic()) > 0 or call._clock_stoppers:
-        if (status := process.wait(child, max(left, 0.01 * bool(call._clock_stoppers)))) is not None:
+    while (left := end + call.deadline - call.timeout - monotonic()) > 0 or call.clock_is_stopped:
+        if (status := process.wait(child, max(left, 0.01 * bool(call.clock_is_stopped)))) is not None:
             return status
     return child.status
 
