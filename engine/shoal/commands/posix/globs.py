@@ -168,7 +168,7 @@ class SegmentedGlob(Glob):
                 rows.append([])
             elif not isinstance(token, Group):
                 rows[-1].append(token)
-        self._segments = segments = [_Segment(row, ignore_case) for row in rows]
+        segments = [_Segment(row, ignore_case) for row in rows]
         self._head, self._middle, self._tail = segments[0], segments[1:-1], segments[-1]
         self._starred = len(segments) > 1
         self._choose_quick()
