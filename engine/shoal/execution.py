@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from shoal.callbacks import notify
 from shoal.kernel import Call, Kernel, Killed, OpenFile, Preloaded, Process, Stopped
+from shoal.kernel.access import check_text
 from shoal.kernel.filesystem import ROOT, FileSystem, State
 from shoal.kernel.inodes import Node
 from shoal.kernel.limits import check_amount, explain
@@ -43,6 +44,7 @@ def checked_env(env: Mapping[str, str]) -> dict[str, str]:
             raise TypeError(f"env must map str to str, and {name!r} maps to a {type(value).__name__}")
         if not name or "=" in name or "\0" in name + value:
             raise ValueError(f"env: {name!r} is not a name, or its value holds a NUL")
+        check_text("env", name + value)
     return dict(env)
 
 

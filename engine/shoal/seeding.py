@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from shoal.errors import ShoalError
 from shoal.execution import checked_env
 from shoal.kernel import Process
+from shoal.kernel.access import check_text
 from shoal.kernel.content import Deferred
 from shoal.kernel.limits import DiskFull, explain
 from shoal.kernel.paths import normal
@@ -48,7 +49,7 @@ def seed(
     process = host_process(session._kernel, session._folder)
     try:
         if cwd is not None:
-            session._root = normal(session._cwd, os.fspath(cwd))
+            session._root = normal(session._cwd, check_text("cwd", os.fspath(cwd)))
             process.fs.makedirs(session._root)
             process.fs.chdir(session._root)
             session._cwd, session._folder = process.cwd, process.folder
@@ -64,7 +65,7 @@ def seed(
 def _write_files(process: Process, cwd: str, files: Mapping[str, Seed]) -> None:
     view, filesystem, made = process.fs, process.kernel.filesystem, set()
     for name, value in files.items():
-        path = posixpath.join(cwd, os.fspath(name))
+        path = posixpath.join(cwd, check_text("files", os.fspath(name)))
         if (folder := posixpath.dirname(path)) not in made:
             view.makedirs(folder)
             made.add(folder)

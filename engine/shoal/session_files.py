@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager
 from fnmatch import fnmatchcase
 
 from shoal.kernel import Call, Files, Inode, Kernel, Process
+from shoal.kernel.access import check_text
 from shoal.kernel.inodes import Node
 from shoal.kernel.limits import UNLIMITED
 
@@ -35,7 +36,7 @@ def _text(path: Path) -> str:
     text = os.fspath(path)
     if not isinstance(text, str):
         raise TypeError(f"a path must be a str, not {type(text).__name__}")
-    return text
+    return check_text("a path", text)
 
 
 class SessionFiles:

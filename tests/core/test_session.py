@@ -61,6 +61,7 @@ def test_a_removed_folder_is_not_swapped_for_its_parent(session):
         ({"stdin": 3}, TypeError),
         ({"env": {"A": 1}}, TypeError),
         ({"env": {"A=B": ""}}, ValueError),
+        ({"env": {"A": "\ud800"}}, ValueError),
         ({"cwd": "/nowhere"}, ValueError),
         ({"timeout": -1}, ValueError),
         ({"timeout": float("nan")}, ValueError),

@@ -20,7 +20,7 @@ KINDS = {
         "sudo ls", "sh -c 'rm f'", 'sh -c "$x"', "bash f", "$cmd", "./ls", "PATH=. ls", "LD_PRELOAD=x ls", "ls() { rm f; }; ls", "alias ls=rm", "source f", "echo $(rm f)", "cat <(rm f)",
         "cat <<E\n$(rm f)\nE", "echo ${x:-$(rm f)}", "awk 'BEGIN { system(\"x\") }'", "awk '{ print > \"f\" }'", "git commit", "git branch -D x", "git -c core.pager=x log", "git diff --output=f",
         "rg --pre x y", "npm install", "python -c 1", "curl x", "frobnicate", "cat < /dev/tcp/x/1", "cat < $f", "echo $((x))", "[[ $x -eq 1 ]]", "echo ${x@P}", "echo ${!x}", "printf -v 'a[$(x)]' 1",
-        "test -v 'a[$(x)]'", "read 'a[$(x)]'", "x='a[$(rm f)]'; echo $((x))", "date 010100002020", "tar xf a", "gzip f", "echo 'open", "ls; " * 2000, "echo " + "$(" * 300, "echo " + "a" * 300_000,
+        "test -v 'a[$(x)]'", "read 'a[$(x)]'", "x='a[$(rm f)]'; echo $((x))", "date 010100002020", "tar xf a", "gzip f", "echo 'open", "ls; " * 2000, "ls " + "a " * 50_000, "rm " + ("{," * 2000 + " ") * 50, "echo " + "$(" * 300, "echo " + "a" * 300_000,
     ],
 }  # fmt: skip
 

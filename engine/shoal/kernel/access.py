@@ -41,6 +41,15 @@ def absolute(name: str, path: str) -> str:
     return posixpath.normpath("/" + path.lstrip("/"))
 
 
+def check_text(what: str, text: str) -> str:
+    """Text from the host must stand for some bytes, which half of a surrogate pair does not."""
+    try:
+        text.encode("utf-8", "surrogateescape")
+    except UnicodeEncodeError:
+        raise ValueError(f"{what}: {text!r:.60} holds a lone surrogate") from None
+    return text
+
+
 def within(path: str, root: str) -> bool:
     return path == root or root == "/" or path.startswith(root + "/")
 

@@ -15,7 +15,7 @@ from shoal.policy.destructive import findings
 from shoal.policy.wrappers import program_name, unwrap
 from shoal_grammar import ParseError, TooComplex, children, nodes, parse
 
-MOST_CHARACTERS, MOST_COMMANDS, MOST_NESTING = 256 * 1024, 1000, 8
+MOST_CHARACTERS, MOST_COMMANDS, MOST_NESTING, MOST_STEPS = 256 * 1024, 1000, 8, 40_000
 
 _SEVERITY: Sequence[Kind] = ("neutral", "read-only", "sed", "mutating")
 _SINKS = frozenset({"/dev/null", "/dev/stdout", "/dev/stderr", "/dev/fd/1", "/dev/fd/2"})
@@ -95,6 +95,10 @@ def analyze(script: str, *, root: str = "/workspace") -> Analysis:
     return Analysis(survey.kind, commands, reasons, f"{_OPENINGS[survey.kind]}{': ' if details else ''}{details}.")
 
 
+class _OutOfSteps(Exception):
+    """The analysis has done as much work as it may."""
+
+
 class Survey:
     """One pass over a script, which the analysis and the allowlist both read."""
 
@@ -106,13 +110,13 @@ class Survey:
         self.kind: Kind = "neutral"
         self._root = absolute("root", root)
         self._folders: set[str] | None = {self._root}  # wherever the script may be by now
-        self._budget = MOST_CHARACTERS
+        self._budget, self._steps = MOST_CHARACTERS, 0
         self._numbers: set[str] = set()  # variables that have been given a number
         self._others: set[str] = set()  # those that are ever given something else
         self._evaluated: set[str] = set()
         try:
             self._script(script, 0)
-        except TooComplex:
+        except (TooComplex, _OutOfSteps):
             self._reason("too-complex")
         for name in sorted(self._evaluated & self._others):
             self._reason("evaluated-variable", name)
@@ -120,6 +124,11 @@ class Survey:
     def _reason(self, code: str, subject: str = "", kind: Kind = "mutating") -> None:
         self._worsen(kind)
         self.reasons[Reason(code, _MESSAGES[code].format(" ".join(subject[:100].split())))] = None
+
+    def _tick(self) -> None:
+        self._steps += 1
+        if self._steps > MOST_STEPS or len(self.commands) > MOST_COMMANDS:
+            raise _OutOfSteps
 
     def _worsen(self, kind: Kind) -> None:
         self.kind = max(self.kind, kind, key=_SEVERITY.index)
@@ -136,14 +145,12 @@ class Survey:
         except ParseError as problem:
             self._reason("syntax-error", problem.message)
             return
-        for finding in findings(tree) if depth == 0 else ():
+        for finding in findings(tree, self._tick) if depth == 0 else ():
             if finding.applies(self._root):
                 self.reasons[Reason(finding.code, finding.message)], self.kind = None, "mutating"
         todo: list[nodes.Node] = [tree]
         while todo:
-            if len(self.commands) > MOST_COMMANDS:
-                self._reason("too-complex")
-                return
+            self._tick()
             self._node(node := todo.pop(), depth)
             todo += reversed(list(children(node)))
 

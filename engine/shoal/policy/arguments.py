@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import NamedTuple
 
 from shoal.kernel.system import HOME
 from shoal_grammar import nodes
 
-_PATTERN = re.compile(r"[*?]|\[.*\]|[+@!]\(|\{.*(?:,|\.\.).*\}", re.DOTALL)
-_BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
+_WILDCARD = re.compile(r"[*?]|[+@!]\(")
+_BRACES = re.compile(r"\{([^{},]*+,[^{}]*+)\}")
+_MOST_FIELDS = 64
 
 
 class Argument(NamedTuple):
@@ -41,6 +43,16 @@ def _parts(word: nodes.Word) -> Iterator[tuple[nodes.Part, bool]]:
             yield part, isinstance(part, nodes.Quoted)
 
 
+def _pattern_start(live: str) -> int | None:
+    """Where a glob or a brace expansion may begin."""
+    wildcard, bracket, brace = _WILDCARD.search(live), live.find("["), live.find("{")
+    inside = live[brace : live.rfind("}") + 1] if brace >= 0 else ""
+    starts = [wildcard.start()] if wildcard else []
+    starts += [bracket] if 0 <= bracket < live.rfind("]") else []
+    starts += [brace] if "," in inside or ".." in inside else []
+    return min(starts, default=None)
+
+
 def argument(word: nodes.Word) -> Argument:
     prefix, live, settled, splits = "", "", True, False
     for part, quoted in _parts(word):
@@ -50,15 +62,14 @@ def argument(word: nodes.Word) -> Argument:
         else:
             settled = False
             splits |= not quoted or (isinstance(part, nodes.Parameter) and "@" in word.text)
-    if len(live) > 4096:
-        live = "*" if set(live) & set("*?[({") else ""
+    pattern = _pattern_start(live)
     if live.startswith("~"):
         tail = prefix[1:]
-        if not settled or _PATTERN.search(live) or tail[:1] not in ("", "/"):
+        if not settled or pattern is not None or tail[:1] not in ("", "/"):
             return Argument(None, "" if splits else "/", word.text)
         return Argument(HOME + tail, HOME + tail, word.text)
-    if pattern := _PATTERN.search(live):
-        prefix, settled = prefix[: pattern.start()], False
+    if pattern is not None:
+        prefix, settled = prefix[:pattern], False
     return Argument(prefix if settled else None, "" if splits else prefix, word.text)
 
 
@@ -73,13 +84,18 @@ def guesses(word: nodes.Word, variables: Mapping[str, str]) -> list[str] | None:
             splits |= not quoted
         else:
             return None
-    if len(text) > 4096:
-        return None
-    fields = text.split() if splits else [text]
-    for _ in range(4):
-        fields = [each for field in fields[:64] for each in _alternatives(field)]
+        if len(text) > 4096:
+            return None
+    fields = text.split()[:_MOST_FIELDS] if splits else [text]
+    for _ in range(4 if "{" in text else 0):
+        fields = list(islice((each for field in fields for each in _alternatives(field)), _MOST_FIELDS))
     home = variables.get("HOME", "\0")
-    return [re.sub(r"^~(user)?(?=/|$)", lambda _: home, field).translate(_UNMASK) for field in fields]
+    return [_with_home(field, home).translate(_UNMASK) for field in fields]
+
+
+def _with_home(field: str, home: str) -> str:
+    first, slash, rest = field.partition("/")
+    return home + slash + rest if first in ("~", "~user") else field
 
 
 # Quoted characters are set aside while braces, tildes and splitting are worked out. A quoted glob stays masked.
@@ -91,7 +107,7 @@ def _alternatives(field: str) -> list[str]:
     braces = _BRACES.search(field)
     if braces is None:
         return [field]
-    return [field[: braces.start()] + choice + field[braces.end() :] for choice in braces[1].split(",")[:64]]
+    return [field[: braces.start()] + choice + field[braces.end() :] for choice in braces[1].split(",")[:_MOST_FIELDS]]
 
 
 def _likely_value(part: nodes.Part, variables: Mapping[str, str]) -> str | None:

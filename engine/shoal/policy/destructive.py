@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from typing import NamedTuple
@@ -17,6 +17,8 @@ from shoal_grammar import ParseError, children, nodes, parse, walk
 _BLOCK_DEVICE = re.compile(r"/dev/((sd|hd|vd|xvd)[a-z]+\d*|(nvme|mmcblk|md|loop|dm-|r?disk)\d\w*|(mapper|disk)/.+)")
 _DEVICE_WRITERS = frozenset({"tee", "shred", "wipefs", "mkswap", "blkdiscard", "mke2fs", "truncate"})
 _MOST_NESTING = 8
+_MOST_CHARACTERS = 100_000  # of one command, once its variables and braces are expanded
+_MOST_VARIABLES = 1000
 
 
 class Finding(NamedTuple):
@@ -30,10 +32,11 @@ class Finding(NamedTuple):
         return self.relative is None or (cwd is not None and _precious(posixpath.join(cwd, self.relative)))
 
 
-def findings(script: nodes.Node) -> tuple[Finding, ...]:
-    scan = _Scan()
+def findings(script: nodes.Node, tick: Callable[[], object] = bool) -> tuple[Finding, ...]:
+    """`tick` is called at each step, and may raise."""
+    scan = _Scan(tick)
     scan.script(script, 0)
-    return tuple(scan.found)[:32]
+    return tuple(scan.found)
 
 
 def _precious(path: str) -> bool:
@@ -50,18 +53,21 @@ def _precious(path: str) -> bool:
 class _Scan:
     """Goes through the commands in the order written, following `cd` and plain assignments as if every one ran."""
 
-    def __init__(self) -> None:
+    def __init__(self, tick: Callable[[], object]) -> None:
+        self._tick = tick
         self.found: dict[Finding, None] = {}
         self._variables = {"HOME": HOME}
         self._cwd: str | None = "."
 
     def _report(self, code: str, message: str, relative: str | None = None) -> None:
-        self.found[Finding(code, message, relative)] = None
+        if len(self.found) < 32 or (relative is None and len(self.found) < 64):
+            self.found[Finding(code, message, relative)] = None
 
     def script(self, script: nodes.Node, depth: int) -> None:
         functions: list[nodes.FunctionDefinition] = []
         todo: list[nodes.Node | str | None] = [script]
         while todo:
+            self._tick()
             node = todo.pop()
             if node is None or isinstance(node, str):
                 self._cwd = node  # the end of a subshell
@@ -80,12 +86,19 @@ class _Scan:
             elif isinstance(node, nodes.For):
                 self._variables.pop(node.name, None)
             todo += reversed(list(children(node)))
-        if name := _fork_bomb(functions):
+        if name := _fork_bomb(functions, self._tick):
             self._report("fork-bomb", f"the function {name} starts copies of itself without end")
 
     def _arguments(self, command: nodes.SimpleCommand) -> list[Argument]:
-        fields = [guesses(word, self._variables) for word in command.words]
-        return [each for words in fields for each in ([UNKNOWN] if words is None else map(known, words))]
+        arguments: list[Argument] = []
+        room = _MOST_CHARACTERS
+        for word in command.words:
+            self._tick()
+            fields = guesses(word, self._variables)
+            arguments += [UNKNOWN] if fields is None else map(known, fields)
+            if (room := room - sum(len(field) + 16 for field in fields or [""])) < 0:
+                return [*arguments, UNKNOWN]
+        return arguments
 
     def _commands(self, argv: Sequence[Argument], depth: int = 0) -> Iterator[tuple[str, Sequence[Argument]]]:
         """A command and those that it wraps, each as its name and arguments."""
@@ -110,8 +123,9 @@ class _Scan:
         for assignment in command.assignments if not command.words else ():
             value = guesses(assignment.value, self._variables) if isinstance(assignment.value, nodes.Word) else None
             self._variables.pop(assignment.name, None)
-            if value and not assignment.append and assignment.subscript is None:
-                self._variables[assignment.name] = " ".join(value)
+            plain = not assignment.append and assignment.subscript is None
+            if value and plain and len(self._variables) < _MOST_VARIABLES:
+                self._variables[assignment.name] = " ".join(value)[:4097]
 
     def _command(self, name: str, words: list[str | None]) -> None:
         options = [word for word in words if word and word.startswith("-")]
@@ -215,18 +229,21 @@ def _decodes(name: str, words: list[str]) -> bool:
     return (name == "xxd" and "r" in short) or name == "uudecode"
 
 
-def _fork_bomb(functions: Sequence[nodes.FunctionDefinition]) -> str | None:
+def _fork_bomb(functions: Sequence[nodes.FunctionDefinition], tick: Callable[[], object]) -> str | None:
     """A function that, with nothing to stop it, reaches itself again in two processes at once."""
-    calls = {function.name: _unconditional_calls(function.body) for function in functions[:200]}
-
-    def reaches(start: str, goal: str) -> bool:
-        seen = [start]
-        for name in seen:
-            seen += {callee for callee, _ in calls.get(name, ()) if callee in calls and callee not in seen}
-        return goal in seen
-
+    calls = {function.name: _unconditional_calls(function.body) for function in functions}
+    callers: dict[str, set[str]] = {}
     for name, made in calls.items():
-        again = [forked for callee, forked in made[:50] if callee in calls and reaches(callee, name)]
+        for callee, _ in made:
+            callers.setdefault(callee, set()).add(name)
+    for name, made in calls.items():
+        leading_here, todo = {name}, [name] if any(forked for _, forked in made) else []
+        while todo:
+            tick()
+            found = callers.get(todo.pop(), set()) - leading_here
+            todo += found
+            leading_here |= found
+        again = [forked for callee, forked in made if callee in leading_here]
         if len(again) > 1 and any(again):
             return name
     return None
@@ -236,7 +253,9 @@ def _unconditional_calls(body: nodes.Node) -> list[tuple[str, bool]]:
     """Each command that is sure to be reached, and whether it is in a process of its own."""
     found: list[tuple[str, bool]] = []
     todo = [(body, False)]
-    while todo:
+    for _ in range(1000):  # a bomb is short
+        if not todo:
+            break
         node, forked = todo.pop()
         if isinstance(node, nodes.SimpleCommand):
             found += [(word.constant() or "", forked) for word in node.words[:1]]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from shoal.kernel import Blocked, Process
@@ -18,18 +19,19 @@ _HARMLESS = frozenset(
 )
 
 
-def screen(script: nodes.Script) -> tuple[Finding, ...]:
-    if plainly_harmless(script):
+def screen(script: nodes.Script, tick: Callable[[], object] = bool) -> tuple[Finding, ...]:
+    if plainly_harmless(script, tick):
         return ()
     from shoal.policy.destructive import findings
 
-    return findings(script)
+    return findings(script, tick)
 
 
-def plainly_harmless(script: nodes.Script) -> bool:
+def plainly_harmless(script: nodes.Script, tick: Callable[[], object] = bool) -> bool:
     """The quick look that most scripts get, since this runs on every one that is not in the cache."""
     todo: list[Any] = [statement.command for statement in script.statements]
     for node in todo:
+        tick()
         kind = type(node)
         if kind is nodes.SimpleCommand:
             if node.words and node.words[0].text not in _HARMLESS:

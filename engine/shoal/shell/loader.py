@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from shoal.kernel import Process
 
 Findings = tuple[Any, ...]
+Screen = Callable[[Script, Callable[[], None]], Findings]
 _CACHE_BYTES = 32 << 20
 
 
@@ -37,11 +38,11 @@ class Loaded:
 class Loader:
     """A least-recently-used cache, shared by every session and thread of a runtime.
 
-    `screen` finds what the policy may object to in a tree. `enforce` is given any findings before that text runs,
-    and raises `Blocked` to refuse it.
+    `screen` finds what the policy may object to in a tree, ticking as it goes. `enforce` is given any findings before
+    that text runs, and raises `Blocked` to refuse it.
     """
 
-    def __init__(self, screen: Callable[[Script], Findings], enforce: Callable[[Process, Findings], None]) -> None:
+    def __init__(self, screen: Screen, enforce: Callable[[Process, Findings], None]) -> None:
         self.screen = screen
         self._enforce = enforce
         self._cache: OrderedDict[tuple[int, int, bool], Loaded] = OrderedDict()
@@ -99,7 +100,7 @@ class Loader:
         parsed, complete = read(extglob)
         # The script may turn extglob on before it comes to the error, so what lies beyond is screened too.
         screened = parsed if complete or extglob else max(parsed, read(True)[0], key=len)
-        findings = self.screen(Script(tuple(screened)))
+        findings = self.screen(Script(tuple(screened)), process.tick)
         return Loaded(text, parsed, complete, findings, 2 * text.__sizeof__() + TOKEN_COST * (tokens + 2))
 
     def _remember(self, key: tuple[int, int, bool], loaded: Loaded) -> None:

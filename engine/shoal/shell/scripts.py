@@ -87,7 +87,7 @@ def read_statement(shell: Shell, text: str, start: int, line: int) -> Statement 
 
 
 def admit_statement(shell: Shell, statement: Statement, admitted: Findings) -> None:
-    findings = shell.loader.screen(Script((statement,)))
+    findings = shell.loader.screen(Script((statement,)), shell.process.tick)
     shell.loader.admit(shell.process, tuple(finding for finding in findings if finding not in admitted))
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from shoal.errors import ShoalError
 from shoal.kernel.filesystem import ROOT, FileSystem
-from shoal.kernel.inodes import USER, Inode, differing
+from shoal.kernel.inodes import USER, Inode, Node, differing
 
 # Moving folders into each other can nest them without end, and the paths' text grows with the square of that.
 LONGEST_PATH = 16_384
@@ -22,16 +22,51 @@ class Difference(NamedTuple):
         return self.before is not None and self.before.is_dir and (self.after is None or not self.after.is_dir)
 
 
+class _Side:
+    """One state, with the folders that have been worked out so far, so that depth is paid for once."""
+
+    def __init__(self, filesystem: FileSystem) -> None:
+        self._filesystem = filesystem
+        self._paths: dict[Node, str] = {ROOT: ""}
+        self._inodes: dict[str, Inode | None] = {"": filesystem.get(ROOT), "/": filesystem.get(ROOT)}
+
+    def paths(self, node: Node) -> list[str]:
+        links = self._filesystem.get(node).links if node is not ROOT and self._filesystem.holds(node) else ()
+        return [_checked(f"{path}/{name}") for folder, name in links if (path := self._path(folder)) is not None]
+
+    def _path(self, folder: Node) -> str | None:
+        below = []
+        while folder not in self._paths:
+            if not self._filesystem.holds(folder):
+                return None
+            parent, name = self._filesystem.get(folder).links[0]
+            below.append((folder, name))
+            folder = parent
+        path = self._paths[folder]
+        for node, name in reversed(below):
+            path = self._paths[node] = _checked(f"{path}/{name}")
+        return path
+
+    def lookup(self, path: str) -> Inode | None:
+        below = []
+        while path not in self._inodes:
+            path, _, name = path.rpartition("/")
+            below.append(name)
+        inode = self._inodes[path]
+        for name in reversed(below):
+            node = inode and inode.child(name)
+            inode = self._inodes[path := f"{path}/{name}"] = self._filesystem.get(node) if node else None
+        return inode
+
+
 def differences(old: FileSystem, new: FileSystem) -> list[Difference]:
     """Every path whose inode is not the same, parents first. What root owns is the runtime's, and is left out."""
-    paths = {"/"}
+    sides, paths = (_Side(old), _Side(new)), {"/"}
     for node in differing(old.state().table, new.state().table):
-        for side in (old, new):
-            if side.holds(node) and node is not ROOT:
-                for folder, name in side.get(node).links:
-                    paths.add(_checked(f"{side.path_of(folder).rstrip('/')}/{name}") if side.holds(folder) else "/")
+        for side in sides:
+            paths.update(side.paths(node))
     found: dict[str, Difference] = {}
-    todo = [Difference(path, old.lookup(path), new.lookup(path)) for path in paths]
+    todo = [Difference(path, sides[0].lookup(path), sides[1].lookup(path)) for path in paths]
     while todo:
         path, before, after = difference = todo.pop()
         if path in found or before is after or any(inode and inode.uid != USER for inode in (before, after)):

@@ -249,8 +249,10 @@ class BashTool:
     def _keep(self, run: Run, trial: SandboxRun, *, guessed: bool = False) -> str | None:
         """Adopt what a trial did, or return why not. No rule vouches for the changes of a command that was guessed."""
         gate, call, preview = self._gate, run.call, trial.preview
-        if preview is None or run.killed:
-            return gate.record(call, "deny", "it was cancelled") if preview is None or preview.changes else None
+        if preview is None:
+            return gate.record(call, "deny", f"its changes cannot be shown ({run.transcript.text()[-200:].strip()})")
+        if run.killed:
+            return gate.record(call, "deny", "it was cancelled") if preview.changes else None
         if not preview.changes:
             refusal = (
                 gate.admit(call)

@@ -28,7 +28,8 @@ def parse_piece(shell: Shell, parse: Callable[[str, Callable[[int], None], int],
         word = piece if isinstance(piece, nodes.Word) else nodes.Word((piece,), text)
         command = nodes.SimpleCommand((), (nodes.Word((nodes.Literal(":"),), ":"), word), (), shell.current.line)
         try:
-            shell.loader.admit(shell.process, shell.loader.screen(nodes.Script((nodes.Statement(command, 0, 0),))))
+            script = nodes.Script((nodes.Statement(command, 0, 0),))
+            shell.loader.admit(shell.process, shell.loader.screen(script, shell.process.tick))
         except Blocked as refusal:
             shell.process.complain(str(refusal))
             raise Abort(126) from None
