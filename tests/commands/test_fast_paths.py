@@ -8,7 +8,7 @@ import pytest
 from shoal.commands.patterns import Replacer, compile_pattern
 from shoal.commands.patterns.timed import Timed
 from shoal.commands.search.matchers import BlockMatcher, Matcher, WordListMatcher
-from shoal.commands.text import sort, sort_keys
+from shoal.commands.text import sort, sort_keys, uniq
 
 
 class Unlimited:
@@ -120,3 +120,27 @@ def test_cut(session):
             session.exec(f"cut -d, -f{fields}", stdin=text.encode()).stdout for text in (complete, complete + ragged)
         )
         assert mixed.startswith(alone) and alone.count("\n") == 2
+
+
+@pytest.mark.parametrize("source", ["[ab]{2} c", "[ab]+c", ".*bc", "^.b", "\\<[ac]b+", "a?bc$", "(a|b)c", "b+"])
+@pytest.mark.parametrize("extent", ["", "word"])
+def test_patterns_that_start_with_no_literal(source, extent):
+    pattern = compile_pattern(source, mode="lines", extent=extent)
+    quick, general = BlockMatcher(Unlimited(), pattern, pattern), Matcher(Unlimited(), pattern)
+    text = "\n".join(texts(9000))
+    assert quick.find(text, True) == general.find(text, True)
+    assert quick.find_others(text, True) == general.find_others(text, True)
+    assert quick.pieces(quick.stretches(text)) == general.pieces(general.stretches(text)) != []
+
+
+def test_long_runs():
+    lines = [line for line, length in ((b"a", 700), (b"aa", 1), (b"", 129), (b"a", 64)) for _ in range(length)]
+    assert uniq.long_runs(b"\n".join(lines) + b"\n", b"\n") == uniq.runs_of(lines, lines)
+
+
+@pytest.mark.parametrize("flags", ["-k2", "-k1,1r -k2", "-u -k2 -k1,1", "-r -k1.2"])
+def test_sorting_only_the_ties(session, monkeypatch, flags):
+    session.fs.write("f", "\n".join(texts(300)).replace("\n", " x\n", 100))
+    quick = session.exec(f"sort {flags} f").stdout
+    monkeypatch.setattr(sort, "_split_by_ties", lambda values: ([], list(range(len(values)))))
+    assert session.exec(f"sort {flags} f").stdout == quick != ""

@@ -1,5 +1,6 @@
 """What cannot be replayed on a host: the sandbox's own identity, an unprivileged user, and newer options."""
 
+from shoal import Policy, Runtime
 from tables import cases
 
 
@@ -32,3 +33,19 @@ from tables import cases
 )
 def test_sandbox_only(shell, script, output):
     assert shell(script) == output
+
+
+@cases(
+    (
+        "sleep 9 & a=$!; sleep 9 & sleep .1; [ $(pgrep -d, sleep) = $a,$! ] && [ $(pgrep -n sleep) = $! ]; echo $?",
+        "0\n",
+    ),
+    (
+        "sleep 9 & sleep .1; pgrep -u root sleep; echo $?; pkill -e -u user -o sleep | cut -d'(' -f1",
+        "1\nsleep killed \n",
+    ),
+    ("chmod -R --preserve-root +r / 2>&1 | head -1", "chmod: it is dangerous to operate recursively on '/'\n"),
+)
+def test_choosing_processes_and_sparing_the_root(script, output):
+    with Runtime(policy=Policy(destructive="allow")) as runtime:
+        assert runtime.session().exec(script + "; pkill sleep").stdout == output

@@ -21,15 +21,15 @@ An option that is not listed here is refused by name. In a script, `help` lists 
 | `find`, `grep -r`, `rg`, `tar`, `du` | Folders are walked in order of name. |
 | `grep`, `sed`, `awk`, `rg`, `find` | A pattern whose nested counts multiply past 50,000 is refused. |
 | `rg` | Look-around and back-references work without `-P`. `--json` has no timings for each file. |
-| `awk` | No `\\|&`, `@include`, indirect calls or `SYMTAB`. `rand()` gives another sequence than gawk's. Calls nest up to 20,000 deep. |
+| `awk` | No `\\|&`, indirect calls, `@/regex/` values or `SYMTAB`. `rand()` gives another sequence than gawk's. Calls nest up to 20,000 deep. |
 | `awk`, `sed` | A program may be up to 256 KiB long, with blocks of loops nested up to about 15 deep. |
 | `bc` | A number has at most 300,000 digits. There is no `read()`. |
 | `patch` | It never prompts, and takes the default answers. Rejects are always in the unified format. |
 | `tar` | It unpacks no devices or sparse members. |
 | `gzip`, `xz`, `zip` | The compressed bytes may differ. `xz` compresses with a dictionary of 1 MiB. Zip archives are stored or deflated, and not encrypted. |
-| `date` | Years run from 1 to 9999. A POSIX `TZ` rule gives its standard offset only; named zones are exact. |
+| `date` | Years run from 1 to 9999. |
 | `chown`, `chgrp`, `install` | There is one user, so any change of owner is "not permitted". |
-| `ps`, `df`, `uname`, `nproc` | They describe the sandbox, never the host. Processor time reads as zero. |
+| `ps`, `time`, `df`, `uname`, `nproc` | They describe the sandbox, never the host. Processor time reads as zero. |
 | `file` | It knows text encodings, common scripts, archives and images, not all of libmagic. |
 """
 

@@ -44,6 +44,7 @@ _MODULES = {
     "system.help": "help which",
     "system.identity": "id whoami groups hostname uname arch nproc uuidgen tty clear",
     "system.ps": "ps pgrep pkill",
+    "system.time": "time",
     "system.timing": "sleep timeout nohup nice stdbuf",
     "system.xargs": "xargs",
     "text.base": "base32 base64",

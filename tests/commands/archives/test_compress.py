@@ -13,3 +13,14 @@ GZIP_FILES = "seq 1000 > f; touch -d 2020-01-01 f; mkdir d; echo x > d/a\n"
 )  # fmt: skip
 def test_gzip(shell, script, output):
     assert shell(GZIP_FILES + script) == output
+
+
+@cases(
+    (
+        "echo plain >f; gunzip f 2>&1; zcat f 2>&1; echo $?",
+        "gzip: f: unknown suffix -- ignored\n\ngzip: f: not in gzip format\n1\n",
+    ),
+    safe=True,
+)
+def test_gunzip_speaks_as_gzip(shell, script, output):
+    assert shell(script) == output

@@ -33,3 +33,32 @@ def test_tar_formats(shell, script, output):
 )  # fmt: skip
 def test_tar_folders(shell, script, output):
     assert shell(script) == output
+
+
+@cases(
+    (
+        "touch f; "
+        "ln -s f l; "
+        "tar cf t --transform 's,^,p/,' f l; "
+        "tar xf t; "
+        "readlink p/l; "
+        "tar tf t --strip-components=1 --show-transformed-names",
+        "p/f\nf\nl\n",
+    ),
+    (
+        "touch f; ln -s f l; tar cvf t --transform 's,^,p/,S' --show-transformed-names l; tar xf t; readlink p/l",
+        "p/l\nf\n",
+    ),
+    ("touch a a~ B.O; tar cvf t --exclude-backups --ignore-case --exclude='*.o' a a~ B.O", "a\n"),
+    (
+        "echo a >f; "
+        "ln f g; "
+        "tar cf t --hard-dereference f g; "
+        "tar tvf t | cut -c1; "
+        "tar cf t --totals f 2>&1 | cut -c1-26",
+        "-\n-\nTotal bytes written: 10240\n",
+    ),
+    safe=True,
+)
+def test_transforms_and_filters(shell, script, output):
+    assert shell(script) == output

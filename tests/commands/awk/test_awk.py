@@ -42,3 +42,21 @@ def test_awk_arrays(shell, script, output):
 )  # fmt: skip
 def test_awk_control(shell, script, output):
     assert shell(script) == output
+
+
+@cases(
+    (
+        "echo 'function d(x){return 2*x}' >x.awk; "
+        "awk -i x 'BEGIN{print d(2)}'; "
+        'awk -i x \'@include "x.awk"; '
+        "BEGIN{print d(3)}'",
+        "4\n6\n",
+    ),
+    ("seq 3 >f; awk -i inplace -v inplace::suffix=.bak 'NR<2' f; cat f f.bak", "1\n1\n2\n3\n"),
+    ("seq 2 >f; awk -v INPLACE_SUFFIX=.b '@include \"inplace\"; NR>1' f; cat f f.b", "2\n1\n2\n"),
+    ("printf 'a b\\nc d\\n' | awk '$1{print $2; $0=\"x y\"; print $2; getline; print $1}'", "b\ny\nc\n"),
+    ("printf '%s\\n' 5.5 . 1.2.3 .5 7. | awk '{print ($1 > 5), $1 + 1}'", "1 6.5\n0 1\n0 2.2\n0 1.5\n1 8\n"),
+    safe=True,
+)
+def test_libraries_and_backups(shell, script, output):
+    assert shell(script) == output

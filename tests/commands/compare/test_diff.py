@@ -24,3 +24,14 @@ def test_diff(shell, script, output):
 )  # fmt: skip
 def test_diff_merged(shell, script, output):
     assert shell(script) == output
+
+
+@cases(
+    (
+        "diff -u --suppress-blank-empty <(printf 'a\\n\\nb\\n') <(printf 'a\\n\\n\\nc\\n') | tail -n+3",
+        "@@ -1,3 +1,4 @@\n a\n\n-b\n+\n+c\n",
+    ),
+    safe=True,
+)
+def test_suppress_blank_empty(shell, script, output):
+    assert shell(script) == output

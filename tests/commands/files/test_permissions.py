@@ -12,3 +12,11 @@ CHMOD_FILES = "mkdir d; touch f d/g\n"
 )  # fmt: skip
 def test_chmod(shell, script, output):
     assert shell(CHMOD_FILES + script) == output
+
+
+@cases(
+    ("mkdir d; chmod -R --preserve-root 700 d; stat -c %a d", "700\n"),
+    safe=True,
+)
+def test_preserve_root_allows_other_folders(shell, script, output):
+    assert shell(script) == output

@@ -12,3 +12,14 @@ TREE_FILES = "mkdir -p p/b/c p/e; touch p/a.py p/b/x.txt p/b/c/y.py p/.h; ln -s 
 )  # fmt: skip
 def test_tree(shell, script, output):
     assert shell(TREE_FILES + script) == output
+
+
+@cases(
+    (
+        "mkdir -p a/b c; touch a/1 a/b/2 c/3; tree -P a --matchdirs --noreport",
+        ".\n├── a\n│\xa0\xa0 ├── 1\n│\xa0\xa0 └── b\n└── c\n",
+    ),
+    safe=True,
+)
+def test_matchdirs(shell, script, output):
+    assert shell(script) == output

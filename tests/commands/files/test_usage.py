@@ -19,3 +19,15 @@ def test_du(shell, script, output):
 )  # fmt: skip
 def test_du_times(shell, script, output):
     assert shell(script) == output
+
+
+@cases(
+    (
+        "touch -d 2020-01-02 f; du --time --time-style=iso f; du --time --time-style=+%Y f",
+        "0\t2020-01-02\tf\n0\t2020\tf\n",
+    ),
+    ("df -t nosuchfs . 2>&1; df --total . | awk 'END{print $1, $NF}'", "df: no file systems processed\ntotal -\n"),
+    safe=True,
+)
+def test_time_styles_and_types(shell, script, output):
+    assert shell(script) == output

@@ -30,3 +30,25 @@ def test_syntax(shell, script, output):
 )
 def test_errors(shell, script, output):
     assert shell(script) == output
+
+
+@cases(
+    (
+        "diff a 2>&1; cmp 2>&1; patch --foo 2>&1; grep 2>&1; grep --foo 2>&1; echo $?",
+        "diff: missing operand after 'a'\n"
+        "diff: Try 'diff --help' for more information.\n"
+        "cmp: missing operand after 'cmp'\n"
+        "cmp: Try 'cmp --help' for more information.\n"
+        "patch: unrecognized option '--foo'\n"
+        "patch: Try 'patch --help' for more information.\n"
+        "Usage: grep [OPTION]... PATTERNS [FILE]...\n"
+        "Try 'grep --help' for more information.\n"
+        "grep: unrecognized option '--foo'\n"
+        "Usage: grep [OPTION]... PATTERNS [FILE]...\n"
+        "Try 'grep --help' for more information.\n"
+        "2\n",
+    ),
+    safe=True,
+)
+def test_advice_after_a_usage_error(shell, script, output):
+    assert shell(script) == output

@@ -29,3 +29,16 @@ GREP_FILES = "printf '%s\\n' 'foo bar' Foo 'foobar baz' '' 'a.b' 'x-foo' end > f
 )  # fmt: skip
 def test_grep(shell, script, output):
     assert shell(GREP_FILES + script) == output
+
+
+@cases(
+    ("echo é | grep -iP 'É'", "é\n"),
+    ("echo 'éa A' | grep -oiP '\\ba\\b'", "a\nA\n"),
+    (
+        "seq 50000 | grep -oE '([0-9])9' | md5sum; seq 50000 | grep -vn 1 | md5sum; seq 50000 | grep -cE '[0-9]{2}77'",
+        "520a697bae67e2d0e27aa02cb8d67f06  -\n99dc4807e6c391a4f5bcd5b163086cd7  -\n850\n",
+    ),
+    safe=True,
+)
+def test_case_and_dense_matches(shell, script, output):
+    assert shell(script) == output

@@ -24,3 +24,21 @@ def test_rg(shell, script, output):
 )  # fmt: skip
 def test_rg_encodings(shell, script, output):
     assert shell(script) == output
+
+
+@cases(
+    (
+        "printf 'a b\\r\\n' >f; rg --crlf -c a f; rg --crlf -l a f; rg --crlf -o 'b$' f; rg --crlf -H --heading a f",
+        "1\r\nf\r\nb\r\nf\r\na b\r\n",
+    ),
+    (
+        "touch a.py b.js c.go; "
+        "rg --type-add 'x:include:py,js' -tx --files | sort; "
+        "rg --type-clear py --type-add 'py:*.go' -tpy --files",
+        "a.py\nb.js\nc.go\n",
+    ),
+    ("echo a >f; echo f >i; rg --ignore-file i --no-ignore-files -l a .", "./f\n"),
+    safe=True,
+)
+def test_crlf_and_types(shell, script, output):
+    assert shell(script) == output

@@ -62,3 +62,14 @@ def test_sed_errors(shell, script, output):
 )  # fmt: skip
 def test_sed_bytes(shell, script, output):
     assert shell(script) == output
+
+
+@cases(
+    (
+        "mkdir d; echo a >f; sed p d f 2>&1; echo $?; sed -i s/a/b/ d f 2>&1; echo $?; cat f",
+        "sed: read error on d: Is a directory\n4\nsed: couldn't edit d: not a regular file\n4\na\n",
+    ),
+    safe=True,
+)
+def test_a_folder_ends_the_run(shell, script, output):
+    assert shell(script) == output

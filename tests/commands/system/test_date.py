@@ -14,3 +14,14 @@ from tables import cases
 )  # fmt: skip
 def test_date(shell, script, output):
     assert shell(script) == output
+
+
+@cases(
+    (
+        "TZ=EST5EDT,M3.2.0,M11.1.0 date -d @1720000000; TZ=CET-1CEST,M3.5.0,M10.5.0/3 date -d '2024-01-01 10:00' +%s%Z",
+        "Wed Jul  3 05:46:40 EDT 2024\n1704099600CET\n",
+    ),
+    safe=True,
+)
+def test_posix_rules_with_summer_time(shell, script, output):
+    assert shell(script) == output

@@ -19,3 +19,14 @@ def test_timeout(shell, script, output):
 )  # fmt: skip
 def test_nice(shell, script, output):
     assert shell(script) == output
+
+
+@cases(
+    ("command time -p true 2>&1 | tr 1-9 0", "real 0.00\nuser 0.00\nsys 0.00\n"),
+    ("/usr/bin/time -f '%x %C' false 2>&1; echo $?", "Command exited with non-zero status 1\n1 false\n1\n"),
+    ("command time -q -f %x nope 2>&1; echo $?", "time: cannot run nope: No such file or directory\n127\n127\n"),
+    ("command time -o t -f 'a\\tb%%' echo hi; command time -ao t -f c true; cat t", "hi\na\tb%\nc\n"),
+    safe=True,
+)
+def test_the_time_program(shell, script, output):
+    assert shell(script) == output

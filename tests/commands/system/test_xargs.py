@@ -15,3 +15,11 @@ from tables import cases
 )  # fmt: skip
 def test_xargs(shell, script, output):
     assert shell(script) == output
+
+
+@cases(
+    ("printf 'a\\r\\n\\r\\nb\\r\\n' | xargs -I{} echo {}x", "a\rx\nb\rx\n"),
+    safe=True,
+)
+def test_a_blank_crlf_line(shell, script, output):
+    assert shell(script) == output

@@ -30,3 +30,26 @@ def test_head(shell, script, output):
 )  # fmt: skip
 def test_tail(shell, script, output):
     assert shell(TAIL_FILES + script) == output
+
+
+@cases(
+    (
+        "mkdir d; echo a >f; head -n1 f d f 2>&1; tail -n1 d f 2>&1",
+        "==> f <==\n"
+        "a\n"
+        "\n"
+        "==> d <==\n"
+        "head: error reading 'd': Is a directory\n"
+        "\n"
+        "==> f <==\n"
+        "a\n"
+        "==> d <==\n"
+        "tail: error reading 'd': Is a directory\n"
+        "\n"
+        "==> f <==\n"
+        "a\n",
+    ),
+    safe=True,
+)
+def test_folders_and_obsolete_forms(shell, script, output):
+    assert shell(script) == output

@@ -9,3 +9,11 @@ from tables import cases
 )  # fmt: skip
 def test_strings(shell, script, output):
     assert shell(script) == output
+
+
+@cases(
+    ("seq 100000 200000 | strings -td | tail -2", " 699993 199999\n 700000 200000\n"),
+    safe=True,
+)
+def test_text_without_nul(shell, script, output):
+    assert shell(script) == output

@@ -15,3 +15,12 @@ UNIQ_FILES = "printf '%s\\n' 'a 1' 'a 1' 'A 1' 'b 1' 'c 2' 'c 2' d > f\n"
 )  # fmt: skip
 def test_uniq(shell, script, output):
     assert shell(UNIQ_FILES + script) == output
+
+
+@cases(
+    ("{ yes a | head -200000; echo b; yes a | head -3; printf a; } | uniq -c", " 200000 a\n      1 b\n      4 a\n"),
+    ("{ yes a | head -200000; yes A | head -200000; } | uniq -ic", " 400000 a\n"),
+    safe=True,
+)
+def test_long_runs(shell, script, output):
+    assert shell(script) == output

@@ -65,7 +65,14 @@ class _Job:
     def skip(self, message: str) -> None:
         self.statuses.add(self.form.skipped)
         if not self.options.quiet:
-            warn(self.process, message)
+            self.warn(message)
+
+    def warn(self, message: str) -> int:
+        """gunzip and zcat are scripts around gzip, and so speak in its name."""
+        if self.form.name != "gzip":
+            return warn(self.process, message)
+        tell(self.process, f"gzip: {message}\n")
+        return 1
 
     def _converted(self, source: Source) -> Iterator[bytes]:
         options, form = self.options, self.form
@@ -109,7 +116,7 @@ class _Job:
         elif output == name:
             self.skip(f"{name}: unknown suffix -- ignored")
         elif name.endswith(self.suffix) and not (self.decoding or options.force):
-            warn(self.process, f"{name} already has {self.suffix} suffix -- unchanged")
+            self.warn(f"{name} already has {self.suffix} suffix -- unchanged")
         elif files.probe(output, False) and not options.force:
             self.skip(f"{output} already exists;\tnot overwritten")
         else:
@@ -145,7 +152,7 @@ class _Job:
         if isinstance(error, IsADirectoryError):
             self.skip(f"{name} is a directory -- ignored")
         else:
-            self.statuses.add(warn(self.process, f"{name}: {reason(error)}"))
+            self.statuses.add(self.warn(f"{name}: {reason(error)}"))
 
     def _names(self, operands: list[str]) -> Iterator[str]:
         for name in operands or ["-"]:
@@ -160,7 +167,8 @@ class _Job:
             try:
                 self._one(name)
             except Damaged as damage:
-                warn(self.process, str(damage))
+                tell(self.process, "\n" * (self.form.name == "gzip"))
+                self.warn(str(damage))
                 self.statuses.add(self.form.damaged)
             except OSError as error:
                 self._fail(error.filename or name, error)

@@ -28,6 +28,7 @@ from shoal.commands.kit import (
     read_names,
     reason,
     sized,
+    tell,
     walk,
     warn,
     write_pieces,
@@ -41,6 +42,7 @@ _TYPES = {"f": tarfile.REGTYPE, "d": tarfile.DIRTYPE, "l": tarfile.SYMTYPE, "p":
 _LETTERS = {kind: letter.replace("f", "-") for letter, kind in _TYPES.items()} | {tarfile.LNKTYPE: "h"}
 _SUFFIXES = {"gz": "gzip", "tgz": "gzip", "bz2": "bzip2", "tbz2": "bzip2", "tbz": "bzip2", "xz": "xz", "txz": "xz"}
 _VCS = ".git .gitignore .gitattributes .gitmodules .svn .hg .hgignore .hgtags .bzr CVS".split()
+_BACKUPS = [".#*", "*~", "#*#"]
 _FATAL = "\ntar: Error is not recoverable: exiting now"
 
 
@@ -87,10 +89,15 @@ class _Tar:
                 raise Failure(f"{folder}: Cannot open: {why}{_FATAL}")
             else:
                 self.folder = folder
-        patterns = [*options.exclude, *_VCS * options.exclude_vcs]
+        patterns = [*options.exclude, *_VCS * options.exclude_vcs, *_BACKUPS * options.exclude_backups]
         patterns += [line for path in options.exclude_from for line in read_names(process, path, b"\n") if line]
-        self.excluded = [compile_glob(pattern.rstrip("/"), process=process) for pattern in patterns]
+        self.excluded = [
+            compile_glob(pattern.rstrip("/"), ignore_case=options.ignore_case, process=process) for pattern in patterns
+        ]
         self.rename = _renamer(process, options.transforms)
+        self.retarget = _renamer(
+            process, [script for script in options.transforms if "S" not in script[len(script.rstrip("gixSRH")) :]]
+        )
         self.notes: set[str] = set()
         self.log = (
             process.stderr
@@ -167,7 +174,7 @@ class _Tar:
         )
         info.type, info.linkname, info.size = (
             _TYPES[type_letter(inode)],
-            inode.target * inode.is_symlink,
+            self.retarget(inode.target) if inode.is_symlink else "",
             inode.size * inode.is_file,
         )
         info.mode = (
@@ -219,18 +226,27 @@ class _Tar:
                     newer_than and inode.is_file and inode.mtime_ns // SECOND < newer_than
                 ):
                     continue
-                if inode.is_file and inode.nlink > 1 and first_names.setdefault(inode.ino, info.name) != info.name:
+                linked = inode.is_file and inode.nlink > 1 and not options.hard_dereference
+                if linked and first_names.setdefault(inode.ino, info.name) != info.name:
                     info.type, info.linkname, info.size = tarfile.LNKTYPE, first_names[inode.ino], 0
                 try:
                     source = Source(self.process, "./" * (entry.path == "-") + entry.path) if info.isreg() else None
                 except OSError as error:
                     self._unreadable(entry.path, error)
                     continue
-                self.show(info, options.verbose, name)
+                self.show(info, options.verbose, None if options.show_transformed else name)
                 yield info, source.chunks(info.size) if source else ()
                 if source:
                     source.stream.close()
                 archived += [entry] * options.remove_files
+
+    def _totalled(self, pieces: Iterable[bytes]) -> Iterator[bytes]:
+        total = 0
+        for piece in pieces:
+            total += len(piece)
+            yield piece
+        if self.options.totals:
+            tell(self.process, f"Total bytes written: {total} ({total // 1024}KiB)\n")
 
     def create(self) -> None:
         options, archived = self.options, list[Entry]()
@@ -245,7 +261,7 @@ class _Tar:
             output = self.process.stdout if options.archive == "-" else self.files.open(options.archive, "w")
         except OSError as error:
             raise Failure(f"{options.archive}: Cannot open: {reason(error)}{_FATAL}") from None
-        data = archive_of(self.gather({}, archived), options.format)
+        data = self._totalled(archive_of(self.gather({}, archived), options.format))
         write_pieces(output, compressed(self.process, data, form, 9 if form == "bzip2" else 6) if form else data)
         for entry in reversed(archived):
             (self.files.rmdir if entry.inode.is_dir else self.files.unlink)(entry.path)
@@ -286,7 +302,9 @@ class _Tar:
         if options.compression not in ("", "by suffix", source.format):
             raise Damaged(f"{source.label}: not in {options.compression} format")
         globs = {
-            name: compile_glob(name.rstrip("/") if options.wildcards else escape(name.rstrip("/")))
+            name: compile_glob(
+                name.rstrip("/") if options.wildcards else escape(name.rstrip("/")), ignore_case=options.ignore_case
+            )
             for _, name in self.names
         }
         missing = dict(globs)
@@ -299,6 +317,11 @@ class _Tar:
                 yield info, content
         for name in missing:
             self.fail(f"{name}: Not found in archive")
+
+    def shown_name(self, info: TarInfo) -> str:
+        if not self.options.show_transformed:
+            return info.name
+        return "/".join(self.rename(info.name).split("/")[self.options.strip_components :])
 
     def _destination(self, name: str) -> str:
         """Empty if nothing is left of the name."""
@@ -321,7 +344,7 @@ class _Tar:
         if info.isdir():
             files.makedirs(path)
         elif info.issym():
-            files.symlink(info.linkname, path)
+            files.symlink(self.retarget(info.linkname), path)
         elif info.islnk():
             files.link(self._destination(info.linkname), path)
         elif info.isfifo():
@@ -359,8 +382,9 @@ class _Tar:
             if ".." in info.name.split("/") and not self.options.absolute_names:
                 self.fail(f"{info.name}: Member name contains '..'")
             elif path := self._relative(info.name) and self._destination(info.name):
-                self.show(info, self.options.verbose)
-                escaping = info.issym() and (info.linkname[:1] == "/" or ".." in info.linkname.split("/"))
+                self.show(info, self.options.verbose, self.shown_name(info))
+                target = self.retarget(info.linkname) if info.issym() else ""
+                escaping = target[:1] == "/" or ".." in target.split("/")
                 if self.options.to_stdout:
                     write_pieces(self.process.stdout, content)
                     continue
@@ -398,7 +422,9 @@ class _Tar:
     "Make, list and unpack tar archives.",
     "-c|-x|-t [OPTION]... [FILE]...",
     trouble=2,
-    inert="--no-same-owner --warning= --one-file-system --xattrs --no-xattrs --acls --no-acls",
+    inert="--no-same-owner --warning= --one-file-system --xattrs --no-xattrs --acls --no-acls --no-selinux "
+    "--force-local --verbatim-files-from --wildcards-match-slash --overwrite-dir "
+    "--delay-directory-restore -U,--unlink-first",
     rewrite=modern_syntax,
 )
 def tar(process: Process, operands: Operands, options: TarOptions) -> int:
@@ -407,11 +433,14 @@ def tar(process: Process, operands: Operands, options: TarOptions) -> int:
         raise UsageError(
             f"You {amount} '-Acdtrux', '--delete' or '--test-label' option{'s' * (not options.operations)}"
         )
+    if options.totals and options.operations[0] != "create":
+        raise UsageError("--totals is only supported with --create")
     job, operation = _Tar(process, operands, options), options.operations[0]
     try:
         if operation == "list":
             for info, _ in job.selected(job.open()):
-                job.show(info, options.verbose + 1)
+                if name := job.shown_name(info):
+                    job.show(info, options.verbose + 1, name)
         elif operation in ("create", "extract", "compare"):
             {"create": job.create, "extract": job.extract, "compare": job.compare}[operation]()
         else:

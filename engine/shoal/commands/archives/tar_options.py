@@ -36,6 +36,11 @@ class TarOptions(Options):
     exclude: Annotated[Sequence[str], Option("--exclude")] = ()
     exclude_from: Annotated[Sequence[str], Option("-X", "--exclude-from")] = ()
     exclude_vcs: Annotated[bool, Option("--exclude-vcs")] = False
+    exclude_backups: Annotated[bool, Option("--exclude-backups")] = False
+    ignore_case: Annotated[bool, Option("--ignore-case"), Option("--no-ignore-case", const=False)] = False
+    hard_dereference: Annotated[bool, Option("--hard-dereference", help="store hard links as separate files")] = False
+    show_transformed: Annotated[bool, Option("--show-transformed-names", "--show-stored-names")] = False
+    totals: Annotated[bool, Option("--totals", help="say how many bytes were written")] = False
     wildcards: Annotated[bool, Option("--wildcards"), Option("--no-wildcards", const=False)] = False
     anchored: Annotated[bool | None, Option("--anchored"), Option("--no-anchored", const=False)] = None
     recursion: Annotated[bool, Option("--recursion"), Option("--no-recursion", const=False)] = True
@@ -69,7 +74,9 @@ class TarOptions(Options):
     sort: Annotated[str, Option("--sort", choices=("name", "none"), help="members are always in order of name")] = (
         "name"
     )
-    format: Annotated[str, Option("-H", "--format", choices=("gnu", "ustar", "pax", "posix"))] = "gnu"
+    format: Annotated[
+        str, Option("-H", "--format", choices=("gnu", "ustar", "pax", "posix")), Option("--posix", const="pax")
+    ] = "gnu"
     clamp_mtime: Annotated[bool, Option("--clamp-mtime", help="use --mtime only for newer files")] = False
 
 

@@ -23,7 +23,7 @@ if r.plain:
     if len(fields) < N:
         fields += r.padding
 else:
-    r.fields = None
+    OTHERWISE
 """
 _MAIN = """
 for batch in batches():
@@ -58,10 +58,11 @@ class Compiler:
         program, expressions = self.resolver.program, self.expressions
         shared = [symbol.python for symbol in self.resolver.globals.values()]
         body = [function(phase, [], shared, self.block(block)) for phase, block in program.phases.items()]
+        splitting = self._splitting()
         self.in_rule = True
         rules = [statement for index, rule in enumerate(program.rules) for statement in self._rule(rule, index)]
-        self.in_rule = False
-        body.append(function("main", [], shared, statements(_MAIN, RULES=rules, SPLIT=self._splitting())))
+        self.in_rule = expressions.fields_are_local = False
+        body.append(function("main", [], shared, statements(_MAIN, RULES=rules, SPLIT=splitting)))
         for called, definition in program.functions.items():
             expressions.scope = self.resolver.scopes[called]
             python, parameters = expressions.functions[called], [each.python for each in expressions.scope.values()]
@@ -79,7 +80,9 @@ class Compiler:
             isinstance(node, nodes.Field) and node != WHOLE_RECORD for node in walk(first)
         ):
             return statements("r.fields = None")
-        return statements(_SPLIT, N=constant(resolver.highest_field))
+        self.expressions.fields_are_local = not resolver.replaces_record
+        otherwise = statements("r.fields = None" if resolver.replaces_record else "fields = r.split()")
+        return statements(_SPLIT, N=constant(resolver.highest_field), OTHERWISE=otherwise)
 
     def _rule(self, rule: nodes.Rule, index: int) -> list[ast.stmt]:
         action = self.block(rule.action)

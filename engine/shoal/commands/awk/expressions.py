@@ -42,7 +42,7 @@ class Code(NamedTuple):
 _ARITHMETIC = {"+": "A + B", "-": "A - B", "*": "A * B", "/": "A / B", "%": "modulo(A, B)", "^": "power(A, B)"}
 _COMPARISONS = {"<": "lt", "<=": "le", ">": "gt", ">=": "ge", "==": "eq", "!=": "ne"}
 _NUMBERS = (Kind.NUMBER, Kind.NUMERIC, Kind.TRUTH)
-_DIGITS = "(T := A).isdigit() and T.isascii()"
+_DIGITS = "((T := A).isdigit() or T.replace('.', '', 1).isdigit()) and T.isascii()"
 _ON_RECORD = {"NR": "r.number", "NF": "r.field_count()"}
 # For each built-in function, what its arguments are: number, string, regex, array, or any value. The last repeats.
 _SIGNATURES = {
@@ -65,6 +65,7 @@ class Expressions:
         self.functions = {function: f"f{index}" for index, function in enumerate(resolver.program.functions)}
         self.regexes: dict[str, str] = {}
         self.folds_case = "IGNORECASE" in resolver.globals
+        self.fields_are_local = False  # whether the code at hand runs where the main loop's `fields` is up to date
         self._temporaries = 0
 
     def temporary(self) -> ast.expr:
@@ -139,7 +140,8 @@ class Expressions:
             case Field(Constant(float(number))) if number < 1:
                 return Code(expression("r.text" + " or r.rebuild()" * self.resolver.needs_all_fields), Kind.FIELD)
             case Field(Constant(float(number))) if number < 100:
-                return Code(expression("(r.fields or r.split())[I]", I=constant(int(number) - 1)), Kind.FIELD)
+                fields = "fields" if self.fields_are_local else "(r.fields or r.split())"
+                return Code(expression(fields + "[I]", I=constant(int(number) - 1)), Kind.FIELD)
             case Field(index):
                 return Code(expression("r.field(I)", I=self.number(index)), Kind.FIELD)
             case Variable(special) if self.special(node):

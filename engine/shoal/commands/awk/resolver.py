@@ -58,6 +58,7 @@ class Resolver:
         self.callers: set[str] = set()  # the functions that call others, and so may recurse
         self.highest_field = 0  # of those named by a constant
         self.needs_all_fields = False
+        self.replaces_record = False  # whether anything but the main loop sets $0
         self._stores: list[tuple[Symbol, Expression, Scope]] = []
         self._passes: list[tuple[Symbol, Symbol]] = []
         for name in SPECIAL_ARRAYS:
@@ -91,6 +92,7 @@ class Resolver:
         self._use_as_array(place, scope).numeric = False
 
     def _store(self, place: Expression | None, value: Expression, scope: Scope) -> None:
+        self.replaces_record |= place is None or isinstance(place, Field)
         if isinstance(place, Field):
             self.needs_all_fields |= place.number != Constant(0.0)
         elif isinstance(place, Variable | Element):

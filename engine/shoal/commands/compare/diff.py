@@ -70,6 +70,9 @@ class DiffOptions(Options):
     ] = ()
     labels: Annotated[Sequence[str], Option("-L", "--label")] = ()
     expand_tabs: Annotated[bool, Option("-t", "--expand-tabs")] = False
+    suppress_blank_empty: Annotated[
+        bool, Option("--suppress-blank-empty", help="put no space before an empty line")
+    ] = False
     initial_tab: Annotated[bool, Option("-T", "--initial-tab")] = False
     colour: Annotated[str, Option("--color", implied="auto", choices=("always", "never", "auto"))] = "never"
     recursive: Annotated[bool, Option("-r", "--recursive")] = False
@@ -260,6 +263,7 @@ class _Comparison:
             options.expand_tabs,
             options.initial_tab,
         )
+        report.bare_blanks = options.suppress_blank_empty
         report.heading = heading if options.headings else report.heading
         return report
 

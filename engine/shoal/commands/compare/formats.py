@@ -29,7 +29,7 @@ class Report:
         self, old: list[bytes], new: list[bytes], changes: list[Change], matters: Callable[[Change], bool]
     ) -> None:
         self.old, self.new, self.changes, self.matters = old, new, changes, matters
-        self.coloured = self.expand_tabs = self.initial_tab = False
+        self.coloured = self.expand_tabs = self.initial_tab = self.bare_blanks = False
         self.heading: Callable[[int], bytes] = lambda line: b""
 
     def paint(self, role: str, text: bytes) -> bytes:
@@ -39,7 +39,8 @@ class Report:
         mark = mark.removesuffix(b" ") + b"\t" if self.initial_tab else mark
         for line in lines:
             text = line.expandtabs() if self.expand_tabs else line
-            yield self.paint(role, mark + text.removesuffix(b"\n")) + (b"\n" if text[-1:] == b"\n" else NO_NEWLINE)
+            lead = mark.rstrip() if self.bare_blanks and line == b"\n" else mark
+            yield self.paint(role, lead + text.removesuffix(b"\n")) + (b"\n" if text[-1:] == b"\n" else NO_NEWLINE)
 
     def normal(self) -> Iterator[bytes]:
         for change in filter(self.matters, self.changes):

@@ -24,6 +24,7 @@ from shoal.kernel import Inode, Process
 
 
 class ChangeOptions(Options):
+    preserve_root: Annotated[bool, Option("--preserve-root"), Option("--no-preserve-root", const=False)] = False
     recursive: Annotated[bool, Option("-R", "--recursive")] = False
     report: Annotated[str, Option("-v", "--verbose", const="all"), Option("-c", "--changes", const="changes")] = ""
     silent: Annotated[bool, Option("-f", "--silent", "--quiet")] = False
@@ -58,6 +59,15 @@ class _Targets:
         for name in self.names:
             for entry in walk(self.process, name, self._unreachable, follow=follow):
                 entry.pruned = not self.options.recursive
+                if (
+                    self.options.preserve_root
+                    and not entry.pruned
+                    and entry.inode.node is self.process.fs.stat("/").node
+                ):
+                    self.fail("it is dangerous to operate recursively on '/'")
+                    self.fail("use --no-preserve-root to override this failsafe")
+                    entry.pruned = True
+                    continue
                 yield entry
 
     def report(self, changed: bool, message: str) -> None:

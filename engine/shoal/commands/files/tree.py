@@ -23,6 +23,7 @@ class TreeOptions(Options):
     ignored: Annotated[Sequence[str], Option("-I", help="leave out what matches; | parts patterns")] = ()
     ignore_case: Annotated[bool, Option("--ignore-case")] = False
     gitignore: Annotated[bool, Option("--gitignore")] = False
+    match_folders: Annotated[bool, Option("--matchdirs", help="list every file of a folder that matches -P")] = False
     prune: Annotated[bool, Option("--prune", help="leave out empty folders")] = False
     file_limit: Annotated[int, Option("--filelimit", help="do not open folders with more entries than this")] = 0
     no_report: Annotated[bool, Option("--noreport")] = False
@@ -30,8 +31,9 @@ class TreeOptions(Options):
     sort_by: Annotated[
         str,
         Option("-t", const="mtime"),
+        Option("-c", const="ctime"),
         Option("-v", const="version"),
-        Option("--sort", choices=("name", "version", "size", "mtime")),
+        Option("--sort", choices=("name", "version", "size", "mtime", "ctime")),
     ] = "name"
     reverse: Annotated[bool, Option("-r")] = False
     classify: Annotated[bool, Option("-F")] = False
@@ -53,6 +55,7 @@ class _Node:
     def __init__(self, name: str, path: str, inode: Inode, is_dir: bool) -> None:
         self.name, self.path, self.inode, self.is_dir = name, path, inode, is_dir
         self.size, self.note = inode.size, ""
+        self.matched = False  # whether it is a folder that --matchdirs chose
         self.children: list[_Node] = []
 
 
@@ -108,9 +111,14 @@ class _Tree:
             ):
                 continue
             child = _Node(name, path, sized(self.process, inode), is_dir)
+            child.matched = is_dir and options.match_folders and self.wanted(name, True)
             if is_dir and (inode.is_dir or options.follow_symlinks) and len(above) + 1 < options.levels:
                 self.grow(child, (*above, folder))
-            if child.children or not options.prune if is_dir else not options.folders_only and self.wanted(name, False):
+            if is_dir:
+                listed = bool(child.children) or child.matched or not options.prune
+            else:
+                listed = not options.folders_only and (node.matched or self.wanted(name, False))
+            if listed:
                 node.children.append(child)
                 node.size += child.size * options.sum_folders
         self._sort(node.children)
@@ -122,6 +130,7 @@ class _Tree:
             "name": lambda node: 0,
             "version": lambda node: version_key(encode(node.name)),
             "size": lambda node: -node.size,
+            "ctime": lambda node: node.inode.ctime_ns,
             "mtime": lambda node: node.inode.mtime_ns,
         }
         nodes.sort(key=keys[self.options.sort_by])

@@ -7,6 +7,7 @@ from shoal.commands.files.listing import scaled
 from shoal.commands.files.metadata import disk_bytes
 from shoal.commands.kit import (
     Entry,
+    Failure,
     Operands,
     Option,
     Options,
@@ -23,8 +24,14 @@ from shoal.commands.kit import (
     walk,
     warn,
 )
+from shoal.commands.kit.options import choose
 from shoal.commands.posix.globs import compile_glob
 from shoal.kernel import Process
+
+
+def _time_style(text: str) -> str:
+    styles = {"full-iso": "%F %T.%N %z", "long-iso": "%F %R", "iso": "%F"}
+    return text[1:] if text[:1] == "+" else styles[choose(text, tuple(styles), "time style")]
 
 
 def _units(text: str) -> str:
@@ -61,6 +68,9 @@ class UsageOptions(Options):
     ] = "never"
     count_links: Annotated[bool, Option("-l", "--count-links")] = False
     inodes: Annotated[bool, Option("--inodes")] = False
+    time_style: Annotated[str, Option("--time-style", parse=_time_style, help="full-iso, long-iso, iso or +FORMAT")] = (
+        "%F %R"
+    )
     show_time: Annotated[bool, Option("--time", help="show when anything inside was last modified")] = False
     threshold: Annotated[int, Option("-t", "--threshold", parse=_threshold)] = 0
     exclude: Annotated[Sequence[str], Option("--exclude")] = ()
@@ -87,7 +97,7 @@ def du(process: Process, names: Operands, options: UsageOptions) -> int:
         if options.show_time:
             from shoal.commands.kit.clock import strftime, zone_of
 
-            path = f"{strftime('%F %R', mtime, zone_of(process))}\t{path}"
+            path = f"{strftime(options.time_style, mtime, zone_of(process))}\t{path}"
         process.write(1, encode(f"{scaled(amount, options.units, 1 if options.inodes else 1024)}\t{path}{options.end}"))
 
     def excluded(entry: Entry) -> bool:
@@ -122,7 +132,7 @@ def du(process: Process, names: Operands, options: UsageOptions) -> int:
     return status
 
 
-@command("df", "Print how full the sandbox's disk is.", inert="-a,--all -l,--local")
+@command("df", "Print how full the sandbox's disk is.", inert="-a,--all -l,--local --sync --no-sync -v")
 def df(
     process: Process,
     names: Operands,
@@ -138,7 +148,12 @@ def df(
     print_type: Annotated[bool, Option("-T", "--print-type")] = False,
     portability: Annotated[bool, Option("-P", "--portability")] = False,
     fields: Annotated[str, Option("--output", help="columns, from source,fstype,size,used,avail,pcent,target")] = "",
+    types: Annotated[Sequence[str], Option("-t", "--type")] = (),
+    excluded_types: Annotated[Sequence[str], Option("-x", "--exclude-type")] = (),
+    total: Annotated[bool, Option("--total")] = False,
 ) -> int:
+    if "shoalfs" in excluded_types or (types and "shoalfs" not in types):
+        raise Failure("no file systems processed")
     filesystem, ceilings, readable = process.kernel.filesystem, process.call.ceilings, units in ("human", "si")
     capacity, used = (ceilings.files, filesystem.names) if inodes else (ceilings.disk_bytes, filesystem.occupied())
     capacity = min(capacity, 1 << 50)
@@ -159,14 +174,16 @@ def df(
     for name in missing:
         warn(process, f"{name}: No such file or directory")
     rows = len(names) - len(missing) if names else 1
-    for row in [0] * bool(rows) + [1] * rows:
+    labels = {"source": "total", "fstype": "-", "target": "-"}
+    table = {field: (*pair, labels.get(field, pair[1])) for field, pair in columns.items()}
+    for row in [0] * bool(rows) + [1] * rows + [2] * (total and bool(rows)):
         line = []
         for field in chosen:
             width = max(*map(len, columns[field]), 4 + (field != "pcent"))
             line.append(
-                columns[field][row].ljust(width)
+                table[field][row].ljust(width)
                 if field in ("source", "fstype", "target")
-                else columns[field][row].rjust(width)
+                else table[field][row].rjust(width)
             )
         say(process, " ".join(line).rstrip())
     return int(bool(missing))

@@ -48,8 +48,26 @@ def zone_named(name: str) -> tzinfo:
             pass  # It may be a POSIX rule.
     if not (rule := re.match(r"([A-Za-z]{3,}|<[-+\w]+>)(?:([+-]?)(2[0-3]|[01]?[0-9])(?::([0-5][0-9]))?)?", name)):
         return UTC
+    if "," in name and name.isascii() and name.isprintable() and (seasonal := _zone_by_rule(name)):
+        return seasonal
     offset = timedelta(hours=int(rule[3] or 0), minutes=int(rule[4] or 0))
     return timezone(offset if rule[2] == "-" else -offset, rule[1].strip("<>"))
+
+
+def _zone_by_rule(rule: str) -> tzinfo | None:
+    """zoneinfo reads a POSIX rule only as the last line of a zone file, so this makes an otherwise empty one."""
+    from io import BytesIO
+    from struct import pack
+    from zoneinfo import ZoneInfo
+
+    table = pack(">5s15x6l6x4s", b"TZif2", 0, 0, 0, 0, 1, 4, b"UTC")
+    try:
+        zone = ZoneInfo.from_file(BytesIO(table * 2 + f"\n{rule}\n".encode()))
+        for month in (1, 7):
+            datetime(2000, month, 1, tzinfo=zone).utcoffset()  # An offset of a day or more only fails when it is used.
+    except ValueError:
+        return None
+    return zone
 
 
 def moment_at(nanoseconds: int, zone: tzinfo) -> datetime:

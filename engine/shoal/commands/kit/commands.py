@@ -79,6 +79,11 @@ class Command:
         lines += [f"  {spelling:<30}  {meaning}" for spelling, meaning in self.parser.help_rows()]
         return "\n".join(lines)
 
+    def _advice(self) -> str:
+        name = self.variant_of or self.name
+        lead = {"grep": f"Usage: grep {self.usage}\n", "diff": "diff: ", "cmp": "cmp: ", "patch": "patch: "}
+        return f"{lead.get(name, '')}Try '{name} --help' for more information.\n"
+
     def __call__(self, process: Process) -> int:
         try:
             words = list(process.argv[1:])
@@ -100,7 +105,7 @@ class Command:
             if str(failure):
                 warn(process, str(failure))
             if isinstance(failure, UsageError):
-                tell(process, f"Try '{self.name} --help' for more information.\n")
+                tell(process, self._advice())
             return self.trouble if failure.status is None else failure.status
         except OSError as error:
             subject = quote_if_needed(error.filename) if isinstance(error.filename, str) else "write error"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import errno
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from shoal.commands.kit.errors import Failure, decode, quote, quote_if_needed, reason, warn
@@ -104,6 +104,7 @@ class Inputs:
         self.process, self.names = process, names or ["-"]
         self.unopened, self.unread = unopened, unread
         self.status = 0
+        self.on_folder: Callable[[str], object] | None = None  # GNU opens a folder, and only then fails to read it
 
     def describe(self, name: str, problem: OSError) -> str:
         template = self.unread if problem.errno == errno.EISDIR else self.unopened
@@ -114,6 +115,8 @@ class Inputs:
             try:
                 source = Source(self.process, name)
             except OSError as problem:
+                if self.on_folder and problem.errno == errno.EISDIR:
+                    self.on_folder(name)
                 self.status = warn(self.process, self.describe(name, problem))
                 continue
             yield source

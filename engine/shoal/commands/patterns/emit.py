@@ -49,7 +49,7 @@ class Emitter:
 
     def _anchor(self, kind: str) -> str:
         if kind in _WORD_ANCHORS:
-            return _WORD_ANCHORS[kind]
+            return f"(?a:{_WORD_ANCHORS[kind]})" if self.wide and not self.unicode_classes else _WORD_ANCHORS[kind]
         if self.mode == "lines" or (self.mode != "text" and kind in "^$"):
             return "^" if kind in "^A" else "$"
         return r"\A" if kind in "^A" else r"\Z"

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, cast
 
-from shoal.commands.patterns import analysis
+from shoal.commands.patterns import analysis, rewrite
 from shoal.commands.patterns.emit import Emitter
 from shoal.commands.patterns.posix import PosixParser
 from shoal.commands.patterns.syntax import Anchor, Chars, Group, Node, PatternError, Repeat
@@ -103,8 +103,9 @@ class Pattern:
     def _build(self, wide: bool, timed: bool) -> Any:
         """The compiled form, or None if it takes `regex` and `timed` is false."""
         if (wide, timed) not in self._compiled:
-            source = Emitter(self.mode, wide, self._unicode).alternatives(self.tree)
-            narrow = not self.utf8 or not self._unicode
+            source = Emitter(self.mode, wide, self._unicode).alternatives(rewrite.peeled(self.tree))
+            # Perl's classes are ASCII, but its letters have their case in any script.
+            narrow = not self.utf8 or not (self._unicode or (wide and self.ignore_case))
             flags = f"(?ms{'i' * self.ignore_case}{'a' * narrow}"
             compiled: Any = None
             if timed:
@@ -137,7 +138,9 @@ class Pattern:
         return cast("re.Pattern[str]", Timed(self._build(wide, True), process))
 
     def search_each(self, process: Process, lines: list[str], ascii_only: bool) -> list[object] | None:
-        """The outcome of a search in each line, or None if the standard matcher is not safe on them."""
+        """Something true for each line that has a match, or None if the standard matcher is not safe on them."""
+        if self._literal_first and (quicker := self._literal_first.search_each(process, lines, ascii_only)):
+            return quicker
         longest = max(map(len, lines))
         step = int(_MOST_STEPS / self._work(longest, longest))
         if not step or not (compiled := self._build(self.utf8 and not ascii_only, False)):
@@ -147,6 +150,11 @@ class Pattern:
             process.tick()
             outcomes += map(compiled.search, lines[start : start + step])
         return outcomes
+
+    @cached_property
+    def _literal_first(self) -> Pattern | None:
+        tree = None if self._steps is None or self._size > _LARGEST_CACHED else rewrite.literal_first(self.tree)
+        return None if tree is None else Pattern(tree, self.ignore_case, self.mode, self.utf8, False, self._unicode)
 
     @cached_property
     def to_end_of_line(self) -> Pattern:

@@ -148,7 +148,7 @@ class Search:
         given = list(options.patterns)
         if not given and not options.pattern_files:
             if not self.operands:
-                raise UsageError("no pattern given")
+                raise UsageError("")
             given = [self.operands.pop(0)]
         patterns = [line for text in given for line in charset.from_argument(text).split("\n")]
         for name in options.pattern_files:
@@ -229,6 +229,7 @@ class Search:
         options, scanner, printer = self.options, self.scanner, self.printer
         name, withheld = self.charset.from_argument(name), False
         printer.new_file()
+        scanner.only_pieces = self.shows_lines and options.only_matching
         for batch in scanner.scan(blocks):
             if scanner.first_nul >= 0 and options.binary_files == "without-match":
                 scanner.count = 0

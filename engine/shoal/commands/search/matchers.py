@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from itertools import compress, count
+from operator import not_
 from typing import TYPE_CHECKING
 
 from shoal.commands.patterns import Pattern
@@ -17,6 +18,7 @@ Found = tuple[list[str], list[int]]
 """Lines, and their indexes in the block. The indexes may be left out unless they were asked for."""
 Span = tuple[int, int]
 _SAMPLE = 4096
+_SLICE = 1 << 15  # short enough that most patterns are safe on it without a timeout
 
 
 class Matcher:
@@ -37,7 +39,11 @@ class Matcher:
         """The matches themselves, all at once, so not for lines of unbounded length."""
         return [line[start:end] for line in lines for start, end in self.spans(line) if end > start]
 
-    def find_others(self, text: str) -> Found:
+    def stretches(self, text: str) -> list[str]:
+        """Lines, or runs of lines, that between them hold every match. Empty if there is none."""
+        return self.find(text, False)[0]
+
+    def find_others(self, text: str, indexed: bool) -> Found:
         lines = text.split(self.separator)
         wanted = [True] * len(lines)
         for index in self.find(text, True)[1]:
@@ -110,10 +116,38 @@ class BlockMatcher(Matcher):
         return super().count(text)
 
     def pieces(self, lines: list[str]) -> list[str]:
-        text = "\n".join(lines)
-        if not self.pattern.groups and isinstance(engine := self.pattern.on(self.process, text), re.Pattern):
-            return list(filter(None, engine.findall(text)))
-        return super().pieces([text])
+        found: list[str] = []
+        for text in _slices("\n".join(lines)):
+            if not isinstance(engine := self.pattern.on(self.process, text), re.Pattern):
+                found += super().pieces([text])
+            else:
+                found += filter(
+                    None, map(re.Match.group, engine.finditer(text)) if engine.groups else engine.findall(text)
+                )
+        return found
+
+    def stretches(self, text: str) -> list[str]:
+        return [text] if self._is_common(text) else super().stretches(text)
+
+    def find_others(self, text: str, indexed: bool) -> Found:
+        if not self._is_common(text):
+            return super().find_others(text, indexed)
+        lines = text.split("\n")
+        kept = list(map(not_, self._verdicts(lines, text.isascii())))
+        return list(compress(lines, kept)), list(compress(count(), kept)) if indexed else []
+
+    def _is_common(self, text: str) -> bool:
+        """Whether so many of the first lines match that looking for clues would not pay."""
+        sample = text[:_SAMPLE].split("\n")[:-1] if len(text) > 4 * _SAMPLE else []
+        return bool(sample) and 4 * sum(map(bool, self._verdicts(sample, text.isascii()))) > len(sample)
+
+
+def _slices(text: str) -> Iterator[str]:
+    start = 0
+    while (end := text.find("\n", start + _SLICE)) >= 0:
+        yield text[start:end]
+        start = end + 1
+    yield text[start:]
 
 
 def _to_line_ends(text: str, clue: str) -> Iterator[re.Match[str]]:

@@ -28,6 +28,7 @@ class Printer:
         self.numbers = self.offsets = self.columns = self.only_matching = self.line_per_match = self.tabbed = False
         self.match_mark, self.context_mark = ":", "-"
         self.name_end = ""  # what follows a file's name, if not the usual mark
+        self.line_end = "\n"  # of a line that is not from the file, such as a count
         self.gap: str | None = None  # the line between groups of context
         self.context_of_matches = False  # whether `only_matching` still shows context
         self.replacer: Replacer | None = None  # rewrites the matches of selected lines
@@ -46,7 +47,7 @@ class Printer:
             decorated
             or batch.selected
             or self.palette.match != "%s"
-            or (self.only_matching and (batch.numbers or max(map(len, batch.lines)) > 1 << 18))
+            or (self.only_matching and (batch.numbers or max(map(len, batch.lines)) > 1 << 19))
         ):
             write_pieces(self.output, map(self.charset.encode, self._rows(name, batch)))
             return
@@ -75,7 +76,7 @@ class Printer:
         columns = (batch.lines, batch.numbers or repeat(0), batch.offsets or repeat(0), batch.selected or repeat(True))
         for line, number, offset, selected in zip(*columns, strict=False):
             if self.gap is not None and self.next_number not in (None, number):
-                yield self.palette.mark % self.gap + "\n"
+                yield self.palette.mark % self.gap + self.line_end
             self.next_number = number + 1
             for start, text in self._pieces(line, selected):
                 before = len(self.charset.encode(line[:start])) if start and (self.columns or self.offsets) else 0

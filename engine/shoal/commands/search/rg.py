@@ -20,6 +20,7 @@ from shoal.commands.kit import (
 )
 from shoal.commands.kit.locale import UTF8
 from shoal.commands.patterns import Pattern, Replacer, compile_pattern
+from shoal.commands.patterns.syntax import PatternError
 from shoal.commands.search.matchers import Matcher, SpanningMatcher
 from shoal.commands.search.printer import Palette, Printer
 from shoal.commands.search.rg_files import FileFinder, file_types
@@ -70,7 +71,10 @@ class _Search:
             self.codec = codec_named(options.encoding)
             if not self.codec:
                 raise Failure(f"grep config error: unknown encoding: {options.encoding}")
-        self.matcher = matcher = self._matcher(sources)
+        try:
+            self.matcher = matcher = self._matcher(sources)
+        except PatternError as error:
+            raise Failure(f"regex parse error:\n    {'|'.join(sources)[:1000]}\nerror: {error}") from None
         self.scanner, self.printer = scanner, printer = Scanner(matcher, UTF8), Printer(matcher, UTF8)
         self.totals = dict.fromkeys(
             ("searches", "searches_with_match", "bytes_searched", "matched_lines", "matches"), 0
@@ -90,6 +94,7 @@ class _Search:
             options.name_end,
             _COLOURS if options.colour in ("always", "ansi") else Palette(),
         )
+        printer.line_end = "\r\n" if options.crlf else "\n"
         if not self.shows_lines:
             return
         scanner.before, scanner.after = (
@@ -109,6 +114,11 @@ class _Search:
         )
         printer.match_mark, printer.context_mark = options.match_mark, options.context_mark
         printer.finish = self._finish if options.trim or options.max_columns else None
+        if options.crlf and printer.only_matching:
+            printer.finish = lambda text: self._finish(text).removesuffix("\r") + "\r"
+        scanner.only_pieces = printer.only_matching and not (
+            self.counts_matches or printer.columns or printer.finish or options.replacement is not None
+        )
         if options.replacement is not None:
             printer.replacer = Replacer(
                 matcher.pattern, _replacement_parts(matcher.pattern, options.replacement), 1, True
@@ -130,7 +140,8 @@ class _Search:
             if not options.fixed_strings and any(re.search(r"(?<![\\^])\\n(?![^[]*\])", source) for source in sources):
                 raise Failure(
                     "the literal '\"\\n\"' is not allowed in a regex\n\n"
-                    "Consider enabling multiline mode with the --multiline flag (or -U for short)."
+                    "Consider enabling multiline mode with the --multiline flag (or -U for short).\n"
+                    "When multiline mode is enabled, new line characters can be matched."
                 )
             return matcher_for(
                 self.process,
@@ -222,7 +233,7 @@ class _Search:
             return
         if first and options.heading and named:
             gap, printer.next_number = "\n" * bool(self.totals["searches_with_match"]), None
-            printer.output.write(encode(gap + printer.palette.name % name + (options.name_end or "\n")))
+            printer.output.write(encode(gap + printer.palette.name % name + (options.name_end or printer.line_end)))
         joined = options.only_matching or options.replacement is not None
         printer.show(name if named and not options.heading else None, self._runs(batch) if joined else batch)
 
@@ -257,12 +268,11 @@ class _Search:
     def _conclude(self, name: str, named: bool, tally: dict[str, int]) -> None:
         report, printer, count = self.options.report, self.printer, tally["matched_lines"]
         if report.startswith("files") and bool(count) == (report == "files with matches"):
-            printer.output.write(encode(printer.palette.name % name + (self.options.name_end or "\n")))
+            printer.output.write(encode(printer.palette.name % name + (self.options.name_end or printer.line_end)))
         elif report.startswith("count") and (count or self.options.include_zero):
             by_match = self.counts_matches and (report == "count of matches" or not self.options.stats)
-            say(
-                self.process, f"{printer.prefix(name if named else None, ':')}{tally['matches'] if by_match else count}"
-            )
+            prefix = printer.prefix(name if named else None, ":")
+            printer.output.write(encode(f"{prefix}{tally['matches'] if by_match else count}{printer.line_end}"))
         elif report == "json" and count:
             printer.output.write(
                 self._event("end", {"path": _text_or_bytes(name), "binary_offset": None, "stats": tally})
@@ -293,7 +303,8 @@ def _piped_input(process: Process) -> bytes | None:
     "[OPTION]... PATTERN [PATH]...",
     trouble=2,
     inert="-P,--pcre2 -j,--threads= --no-config --line-buffered --no-ignore-global --engine= --mmap --no-mmap "
-    "--block-buffered --one-file-system --auto-hybrid-regex --no-ignore-messages",
+    "--block-buffered --one-file-system --auto-hybrid-regex --no-ignore-messages --regex-size-limit= "
+    "--dfa-size-limit= --unicode",
 )
 def rg(process: Process, operands: Operands, options: RgOptions) -> int:
     if options.list_types:

@@ -18,10 +18,14 @@ _TIMES = {"modified": "mtime_ns", "accessed": "atime_ns", "created": "ctime_ns"}
 
 
 def file_types(options: RgOptions) -> dict[str, list[str]]:
-    types = {name: globs.split() for name, globs in TYPES.items()}
+    types = {name: globs.split() for name, globs in TYPES.items() if name not in options.cleared_types}
     for added in options.added_types:
         name, _, glob = added.partition(":")
-        types.setdefault(name, []).append(glob)
+        if glob.startswith("include:"):
+            globs = [each for other in glob.removeprefix("include:").split(",") for each in types.get(other, ())]
+        else:
+            globs = [glob]
+        types[name] = list(dict.fromkeys([*types.get(name, ()), *globs]))
     return types
 
 
@@ -38,13 +42,12 @@ class FileFinder:
                 self.types += [
                     parse_rule(process, mark + glob) for each in types if name in (each, "all") for glob in types[each]
                 ]
-        names = (".git/info/exclude", ".gitignore") * (not options.no_ignore_vcs) + (".ignore", ".rgignore") * (
-            not options.no_ignore_dot
-        )
+        from_git = (".git/info/exclude",) * (not options.no_ignore_exclude) + (".gitignore",)
+        names = from_git * (not options.no_ignore_vcs) + (".ignore", ".rgignore") * (not options.no_ignore_dot)
         self.ignores = Ignores(
             process, names * (not options.no_ignore and not options.unrestricted), not options.no_require_git
         )
-        self.extra_rules = self.ignores.read(options.ignore_files)
+        self.extra_rules = self.ignores.read(() if options.no_ignore_files else options.ignore_files)
 
     def complain(self, path: str, error: OSError) -> None:
         self.failed = True

@@ -83,7 +83,7 @@ class RgOptions(Options):
         ""
     )
     invert_match: Annotated[bool, Option("-v", "--invert-match")] = False
-    multiline: Annotated[bool, Option("-U", "--multiline")] = False
+    multiline: Annotated[bool, Option("-U", "--multiline"), Option("--no-multiline", const=False)] = False
     multiline_dotall: Annotated[bool, Option("--multiline-dotall")] = False
     max_count: Annotated[int | None, Option("-m", "--max-count")] = None
     search_binary: Annotated[str, Option("-a", "--text", const="as text"), Option("--binary", const="report")] = ""
@@ -151,17 +151,20 @@ class RgOptions(Options):
     types: Annotated[Sequence[str], Option("-t", "--type")] = ()
     types_not: Annotated[Sequence[str], Option("-T", "--type-not")] = ()
     added_types: Annotated[Sequence[str], Option("--type-add", help="NAME:GLOB")] = ()
+    cleared_types: Annotated[Sequence[str], Option("--type-clear")] = ()
     hidden: Annotated[bool, Option("-.", "--hidden"), Option("--no-hidden", const=False)] = False
     no_ignore: Annotated[bool, Option("--no-ignore"), Option("--ignore", const=False)] = False
     no_ignore_vcs: Annotated[bool, Option("--no-ignore-vcs")] = False
     no_ignore_dot: Annotated[bool, Option("--no-ignore-dot")] = False
+    no_ignore_exclude: Annotated[bool, Option("--no-ignore-exclude", help="pass over .git/info/exclude")] = False
+    no_ignore_files: Annotated[bool, Option("--no-ignore-files", help="pass over --ignore-file")] = False
     no_ignore_parent: Annotated[bool, Option("--no-ignore-parent")] = False
     no_require_git: Annotated[bool, Option("--no-require-git")] = False
     ignore_files: Annotated[Sequence[str], Option("--ignore-file")] = ()
     unrestricted: Annotated[
         int, Option("-u", "--unrestricted", counted=True, help="--no-ignore; twice, --hidden; thrice, --binary")
     ] = 0
-    follow_symlinks: Annotated[bool, Option("-L", "--follow")] = False
+    follow_symlinks: Annotated[bool, Option("-L", "--follow"), Option("--no-follow", const=False)] = False
     max_depth: Annotated[int, Option("-d", "--max-depth", "--maxdepth")] = 1 << 30
     max_filesize: Annotated[int | None, Option("--max-filesize", parse=size)] = None
     sort: Annotated[

@@ -72,6 +72,7 @@ class Scanner:
     def __init__(self, matcher: Matcher, charset: Charset) -> None:
         self.matcher, self.charset = matcher, charset
         self.invert = self.numbered = self.with_offsets = self.detects_binary = self.only_counts = False
+        self.only_pieces = False  # whether the matches are all that is wanted, so that lines need not be counted
         self.before = self.after = 0
         self.most: int | None = None
         self.count, self.first_nul = 0, -1
@@ -94,7 +95,12 @@ class Scanner:
                 found = matcher.count(text)
                 self.count += text.count(separator) + 1 - found if self.invert else found
                 continue
-            lines, indexes = matcher.find_others(text) if self.invert else matcher.find(text, indexed)
+            if self.invert:
+                lines, indexes = matcher.find_others(text, indexed)
+            elif self.only_pieces and not indexed and most is None:
+                lines, indexes = matcher.stretches(text), []
+            else:
+                lines, indexes = matcher.find(text, indexed)
             if most is not None:
                 lines, indexes = lines[: most - self.count], indexes[: most - self.count]
             self.count += len(lines)

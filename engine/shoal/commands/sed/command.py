@@ -56,7 +56,7 @@ class _Files:
             try:
                 source = Source(self.process, name)
             except IsADirectoryError:
-                self.fail(4, f"couldn't edit {name}: not a regular file")
+                raise Failure(f"read error on {name}: Is a directory", 4) from None
             except OSError as error:
                 self.fail(2, f"can't read {name}: {reason(error)}")
             else:
@@ -70,6 +70,8 @@ class _Files:
 
 def _edit_in_place(editor: Editor, files: _Files, name: str, options: SedOptions) -> int | None:
     process = editor.process
+    if process.fs.is_dir(name):
+        raise Failure(f"couldn't edit {name}: not a regular file", 4)
     for source in files.open([name]):
         if not source.stream.stat().is_file:
             raise Failure(f"couldn't edit {name}: not a regular file", 4)

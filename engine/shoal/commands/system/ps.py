@@ -130,20 +130,24 @@ class MatchOptions(Options):
     ignore_case: Annotated[bool, Option("-i", "--ignore-case")] = False
     parents: Annotated[Sequence[str], Option("-P", "--parent")] = ()
     count: Annotated[bool, Option("-c", "--count")] = False
+    users: Annotated[Sequence[str], Option("-u", "--euid"), Option("-U", "--uid")] = ()
+    only: Annotated[str, Option("-n", "--newest", const="newest"), Option("-o", "--oldest", const="oldest")] = ""
 
 
 class PgrepOptions(MatchOptions):
     detail: Annotated[str, Option("-l", "--list-name", const="comm"), Option("-a", "--list-full", const="args")] = ""
+    delimiter: Annotated[str, Option("-d", "--delimiter")] = "\n"
 
 
 class PkillOptions(MatchOptions):
     signal: Annotated[str, Option("--signal", help="also -NAME or -NUMBER, as the first argument")] = "TERM"
+    echo: Annotated[bool, Option("-e", "--echo", help="say what was signalled")] = False
 
 
 def _matching(process: Process, operands: list[str], options: MatchOptions) -> list[Process]:
     from shoal.commands.patterns import compile_pattern
 
-    if len(operands) > 1 or not (operands or options.parents):
+    if len(operands) > 1 or not (operands or options.parents or options.users or options.only):
         raise UsageError("only one pattern can be provided" if operands else "no matching criteria specified")
     pattern = compile_pattern(
         "".join(operands), ignore_case=options.ignore_case, extent="line" * options.exact, longest=False
@@ -153,16 +157,25 @@ def _matching(process: Process, operands: list[str], options: MatchOptions) -> l
         facts = _facts(process, other)
         if other is not process and pattern.search(process, str(facts["args" if options.full else "comm"])):
             found += [other] * (not options.parents or str(facts["ppid"]) in _items(options.parents))
+    found.sort(key=lambda other: other.pid)
+    if options.users and {"user", "1000"}.isdisjoint(_items(options.users)):
+        found = []
+    if options.only:
+        found = found[-1:] if options.only == "newest" else found[:1]
     if options.count:
         say(process, str(len(found)))
-    return sorted(found, key=lambda other: other.pid)
+    return found
 
 
 @command("pgrep", "List the processes whose names match a pattern.", "[OPTION]... PATTERN", trouble=2)
 def pgrep(process: Process, operands: Operands, options: PgrepOptions) -> int:
     found = _matching(process, operands, options)
-    for other in () if options.count else found:
-        say(process, f"{other.pid} {_facts(process, other)[options.detail]}" if options.detail else str(other.pid))
+    if found and not options.count:
+        rows = (
+            f"{each.pid} {_facts(process, each)[options.detail]}" if options.detail else str(each.pid) for each in found
+        )
+        process.afford(len(found) * len(options.delimiter))
+        say(process, options.delimiter.join(rows))
     return int(not found)
 
 
@@ -183,5 +196,7 @@ def pkill(process: Process, operands: Operands, options: PkillOptions) -> int:
         raise Failure(f'Unknown signal "{options.signal}".')
     found = _matching(process, operands, options)
     for other in found:
+        if options.echo:
+            say(process, f"{_facts(process, other)['comm']} killed (pid {other.pid})")
         other.kill(signal)
     return int(not found)

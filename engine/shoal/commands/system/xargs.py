@@ -53,13 +53,14 @@ class XargsOptions(Options):
 
 
 def _words(line: str, whole_line: bool) -> list[str]:
+    line = line.lstrip(" \t\r\v\f")
     if not ('"' in line or "'" in line or "\\" in line):
         if whole_line:
-            return [stripped] if (stripped := line.lstrip(" \t")) else []
+            return [line] if line else []
         return list(filter(None, line.replace("\t", " ").split(" ")))
     words: list[str] = []
     started = False
-    for found in re.finditer(_PIECE, line.lstrip(" \t")):
+    for found in re.finditer(_PIECE, line):
         if found[6]:
             kind = "double" if found[6] == '"' else "single"
             raise _Unmatched(

@@ -118,6 +118,7 @@ def head(process: Process, files: Operands, options: HeadOptions) -> int:
     inputs = Inputs(process, files, "cannot open {1} for reading", "error reading {1}")
     headers, write = _Headers(process, options.headers, files), process.stdout.write
     unit, sign, count = options.amount
+    inputs.on_folder = headers.show
     for source in inputs:
         headers.show(source.name)
         if sign == "-":
@@ -197,6 +198,8 @@ def _follow(process: Process, followed: dict[str, Source | None], options: TailO
 def _obsolete_tail(words: list[str]) -> list[str]:
     if 0 < len(words) <= 2 and words[0][:1] == "+" and words[0][1:].isdigit():
         return ["-n", *words]
+    if words and words[0][:1] == "-" and words[0][-1:] == "f" and words[0][1:-1].isdigit():
+        return ["-f", words[0][:-1], *words[1:]]
     return _obsolete_head(words)
 
 
@@ -204,6 +207,7 @@ def _obsolete_tail(words: list[str]) -> list[str]:
 def tail(process: Process, files: Operands, options: TailOptions) -> int:
     inputs = Inputs(process, files, "cannot open {1} for reading", "error reading {1}")
     headers = _Headers(process, options.headers, files)
+    inputs.on_folder = headers.show
     followed: dict[str, Source | None] = dict.fromkeys(files) if options.retry else {}
     for source in inputs:
         headers.show(source.name)

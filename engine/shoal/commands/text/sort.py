@@ -4,8 +4,8 @@ import os
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Sequence
-from itertools import chain, compress, repeat
-from operator import ne
+from itertools import compress
+from operator import ne, not_
 from typing import Annotated, Any
 
 from shoal.commands.kit import (
@@ -134,6 +134,29 @@ def _sorted(process: Process, order: list[int], values: list[Any], descending: b
     return merged
 
 
+def _split_by_ties(values: list[Any]) -> tuple[list[int], list[int]]:
+    """The indexes whose values are surely unique, and the rest."""
+    everything = list(range(len(values)))
+    if not 0 < len(values) <= _MOST_AT_ONCE or not isinstance(values[0], bytes):
+        return [], everything
+    if (distinct := len(set(values))) == len(values):
+        return everything, []
+    if 2 * distinct < len(values):
+        return [], everything
+    counts = Counter(values)
+    tied = [counts[value] > 1 for value in values]
+    return list(compress(everything, map(not_, tied))), list(compress(everything, tied))
+
+
+def _by_columns(process: Process, columns: list[Column]) -> list[int]:
+    """The last column is sorted first, and only lines that tie in the first need the others at all."""
+    first, *others = columns
+    unique, tied = _split_by_ties(first[0]) if others else (list(range(len(first[0]))), [])
+    for values, descending in reversed(others):
+        tied = _sorted(process, tied, values, descending)
+    return _sorted(process, unique + tied, *first)
+
+
 def _compare(columns: list[Column], left: int, right: int) -> int:
     for values, descending in columns:
         if values[left] != values[right]:
@@ -169,11 +192,12 @@ def _ordered(
         if options.unique or 10 * len(set(sample := lines[:: len(lines) // 2000 + 1])) > 9 * len(sample):
             return sorted(set(lines) if options.unique else lines, reverse=columns[0][1])
         counts = Counter(lines)  # Many repeat, and counting is quicker than comparing.
-        return list(chain.from_iterable(repeat(line, counts[line]) for line in sorted(counts, reverse=columns[0][1])))
+        ordered: list[bytes] = []
+        for line in sorted(counts, reverse=columns[0][1]):
+            ordered += [line] * counts[line]
+        return ordered
     process.reserve(64 * len(lines))
-    order = _merged(process, spans, columns) if options.merge else list(range(len(lines)))
-    for values, descending in () if options.merge else reversed(columns):
-        order = _sorted(process, order, values, descending)
+    order = _merged(process, spans, columns) if options.merge else _by_columns(process, columns)
     if options.unique:
         rows = list(zip(*(map(values.__getitem__, order) for values, _ in columns), strict=True))
         order = list(compress(order, map(ne, rows, [None, *rows])))

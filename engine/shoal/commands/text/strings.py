@@ -10,6 +10,19 @@ from shoal.kernel import Process
 _SHAPES = {"s": b"%b", "S": b"%b", "l": b"%b\0", "b": b"\0%b", "L": b"%b\0\0\0", "B": b"\0\0\0%b"}
 
 
+def _blocks(source: Source, character: bytes) -> Iterator[bytes]:
+    """Pieces that do not cut a run in two."""
+    printable = b"".join(re.findall(character, bytes(range(256))))
+    held = bytearray()
+    for chunk in source.chunks():
+        if end := len(chunk.rstrip(printable)):
+            yield bytes(held) + chunk[:end]
+            held.clear()
+        source.process.afford(4 * (len(held) + len(chunk)))
+        held += chunk[end:]
+    yield bytes(held)
+
+
 @command("strings", "Print the runs of printable characters in files.", inert="-a,--all")
 def strings(
     process: Process,
@@ -28,7 +41,7 @@ def strings(
 
     def found_in(source: Source) -> Iterator[bytes]:
         offset = 0
-        for block in source.blocks(b"\0") if encoding in "sS" else [source.whole()]:
+        for block in _blocks(source, character) if encoding in "sS" else [source.whole()]:
             for found in run.finditer(block):
                 process.tick()
                 if len(text := found[0].replace(b"\0", b"")) >= shortest:

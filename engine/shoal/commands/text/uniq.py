@@ -17,7 +17,11 @@ from shoal.commands.kit import (
     open_source,
     write_lines,
 )
-from shoal.kernel import Process, Stream
+from shoal.commands.kit.inputs import split_lines
+from shoal.kernel import BLOCK, Process, Stream
+
+Run = tuple[int, bytes]
+"""How many equal lines there are, and the first of them."""
 
 
 class UniqOptions(Options):
@@ -62,23 +66,48 @@ def _with_starts(source: Source, options: UniqOptions) -> Iterator[tuple[list[by
         previous = keys[-1]
 
 
-def _print_runs(output: Stream, runs: list[tuple[int, bytes]], options: UniqOptions) -> None:
+def _print_runs(output: Stream, runs: list[Run], options: UniqOptions) -> None:
     if options.repeated or options.unique:
         runs = [run for run in runs if not (options.unique if run[0] > 1 else options.repeated)]
     write_lines(output, [b"%7d %b" % run if options.count else run[1] for run in runs], options.newline)
 
 
+def long_runs(block: bytes, newline: bytes) -> list[Run] | None:
+    """Measures each run by doubling, without splitting it into lines. None if they are too short for that to pay."""
+    runs: list[Run] = []
+    at = lines = 0
+    while at < len(block):
+        if len(runs) > 4 + lines // 64 or not (line := block[at : block.find(newline, at) + 1]):
+            return None
+        start, step = at, 1
+        while step:
+            repeats = block.startswith(line * step, at)
+            at, step = (at + step * len(line), step * 2) if repeats else (at, step // 2)
+        runs.append(((at - start) // len(line), line[:-1]))
+        lines += runs[-1][0]
+    return runs
+
+
+def runs_of(lines: list[bytes], keys: list[bytes]) -> list[Run]:
+    starts = list(compress(count(), map(ne, keys, [None, *keys])))
+    return list(zip(map(sub, [*starts[1:], len(lines)], starts), map(lines.__getitem__, starts), strict=True))
+
+
 def _summarise(source: Source, output: Stream, options: UniqOptions) -> None:
-    length, first = 0, b""  # of the run that is still open
-    for lines, starts in _with_starts(source, options):
-        if not starts:
-            length += len(lines)
-            continue
-        runs = list(zip(map(sub, [*starts[1:], len(lines)], starts), map(lines.__getitem__, starts), strict=True))
-        finished = [(length + starts[0], first)] if length else []
-        length, first = runs.pop()
-        _print_runs(output, finished + runs, options)
-    _print_runs(output, [(length, first)] if length else [], options)
+    make_keys = _key_maker(options)
+    whole_lines = not (options.skip_fields or options.skip_chars or options.ignore_case) and options.check_chars is None
+    unfinished: list[Run] = []
+    for block in source.blocks(options.newline):
+        runs = long_runs(block, options.newline) if whole_lines and len(block) <= 2 * BLOCK else None
+        if runs is None:
+            lines = split_lines(block, options.newline)
+            runs = runs_of(lines, make_keys(lines))
+        if unfinished and make_keys([unfinished[0][1]]) == make_keys([runs[0][1]]):
+            length, first = unfinished.pop()
+            runs[0] = (length + runs[0][0], first)
+        _print_runs(output, unfinished + runs[:-1], options)
+        unfinished = runs[-1:]
+    _print_runs(output, unfinished, options)
 
 
 def _list_groups(source: Source, output: Stream, options: UniqOptions) -> None:
