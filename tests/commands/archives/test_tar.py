@@ -62,3 +62,14 @@ def test_tar_folders(shell, script, output):
 )
 def test_transforms_and_filters(shell, script, output):
     assert shell(script) == output
+
+
+@cases(
+    (
+        ": >z; tar tf z 2>&1; echo $?; touch f; tar rf z f; tar tf z",
+        "tar: This does not look like a tar archive\ntar: Exiting with failure status due to previous errors\n2\nf\n",
+    ),
+    safe=True,
+)
+def test_an_empty_file_is_no_archive(shell, script, output):
+    assert shell(script) == output

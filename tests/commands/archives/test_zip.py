@@ -12,3 +12,12 @@ ZIP_FILES = "mkdir -p s/d; seq 100 > s/a; echo b > s/d/b; chmod 755 s/a; touch -
 )  # fmt: skip
 def test_zip(shell, script, output):
     assert shell(ZIP_FILES + script) == output
+
+
+@cases(
+    ("echo a >f; zip -q z f; zip -sf z.zip", "Archive contains:\n  f\nTotal 1 entries (2 bytes)\n"),
+    ("echo a >f; zip -sf z f; ls", "Would Add/Update:\n  f\nTotal 1 entries (2 bytes)\nf\n"),
+    safe=True,
+)
+def test_showing_files(shell, script, output):
+    assert shell(script) == output

@@ -23,3 +23,28 @@ PATCH_FILES = (
 )  # fmt: skip
 def test_patch(shell, script, output):
     assert shell(PATCH_FILES + script) == output
+
+
+@cases(
+    (
+        r"seq 2 >f; printf -- '--- f\n+++ f\n@@ -1,2 +1,2 @@\n 1\nfoo\n' | patch 2>&1; echo $?; cat f",
+        "patching file f\npatch: **** malformed patch at line 5: foo\n\n2\n1\n2\n",
+    ),
+    safe=True,
+)
+def test_a_malformed_hunk_names_its_file(shell, script, output):
+    assert shell(script) == output
+
+
+@cases(
+    (
+        "printf 'a\\r\\n' >f; diff <(echo a) <(echo b) | patch -l f; cat f",
+        "patching file f\n"
+        "Hunk #1 FAILED at 1 (different line endings).\n"
+        "1 out of 1 hunk FAILED -- saving rejects to file f.rej\n"
+        "a\r\n",
+    ),
+    safe=True,
+)
+def test_loose_matching_minds_line_ends(shell, script, output):
+    assert shell(script) == output

@@ -9,3 +9,14 @@ from tables import cases
 )  # fmt: skip
 def test_file(shell, script, output):
     assert shell(script) == output
+
+
+@cases(
+    (
+        "echo hi >$'a\\nb'; echo hi >c; file a* c; tree --noreport",
+        "a\\012b: ASCII text\nc:      ASCII text\n.\n├── a\\012b\n└── c\n",
+    ),
+    safe=True,
+)
+def test_unprintable_names(shell, script, output):
+    assert shell(script) == output

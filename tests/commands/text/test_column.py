@@ -12,3 +12,11 @@ from tables import cases
 )  # fmt: skip
 def test_column(shell, script, output):
     assert shell(script) == output
+
+
+@cases(
+    ("printf 'caf\\xe9 a\\nok b\\n' | column -t", "caf\\xe9  a\nok       b\n"),
+    safe=True,
+)
+def test_latin_1(shell, script, output):
+    assert shell(script) == output

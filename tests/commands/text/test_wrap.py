@@ -21,3 +21,11 @@ def test_fold(shell, script, output):
 )  # fmt: skip
 def test_fmt(shell, script, output):
     assert shell(FMT_FILES + script) == output
+
+
+@cases(
+    ("printf 'a b\\r\\nfoo\\r\\n\\r\\n' | fmt", "a b\r foo\r \r\n"),
+    safe=True,
+)
+def test_crlf_words(shell, script, output):
+    assert shell(script) == output

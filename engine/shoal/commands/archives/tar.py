@@ -277,7 +277,9 @@ class _Tar:
             raise Failure(f"Cannot update compressed archives{_FATAL}")
 
         def kept() -> Iterator[Member]:
-            for info, content in self.selected(source, False) if operation == "delete" else read_members(source):
+            for info, content in (
+                self.selected(source, False) if operation == "delete" else read_members(source, may_be_empty=True)
+            ):
                 stored.update({info.name: info.mtime} if operation == "update" else {})
                 yield info, content
 

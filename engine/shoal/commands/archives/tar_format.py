@@ -35,7 +35,12 @@ def _extensions(info: TarInfo, data: bytes) -> dict[str, str]:
     return records
 
 
-def read_members(source: Source) -> Iterator[Member]:
+def _unreadable(at_start: bool) -> Failure:
+    problem = "This does not look like a tar archive" if at_start else "Damaged header in archive"
+    return Failure(f"{problem}\ntar: Exiting with failure status due to previous errors")
+
+
+def read_members(source: Source, may_be_empty: bool = False) -> Iterator[Member]:
     """Each member's content must be used, if at all, before the next is asked for."""
     extended: dict[str, str] = {}
     first = True
@@ -60,8 +65,7 @@ def read_members(source: Source) -> Iterator[Member]:
             if info.size < 0 or (special and info.size > _LONGEST_HEADER):
                 raise ValueError(info.size)
         except (tarfile.HeaderError, ValueError, OverflowError):
-            problem = "This does not look like a tar archive" if first else "Damaged header in archive"
-            raise Failure(f"{problem}\ntar: Exiting with failure status due to previous errors") from None
+            raise _unreadable(first) from None
         size = info.size * (not (info.isdir() or info.issym() or info.islnk()))
         content, first = _exactly(source, size), False
         if special:
@@ -70,6 +74,8 @@ def read_members(source: Source) -> Iterator[Member]:
             yield info, content
             extended = {}
         sum(map(len, chain(content, _exactly(source, -size % BLOCKSIZE))))
+    if first and not block and not may_be_empty:
+        raise _unreadable(first)
     sum(map(len, source.chunks(1 << 20)))  # The padding, after which a compressor's checksum is verified.
 
 

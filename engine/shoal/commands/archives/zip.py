@@ -48,6 +48,9 @@ class ZipOptions(Options):
     no_folder_entries: Annotated[bool, Option("-D", "--no-dir-entries")] = False
     store_symlinks: Annotated[bool, Option("-y", "--symlinks")] = False
     names_from_stdin: Annotated[bool, Option("-@", "--names-stdin")] = False
+    show_files: Annotated[bool, Option("--show-files", help="list the archive, or what would go in it; also -sf")] = (
+        False
+    )
     test: Annotated[bool, Option("-T", "--test")] = False
 
 
@@ -130,6 +133,20 @@ class _Zipper:
         saved = (200 * (info.file_size - info.compress_size) // info.file_size + 1) // 2 if info.file_size else 0
         self.note(f"{verb:>8}: {name} ({'deflated' if info.compress_type else 'stored'} {saved}%)")
 
+    def show(self, old: ZipFile | None, operands: list[str]) -> int:
+        if operands:
+            found = self.gather(operands).items()
+            sizes = {name: sized(self.process, entry.inode).size * entry.inode.is_file for name, entry in found}
+        elif old:
+            sizes = {info.filename: info.file_size for info in old.infolist()}
+        else:
+            raise BadZip("no archive")
+        self.note("Would Add/Update:" if operands else "Archive contains:")
+        for name in sizes:
+            self.note("  " + name)
+        say(self.process, f"Total {len(sizes)} entries ({sum(sizes.values())} bytes)")
+        return 0
+
     def rebuild(self, old: ZipFile | None, operands: list[str]) -> list[Entry] | None:
         """The files that went in, or None if nothing changed."""
         action, added, changed = self.options.action, [], False
@@ -163,7 +180,7 @@ class _Zipper:
     "[OPTION]... ARCHIVE FILE...",
     trouble=16,
     inert="-X,--no-extra -g,--grow",
-    rewrite=spread_lists,
+    rewrite=lambda words: spread_lists(["--show-files" if word == "-sf" else word for word in words]),
 )
 def zip_(process: Process, operands: Operands, options: ZipOptions) -> int:
     if not operands:
@@ -178,6 +195,8 @@ def zip_(process: Process, operands: Operands, options: ZipOptions) -> int:
     )
     try:
         old = open_zip(process, path) if path != "-" and files.exists(path) else None
+        if options.show_files:
+            return zipper.show(old, names)
         if old and not names and options.action in ("update", "freshen"):
             names = [name for name in old.namelist() if files.exists(name)]
         added = zipper.rebuild(old, names)

@@ -7,7 +7,9 @@ from shoal.commands.compare.patch_file import Hunk
 
 
 def _squeezed(line: bytes) -> bytes:
-    return b" " * line[:1].isspace() + b" ".join(line.split()) if line.strip() else b""
+    """Only spaces and tabs are blank here, so that a carriage return still counts."""
+    words = list(filter(None, line.removesuffix(b"\n").replace(b"\t", b" ").split(b" ")))
+    return b" " * (line[:1] in b" \t") + b" ".join(words) if words else b""
 
 
 def context_of(hunk: Hunk) -> tuple[int, int]:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from shoal.commands.compare.formats import NO_NEWLINE, counted_span
 from shoal.commands.compare.hunks import Target, context_of
-from shoal.commands.compare.patch_file import FilePatch, Hunk, PatchReader
+from shoal.commands.compare.patch_file import FilePatch, Hunk, Malformed, PatchReader
 from shoal.commands.kit import (
     Failure,
     Operands,
@@ -118,6 +118,12 @@ class _Patcher:
             self.tell(f"{suspicion}  {question} -R? [n] \nApply anyway? [n] ", True)
             self.tell("Skipping patch.")
         return not options.forward_only and (options.force or options.batch)
+
+    def announce(self, patch: FilePatch) -> None:
+        """Name the file that a patch which cannot be read was meant for."""
+        patch.names = [name and self._stripped(name) for name in patch.names if self.named is None]
+        if name := self.named or self._choose_file(patch):
+            self.tell(f"{'checking' if self.options.dry_run else 'patching'} file {quote_if_needed(name)}")
 
     def patch(self, patch: FilePatch) -> None:
         options = self.options
@@ -274,9 +280,13 @@ def patch(process: Process, operands: Operands, options: PatchOptions) -> int:
         say(process, "(Stripping trailing CRs from patch; use --binary to disable.)")
         data = data.replace(b"\r\n", b"\n")
     patcher, any_found = _Patcher(process, options, operands[0] if operands else None), False
-    for file_patch in PatchReader(lines_of(process, data, 300)):
-        patcher.patch(file_patch)
-        any_found = True
+    try:
+        for file_patch in PatchReader(lines_of(process, data, 300)):
+            patcher.patch(file_patch)
+            any_found = True
+    except Malformed as damage:
+        patcher.announce(damage.patch)
+        raise
     if data and not any_found:
         raise Failure("**** Only garbage was found in the patch input.")
     return patcher.status

@@ -67,6 +67,14 @@ class FilePatch:
             self.names[side] = _unquoted(name)
 
 
+class Malformed(Failure):
+    """A hunk of this patch cannot be read."""
+
+    def __init__(self, message: str, patch: FilePatch) -> None:
+        super().__init__(message)
+        self.patch = patch
+
+
 def _unquoted(name: str) -> str:
     return decode_escapes(name[1:-1], FORMAT, lambda: None)[0] if name[:1] == '"' else name
 
@@ -93,11 +101,7 @@ class PatchReader:
         while self.at < len(self.lines):
             if self._starts_hunk():
                 patch.first_line = self.at + 1
-                while self._starts_hunk():
-                    line = self._peek()
-                    patch.hunks.append(
-                        self._unified() if line[:1] == b"@" else self._context() if line[:1] == b"*" else self._normal()
-                    )
+                self._hunks(patch)
             elif not (patch.git and self._peek().startswith(b"diff --git ")):
                 self._header(patch)
                 continue
@@ -105,6 +109,14 @@ class PatchReader:
             patch = FilePatch()
         if patch.git:
             yield patch
+
+    def _hunks(self, patch: FilePatch) -> None:
+        readers = {b"@": self._unified, b"*": self._context}
+        try:
+            while self._starts_hunk():
+                patch.hunks.append(readers.get(self._peek()[:1], self._normal)())
+        except Failure as failure:
+            raise Malformed(str(failure), patch) from None
 
     def _header(self, patch: FilePatch) -> None:
         patch.leading.append(self._peek())

@@ -6,6 +6,7 @@ from typing import Annotated, NamedTuple
 
 from shoal.commands.files.metadata import type_letter
 from shoal.commands.kit import Operands, Option, Source, check_operands, command, decode, read_names, reason, say
+from shoal.commands.kit.errors import octal_escaped
 from shoal.kernel import Process
 from shoal.kernel.system import PROGRAM_MAGIC
 
@@ -213,13 +214,13 @@ def file(
 ) -> int:
     names = names + (read_names(process, names_from, b"\n") if names_from else [])
     check_operands(names, not names_from)
-    width, status = max(map(len, names), default=0) * (not no_padding), 0
+    width, status = max(map(len, map(octal_escaped, names)), default=0) * (not no_padding), 0
     for name in names:
         try:
             kind = _kind_of(process, name, dereference, look_inside_compressed)
             answer = "; charset=".join([kind.mime] * mime_type + [kind.encoding] * mime_encoding) or kind.description
         except OSError as error:
             answer, status = f"cannot open `{name}' ({reason(error)})", int(fail_on_errors)
-        label = ("/dev/stdin" if name == "-" else name) + separator
+        label = ("/dev/stdin" if name == "-" else octal_escaped(name)) + separator
         say(process, answer if brief else f"{label:{width + len(separator)}} {answer}")
     return status

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from shoal.commands.files.metadata import OWNERS, type_letter
 from shoal.commands.kit import Operands, Option, Options, command, encode, inside, positive, sized, write_pieces
 from shoal.commands.kit.clock import strftime, zone_of
+from shoal.commands.kit.errors import octal_escaped
 from shoal.commands.posix.globs import compile_glob
 from shoal.kernel import Inode, Process
 
@@ -37,6 +38,7 @@ class TreeOptions(Options):
     ] = "name"
     reverse: Annotated[bool, Option("-r")] = False
     classify: Annotated[bool, Option("-F")] = False
+    raw_names: Annotated[bool, Option("-N", help="do not escape unprintable characters")] = False
     quote_names: Annotated[bool, Option("-Q")] = False
     permissions: Annotated[bool, Option("-p")] = False
     owner: Annotated[bool, Option("-u")] = False
@@ -157,6 +159,7 @@ class _Tree:
                 )
             )
         name = node.path if options.full_paths else node.name
+        name = name if options.raw_names else octal_escaped(name)
         name = (f'"{name}"' if options.quote_names else name) + f" -> {inode.target}" * inode.is_symlink
         if options.classify and not options.folders_only:
             name += (
@@ -197,7 +200,7 @@ class _Tree:
         return f'{text[:-1]},"contents":[\n{contents}\n{indent}]}}' if contents else text
 
 
-@command("tree", "Draw the contents of folders as a tree.", "[OPTION]... [DIRECTORY]...", inert="-n -N -x -U")
+@command("tree", "Draw the contents of folders as a tree.", "[OPTION]... [DIRECTORY]...", inert="-n -x -U")
 def tree(process: Process, names: Operands, options: TreeOptions) -> int:
     drawing, roots, status = _Tree(process, options), [], 0
     output = process.stdout if options.output is None else process.fs.open(options.output, "w")

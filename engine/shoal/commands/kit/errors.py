@@ -62,6 +62,13 @@ def c_escape(char: str) -> str:
     return "".join(f"\\{byte:03o}" for byte in encode(char))
 
 
+def octal_escaped(name: str) -> str:
+    """A file name on one line, as file and tree show it."""
+    if name.isprintable():
+        return name
+    return "".join(char if char.isprintable() else "".join(f"\\{byte:03o}" for byte in encode(char)) for char in name)
+
+
 def quote(name: str) -> str:
     """A file name as the shell would read it back, always in quotes."""
     if name.isprintable():

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, cast
 from shoal.commands.patterns import analysis, rewrite
 from shoal.commands.patterns.emit import Emitter
 from shoal.commands.patterns.posix import PosixParser
-from shoal.commands.patterns.syntax import Anchor, Chars, Group, Node, PatternError, Repeat
+from shoal.commands.patterns.syntax import Anchor, Chars, Group, Node, PatternError
 from shoal.commands.patterns.timed import Timed
 
 if TYPE_CHECKING:
@@ -155,12 +155,6 @@ class Pattern:
     def _literal_first(self) -> Pattern | None:
         tree = None if self._steps is None or self._size > _LARGEST_CACHED else rewrite.literal_first(self.tree)
         return None if tree is None else Pattern(tree, self.ignore_case, self.mode, self.utf8, False, self._unicode)
-
-    @cached_property
-    def to_end_of_line(self) -> Pattern:
-        """This, and then the rest of the line, so that it matches once in each line that this matches."""
-        tree = Group([[*branch, Repeat(Chars([], negated=True), 0, None)] for branch in self.tree.branches])
-        return Pattern(tree, self.ignore_case, self.mode, self.utf8, False, self._unicode)
 
     def search(self, process: Process, text: str, start: int = 0) -> re.Match[str] | None:
         return self.on(process, text).search(text, start)

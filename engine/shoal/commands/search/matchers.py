@@ -107,9 +107,8 @@ class BlockMatcher(Matcher):
         return lines, _indexes(text, spans) if indexed and spans else []
 
     def count(self, text: str) -> int:
-        if self.literal and len(text) > _SAMPLE:
-            if isinstance(engine := self.existence.to_end_of_line.on(self.process, text), re.Pattern):
-                return len(engine.findall(text))
+        if self.literal and self.clue_is_proof and len(text) > _SAMPLE:
+            return len(re.findall(re.escape(self.literal) + ".*", text))
         if self.clue_is_proof and len(text) > 16 * _SAMPLE and (found := self._rare_clues(text))[0]:
             clues, haystack = found
             return len(set().union(*(map(re.Match.end, _to_line_ends(haystack, clue)) for clue in clues)))

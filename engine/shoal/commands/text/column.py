@@ -12,7 +12,6 @@ from shoal.commands.kit import (
     Option,
     Options,
     command,
-    decode,
     display_width,
     encode,
     positive,
@@ -99,9 +98,8 @@ def column(process: Process, files: Operands, options: ColumnOptions) -> int:
     inputs, lines = Inputs(process, files, "{2}"), []
     for block in inputs.blocks():
         process.reserve(16 * len(block))
-        lines += [
-            line for line in decode(block).removesuffix("\n").split("\n") if line.strip() or options.keep_empty_lines
-        ]
+        text = block.decode("utf-8", "backslashreplace").removesuffix("\n")
+        lines += [line for line in text.split("\n") if line.strip() or options.keep_empty_lines]
     if lines:
         rows = _table(process, lines, options) if options.table or options.json else _filled(lines, options)
         write_pieces(process.stdout, map(encode, rows))

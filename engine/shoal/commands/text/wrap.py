@@ -77,7 +77,7 @@ class _Word(NamedTuple):
 
 
 def _words(text: bytes, uniform: bool) -> Iterator[_Word]:
-    for found in re.finditer(rb"(\S++)(\s*+)", text):
+    for found in re.finditer(rb"([^ \t]\S*+)([ \t]*+)", text):
         period, last = found[1].rstrip(b")]'\"")[-1:] in (b".", b"?", b"!"), found.end() == len(text)
         final = period and (last or len(found[2]) > 1)
         yield _Word(found[1], 1 + final if last or uniform else len(found[2]), period, final)
@@ -141,7 +141,7 @@ def _filled(process: Process, lines: Iterator[bytes], options: FillOptions, widt
     for line in lines:
         found = starts.match(line)
         lead = found[0] if found else b""
-        if not found or not line[len(lead) :].strip():
+        if not found or not line[len(lead) :].strip(b" \t"):
             yield from finish()
             yield (line.rstrip() if found else line) + b"\n"
             continue
