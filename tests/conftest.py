@@ -1,6 +1,7 @@
 """The fixtures that all tests share, and `--replay`."""
 
 import os
+import signal
 import subprocess
 
 import pytest
@@ -13,6 +14,8 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    # A run in the background starts with Ctrl-C ignored, and the processes that the tests start would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     config.addinivalue_line("markers", "safe: the scripts of this table may run in the host's real bash")
 
 

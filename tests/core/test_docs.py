@@ -1,6 +1,7 @@
 """The manual's examples, and those in examples/, run."""
 
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -15,6 +16,13 @@ BLOCKS = [(page.name, code) for page in PAGES for code in re.findall(r"(?ms)^```
 @pytest.mark.parametrize("code", [code for _, code in BLOCKS], ids=[name for name, _ in BLOCKS])
 def test_python_blocks(code):
     exec(compile(code, "<docs>", "exec", dont_inherit=True), {"__name__": "docs"})
+
+
+def test_the_command_lines(tmp_path):
+    lines = [line for page in PAGES for line in re.findall(r"(?m)^```sh\n(shoal .*)\n```", page.read_text())]
+    assert lines
+    for line in lines:
+        subprocess.run([sys.executable, "-m", *shlex.split(line)], cwd=tmp_path, check=True)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -127,6 +127,18 @@ print(-resident_after(50) + resident_after(500))
     assert int(in_child(code)) < 4 << 20
 
 
+def test_a_trap_does_not_depend_on_the_hosts_signal_handlers():
+    code = """
+import faulthandler, shoal, wasmtime
+wasm = bytes(wasmtime.wat2wasm('(module (func (export "_start") unreachable))'))
+session = Runtime(policy=shoal.Policy(wasm=True)).session(files={"a.wasm": wasm})
+session.exec("chmod +x a.wasm; ./a.wasm")
+faulthandler.enable()
+print(session.exec("./a.wasm").exit_code)
+"""
+    assert in_child(code) == "134\n"
+
+
 def test_ctrl_c_stops_a_guest_and_no_thread_outlives_the_runtime():
     code = """
 import os, signal, threading

@@ -21,7 +21,7 @@ from shoal.tool.environment import merge_env
 
 _INHERITED = ("PATH", "HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "TZ", "TMPDIR")
 _POLL = 0.02
-# A new session has no controlling terminal until its leader opens one. Bash does that, so no Python runs after fork.
+# A new session has no controlling terminal until its leader opens one. Bash does that for itself.
 _TAKE_TERMINAL = 'exec 0<>"$1"; exec "$0" --noprofile --norc -c "$2" bash'
 
 
@@ -138,6 +138,7 @@ class _LocalRun:
                 cwd=backend.cwd,
                 env={**backend._env, "SHOAL_COMMAND": mark},
                 start_new_session=True,
+                preexec_fn=_heed_interrupts if signal.getsignal(signal.SIGINT) is signal.SIG_IGN else None,
             )
         except BaseException:
             self._release()
@@ -218,6 +219,11 @@ class _LocalRun:
 
     def background(self, timeout: float | None) -> None:
         self._tree.background(timeout)
+
+
+def _heed_interrupts() -> None:
+    """A harness that was started in the background ignores SIGINT, and bash could not undo that."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def _read(fd: int) -> bytes:
