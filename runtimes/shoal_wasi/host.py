@@ -5,7 +5,7 @@ import resource
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from shoal_wasi import cache, dispatch, images, python_start
+from shoal_wasi import cache, dispatch, images, python_start, traps
 from shoal_wasi.calls.table import SHOAL, WASI
 from shoal_wasi.epochs import Ticker
 from shoal_wasi.failures import Failure, explain
@@ -38,6 +38,7 @@ class Host:
     def __init__(self, cache_folder: Path, clean_room: CleanRoom, report: Callable[[str], None]) -> None:
         settings = Settings(reserve_address_space=resource.getrlimit(resource.RLIMIT_AS)[0] == resource.RLIM_INFINITY)
         self._engine = Engine(settings)
+        traps.remember_handlers()
         self._cache = cache.Cache(cache_folder)
         self._clean_room = clean_room
         self._modules = Modules(self._engine, settings, self._cache, self._prepare, report)
@@ -100,7 +101,7 @@ class Host:
             store = Store(self._engine, dispatch.ON_EPOCH, memory_bytes=most, table_elements=_MOST_TABLE_ELEMENTS)
             guest = dispatch.running.guest = Guest(system, store, confined=confined)
             try:
-                with self._ticker:
+                with self._ticker, traps.handled():
                     return start(guest)
             except WasmError as error:
                 status = _outcome(guest, error)

@@ -37,7 +37,7 @@ class Modules:
         self._code: dict[str, tuple[Module, str]] = {}
         self.loaded: dict[tuple[str, bool], Program] = {}
         library_size = native.LIBRARY.stat().st_size
-        self._host_key = f"{os.uname().machine} {library_size} {settings.options()}"
+        self._host_key = f"{os.uname().machine} {library_size} {native.WASM_STACK_BYTES} {settings}"
         _instances.add(self)
 
     def compile(self, wasm: bytes) -> bytes:

@@ -127,28 +127,8 @@ def new_error() -> int:
 class Settings(NamedTuple):
     """What compiled code depends on, besides wasmtime's version and the processor."""
 
-    # With 4 GiB of address space to each memory, none ever has to move.
+    # With 4 GiB of address space to each memory, no access needs a bounds check.
     reserve_address_space: bool = True
-
-    def options(self) -> dict[str, bool | int]:
-        options: dict[str, bool | int] = {
-            "epoch_interruption": True,
-            "max_wasm_stack": WASM_STACK_BYTES,
-            "async_stack_size": WASM_STACK_BYTES + (1 << 20),
-            "native_unwind_info": False,
-            # Otherwise a trap is a SIGILL or SIGSEGV, and kills a host that has since set handlers of its own.
-            "signals_based_traps": False,
-            "macos_use_mach_ports": False,  # They do not survive a fork.
-            # Each of these could hold memory that the budget does not see.
-            **dict.fromkeys(("wasm_threads", "wasm_gc", "wasm_multi_memory", "wasm_memory64"), False),
-        }
-        if not self.reserve_address_space:
-            options |= {
-                "memory_reservation": 0,
-                "memory_reservation_for_growth": 64 << 20,
-                "memory_guard_size": 1 << 16,
-            }
-        return options
 
 
 class _Owned:
@@ -171,8 +151,24 @@ class Module(_Owned):
 
 class Engine(_Owned):
     def __init__(self, settings: Settings, *, parallel: bool = False) -> None:
+        options: dict[str, bool | int] = {
+            "epoch_interruption": True,
+            "max_wasm_stack": WASM_STACK_BYTES,
+            "async_stack_size": WASM_STACK_BYTES + (1 << 20),
+            "parallel_compilation": parallel,
+            "native_unwind_info": False,
+            "macos_use_mach_ports": False,  # They do not survive a fork.
+            # Each of these could hold memory that the budget does not see.
+            **dict.fromkeys(("wasm_threads", "wasm_gc", "wasm_multi_memory", "wasm_memory64"), False),
+        }
+        if not settings.reserve_address_space:
+            options |= {
+                "memory_reservation": 0,
+                "memory_reservation_for_growth": 64 << 20,
+                "memory_guard_size": 1 << 16,
+            }
         config = _bind("wasm_config_new", _P)()
-        for name, value in {**settings.options(), "parallel_compilation": parallel}.items():
+        for name, value in options.items():
             _bind(f"wasmtime_config_{name}_set", None, _P, c_bool if isinstance(value, bool) else c_uint64)(
                 config, value
             )
