@@ -1,6 +1,8 @@
 """Forking, and speculation on two cores."""
 
 import os
+import subprocess
+import sys
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache
 from multiprocessing import get_context
@@ -12,7 +14,7 @@ from peers import RUNTIME
 from shoal import Limits
 
 SHELL_WORK = "for ((j = 0; j < 4; j++)); do for ((i = 0; i < 250000; i++)); do s=$((s + i)); done; done; false"
-PYTHON_WORK = "python -c 'exit(sum(n * n for n in range(4_000_000)) > 0)'"
+PYTHON_WORK = "python -c 'exit(sum(n * n for n in range(2_000_000)) > 0)'"
 
 
 def files(count):
@@ -28,11 +30,13 @@ def test_fork(compare):
     shell, session = peers.new_bashkit(files(9900)), holding(9900)
 
     def copy():
-        return peers.bashkit.Bash.from_snapshot(shell.snapshot())
+        other = peers.new_bashkit()
+        other.restore_snapshot(shell.snapshot())
+        return other
 
     assert session.fork().fs.read_text("d9/f9899") == copy().read_file("/workspace/d9/f9899") == "x"
     contenders = {"shoal": lambda: bool(session.fork()), "bashkit": lambda: bool(copy())}
-    compare("A fork of 9,900 files", contenders, True, against="bashkit", target=0.001, rounds=3, batch=20)
+    compare("A fork of 9,900 files", contenders, True, against="bashkit", target=0.001, rounds=5, batch=5)
 
 
 @pytest.mark.parametrize("count", [100_000, 1_000_000])
@@ -65,6 +69,16 @@ def test_two_cores(compare, executors, place):
     contenders = {"shoal": lambda: speculate(executor=executors[place]), "in turn": lambda: speculate(concurrency=1)}
     work = f"Two CPU-bound {language} candidates on {place}"
     compare(work, contenders, [1, 1], against="in turn", target=1 / 1.6, rounds=5)
+
+
+def test_what_two_cores_can_give(compare):
+    """With no shoal in it: the ceiling for the rows above."""
+    argv = [sys.executable, "-c", "sum(n * n for n in range(8_000_000))"]
+    contenders = {
+        "shoal": lambda: [child.wait() for child in [subprocess.Popen(argv), subprocess.Popen(argv)]],
+        "in turn": lambda: [subprocess.call(argv), subprocess.call(argv)],
+    }
+    compare("For comparison, two native Python processes at once", contenders, [0, 0], against="in turn", rounds=5)
 
 
 @pytest.mark.parametrize("place", ["threads", "processes", "Ray"])
