@@ -15,7 +15,7 @@ QUICK = settings(max_examples=200, deadline=None, derandomize=True, database=Non
 OPERANDS = st.sampled_from(
     "0 1 3 64 9223372036854775807 n m $n text unset a[1] a[n] a[$m] h[k] h[$key] ${#key} $1".split()
 )
-OPERATORS = st.sampled_from("+ - * / % << >> & | ^ < <= > >= == != && ||".split())
+OPERATORS = st.sampled_from("+ - * ** / % << >> & | ^ < <= > >= == != && ||".split())
 PURE = st.recursive(
     OPERANDS,
     lambda inner: st.one_of(
@@ -57,6 +57,11 @@ def test_generated_arithmetic(runtime, text):
         'i=$((1)) n=2 s=x; [ $i -lt $n ]; echo $?; [ "$i" -ge 2 ]; echo $?; [ $i -eq $s ]; IFS=1; [ $i -eq 1 ]',
         r"""printf ' a  b c \nd\\ e\tf\ng\0h\n\nlast' >f; while read x y; do echo "$x/$y"; done <f; echo $x""",
         r"""printf 'a:b:\n a\\:b::\n' >f; while IFS=: read -r x y; do echo $x/$y; done <f; while IFS= read x; do echo "$x"; done <f""",
+        "s=; s+=a; s+=$s; s+=$(printf %300s); s+=b; n=$((1)); n+=2; declare -i i=1; i+=2; u+=x; declare -p s n i u",
+        "declare -A h=([k]=a); h[k]+=b; h[j]+=c; h[k]=; h[k]+=é; h[$u]+=no\ndeclare -Ai g=([k]=1); g[k]+=2; declare -p h g",
+        "f() { false; return; }; g() { return 0; }; h() { (return 1); echo $?; }; f; echo $? $_; g; echo $?; h; return 1",
+        "f() { local a=$1; local b; echo $_; local a; local r=2; declare -p a b; }; f 1; readonly r; f $(printf %300d)",
+        "trap 'echo ERR $?' ERR; set -T; trap 'echo R $?' RETURN; f() { : && return 1; }; g() { return 0; echo no; }; f; g",
         "tr() { echo function; }; echo a | tr a b; echo a | cut -c1 | cat; PATH=/nowhere; echo | cat; echo ${PIPESTATUS[@]}",
     ],
 )
@@ -75,7 +80,7 @@ def test_commands(runtime, script):
 def test_parameter_operators(shell):
     patterns = ["", "a", "aa", "*a", "a*", "*aa", "aa*", "*", "b"]
     operators = [a + b for a, b in itertools.product(["#", "##", "%", "%%", "/", "//"], patterns)]
-    operators += ["/a/xy", "//a/", "^^", ",,", ":1", ":1:2", ":9:1", ":-d"]
+    operators += ["/a/xy", "//a/", "^^", ",,", "^", ",", ":1", ":1:2", ":9:1", ":-d"]
 
     def outputs(name):  # An indirect expansion takes the general path.
         words = " ".join(f'"${{{name}{operator}}}"' for operator in operators)
@@ -85,12 +90,13 @@ def test_parameter_operators(shell):
 
 
 def test_words(shell):
-    def outputs(suffix):  # A second part, though it is empty, makes a word take the general path.
-        words = " ".join(word + suffix for word in ["$x", '"$x"', '"${a[@]}"', '"${a[*]}"', "a", '"a$x$x"', "$((1))"])
+    def outputs(suffix):  # A list, though it is empty, makes a word take the general path.
+        shapes = ["$x", '"$x"', '"${a[@]}"', '"${a[*]}"', "a", '"a$x$x"', "$((1))", "$x$x", "''$x", "f$x", "d/$((1))$x"]
+        words = " ".join(word + suffix for word in shapes)
         loops = "for IFS in ' ' : '' 1; do for x in '' a ' a:b ' '*'; do"
         return shell(f"e=; a=(1 ''); : >f; {loops} printf '[%s]' {words}; echo; done; done")
 
-    assert outputs("") == outputs("$e") != ""
+    assert outputs("") == outputs("$@") != ""
 
 
 @QUICK
@@ -108,3 +114,10 @@ def test_globs(pieces, text, ignore_case):
         return glob.matches(text), ends, list(glob.spans(text))
 
     assert answers(fast) == answers(ExtendedGlob(fast.tokens, ignore_case))
+
+
+def test_arrays_of_several_batches(shell, monkeypatch):
+    script = 'a=({a..k}); a[20]=z; a[15]=y; echo "${!a[@]}" "${a[@]}" "${a[@]:12:1}" "${a[-1]}"'
+    whole = shell(script)
+    monkeypatch.setattr("shoal.shell.variables.arrays.BATCH", 4)
+    assert shell(script) == whole == "0 1 2 3 4 5 6 7 8 9 10 15 20 a b c d e f g h i j k y z y z\n"

@@ -141,8 +141,10 @@ def call_function(shell: Shell, function: Function, argv: list[str], scope: Scop
     finally:
         shell.arguments, shell.frame, shell.loops = arguments, frame, loops
         shell.calls = calls
-        if scope is None:
+        if scope is None and own_scope.names:
             variables.pop(own_scope)
+        elif scope is None:
+            variables.scope = own_scope.outer
         if shell.held:
             shell.process.release(shell.held)
         shell.held = held

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from time import monotonic
-from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
 from shoal.shell.control import Abort, Exit, Jump
 from shoal.shell.options import WATCHING
@@ -73,6 +73,7 @@ class Settings(NamedTuple):
 
 _START = Line(1)
 NO_TRAPS: Mapping[str, str] = {}
+_NOTHING: Mapping[str, Any] = {}
 
 
 class Shell:
@@ -142,8 +143,8 @@ class Shell:
             self._inherit(parent)
             return
         self.aliases: Mapping[str, str] = NO_TRAPS
-        self.functions: Mapping[str, Function] = {}
-        self.hashed: Mapping[str, tuple[str, int]] = {}
+        self.functions: Mapping[str, Function] = _NOTHING
+        self.hashed: Mapping[str, tuple[str, int]] = _NOTHING
         self.shown_traps = NO_TRAPS  # A parent's, which `trap` lists until the subshell sets one.
         self.arguments: list[str] = []
         self.current: Located = _START

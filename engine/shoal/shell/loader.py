@@ -19,7 +19,9 @@ if TYPE_CHECKING:
 
 Findings = tuple[Any, ...]
 Screen = Callable[[Script, Callable[[], None]], Findings]
+Key = tuple[str | int, int, bool]
 _CACHE_BYTES = 32 << 20
+_SHORT = 200
 
 
 class Loaded:
@@ -45,7 +47,7 @@ class Loader:
     def __init__(self, screen: Screen, enforce: Callable[[Process, Findings], None]) -> None:
         self.screen = screen
         self._enforce = enforce
-        self._cache: OrderedDict[tuple[int, int, bool], Loaded] = OrderedDict()
+        self._cache: OrderedDict[Key, Loaded] = OrderedDict()
         self._weight = 0
         self._lock = Lock()
 
@@ -56,9 +58,12 @@ class Loader:
     def load(self, process: Process, text: str, line: int, extglob: bool) -> Loaded:
         """Raises `TooComplex` past the parser's caps. Other syntax errors wait until the script gets that far."""
         limit = process.call.ceilings.script_bytes
-        if len(text) > limit or len(data := text.encode("utf-8", "surrogateescape")) > limit:
-            raise process.call.exceeded("script_bytes")
-        key = (xxh3_128_intdigest(data), line, extglob)
+        key: Key = (text, line, extglob)  # A short text is quicker to look up as it is.
+        if len(text) > _SHORT or limit < 4 * _SHORT:
+            if len(text) > limit or len(data := text.encode("utf-8", "surrogateescape")) > limit:
+                raise process.call.exceeded("script_bytes")
+            if len(text) > _SHORT:
+                key = (xxh3_128_intdigest(data), line, extglob)
         loaded = self._cache.get(key)
         # Collisions can be crafted, and tenants share the cache.
         if loaded is not None and loaded.text == text:
@@ -103,7 +108,7 @@ class Loader:
         findings = self.screen(Script(tuple(screened)), process.tick)
         return Loaded(text, parsed, complete, findings, 2 * text.__sizeof__() + TOKEN_COST * (tokens + 2))
 
-    def _remember(self, key: tuple[int, int, bool], loaded: Loaded) -> None:
+    def _remember(self, key: Key, loaded: Loaded) -> None:
         # Caching is optional, so a lock that is busy, or that a fork of the host left held, is not waited for.
         if not self._lock.acquire(blocking=False):
             return

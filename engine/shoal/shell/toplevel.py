@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from operator import is_
 from typing import TYPE_CHECKING
 
 from shoal.kernel import Killed, Stopped
@@ -18,6 +17,8 @@ from shoal.shell.variables.table import EXPORTED, SPECIAL, Variables
 if TYPE_CHECKING:
     from shoal.kernel import Process
     from shoal.shell.loader import Loader
+
+_OTHER_SETTINGS = Settings()[Settings._fields.index("directories") + 1 :]
 
 
 def run_script(
@@ -46,13 +47,14 @@ def run_script(
                 if key not in NOT_IMPORTED:
                     export(shell, key, value)
         enter_folder(shell)
-        status = run_to_end(shell, lambda shell: run_text(shell, _encodable(text), 1, "-c"))
+        script = text if text.isascii() else _encodable(text)
+        status = run_to_end(shell, lambda shell: run_text(shell, script, 1, "-c"))
     except (Stopped, Killed) as end:
         status = end.status
     if variables.table is state.table and state.final is state.exported and state.started == shell.started:
-        kept = (shell.functions, shell.aliases, shell.options, shell.settings.directories)
-        if all(map(is_, kept, (state.functions, state.aliases, state.options, state.directories))):
-            return status, state
+        if shell.functions is state.functions and shell.aliases is state.aliases and shell.options is state.options:
+            if shell.settings.directories is state.directories:
+                return status, state
     final = variables.environment()
     for key in env or ():
         if variables.table.get(key) is not state.table.get(key):
@@ -67,8 +69,6 @@ def run_script(
 
 def _encodable(text: str) -> str:
     """The host may pass half of a surrogate pair, which no bytes stand for."""
-    if text.isascii():
-        return text
     try:
         return text.encode("utf-8", "surrogateescape").decode("utf-8", "surrogateescape")
     except UnicodeEncodeError:
@@ -78,9 +78,10 @@ def _encodable(text: str) -> str:
 def new_shell(process: Process, loader: Loader, state: ShellState, name: str) -> Shell:
     shell = Shell(process, loader, Variables(process, state.table, state.exported))
     shell.options, shell.functions, shell.aliases = state.options, state.functions, state.aliases
-    shell.settings = Settings(name, process.pid, 1, "c", process.fds.get(0), None, state.directories)
+    given = (name, process.pid, 1, "c", process.fds.get(0), None, state.directories)
+    shell.settings = tuple.__new__(Settings, given + _OTHER_SETTINGS)  # A third of the cost of calling the class.
     shell.last_argument = name
-    shell.started = state.start_time()
+    shell.started = state.started or state.start_time()
     shell.watched = process.call.watches_commands
     return shell
 

@@ -13,6 +13,7 @@ from shoal_grammar import nodes
 from shoal_grammar.arithmetic import SLOT, ExpressionError, Node, parse_expression
 
 if TYPE_CHECKING:
+    from shoal.shell.arithmetic.generation import Slots
     from shoal.shell.interpreter import Shell
 
 # Generating code costs as much as about a hundred evaluations.
@@ -67,6 +68,16 @@ class Expression:
         if self._tree is None or len(self._template) > _LONGEST_CACHED:
             return None
         return generate(self._tree, list(zip(self._parts, self._expansions, strict=True)), self, shell.variables.table)
+
+    def parsed(self) -> tuple[Node | None, Slots]:
+        """The tree and its slots. There is no tree if the template is long, or no expression as it stands."""
+        slots = list(zip(self._parts, self._expansions, strict=True))
+        if len(self._template) > _LONGEST_CACHED or self._template.count("(") >= 20:
+            return None, slots
+        try:
+            return parse_expression(self._template), slots
+        except ExpressionError:
+            return None, slots
 
     def interpret(self, shell: Shell) -> int:
         return self.with_values(shell, self.expand(shell))

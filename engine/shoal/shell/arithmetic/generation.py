@@ -67,11 +67,16 @@ _MODULAR = {"+": ast.Add, "-": ast.Sub, "*": ast.Mult, "&": ast.BitAnd, "|": ast
 _COMPARISONS = {"<": ast.Lt, "<=": ast.LtE, ">": ast.Gt, ">=": ast.GtE, "==": ast.Eq, "!=": ast.NotEq}
 
 
-class _Unsupported(Exception):
-    pass
+class Unsupported(Exception):
+    """No code is generated for this."""
+
+
+_COMMON = {str(number): number for number in range(1000)}
 
 
 def _number(value: object) -> int:
+    if type(value) is str and len(value) < 4 and value in _COMMON:
+        return _COMMON[value]
     if type(value) is str and value.isdigit() and value.isascii() and len(value) < 19 and value[0] != "0":
         return int(value)
     number = plain_number(value) if isinstance(value, str) else None
@@ -80,31 +85,48 @@ def _number(value: object) -> int:
     return number
 
 
+def _power(base: int, exponent: int) -> int:
+    if exponent < 0:
+        raise KeyError
+    return pow(base, exponent, 1 << 64)
+
+
 def _element(array: object, key: int | str) -> int:
     if type(array) is Indexed and type(key) is int and key >= 0:
-        return _number(array.items.get(key, "0"))
-    if type(array) is Associative and type(key) is str and key:
-        return _number(array.items.get(key, "0"))
-    raise KeyError
+        text = array.items.get(key)
+    elif type(array) is Associative and type(key) is str and key:
+        text = array.items.get(key)
+    else:
+        raise KeyError
+    return 0 if text is None else _number(text)
 
 
 def generate(
     tree: Node, slots: Slots, expression: Expression, table: Mapping[str, Variable]
 ) -> Callable[[Shell], int] | None:
     """A function that does what `expression.interpret` does, or None if the tree is not of the kind covered."""
-    generator = _Generator(slots, table)
+    generator = Generator(slots, table)
     try:
         attempt, afterwards = generator.statements(tree)
-    except _Unsupported:
+    except Unsupported:
         return None
     # Only our own names go into this text.
     texts = ", ".join(f"text{number}" for number in range(len(slots)))
     expanding = [f"text{number} = expand{number}(shell)" for number in range(len(slots))] if generator.expands else []
-    general = _snippet(f"with_values(shell, [{texts}])" if generator.expands else "interpret(shell)")
-    function: Any = _statements(_FUNCTION, GENERAL=general)[0]
+    general = snippet(f"with_values(shell, [{texts}])" if generator.expands else "interpret(shell)")
+    function: Any = statements_from(_FUNCTION, GENERAL=general)[0]
     function.body[2].body = generator.loads + attempt
     function.body[3:3] = afterwards
     function.body[:0] = ast.parse("\n".join(expanding)).body
+    names = {f"expand{number}": expansion for number, (_, expansion) in enumerate(slots)}
+    evaluate: Callable[[Shell], int] = define(
+        function, {"interpret": expression.interpret, "with_values": expression.with_values, **names}
+    )
+    return evaluate
+
+
+def define(function: ast.FunctionDef, names: Mapping[str, object]) -> Any:
+    """Compile a function that sees only `names` and what our snippets use."""
     namespace: dict[str, Any] = {
         "__builtins__": {
             "type": type,
@@ -117,15 +139,14 @@ def generate(
         "assign_number": assign_number,
         "divide": divide,
         "element": _element,
-        "interpret": expression.interpret,
         "number": _number,
+        "power": _power,
         "remainder": remainder,
-        "with_values": expression.with_values,
         "wrap": wrap,
-        **{f"expand{number}": expansion for number, (_, expansion) in enumerate(slots)},
+        **names,
     }
     exec(compile(ast.fix_missing_locations(ast.Module([function], [])), "<arithmetic>", "exec"), namespace)
-    return namespace["evaluate"]  # type: ignore[no-any-return]
+    return namespace[function.name]
 
 
 class _Substitute(ast.NodeTransformer):
@@ -137,13 +158,13 @@ class _Substitute(ast.NodeTransformer):
         return ast.Name(fill, node.ctx) if isinstance(fill, str) else fill
 
 
-def _statements(template: str, **fills: ast.expr | str) -> list[ast.stmt]:
+def statements_from(template: str, **fills: ast.expr | str) -> list[ast.stmt]:
     """One of our own snippets, with each name in capitals replaced by a tree or by another of our names."""
     return _Substitute(fills).visit(ast.parse(template)).body  # type: ignore[no-any-return]
 
 
-def _snippet(template: str, **fills: ast.expr | str) -> ast.expr:
-    statement = _statements(template, **fills)[0]
+def snippet(template: str, **fills: ast.expr | str) -> ast.expr:
+    statement = statements_from(template, **fills)[0]
     assert isinstance(statement, ast.Expr)
     return statement.value
 
@@ -152,16 +173,19 @@ def _is_variable(part: nodes.Part) -> bool:
     return isinstance(part, nodes.Parameter) and part == nodes.Parameter(part.name) and part.name.isidentifier()
 
 
-class _Generator:
+class Generator:
     """If the slots are all plain variables they are read as such. Otherwise it `expands` them first, into `textN`."""
 
     def __init__(self, slots: Slots, table: Mapping[str, Variable]) -> None:
         self.loads: list[ast.stmt] = []
-        self.expands = not all(_is_variable(part) for part, _ in slots)
-        self._slots = slots
+        self.use_slots(slots)
         self._table = table
         self._loaded: dict[str, int] = {}
         self._slot_base = 0
+
+    def use_slots(self, slots: Slots) -> None:
+        self.expands = not all(_is_variable(part) for part, _ in slots)
+        self._slots = slots
 
     def statements(self, tree: Node) -> tuple[list[ast.stmt], list[ast.stmt]]:
         """What may still give up, and what follows it."""
@@ -174,13 +198,13 @@ class _Generator:
 
     def _statements(self, tree: Node) -> tuple[list[ast.stmt], list[ast.stmt]]:
         if not isinstance(tree, Assign):
-            return _statements("result = VALUE", VALUE=self._exact(tree)), []
+            return statements_from("result = VALUE", VALUE=self._exact(tree)), []
         target = tree.target
         value = Chain(target, ((tree.operator, tree.value, 0),)) if tree.operator else tree.value
-        attempt = _statements("result = new = VALUE", VALUE=self._exact(value))
+        attempt = statements_from("result = new = VALUE", VALUE=self._exact(value))
         name = ast.Constant(target.name)
         if tree.yields_old:
-            attempt += _statements(
+            attempt += statements_from(
                 "result = wrap(new - STEP)" if target.subscript else "result = VALUE",
                 STEP=ast.Constant(1 if tree.operator == "+" else -1),
                 VALUE=self._exact(target),
@@ -188,16 +212,16 @@ class _Generator:
         if target.subscript is None:
             holder = f"variable{self._loaded.get(target.name, '')}"
             if target.name not in self._loaded:
-                attempt += _statements("variable = table[NAME]", NAME=name)
-            return attempt, _statements(_STORE, VARIABLE=holder, NAME=name)
-        attempt += _statements("key = KEY", KEY=self._key(target))
-        attempt += [] if tree.operator else _statements("element(table[NAME].value, key)", NAME=name)
-        return attempt, _statements("assign_element(shell, NAME, key, str(new))", NAME=name)
+                attempt += statements_from("variable = table[NAME]", NAME=name)
+            return attempt, statements_from(_STORE, VARIABLE=holder, NAME=name)
+        attempt += statements_from("key = KEY", KEY=self._key(target))
+        attempt += [] if tree.operator else statements_from("element(table[NAME].value, key)", NAME=name)
+        return attempt, statements_from("assign_element(shell, NAME, key, str(new))", NAME=name)
 
     def _variable(self, name: str) -> ast.expr:
         if name not in self._loaded:
             count = self._loaded[name] = len(self._loaded)
-            self.loads += _statements(
+            self.loads += statements_from(
                 _LOAD, VARIABLE=f"variable{count}", TARGET=f"value{count}", NAME=ast.Constant(name)
             )
         return ast.Name(f"value{self._loaded[name]}", ast.Load())
@@ -207,7 +231,7 @@ class _Generator:
         part = self._slots[position][0]
         if isinstance(part, nodes.Parameter) and not self.expands:
             return self._variable(part.name)
-        self.loads += _statements("TARGET = number(TEXT)", TARGET=f"slot{position}", TEXT=f"text{position}")
+        self.loads += statements_from("TARGET = number(TEXT)", TARGET=f"slot{position}", TEXT=f"text{position}")
         return ast.Name(f"slot{position}", ast.Load())
 
     def _key(self, node: Name) -> ast.expr:
@@ -215,7 +239,7 @@ class _Generator:
         variable = self._table.get(node.name)
         if variable is not None and isinstance(variable.value, Associative):
             if text != SLOT and not text.replace("_", "").isalnum():
-                raise _Unsupported
+                raise Unsupported
             self.expands |= text == SLOT
             return (
                 ast.Name(f"text{self._slot_base + node.first_slot}", ast.Load()) if text == SLOT else ast.Constant(text)
@@ -223,14 +247,14 @@ class _Generator:
         try:
             index = parse_expression(text)
         except ExpressionError:
-            raise _Unsupported from None
+            raise Unsupported from None
         base, self._slot_base = self._slot_base, self._slot_base + node.first_slot
         position = self._exact(index)
         self._slot_base = base
         return position
 
     def _element(self, node: Name) -> ast.expr:
-        return _snippet("element(table[NAME].value, KEY)", NAME=ast.Constant(node.name), KEY=self._key(node))
+        return snippet("element(table[NAME].value, KEY)", NAME=ast.Constant(node.name), KEY=self._key(node))
 
     def _exact(self, node: Node) -> ast.expr:
         return _wrapped(*self._loose(node))
@@ -247,10 +271,10 @@ class _Generator:
             return ast.IfExp(self._exact(node.condition), self._exact(node.then), self._exact(node.otherwise)), False
         if isinstance(node, Unary):
             if node.operator == "!":
-                return _snippet("0 if VALUE else 1", VALUE=self._exact(node.operand)), False
-            return _snippet(f"{node.operator}VALUE", VALUE=self._loose(node.operand)[0]), True
+                return snippet("0 if VALUE else 1", VALUE=self._exact(node.operand)), False
+            return snippet(f"{node.operator}VALUE", VALUE=self._loose(node.operand)[0]), True
         if isinstance(node, Assign):
-            raise _Unsupported
+            raise Unsupported
         result = self._loose(node.first)
         for symbol, operand, _ in node.rest:
             result = self._binary(symbol, result, operand)
@@ -261,20 +285,22 @@ class _Generator:
             return ast.BinOp(before[0], _MODULAR[symbol](), self._loose(operand)[0]), True
         left, right = _wrapped(*before), self._exact(operand)
         if symbol in _COMPARISONS:
-            return _snippet("1 if TEST else 0", TEST=ast.Compare(left, [_COMPARISONS[symbol]()], [right])), False
+            return snippet("1 if TEST else 0", TEST=ast.Compare(left, [_COMPARISONS[symbol]()], [right])), False
         if symbol in ("&&", "||"):
             test = ast.BoolOp(ast.And() if symbol == "&&" else ast.Or(), [left, right])
-            return _snippet("1 if TEST else 0", TEST=test), False
+            return snippet("1 if TEST else 0", TEST=test), False
         if symbol in ("/", "%") and isinstance(operand, int) and operand > 0:
-            return _snippet(_DIVIDE if symbol == "/" else _REMAINDER, VALUE=left, DIVISOR=right), False
+            return snippet(_DIVIDE if symbol == "/" else _REMAINDER, VALUE=left, DIVISOR=right), False
         if symbol in ("/", "%"):
-            return _snippet(
-                "F(LEFT, RIGHT)", F="divide" if symbol == "/" else "remainder", LEFT=left, RIGHT=right
-            ), True
+            return snippet("F(LEFT, RIGHT)", F="divide" if symbol == "/" else "remainder", LEFT=left, RIGHT=right), True
+        if symbol == "**" and isinstance(operand, int) and 0 <= operand <= 4:
+            return ast.BinOp(left, ast.Pow(), right), True
+        if symbol == "**":
+            return snippet("power(LEFT, RIGHT)", LEFT=left, RIGHT=right), True
         if symbol in ("<<", ">>"):
-            return _snippet(f"LEFT {symbol} (RIGHT & 63)", LEFT=left, RIGHT=right), symbol == "<<"
-        raise _Unsupported
+            return snippet(f"LEFT {symbol} (RIGHT & 63)", LEFT=left, RIGHT=right), symbol == "<<"
+        raise Unsupported
 
 
 def _wrapped(code: ast.expr, may_overflow: bool) -> ast.expr:
-    return _snippet(_WRAP, VALUE=code) if may_overflow else code
+    return snippet(_WRAP, VALUE=code) if may_overflow else code

@@ -176,6 +176,10 @@ def split_line(separators: Separators, line: str, count: int) -> list[str]:
     if separators.is_default and line.isprintable() and line.isascii():  # Python too then splits only at spaces.
         fields = line.split(None, count - 1)
         return fields if len(fields) == count else fields + [""] * (count - len(fields))
+    if not separators.blanks and len(separators.others) == 1:
+        fields = line.split(separators.others, count)
+        if len(fields) == count:
+            return fields
     fields = separators.pattern().split(line, count)
     # A separator that ends the last field is dropped, unless more follows it.
     if len(fields) > count:

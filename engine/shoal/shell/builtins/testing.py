@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from shoal.commands.posix.conditions import INTEGER_TESTS, STRING_TESTS, Expression, Malformed, parse_integer
+from shoal.shell.arithmetic.expression import evaluate_text
 from shoal.shell.control import ArithmeticAbort, BuiltinError
 
 if TYPE_CHECKING:
@@ -39,8 +40,6 @@ def bracket(shell: Shell, argv: list[str]) -> int:
 
 
 def let(shell: Shell, argv: list[str]) -> int:
-    from shoal.shell.arithmetic.expression import evaluate_text
-
     operands = argv[2:] if argv[1:2] == ["--"] else argv[1:]
     if not operands:
         raise BuiltinError("expression expected")

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import TYPE_CHECKING
 
+from shoal.shell.compiler.batches import Batches
 from shoal.shell.compiler.commands import Compiler, closing_substitutions
 from shoal.shell.control import ArithmeticAbort, AssignmentAbort, LoopJump
 from shoal.shell.expansion.words import compile_words
 from shoal.shell.variables import reading
 from shoal.shell.variables.assigning import assign, set_value
-from shoal.shell.variables.table import NAMEREF, is_name
+from shoal.shell.variables.table import NAMEREF, SMALL, is_name
 from shoal_grammar import nodes
 
 if TYPE_CHECKING:
@@ -20,7 +22,7 @@ if TYPE_CHECKING:
 def compile_loop(node: nodes.While | nodes.For | nodes.ArithmeticFor, compiler: Compiler) -> Action:
     body = compiler.command(node.body)
     if isinstance(node, nodes.While):
-        return _while(compiler.command(node.condition), body, node.until)
+        return _while(compiler.command(node.condition), body, node.until, Batches(node))
     if isinstance(node, nodes.For):
         return closing_substitutions(_for(node, body), [word.text for word in node.words or ()])
     return _arithmetic_for(node, body)
@@ -35,13 +37,17 @@ def _ends_loop(shell: Shell, jump: LoopJump) -> bool:
     return not jump.resumes
 
 
-def _while(condition: Action, body: Action, until: bool) -> Action:
+def _while(condition: Action, body: Action, until: bool, batches: Batches) -> Action:
     def run(shell: Shell) -> int:
         status = turns = 0
-        limit = shell.call.ceilings.loop_iterations
+        limit, wait = shell.call.ceilings.loop_iterations, batches.wait
         shell.loops += 1
         try:
             while True:
+                if turns == wait:
+                    turns, status, ended = batches.run(shell, turns, status)
+                    if ended:
+                        break
                 turns += 1
                 try:
                     shell.tested += 1
@@ -61,6 +67,7 @@ def _while(condition: Action, body: Action, until: bool) -> Action:
                         raise shell.call.exceeded("loop_iterations") from None
         finally:
             shell.loops -= 1
+        batches.note(turns)
         shell.status = status
         return status
 
@@ -70,6 +77,7 @@ def _while(condition: Action, body: Action, until: bool) -> Action:
 def _for(node: nodes.For, body: Action) -> Action:
     name = node.name
     expand = None if node.words is None else compile_words(node.words)
+    batches = Batches(node)
 
     def run(shell: Shell) -> int:
         shell.current = node
@@ -82,7 +90,11 @@ def _for(node: nodes.For, body: Action) -> Action:
         held = shell.keep_scratch() if shell.scratch else 0
         shell.loops += 1
         try:
-            status = _iterate(shell, node, _choices(shell, words) if node.select else words, body)
+            if node.select or not 0 < batches.wait < len(words):
+                status = _iterate(shell, node, enumerate(_choices(shell, words) if node.select else words), body)
+                batches.note(0 if node.select else len(words))
+            else:
+                status = _iterate(shell, node, _unbatched(shell, words, batches), body)
         finally:
             shell.loops -= 1
             shell.process.release(held)
@@ -92,13 +104,22 @@ def _for(node: nodes.For, body: Action) -> Action:
     return run
 
 
-def _iterate(shell: Shell, node: nodes.For, values: Iterable[str | None], body: Action) -> int:
+def _unbatched(shell: Shell, words: list[str], batches: Batches) -> Iterator[tuple[int, str]]:
+    """The numbered turns that no batch takes. The last is always among them, and gives the loop its status."""
+    turns = max(batches.wait, 0)
+    yield from enumerate(words[:turns])
+    turns = batches.run(shell, turns, shell.status, words[:-1])[0]
+    yield from enumerate(islice(words, turns, None), turns)
+
+
+def _iterate(shell: Shell, node: nodes.For, values: Iterable[tuple[int, str | None]], body: Action) -> int:
     name = node.name
     status = 0
     limit = shell.call.ceilings.loop_iterations
-    variable = shell.variables.table.get(name)
+    variables = shell.variables
+    variable = variables.table.get(name)
     rebinds = variable is not None and variable.flags & NAMEREF
-    for turns, value in enumerate(values):
+    for turns, value in values:
         if value is None:
             return 1
         if turns >= limit:
@@ -109,9 +130,12 @@ def _iterate(shell: Shell, node: nodes.For, values: Iterable[str | None], body: 
             from shoal.shell.xtrace import trace
 
             trace(shell, command_text(node))
+        variable = variables.table.get(name)
         try:
-            if rebinds and (variable := shell.variables.table.get(name)):
-                set_value(shell, name, shell.variables.own(name, variable.depth), None, value, False)
+            if variable is not None and not variable.flags and variable.owner is variables.token and len(value) < SMALL:
+                variable.value = value
+            elif rebinds and variable is not None:
+                set_value(shell, name, variables.own(name, variable.depth), None, value, False)
             else:
                 assign(shell, name, value)
         except AssignmentAbort:
@@ -181,17 +205,22 @@ def _arithmetic_for(node: nodes.ArithmeticFor, body: Action) -> Action:
     from shoal.shell.arithmetic.expression import Expression
     from shoal.shell.compiler.tests import evaluate_watched
 
+    batches = Batches(node)
     words = (node.start, node.condition, node.step)
     start, condition, step = (Expression.of(word) if word.text.strip() else Expression("1") for word in words)
 
     def run(shell: Shell) -> int:
         status = turns = 0
-        limit = shell.call.ceilings.loop_iterations
+        limit, wait = shell.call.ceilings.loop_iterations, batches.wait
         shell.process.tick()
         shell.loops += 1
         change = start
         try:
             while True:
+                if turns == wait:
+                    turns, status, ended = batches.run(shell, turns, status)
+                    if ended:
+                        break
                 shell.current = node
                 try:
                     if shell.watched:
@@ -219,6 +248,7 @@ def _arithmetic_for(node: nodes.ArithmeticFor, body: Action) -> Action:
                         break
         finally:
             shell.loops -= 1
+        batches.note(turns)
         shell.status = status
         return status
 

@@ -8,13 +8,13 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from shoal.shell import builtins, dispatch, functions
-from shoal.shell.control import AssignmentAbort, BuiltinError
+from shoal.shell.control import AssignmentAbort, BuiltinError, Return
 from shoal.shell.expansion import words
 from shoal.shell.variables import assigning
 from shoal.shell.variables.arrays import Associative, Indexed
 from shoal.shell.variables.specials import DEFAULT_IFS, SPECIAL_NAMES
 from shoal.shell.variables.subscripts import WrittenSubscript
-from shoal.shell.variables.table import INTEGER, READONLY, SMALL, VARIABLE_COST, is_name
+from shoal.shell.variables.table import INTEGER, LARGE, READONLY, SMALL, VARIABLE_COST, is_name
 from shoal_grammar import nodes
 
 if TYPE_CHECKING:
@@ -34,8 +34,27 @@ def shortcut(node: nodes.SimpleCommand, general: General) -> Action | None:
         return compile_read(node, general)
     if node.assignments:
         return None
-    special = _local(node, general) if name == "local" else _comparison(node, general) if name == "[" else None
-    return special or _plain_command(node, general)
+    special = {"local": _local, "[": _comparison, "return": _return}.get(name)
+    return (special and special(node, general)) or _plain_command(node, general)
+
+
+def _return(node: nodes.SimpleCommand, general: General) -> Action | None:
+    """`return` or `return 1`, in a function."""
+    texts = [word.text for word in node.words[1:]]
+    if texts not in ([], ["0"], ["1"]):
+        return None
+    status = int(texts[0]) if texts else None
+
+    def run(shell: Shell) -> int:
+        if shell.begin(node) or "return" in shell.functions or shell.frame is None or not shell.frame.is_function:
+            return general.carry_on(shell)
+        result = shell.status & 255 if status is None else status
+        function = shell.functions.get(shell.frame.name)
+        if function is not None and function.body.final is node:
+            return result  # There is nothing left to jump over.
+        raise Return(result)
+
+    return run
 
 
 def _plain_command(node: nodes.SimpleCommand, general: General) -> Action | None:
@@ -48,7 +67,11 @@ def _plain_command(node: nodes.SimpleCommand, general: General) -> Action | None
     call_function, run_program = functions.call_function, dispatch.run_program
 
     def run(shell: Shell) -> int:
-        if shell.begin(node):
+        # `shell.begin`, written out: the call would be a tenth of the command's time.
+        shell.current, call = node, shell.call
+        call.commands = count = call.commands + 1
+        is_due = shell.watched or count > call.max_commands or not count & 15 or not shell.process.alarm
+        if is_due and shell.attend():
             return general.carry_on(shell)
         argv = expand(shell)
         trapped = "ERR" in shell.traps
@@ -76,7 +99,7 @@ def _comparison(node: nodes.SimpleCommand, general: General) -> Action | None:
 
     if len(node.words) != 5 or node.words[2].text not in INTEGER_TESTS or node.words[4].text != "]":
         return None
-    left, right = _operand(node.words[1]), _operand(node.words[3])
+    left, right = number_or_name(node.words[1]), number_or_name(node.words[3])
     if left is None or right is None:
         return None
     holds = INTEGER_TESTS[node.words[2].text]
@@ -104,7 +127,7 @@ def _comparison(node: nodes.SimpleCommand, general: General) -> Action | None:
     return run
 
 
-def _operand(word: nodes.Word) -> int | str | None:
+def number_or_name(word: nodes.Word) -> int | str | None:
     """A number, or the name of a variable."""
     if word.text.isdigit() and word.text.isascii() and len(word.text) < 19:
         return int(word.text)
@@ -133,6 +156,8 @@ def _local(node: nodes.SimpleCommand, general: General) -> Action | None:
     if not values:
         return None
     pairs, cost = list(values.items()), sum(VARIABLE_COST + len(name) for name in values)
+    if len(pairs) == 1:
+        return _one_local(node, general, *pairs[0])
 
     def run(shell: Shell) -> int:
         variables = shell.variables
@@ -158,29 +183,75 @@ def _local(node: nodes.SimpleCommand, general: General) -> Action | None:
     return run
 
 
+def _one_local(node: nodes.SimpleCommand, general: General, name: str, value_of: words.Text | None) -> Action:
+    cost, head = VARIABLE_COST + len(name), name + "="
+
+    def run(shell: Shell) -> int:
+        variables = shell.variables
+        scope = variables.scope
+        if shell.begin(node) or scope is None or scope.kind != "function" or "local" in shell.functions:
+            return general.carry_on(shell)
+        text = value_of(shell) if value_of else None
+        argument = name if text is None else head + text
+        status = 0
+        if len(argument) > SMALL or not variables.add_local(name, text, cost, scope):
+            status = dispatch.run_builtin(shell, builtins.load("local"), ["local", argument])
+        shell.last_argument = argument
+        shell.status = shell.statuses = status
+        if status and not shell.tested:
+            shell.failed(node)
+        return status
+
+    return run
+
+
 def _assignments(node: nodes.SimpleCommand, general: General) -> Action | None:
     """One assignment of a string, with no command substitution whose status it would take."""
     if len(node.assignments) != 1:
         return None
     name, subscript, append, value, text = node.assignments[0]
-    if append or not isinstance(value, nodes.Word) or "`" in text or "@P" in text:
+    if not isinstance(value, nodes.Word) or "`" in text or "@P" in text:
         return None
     if "$(" in text and any(type(inner) is nodes.CommandSubstitution for inner in nodes.walk(node)):
         return None
     parts = list(words.flatten(value.parts))
-    if subscript is None and len(parts) == 1 and type(parts[0]) is nodes.ArithmeticExpansion:
+    if subscript is None and not append and len(parts) == 1 and type(parts[0]) is nodes.ArithmeticExpansion:
         return _arithmetic(node, general, name, parts[0])
     value_of = words.compile_text(value, assignment=True)
-    return (
-        _scalar(node, general, name, value_of)
-        if subscript is None
-        else _element(node, general, name, subscript, value_of)
-    )
+    if subscript is not None:
+        return _element(node, general, name, subscript, value_of, append)
+    return (_append if append else _scalar)(node, general, name, value_of)
+
+
+def _append(node: nodes.SimpleCommand, general: General, name: str, value_of: words.Text) -> Action:
+    def run(shell: Shell) -> int:
+        if shell.begin(node):
+            return general.carry_on(shell)
+        variables = shell.variables
+        variable = variables.table.get(name)
+        if variable is None or variable.flags & ~LARGE or variable.owner is not variables.token:
+            return general.carry_on(shell)
+        text = value_of(shell)
+        is_plain = not variable.flags and variable.owner is variables.token
+        if is_plain and type(variable.value) is str and len(variable.value) + len(text) <= SMALL:
+            variable.value += text
+        else:
+            shell.drop_scratch()
+            assigning.assign_to(shell, name, None, text, True)
+        shell.last_argument = ""
+        shell.status = shell.statuses = 0
+        return 0
+
+    return run
 
 
 def _scalar(node: nodes.SimpleCommand, general: General, name: str, value_of: words.Text) -> Action:
     def run(shell: Shell) -> int:
-        if shell.begin(node):
+        # `shell.begin`, written out: the call would be a fifth of the command's time.
+        shell.current, call = node, shell.call
+        call.commands = count = call.commands + 1
+        is_due = shell.watched or count > call.max_commands or not count & 15 or not shell.process.alarm
+        if is_due and shell.attend():
             return general.carry_on(shell)
         variables = shell.variables
         variable = variables.table.get(name)
@@ -228,7 +299,7 @@ def _arithmetic(node: nodes.SimpleCommand, general: General, name: str, expansio
 
 
 def _element(
-    node: nodes.SimpleCommand, general: General, name: str, written: nodes.Word, value_of: words.Text
+    node: nodes.SimpleCommand, general: General, name: str, written: nodes.Word, value_of: words.Text, append: bool
 ) -> Action | None:
     if not written.text or written.text in ("@", "*"):
         return None
@@ -239,11 +310,11 @@ def _element(
             return general.carry_on(shell)
         variable = shell.variables.table.get(name)
         kind = None if variable is None or variable.flags & READONLY else type(variable.value)
-        if kind is not Associative and kind is not Indexed:
+        if kind is not Associative and (append or kind is not Indexed):
             return general.carry_on(shell)
         value = value_of(shell)
         key = subscript.key(shell) if kind is Associative else subscript.index(shell)
-        assigning.assign_element(shell, name, key, value, written.text)
+        assigning.assign_element(shell, name, key, value, written.text, append)
         shell.last_argument = ""
         shell.status = shell.statuses = 0
         return 0

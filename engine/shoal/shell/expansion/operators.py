@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
-from itertools import dropwhile, islice
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from shoal.commands.posix.globs import Glob
@@ -233,8 +234,7 @@ def _slice_elements(shell: Shell, target: Target, values: list[str], offset: int
         raise shell.abort(f"{length}: substring expression < 0")
     if isinstance(whole, Indexed):
         if size != len(values):  # In a sparse array the offset is an index, but the length still counts elements.
-            lowest = start
-            start = len(values) - len(list(dropwhile(lambda index: index < lowest, whole.in_order())))
+            start = bisect_left(list(whole.in_order(shell.process.tick)), start)
     elif whole is not None:
         start = max(start - 1, 0)  # bash counts an associative array from 1.
     return values[start : None if length is None else start + length]

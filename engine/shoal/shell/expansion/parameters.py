@@ -249,6 +249,8 @@ def compile_pieces(parameter: Parameter, quoted: bool) -> words.Emit:
             shell.spend(100 * len(result))
             for position, element in enumerate(result):
                 if position:
+                    if not position & 0xFFF:
+                        shell.process.tick()
                     pieces.append((" ", BOUNDARY))
                 pieces.append((element, kind))
             return not result

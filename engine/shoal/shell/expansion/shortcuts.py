@@ -45,6 +45,9 @@ def _edit(parameter: Parameter) -> Edit | None:
         return (lambda text: str(len(text))) if prefix == "#" else None
     if operator in ("^^", ",,") and not operands[0].parts:
         return str.upper if operator == "^^" else str.lower
+    if operator in ("^", ",") and not operands[0].parts:
+        change = str.upper if operator == "^" else str.lower
+        return lambda text: change(text[:1]) + text[1:]
     if operator == ":":
         return _slice(operands)
     if operator not in ("#", "##", "%", "%%", "/", "//") or (glob := Pattern(operands[0]).fixed) is None:

@@ -18,6 +18,7 @@ from shoal.shell.expansion.fields import (
 )
 from shoal.shell.expansion.tildes import Tilde, mark_tildes
 from shoal.shell.interpreter import NEGLIGIBLE
+from shoal.shell.variables.specials import DEFAULT_IFS
 from shoal_grammar import nodes
 from shoal_grammar.nodes import DoubleQuoted, Literal, Parameter, Quoted, Word
 
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from shoal.shell.interpreter import Shell
 
 _LIVE = frozenset("*?[({~")
+_SPLIT_OR_MATCHED = frozenset(DEFAULT_IFS + "*?[(")
 
 Part = nodes.Part | Tilde
 Text = Callable[["Shell"], str]
@@ -252,7 +254,36 @@ def _compile_fields(parts: Sequence[Part]) -> Fields:
     is_plain = type(only) is Parameter and parameters.is_scalar(only, False)
     if only is not None and (is_plain or isinstance(only, (nodes.CommandSubstitution, nodes.ArithmeticExpansion))):
         return splitting(compile_part(only))
+    if 1 < len(parts) < 9 and all(map(_is_plain_part, parts)):
+        return _likely_one_field(parts)
     return general_fields(parts)
+
+
+def _is_plain_part(part: Part) -> bool:
+    if type(part) is Parameter:
+        return parameters.is_scalar(part, False)
+    return isinstance(part, (Literal, Quoted, nodes.ArithmeticExpansion))
+
+
+def _likely_one_field(parts: Sequence[Part]) -> Fields:
+    """For a word such as `$dir/file$i`, which seldom holds anything to split or to match."""
+    kinds = [LITERAL if type(part) is Literal else QUOTED if type(part) is Quoted else EXPANDED for part in parts]
+    constants = [part.text if isinstance(part, (Literal, Quoted)) else "" for part in parts]
+    expansions = [(place, compile_part(part)) for place, part in enumerate(parts) if kinds[place] == EXPANDED]
+
+    def fields(shell: Shell) -> list[str]:
+        texts, size = constants.copy(), 0
+        for place, expansion in expansions:
+            texts[place] = text = expansion(shell)
+            size += len(text)
+        variable = shell.variables.table.get("IFS")
+        if size < NEGLIGIBLE and variable is not None and variable.value == DEFAULT_IFS:
+            text = "".join(texts)
+            if text.isalnum() or (0 < len(text) < NEGLIGIBLE and _SPLIT_OR_MATCHED.isdisjoint(text)):
+                return [text]
+        return make_fields(shell, list(zip(texts, kinds, strict=True)))
+
+    return fields
 
 
 def general_fields(parts: Sequence[Part]) -> Fields:
@@ -286,6 +317,9 @@ def join_words(compiled: list[tuple[str | None, Text | None, Fields | None]]) ->
     if len(compiled) == 2 and len(singles) == 1 and singles[0][0] == 1:
         name, argument = constants[0], singles[0][1]
         return lambda shell: [name, argument(shell)]
+    if len(compiled) == 3 and len(singles) == 2 and singles[0][0] == 1:
+        name, first, second = constants[0], singles[0][1], singles[1][1]
+        return lambda shell: [name, first(shell), second(shell)]
 
     def fill(shell: Shell) -> list[str]:
         fields = constants.copy()

@@ -2,10 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TypeVar
 
 # What an element costs the host beyond its string: a slot in a dict, and a key.
 ELEMENT_COST = 90
+BATCH = 50_000
+
+T = TypeVar("T")
+
+
+def in_batches(values: Sequence[T], tick: Callable[[], None]) -> Iterator[Sequence[T]]:
+    """So that work on millions of elements keeps to the deadline."""
+    for start in range(0, len(values), BATCH):
+        tick()
+        yield values[start : start + BATCH]
 
 
 class Indexed:
@@ -41,17 +52,22 @@ class Indexed:
         self.top = next(reversed(items), -1)
         return value
 
-    def in_order(self) -> dict[int, str]:
+    def in_order(self, tick: Callable[[], None] = lambda: None) -> dict[int, str]:
         if not self.ordered:
-            self.items = {index: self.items[index] for index in sorted(self.items)}
-            self.ordered = True
+            items: dict[int, str] = {}
+            for indices in in_batches(sorted(self.items), tick):
+                items.update(zip(indices, map(self.items.__getitem__, indices), strict=True))
+            self.items, self.ordered = items, True
         return self.items
 
     def keys(self, tick: Callable[[], None]) -> list[str]:
-        return list(map(str, self.in_order()))
+        keys: list[str] = []
+        for indices in in_batches(list(self.in_order(tick)), tick):
+            keys += map(str, indices)
+        return keys
 
     def values(self, tick: Callable[[], None]) -> list[str]:
-        return list(self.in_order().values())
+        return list(self.in_order(tick).values())
 
     def cost(self) -> int:
         return sum(map(str.__sizeof__, self.items.values())) + ELEMENT_COST * len(self.items)
@@ -102,9 +118,13 @@ def hash_order(keys: Iterable[str], buckets: int, tick: Callable[[], None]) -> l
     hashes: dict[str, int] = {}
     entries: list[str] = []
 
+    def bucket(key: str) -> int:
+        tick()
+        return hashes[key] & (buckets - 1)
+
     def walk() -> list[str]:
         entries.reverse()
-        return sorted(entries, key=lambda key: hashes[key] & (buckets - 1))
+        return sorted(entries, key=bucket)
 
     for key in keys:
         if len(entries) >= 2 * buckets:

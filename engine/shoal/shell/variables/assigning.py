@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from shoal.shell.control import ArithmeticAbort, AssignmentAbort
-from shoal.shell.variables.arrays import ELEMENT_COST, Array, Associative, Indexed
+from shoal.shell.interpreter import NEGLIGIBLE
+from shoal.shell.variables.arrays import ELEMENT_COST, Array, Associative, Indexed, in_batches
 from shoal.shell.variables.reading import resolve, value_of
 from shoal.shell.variables.specials import COMPUTED, SPECIAL_NAMES, after_change
 from shoal.shell.variables.subscripts import Subscript, split_reference
@@ -63,22 +64,28 @@ def assign_number(shell: Shell, name: str, number: int) -> None:
         assign_to(shell, name, None, str(number))
 
 
-def assign_element(shell: Shell, name: str, key: str | int, value: str, written: str = "") -> None:
+def assign_element(
+    shell: Shell, name: str, key: str | int, value: str, written: str = "", append: bool = False
+) -> None:
     """`name[key]=value`, for an array that exists and a subscript of its kind. `written` is for an error to quote."""
     variables = shell.variables
     variable = variables.table[name]
     array = variable.value
     if variable.owner is variables.token and not variable.flags & _BEYOND_ARRAY and key != "":
         old = array.items.get(key)  # type: ignore[union-attr, arg-type]
-        if old is not None and old.__sizeof__() == value.__sizeof__():
+        if old is not None and len(old) + len(value) < NEGLIGIBLE:
+            value = old + value if append else value
+            if growth := value.__sizeof__() - old.__sizeof__():
+                variables.charge(growth)
+                variable.cost += growth
             array.items[key] = value  # type: ignore[union-attr, index]
             return
         if isinstance(key, str) or key >= 0:
-            _put(shell, name, variable, key, value, False)
+            _put(shell, name, variable, key, value, append)
             return
     if key == "" or (isinstance(key, int) and isinstance(array, Indexed) and key < -1 - array.top):
         raise refuse(shell, f"{name}[{written}]: bad array subscript")
-    assign_to(shell, name, Subscript(str(key)), value)
+    assign_to(shell, name, Subscript(str(key)), value, append)
 
 
 def assign_reference(shell: Shell, text: str, value: str) -> bool:
@@ -259,8 +266,7 @@ def set_array(shell: Shell, name: str, variable: Variable, elements: Sequence[El
     if not append:
         is_plain = not variable.flags & _CONVERTING and tuple not in set(map(type, elements))
         shell.process.afford(ELEMENT_COST * len(elements))
-        shell.process.tick()
-        shell.variables.store(name, variable, Indexed(elements if is_plain else ()))  # type: ignore[arg-type]
+        shell.variables.store(name, variable, *_indexed(shell, elements if is_plain else ()))  # type: ignore[arg-type]
         if is_plain:
             return
     array = array_of(shell, name, variable)
@@ -278,6 +284,16 @@ def set_array(shell: Shell, name: str, variable: Variable, elements: Sequence[El
             index = wanted
         _put(shell, name, variable, min(index, _MAX_INDEX), value, appends)
         index += 1
+
+
+def _indexed(shell: Shell, values: Sequence[str]) -> tuple[Indexed, int]:
+    """A new array, and its cost."""
+    array, cost = Indexed(), ELEMENT_COST * len(values)
+    for some in in_batches(values, shell.process.tick):
+        array.items.update(enumerate(some, len(array.items)))
+        cost += sum(map(str.__sizeof__, some))
+    array.top = len(values) - 1
+    return array, cost
 
 
 def _fill_associative(shell: Shell, name: str, variable: Variable, elements: Sequence[Element], append: bool) -> None:

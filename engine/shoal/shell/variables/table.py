@@ -148,6 +148,9 @@ class Variables:
     def charge(self, size: int) -> None:
         """Count memory that the shell is about to keep, or with a negative size has let go."""
         total = self.size + size
+        if 0 <= self._covered - total <= 4 * _CREDIT:
+            self.size = total
+            return
         process = self.process
         if total > self._covered:
             ceiling = process.call.ceilings.memory_bytes
@@ -157,7 +160,7 @@ class Variables:
                 raise process.call.exceeded("memory_bytes")
             process.reserve(wanted)
             self._covered += wanted
-        elif self._covered - total > 4 * _CREDIT:
+        else:
             surplus = self._covered - max(total, 0) - _CREDIT
             process.release(surplus)
             self._covered -= surplus
@@ -216,9 +219,9 @@ class Variables:
             copy.value = value.copy() if keep_value else type(value)()
         return copy
 
-    def store(self, name: str, variable: Variable, value: Value) -> None:
-        """Replace the value of an owned variable."""
-        cost = cost_of(value)
+    def store(self, name: str, variable: Variable, value: Value, cost: int = 0) -> None:
+        """Replace the value of an owned variable. Its `cost` is worked out unless it is given."""
+        cost = cost or cost_of(value)
         if cost != variable.cost:
             self.charge(cost - variable.cost)
             variable.cost = cost
@@ -281,12 +284,21 @@ class Variables:
             scope.names[name] = None
         return True
 
+    def add_local(self, name: str, value: str | None, cost: int, scope: Scope) -> bool:
+        """`add_locals` for one variable."""
+        table, size = self.table, self.size + cost
+        outer = table.get(name)
+        if self._shared or size > self._covered or (outer is not None and (outer.flags or outer.depth == scope.depth)):
+            return False
+        self.size = size
+        table[name] = Variable(value, 0, self.token, scope.depth, outer)
+        scope.names[name] = None
+        return True
+
     def pop(self, scope: Scope) -> None:
         self.scope = scope.outer
-        if not scope.names:
-            return
         # A subshell may have added names of its own, and a job may be adding them now.
-        for name in tuple(scope.names):
+        for name in [*scope.names]:
             variable = self.table.get(name)
             if variable is None or variable.depth != scope.depth:
                 continue
