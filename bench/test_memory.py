@@ -2,15 +2,14 @@
 
 import gc
 import os
-import statistics
-import time
+import pickle
+import subprocess
+import sys
 import tracemalloc
 
 import pytest
 from peers import RUNTIME
 from workloads import LARGE
-
-from shoal import Limits
 
 
 def resident():
@@ -19,17 +18,17 @@ def resident():
         return int(file.read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
 
-def allocated(work):
-    """What `work` leaves allocated and its peak, by Python's count, and its growth of the process, which sees all."""
+def allocated(work, whole_process=True):
+    """What `work` leaves allocated: the greater of Python's own count and the growth of the process."""
     before = resident()
     tracemalloc.start()
     kept = work()
     gc.collect()
-    current, peak = tracemalloc.get_traced_memory()
+    current = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
     grown = resident() - before
     del kept
-    return current, peak, grown
+    return max(current, grown) if whole_process else current
 
 
 def test_an_idle_session(fact):
@@ -38,8 +37,7 @@ def test_an_idle_session(fact):
         assert all(session.exec("x=1; echo hi > f").ok for session in made)
         return made
 
-    current, _, grown = allocated(sessions)
-    fact("An idle session that has run a command, among 10,000", f"{max(current, grown) / 1e7:.1f} kB", "under 50 kB")
+    fact("An idle session that has run a command, among 10,000", f"{allocated(sessions) / 1e7:.1f} kB", "under 50 kB")
 
 
 def test_forks_of_a_large_tree(fact):
@@ -50,10 +48,7 @@ def test_forks_of_a_large_tree(fact):
         assert all(fork.exec(f"echo more >> d{n // 100}/f{n}").ok for n, fork in enumerate(made))
         return made
 
-    current, _, grown = allocated(forks)
-    fact(
-        "1,000 forks of a 100 MB tree, each with one small write", f"{max(current, grown) / 1e6:.1f} MB", "under 50 MB"
-    )
+    fact("1,000 forks of a 100 MB tree, each with one small write", f"{allocated(forks) / 1e6:.1f} MB", "under 50 MB")
 
 
 def test_one_row_of_a_large_database(fact):
@@ -68,22 +63,42 @@ def test_one_row_of_a_large_database(fact):
         assert fork.exec("sqlite3 db 'update t set b = randomblob(1000) where rowid = 50000'").ok
         return fork
 
-    fact("One row changed in a 100 MB SQLite file, after a fork", f"{allocated(change)[0] / 1e6:.2f} MB", "under 1 MB")
+    fact(
+        "One row changed in a 100 MB SQLite file, after a fork",
+        f"{allocated(change, whole_process=False) / 1e6:.2f} MB",
+        "under 1 MB",
+    )
+
+
+MEASURE = """
+import pickle, re, sys, time
+from shoal import Limits, Runtime
+
+def kilobytes(field):
+    return int(re.search(field + r":\\s*(\\d+)", open("/proc/self/status").read())[1])
+
+script, files = pickle.load(sys.stdin.buffer)
+session, times = Runtime().session(files=files, limits=Limits(loop_iterations=None)), []
+open("/proc/self/clear_refs", "w").write("5")  # forget the peak so far
+before = kilobytes("VmRSS")
+for _ in range(2):
+    began = time.perf_counter()
+    result = session.exec(script)
+    times.append(time.perf_counter() - began)
+    assert (result.ok, result.stderr) == (True, "")
+print(min(times), (kilobytes("VmHWM") - before) / 1000)
+"""
 
 
 @pytest.mark.parametrize("work", LARGE)
 def test_growth(fact, work):
-    costs = []
-    for scale in (1, 10):
-        script, files = LARGE[work][0](scale)
-        session, times = RUNTIME.session(files=files, limits=Limits(loop_iterations=None)), []
-        for _ in range(3):
-            began = time.perf_counter()
-            result = session.exec(script)
-            times.append(time.perf_counter() - began)
-        assert (result.ok, result.stderr) == (True, "")
-        costs.append(
-            (statistics.median(times), allocated(lambda session=session, script=script: session.exec(script))[1])
-        )
-    (time_1, peak_1), (time_10, peak_10) = costs
-    fact(f"Ten times the size: {work}", f"time ×{time_10 / time_1:.1f}, peak memory ×{peak_10 / peak_1:.1f}", "in line")
+    def measured(scale):
+        given = pickle.dumps(LARGE[work][0](scale))
+        return map(float, subprocess.check_output([sys.executable, "-c", MEASURE], input=given).split())
+
+    (time_1, peak_1), (time_10, peak_10) = measured(1), measured(10)
+    fact(
+        f"Ten times the size: {work}",
+        f"time ×{time_10 / time_1:.1f}, memory {peak_1:.0f} to {peak_10:.0f} MB",
+        "in line",
+    )

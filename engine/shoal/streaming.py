@@ -112,7 +112,7 @@ class _Feed:
 
 
 class OutputStream:
-    """The call starts at the first use. Leaving a `for` loop over it early, or closing it, cancels the call."""
+    """The call starts at the first use. Closing the stream, or dropping it, cancels the call."""
 
     def __init__(self, execution: Execution) -> None:
         self._feed = _Feed(execution)
@@ -124,7 +124,7 @@ class OutputStream:
             while (output := next(self, None)) is not None:
                 yield output
         finally:
-            self.close()
+            self._feed.leave()
 
     def __next__(self) -> Output:
         future = self._feed.start()
@@ -172,7 +172,7 @@ class AsyncOutputStream:
         self._arrived = asyncio.Event()
 
     def __aiter__(self) -> AsyncIterator[Output]:
-        return self
+        return _AsyncLoop(self)
 
     async def __anext__(self) -> Output:
         import asyncio
@@ -225,3 +225,22 @@ class AsyncOutputStream:
     def __del__(self) -> None:
         if feed := getattr(self, "_feed", None):
             feed.abandon()
+
+
+class _AsyncLoop:
+    """One `async for` over a stream. Unlike an async generator, it learns at once that the loop has been left."""
+
+    def __init__(self, stream: AsyncOutputStream) -> None:
+        self._stream = stream
+
+    def __aiter__(self) -> AsyncIterator[Output]:
+        return self
+
+    async def __anext__(self) -> Output:
+        return await anext(self._stream)
+
+    async def aclose(self) -> None:
+        await self._stream.aclose()
+
+    def __del__(self) -> None:
+        self._stream._feed.leave()

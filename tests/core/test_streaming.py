@@ -21,7 +21,15 @@ def test_output_arrives_live(session):
     assert session.exec("true").ok
 
 
-def test_leaving_the_loop_cancels(session):
+def test_a_stream_that_is_kept_can_be_read_on(session):
+    stream = session.stream(WAITS)
+    assert next(iter(stream)).data == b"first\n"
+    session.fs.write("go", "")
+    assert session.exec("ls").stdout == "finished\ngo\n"
+    assert [output.data for output in stream] == [b"second\n"]
+
+
+def test_dropping_the_stream_cancels(session):
     for _ in session.stream(WAITS):
         break
     assert session.exec("touch go; sleep 0.1; ls").stdout == "go\n"

@@ -45,8 +45,7 @@ class Content:
         if offset == 0 and end >= self.size:
             return of(data)
         if self.patches is _NO_PATCHES and end <= CHUNK and self.size <= CHUNK:
-            base = self.base.ljust(self.size, b"\0")
-            return of(base[:offset].ljust(offset, b"\0") + data + base[end:])
+            return of(_spliced(self.base.ljust(self.size, b"\0"), offset, data))
         patches, footprint, position = self.patches, self.footprint, offset
         while position < end:
             index, start = divmod(position, CHUNK)
@@ -56,7 +55,7 @@ class Content:
                 old = self.base[index * CHUNK : (index + 1) * CHUNK]
             else:
                 footprint -= _cost(old)
-            new = old[:start].ljust(start, b"\0") + piece + old[start + len(piece) :]
+            new = _spliced(old, start, piece)
             patches = patches.insert(index, new)
             footprint += _cost(new)
             position += len(piece)
@@ -85,6 +84,12 @@ class Content:
         else:
             indices = range(-(-self.size // CHUNK))
         return all(self.read(index * CHUNK, CHUNK) == other.read(index * CHUNK, CHUNK) for index in indices)
+
+
+def _spliced(old: bytes, start: int, piece: bytes) -> bytes:
+    if start == len(old):
+        return old + piece
+    return b"".join((old[:start].ljust(start, b"\0"), piece, old[start + len(piece) :]))
 
 
 def _cost(patch: bytes) -> int:

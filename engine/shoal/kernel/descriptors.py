@@ -142,27 +142,30 @@ class RegularFile(OpenFile):
 
     def write(self, process: Process, data: bytes) -> None:
         with self.filesystem.lock:
-            offset = self.filesystem.sized(self.stat()).size if self.append else self.offset
-            self.write_at(process, offset, data)
-            self.offset = offset + len(data)
+            self.offset = self._write(process, None if self.append and data else self.offset, data)
 
     def write_at(self, process: Process, offset: int, data: bytes) -> None:
+        with self.filesystem.lock:
+            self._write(process, offset, data)
+
+    def _write(self, process: Process, offset: int | None, data: bytes) -> int:
+        """At `offset`, or else at the end. Returns the offset after the data."""
         if not self.writable:
             raise error(errno.EBADF)
-        if not data:
-            return
-        filesystem = self.filesystem
-        with filesystem.lock:
-            inode = filesystem.get(self.node)
-            try:
-                old = filesystem.content(inode)
-                if len(data) > BLOCK:
-                    filesystem.require(offset + len(data), len(data) - max(old.size - offset, 0))
+        filesystem, size = self.filesystem, len(data)
+        inode = filesystem.get(self.node)
+        try:
+            old = filesystem.content(inode)
+            offset = old.size if offset is None else offset
+            if size > BLOCK:
+                filesystem.require(offset + size, size - max(old.size - offset, 0))
+            if size:
                 filesystem.rewrite(inode, old.written(offset, bytes(data)))
-            except DiskFull as full:
-                process.call.note_limit(full.limit)
-                raise
-        process.call.bytes_written += len(data)
+        except DiskFull as full:
+            process.call.note_limit(full.limit)
+            raise
+        process.call.bytes_written += size
+        return offset + size
 
     def truncate(self, process: Process, size: int) -> None:
         if not self.writable or size < 0:

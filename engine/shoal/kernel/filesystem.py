@@ -184,7 +184,10 @@ class FileSystem:
 
     def update(self, old: Inode, new: Inode) -> None:
         """Replace one version of a file by another with the same links."""
-        if new.links:
+        if new.links and new.node in self._recent:  # as `commit` would do it, for a file that is written again
+            self.used += new.content.footprint - old.content.footprint
+            self._recent[new.node] = new
+        elif new.links:
             self.commit(new, grown=new.content.footprint - old.content.footprint)
         else:
             self._orphans[new.node] = new
