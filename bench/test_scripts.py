@@ -2,12 +2,15 @@
 
 import itertools
 import sys
+import timeit
 from functools import partial
 from pathlib import Path
 
 import peers
 import pytest
-from workloads import LARGE
+from workloads import LARGE, log
+
+from shoal_grammar import parse
 
 SMALL = {
     "A cached `echo hi`": ("echo hi", "hi\n", 2),
@@ -58,4 +61,21 @@ def test_whole_process(compare):
     }
     compare(
         "`shoal -c 'echo hi'`, the whole process", contenders, "hi\n", against="`python -c pass`", target=5, rounds=50
+    )
+
+
+def test_parse_time(fact):
+    def seconds(text):
+        return min(timeit.repeat(lambda: parse(text), number=1, repeat=5))
+
+    script = (Path(__file__).parents[1] / "examples/mixed.sh").read_text()
+    times = [seconds(script * copies) for copies in (1, 10, 100)]
+    fact(
+        "Parsing examples/mixed.sh, and 10 and 100 copies",
+        ", ".join(f"{each * 1e3:.1f} ms" for each in times),
+        "in line",
+    )
+    times = [seconds(f"cat <<END\n{log(lines)}END\n") for lines in (12_300, 123_000)]
+    fact(
+        "Parsing a here-document of 1 MB, and of 10 MB", ", ".join(f"{each * 1e3:.1f} ms" for each in times), "in line"
     )

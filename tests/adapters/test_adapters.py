@@ -116,6 +116,17 @@ def test_anthropic():
     )
 
 
+def test_the_plain_apis_can_be_awaited():
+    from shoal.adapters.anthropic import messages_tool
+    from shoal.adapters.openai import responses_tool
+    from shoal.tool import BashTool
+
+    with BashTool(security="full") as tool:
+        item = asyncio.run(responses_tool(tool).acall({"call_id": "c", "arguments": '{"command": "echo a"}'}))
+        block = asyncio.run(messages_tool(tool).acall({"id": "t", "input": {"command": "echo a"}}))
+    assert item["output"] == block["content"][0]["text"] == "a\n"
+
+
 def test_langchain():
     from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
     from langchain_core.messages import AIMessage
