@@ -27,6 +27,8 @@ def test_large(compare, tmp_path, work):
     make, against, target = LARGE[work]
     script, files = make(1)
     contenders = running(script, peers.shells(files, tmp_path))
+    if "sort -k" in work:
+        contenders.pop("just-bash", None)  # it runs for over a minute, and then fails
     compare(
         work, contenders, contenders["bash"](), against=against, target=target, rounds=5 if "sort -k" in work else 11
     )

@@ -185,17 +185,29 @@ def _merged(process: Process, spans: list[range], columns: list[Column]) -> list
     return list(merge(*spans, key=cmp_to_key(compare)))
 
 
+def _counted(process: Process, lines: list[bytes]) -> Counter[bytes] | None:
+    """None if there are too many different lines to sort at once."""
+    counts: Counter[bytes] = Counter()
+    for at in range(0, len(lines), _BATCH):
+        process.tick()
+        counts.update(lines[at : at + _BATCH])
+        if len(counts) > _MOST_AT_ONCE:
+            return None
+    return counts
+
+
 def _ordered(
     process: Process, lines: list[bytes], spans: list[range], columns: list[Column], options: SortOptions
 ) -> list[bytes]:
-    if columns[0][0] is lines and len(columns) == 1 and len(lines) <= _MOST_AT_ONCE and not options.merge:
-        if options.unique or 10 * len(set(sample := lines[:: len(lines) // 2000 + 1])) > 9 * len(sample):
+    if columns[0][0] is lines and len(columns) == 1 and not options.merge:
+        sample = lines[:: len(lines) // 2000 + 1]
+        if 10 * len(set(sample)) <= 9 * len(sample) and (counts := _counted(process, lines)):
+            ordered: list[bytes] = []  # Many repeat, and counting is quicker than comparing.
+            for line in sorted(counts, reverse=columns[0][1]):
+                ordered += [line] * (1 if options.unique else counts[line])
+            return ordered
+        if len(lines) <= _MOST_AT_ONCE:
             return sorted(set(lines) if options.unique else lines, reverse=columns[0][1])
-        counts = Counter(lines)  # Many repeat, and counting is quicker than comparing.
-        ordered: list[bytes] = []
-        for line in sorted(counts, reverse=columns[0][1]):
-            ordered += [line] * counts[line]
-        return ordered
     process.reserve(64 * len(lines))
     order = _merged(process, spans, columns) if options.merge else _by_columns(process, columns)
     if options.unique:
