@@ -60,15 +60,17 @@ def executors():
 
 
 @pytest.mark.parametrize("place", ["threads", "processes", "Ray"])
-def test_two_cores(compare, executors, place):
+def test_two_cores(compare, request, place):
+    # A cluster that is starting up would take the second core, so the first row runs before there is one.
+    executor = None if place == "threads" else request.getfixturevalue("executors")[place]
     language, script = ("Python", PYTHON_WORK) if place == "threads" else ("shell", SHELL_WORK)
 
     def speculate(**how):
         return [each.result.exit_code for each in holding(10).speculate([script] * 2, **how).candidates]
 
-    contenders = {"shoal": lambda: speculate(executor=executors[place]), "in turn": lambda: speculate(concurrency=1)}
+    contenders = {"shoal": lambda: speculate(executor=executor), "in turn": lambda: speculate(concurrency=1)}
     work = f"Two CPU-bound {language} candidates on {place}"
-    compare(work, contenders, [1, 1], against="in turn", target=1 / 1.6, rounds=5)
+    compare(work, contenders, [1, 1], against="in turn", target=1 / 1.6, rounds=9)
 
 
 def test_what_two_cores_can_give(compare):
