@@ -37,10 +37,10 @@ def test_output_and_status(anywhere):
 
 
 def test_the_timeout_ends_the_whole_tree(anywhere):
-    tool = anywhere(timeout=0.3)
-    result = run(tool, "(sleep 0.6; touch late) > /dev/null 2>&1 & echo early; sleep 20", timeout=999)
+    tool = anywhere(timeout=0.8)
+    result = run(tool, "(sleep 1.6; touch late) > /dev/null 2>&1 & echo early; sleep 20", timeout=999)
     assert (result.details["timed_out"], result.details["exit_code"], result.content[:5]) == (True, 124, "early")
-    time.sleep(0.5)
+    time.sleep(1.2)
     assert run(tool, "ls").content == "(no output)"
 
 
@@ -93,20 +93,20 @@ def test_ending_a_task(anywhere, action, arguments):
 
 
 def test_automatic_backgrounding_never_kills(anywhere):
-    tool = anywhere(background_after=0.2, timeout=0.6)
-    first = run(tool, "echo before; cd /; x=1; sleep 1; echo after")
+    tool = anywhere(background_after=0.8, timeout=1.5)
+    first = run(tool, "echo before; cd /; x=1; sleep 2; echo after")
     assert (first.is_error, first.details["status"], first.content[:6]) == (False, "running", "before")
     assert run(tool, "echo meanwhile").content.strip() == "meanwhile"
     polled = tool.tasks.execute({"action": "poll", "task_id": first.details["task_id"], "timeout": 5})
     while polled.details["status"] == "running" and "after" not in polled.content:
         polled = tool.tasks.execute({"action": "poll", "task_id": first.details["task_id"], "timeout": 5})
     assert polled.content.startswith("after")
-    assert run(tool, 'sleep 0.1; [ "$x$PWD" != 1/ ]').details["exit_code"] == 0
+    assert run(tool, '[ "$x$PWD" != 1/ ]').details["exit_code"] == 0
 
 
 def test_a_job_that_is_left_running_becomes_a_task(anywhere):
-    tool = anywhere(timeout=0.4)
-    result = run(tool, "trap '' HUP; (sleep 0.8; echo done) > log 2>&1 < /dev/null & echo started")
+    tool = anywhere(timeout=1)
+    result = run(tool, "trap '' HUP; (sleep 1.6; echo done) > log 2>&1 < /dev/null & echo started")
     assert (result.content[:7], result.details["exit_code"]) == ("started", 0)
     assert (
         tool.tasks.execute({"action": "wait", "task_id": result.details["task_id"], "timeout": 0}).details["status"]

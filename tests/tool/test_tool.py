@@ -58,7 +58,7 @@ def test_events(make):
         on_event=listener,
         task_expiry=0.05,
     )
-    tool.execute({"command": "echo hi; sleep 1.1"}, call_id="one", on_update=own.append)
+    tool.execute({"command": "echo hi; sleep 1.6"}, call_id="one", on_update=own.append)
     assert (
         [event["type"] for event in own]
         == everything
