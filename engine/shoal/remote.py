@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from shoal.callbacks import notify
 from shoal.errors import ShoalError
-from shoal.kernel.access import Rules
+from shoal.kernel.access import Rules, within
 from shoal.kernel.filesystem import FileSystem
 from shoal.kernel.inodes import Inode, Node
 from shoal.kernel.limits import Ceilings
@@ -179,7 +179,7 @@ def _stand_in(runtime: Runtime, setting: Setting) -> Session:
     snapshot = Snapshot.from_bytes(setting.snapshot, limits=_NO_LIMITS)
     filesystem = FileSystem(runtime._blank, snapshot._ceilings)
     for entry in snapshot._entries:
-        inside = [top for top in setting.mount_points if entry.path == top or entry.path.startswith(top + "/")]
+        inside = any(within(entry.path, top) for top in setting.mount_points)
         if inside and entry.inode is not None and not entry.inode.is_dir:
             entry.inode.content.footprint = 0
     lay(filesystem, snapshot._entries)
