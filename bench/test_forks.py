@@ -1,6 +1,5 @@
 """Forking, and speculation on two cores."""
 
-import os
 import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
@@ -48,15 +47,11 @@ def test_a_fork_is_flat(compare, count):
 
 @pytest.fixture(scope="module")
 def executors():
-    import ray
-
+    from cluster import local_cluster
     from shoal.ray import RayExecutor
 
-    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-    ray.init(address="local", num_cpus=2, include_dashboard=False, _node_ip_address="127.0.0.1")
-    with ProcessPoolExecutor(2, get_context("spawn")) as processes:
+    with local_cluster(), ProcessPoolExecutor(2, get_context("spawn")) as processes:
         yield {"threads": None, "processes": processes, "Ray": RayExecutor()}
-    ray.shutdown()
 
 
 @pytest.mark.parametrize("place", ["threads", "processes", "Ray"])

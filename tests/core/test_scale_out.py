@@ -1,7 +1,6 @@
 """Speculation on other processes, and on Ray."""
 
 import os
-import sys
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
@@ -19,19 +18,12 @@ def processes():
 
 @pytest.fixture(scope="module")
 def cluster():
-    ray = pytest.importorskip("ray")
+    pytest.importorskip("ray")
+    from cluster import local_cluster
     from shoal.ray import RayExecutor
 
-    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-    ray.init(
-        address="local",
-        num_cpus=2,
-        include_dashboard=False,
-        _node_ip_address="127.0.0.1",
-        runtime_env={"env_vars": {"PYTHONPATH": os.pathsep.join(sys.path)}},
-    )
-    yield RayExecutor()
-    ray.shutdown()
+    with local_cluster():
+        yield RayExecutor()
 
 
 @pytest.fixture(params=["processes", "cluster"])
