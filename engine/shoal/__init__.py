@@ -4,20 +4,20 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from shoal.api.runtime import Runtime
+    from shoal.api.session import Session
+    from shoal.calls.host_commands import Command, Process
+    from shoal.calls.output import Output
+    from shoal.calls.result import Result, Usage
     from shoal.errors import ConflictError, ShoalError, SnapshotError
     from shoal.hints import Hint
-    from shoal.host_commands import Command, Process
     from shoal.kernel.mounts import Mount
     from shoal.kernel.settings import Limits, Network, Policy
     from shoal.kernel.trace import Event
-    from shoal.output import Output
-    from shoal.preview import Preview
-    from shoal.result import Result, Usage
-    from shoal.runtime import Runtime
-    from shoal.session import Session
-    from shoal.snapshot import Snapshot
-    from shoal.snapshots.changes import Changes
-    from shoal.speculation import Candidate, Outcome
+    from shoal.state.changes import Changes
+    from shoal.state.snapshot import Snapshot
+    from shoal.trials.preview import Preview
+    from shoal.trials.speculation import Candidate, Outcome
 
 __version__ = "0.1.0"
 __all__ = [
@@ -48,18 +48,18 @@ __all__ = [
 _HOMES = {
     "errors": "ConflictError ShoalError SnapshotError",
     "hints": "Hint",
-    "host_commands": "Command Process",
-    "kernel.settings": "Limits Network Policy",
+    "api.runtime": "Runtime",
+    "api.session": "Session",
+    "calls.host_commands": "Command Process",
+    "calls.output": "Output",
+    "calls.result": "Result Usage",
     "kernel.mounts": "Mount",
+    "kernel.settings": "Limits Network Policy",
     "kernel.trace": "Event",
-    "output": "Output",
-    "result": "Result Usage",
-    "runtime": "Runtime",
-    "preview": "Preview",
-    "session": "Session",
-    "snapshot": "Snapshot",
-    "snapshots.changes": "Changes",
-    "speculation": "Candidate Outcome",
+    "state.changes": "Changes",
+    "state.snapshot": "Snapshot",
+    "trials.preview": "Preview",
+    "trials.speculation": "Candidate Outcome",
 }
 
 if not TYPE_CHECKING:

@@ -11,9 +11,9 @@ from pathlib import Path
 import shoal.adapters
 from shoal.adapters.anthropic import MessagesTool
 from shoal.adapters.openai import ResponsesTool
+from shoal.api.files import SessionFiles
+from shoal.api.streaming import AsyncOutputStream, OutputStream
 from shoal.cli.options import _DOORS, _parser
-from shoal.session_files import SessionFiles
-from shoal.streaming import AsyncOutputStream, OutputStream
 from shoal.tool.tasks import TaskTool
 
 LIST = Path(__file__).with_name("public_names.txt")

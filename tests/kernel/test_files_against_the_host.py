@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from shoal import Runtime
-from shoal.session_files import host_process
+from shoal.api.files import host_process
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the kernel has Linux's errnos")
 RUNTIME = Runtime()

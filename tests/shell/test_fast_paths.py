@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from shoal import Policy
-from shoal.commands.posix.extglobs import ExtendedGlob
-from shoal.commands.posix.globs import SegmentedGlob, compile_glob
 from shoal.shell.arithmetic import expression
+from shoal.text.extglobs import ExtendedGlob
+from shoal.text.globs import SegmentedGlob, compile_glob
 
 QUICK = settings(max_examples=200, deadline=None, derandomize=True, database=None)
 OPERANDS = st.sampled_from(

@@ -12,12 +12,12 @@ from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import Any
 
+from shoal.api.session import Session
 from shoal.cli.script import write
 from shoal.cli.settings import Settings
 from shoal.cli.terminal import history
 from shoal.extras import needs
-from shoal.printable import printable
-from shoal.session import Session
+from shoal.text.printable import printable
 from shoal.tool import ApprovalRequest, BashTool, ToolResult
 from shoal.tool.approvals import Ask
 

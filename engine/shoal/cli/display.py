@@ -7,11 +7,11 @@ from collections.abc import Callable
 from rich.console import Console
 from rich.text import Text
 
+from shoal.api.session import Session
 from shoal.errors import ShoalError
-from shoal.printable import printable, quoted
-from shoal.session import Session
-from shoal.snapshot import Snapshot
-from shoal.snapshots.changes import Changes
+from shoal.state.changes import Changes
+from shoal.state.snapshot import Snapshot
+from shoal.text.printable import printable, quoted
 
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan", "d": "bold", "#": "yellow"}
 

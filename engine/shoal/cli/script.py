@@ -7,13 +7,13 @@ import stat
 import sys
 import threading
 
+from shoal.api.session import Session
+from shoal.calls.execution import Execution
+from shoal.calls.live_input import LiveInput
+from shoal.calls.output import Output
+from shoal.calls.result import Result
 from shoal.cli.settings import Settings, report
 from shoal.errors import ShoalError
-from shoal.execution import Execution
-from shoal.live_input import LiveInput
-from shoal.output import Output
-from shoal.result import Result
-from shoal.session import Session
 
 
 def write(fd: int, data: bytes) -> None:
@@ -109,7 +109,7 @@ def _execute(execution: Execution, *, live: bool) -> Result | None:
 def show_hints(result: Result) -> None:
     for hint in result.hints:
         if hint.code in ("crlf", "bom") or (not result.ok and hint.code not in ("limit", "denied")):
-            from shoal.printable import printable
+            from shoal.text.printable import printable
 
             report(f"hint: {printable(hint.message)}")
 
@@ -132,7 +132,7 @@ def _conclude(settings: Settings, session: Session, result: Result) -> int:
 
 def show_patch(patch: str, after: bytes = b"") -> None:
     if sys.stdout.isatty():
-        from shoal.printable import printable
+        from shoal.text.printable import printable
 
         patch = printable(patch, "\n\t")
     write(1, (b"\n" if patch and after[-1:] not in (b"", b"\n") else b"") + patch.encode())
@@ -146,7 +146,7 @@ def keep(settings: Settings, session: Session, status: int) -> int:
         elif settings.apply:
             session.apply()
     except ShoalError as problem:
-        from shoal.printable import printable
+        from shoal.text.printable import printable
 
         report(f"nothing was applied: {printable(str(problem))}")
         status = 1

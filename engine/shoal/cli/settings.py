@@ -7,9 +7,9 @@ import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from shoal.runtime import Runtime
-from shoal.session import Session
-from shoal.snapshot import Snapshot
+from shoal.api.runtime import Runtime
+from shoal.api.session import Session
+from shoal.state.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from shoal.kernel.mounts import Mount

@@ -13,17 +13,17 @@ from contextlib import suppress
 import platformdirs
 
 from shoal import __version__
+from shoal.api.session import Session
+from shoal.api.streaming import in_background
+from shoal.calls.execution import Execution
+from shoal.calls.live_input import LiveInput
+from shoal.calls.output import Output, Relay
 from shoal.cli.script import keep, show_hints, write
 from shoal.cli.settings import Settings
-from shoal.execution import Execution
 from shoal.extras import needs
 from shoal.kernel.limits import UNLIMITED
 from shoal.kernel.system import HOME
-from shoal.live_input import LiveInput
-from shoal.output import Output, Relay
-from shoal.printable import printable
-from shoal.session import Session
-from shoal.streaming import in_background
+from shoal.text.printable import printable
 from shoal_grammar import ParseError, parse
 
 with needs("terminal"):

@@ -13,13 +13,13 @@ from shoal.mcp.workspace import MOST_FORKS, MOST_SNAPSHOTS, Request, Workspace
 from shoal.policy import analyze
 from shoal.policy.catalog import never_writes
 from shoal.policy.destructive import findings
-from shoal.snapshots.changes import Changes
-from shoal.speculation import Speculation
+from shoal.state.changes import Changes
 from shoal.tool import ToolResult
 from shoal.tool.arguments import schema
 from shoal.tool.invocation import Direct
 from shoal.tool.results import as_image
 from shoal.tool.sandbox import read_file
+from shoal.trials.speculation import Speculation
 from shoal_grammar import parse
 
 Effect = Literal["reads", "adds", "destroys"]

@@ -9,10 +9,10 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
+from shoal.api.session import Session
 from shoal.errors import ShoalError
-from shoal.printable import printable, quoted
-from shoal.session import Session
-from shoal.snapshot import Snapshot
+from shoal.state.snapshot import Snapshot
+from shoal.text.printable import printable, quoted
 from shoal.tool import ApprovalRequest, BashTool, ToolResult
 from shoal.tool.approvals import Ask
 from shoal.tool.invocation import Direct

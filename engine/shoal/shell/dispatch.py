@@ -134,7 +134,7 @@ def _not_found(shell: Shell, argv: list[str]) -> int:
     if handler is not None:
         child = shell.fork(shell.process.fork())
         return subshells.perform(child, lambda child: call_function(child, handler, [handler.definition.name, *argv]))
-    from shoal.commands.posix.quoting import printable
+    from shoal.text.quoting import printable
 
     shell.complain(f"{printable(name)}: {'command not found' if get(shell, 'PATH') else 'No such file or directory'}")
     return 127

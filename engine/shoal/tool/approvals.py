@@ -15,7 +15,7 @@ from time import time
 from typing import Any, Literal
 
 from shoal.policy import Allowlist, Analysis
-from shoal.snapshots.changes import Changes
+from shoal.state.changes import Changes
 from shoal.tool.invocation import Invocation
 from shoal.tool.sandbox import LOOP
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
+from shoal.calls.output import Output
 from shoal.hints import Hint
-from shoal.output import Output
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -9,11 +9,11 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from shoal.api.runtime import Runtime
+from shoal.api.session import Session
 from shoal.errors import ConflictError, ShoalError
 from shoal.kernel.limits import check_amount
 from shoal.policy import analyze
-from shoal.runtime import Runtime
-from shoal.session import Session
 from shoal.tool import description
 from shoal.tool.approvals import Approver, Ask, Gate, Security
 from shoal.tool.arguments import BadArguments, checked

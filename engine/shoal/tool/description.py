@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from shoal.api.session import Session
 from shoal.kernel.access import allows_command
 from shoal.kernel.limits import UNLIMITED
-from shoal.session import Session
 from shoal.tool.approvals import Gate
 from shoal.tool.arguments import schema
 from shoal.tool.backend import Backend

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from time import time
 from typing import Any, NamedTuple
 
-from shoal.callbacks import notify
+from shoal.calls.callbacks import notify
 from shoal.policy import Analysis
 from shoal.tool.backend import Backend
 

@@ -13,9 +13,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from time import monotonic, sleep
 
+from shoal.calls.live_input import MOST_UNREAD
+from shoal.calls.output import Output, StreamName
 from shoal.kernel.interrupts import error
-from shoal.live_input import MOST_UNREAD
-from shoal.output import Output, StreamName
 from shoal.tool.backend import Capabilities, Exit, Launch, Running
 from shoal.tool.environment import merge_env
 

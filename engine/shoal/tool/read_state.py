@@ -5,8 +5,8 @@ from __future__ import annotations
 import posixpath
 from hashlib import sha256
 
+from shoal.api.files import as_bytes
 from shoal.errors import ConflictError
-from shoal.session_files import as_bytes
 
 
 def digest(content: str | bytes) -> str:

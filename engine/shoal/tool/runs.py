@@ -6,7 +6,7 @@ from collections.abc import Callable
 from time import monotonic
 from typing import Any
 
-from shoal.output import Output
+from shoal.calls.output import Output
 from shoal.tool.backend import Exit, Launch, Running
 from shoal.tool.invocation import Invocation
 from shoal.tool.transcript import Transcript

@@ -8,18 +8,18 @@ from concurrent.futures import wait
 from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
-from shoal.execution import Execution
+from shoal.api.session import Session
+from shoal.api.streaming import in_background
+from shoal.calls.execution import Execution
+from shoal.calls.live_input import LiveInput
+from shoal.calls.output import Relay
+from shoal.calls.result import Result
 from shoal.kernel import Call, Process, Stopped
 from shoal.kernel.interrupts import SIGINT, SIGKILL, SIGTERM, error
 from shoal.kernel.limits import UNLIMITED
-from shoal.live_input import LiveInput
-from shoal.output import Relay
-from shoal.preview import Preview
-from shoal.result import Result
-from shoal.session import Session
-from shoal.streaming import in_background
 from shoal.tool.backend import Capabilities, Exit, Launch, Running
 from shoal.tool.invocation import Direct
+from shoal.trials.preview import Preview
 
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from shoal.api.session import Session
 from shoal.errors import ConflictError, ShoalError
 from shoal.policy import analyze
-from shoal.preview import Preview
-from shoal.session import Session
 from shoal.tool.read_state import digest
+from shoal.trials.preview import Preview
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,11 +11,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Protocol
 
+from shoal.api.session import Session
 from shoal.kernel.content import EMPTY, Content
 from shoal.kernel.filesystem import ROOT
 from shoal.kernel.inodes import USER, Node
 from shoal.kernel.system import system_file
-from shoal.session import Session
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

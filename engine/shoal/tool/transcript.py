@@ -9,7 +9,7 @@ from contextlib import suppress
 from io import BufferedWriter
 from typing import Any
 
-from shoal.output import Output
+from shoal.calls.output import Output
 from shoal.tool.store import OutputLimits, read_range
 
 _Decoder = codecs.getincrementaldecoder("utf-8")

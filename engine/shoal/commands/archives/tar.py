@@ -35,8 +35,8 @@ from shoal.commands.kit import (
 )
 from shoal.commands.kit.clock import SECOND, strftime, zone_of
 from shoal.commands.kit.replacing import Replacement
-from shoal.commands.posix.globs import compile_glob, escape
 from shoal.kernel import Process
+from shoal.text.globs import compile_glob, escape
 
 _TYPES = {"f": tarfile.REGTYPE, "d": tarfile.DIRTYPE, "l": tarfile.SYMTYPE, "p": tarfile.FIFOTYPE, "c": tarfile.CHRTYPE}
 _LETTERS = {kind: letter.replace("f", "-") for letter, kind in _TYPES.items()} | {tarfile.LNKTYPE: "h"}
@@ -92,7 +92,7 @@ class _Tar:
         patterns = [*options.exclude, *_VCS * options.exclude_vcs, *_BACKUPS * options.exclude_backups]
         patterns += [line for path in options.exclude_from for line in read_names(process, path, b"\n") if line]
         self.excluded = [
-            compile_glob(pattern.rstrip("/"), ignore_case=options.ignore_case, process=process) for pattern in patterns
+            compile_glob(pattern.rstrip("/"), ignore_case=options.ignore_case, budget=process) for pattern in patterns
         ]
         self.rename = _renamer(process, options.transforms)
         self.retarget = _renamer(

@@ -25,8 +25,8 @@ from shoal.commands.kit import (
     write_pieces,
 )
 from shoal.commands.kit.clock import MONTHS, nanoseconds_of, zone_of
-from shoal.commands.posix.globs import compile_glob
 from shoal.kernel import Process
+from shoal.text.globs import compile_glob
 
 
 class UnzipOptions(Options):
@@ -72,7 +72,7 @@ class _Unzipper:
 
     def select(self, patterns: list[str]) -> list[ZipInfo]:
         def matching(pattern: str) -> set[str]:
-            glob = compile_glob(pattern, ignore_case=self.options.ignore_case, process=self.process)
+            glob = compile_glob(pattern, ignore_case=self.options.ignore_case, budget=self.process)
             return {name for name in self.archive.namelist() if glob.matches(name, self.process)}
 
         wanted: set[str] = set()

@@ -25,8 +25,8 @@ from shoal.commands.kit import (
     walk,
 )
 from shoal.commands.kit.clock import moment_at, zone_of
-from shoal.commands.posix.globs import compile_glob
 from shoal.kernel import Process
+from shoal.text.globs import compile_glob
 
 _TICK = 2 * 10**9  # of the times in an archive
 

@@ -27,8 +27,8 @@ from shoal.commands.kit import (
     warn,
     write_pieces,
 )
-from shoal.commands.posix.globs import compile_glob
 from shoal.kernel import Inode, Process
+from shoal.text.globs import compile_glob
 
 _CONTEXT = "invalid context length"
 
@@ -147,7 +147,7 @@ class _Comparison:
             *options.exclude,
             *(line for name in options.exclude_from for line in read_names(process, name, b"\n")),
         ]
-        self.excluded = [compile_glob(pattern, process=process) for pattern in patterns]
+        self.excluded = [compile_glob(pattern, budget=process) for pattern in patterns]
 
     def differ(self, message: str) -> None:
         say(self.process, message)

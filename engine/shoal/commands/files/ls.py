@@ -6,15 +6,15 @@ from typing import Any
 from shoal.commands.files.listing import Item, Layout, ListOptions, scaled
 from shoal.commands.files.metadata import disk_bytes
 from shoal.commands.kit import Failure, Operands, command, display_width, encode, inside, quote, reason, sized, warn
-from shoal.commands.posix.globs import compile_glob
 from shoal.kernel import Inode, Process
+from shoal.text.globs import compile_glob
 
 
 class _Lister:
     def __init__(self, process: Process, options: ListOptions) -> None:
         self.process, self.options, self.layout = process, options, Layout(process, options)
         patterns = (options.ignore or []) + ((options.hide or []) if not options.hidden else [])
-        self.ignored = [compile_glob(pattern, process=process) for pattern in patterns]
+        self.ignored = [compile_glob(pattern, budget=process) for pattern in patterns]
         self.needs_sizes = self.layout.long or options.show_blocks or options.sort_by == "size"
         self.status, self.printed = 0, False
 

@@ -9,8 +9,8 @@ from shoal.commands.files.metadata import OWNERS, type_letter
 from shoal.commands.kit import Operands, Option, Options, command, encode, inside, positive, sized, write_pieces
 from shoal.commands.kit.clock import strftime, zone_of
 from shoal.commands.kit.errors import octal_escaped
-from shoal.commands.posix.globs import compile_glob
 from shoal.kernel import Inode, Process
+from shoal.text.globs import compile_glob
 
 
 class TreeOptions(Options):

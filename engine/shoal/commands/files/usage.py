@@ -25,8 +25,8 @@ from shoal.commands.kit import (
     warn,
 )
 from shoal.commands.kit.options import choose
-from shoal.commands.posix.globs import compile_glob
 from shoal.kernel import Process
+from shoal.text.globs import compile_glob
 
 
 def _time_style(text: str) -> str:
@@ -82,7 +82,7 @@ class UsageOptions(Options):
 @command("du", "Print the room that files and folders take.", inert="-x,--one-file-system")
 def du(process: Process, names: Operands, options: UsageOptions) -> int:
     patterns = [*options.exclude, *(line for name in options.exclude_from for line in read_names(process, name, b"\n"))]
-    globs = [compile_glob(pattern, process=process) for pattern in patterns]
+    globs = [compile_glob(pattern, budget=process) for pattern in patterns]
     seen: set[int] = set()
     status = grand_total = newest = 0
 

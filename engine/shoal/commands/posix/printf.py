@@ -8,8 +8,8 @@ from functools import lru_cache
 from time import time
 from typing import TYPE_CHECKING
 
-from shoal.commands.posix import quoting
 from shoal.commands.posix.echo import ARGUMENT, FORMAT, decode_escapes
+from shoal.text import quoting
 
 if TYPE_CHECKING:
     from shoal.kernel import Process

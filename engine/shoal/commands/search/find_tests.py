@@ -8,9 +8,9 @@ from time import time_ns
 
 from shoal.commands.files.metadata import OWNERS, TYPE_LETTERS, apply_mode, type_letter
 from shoal.commands.kit import Entry, Failure, charset_of, curly, reason, sized
-from shoal.commands.posix.globs import compile_glob
 from shoal.commands.search.find_expression import Predicate
 from shoal.kernel import Inode, Process
+from shoal.text.globs import compile_glob
 
 _SECOND = 10**9
 _DAY = 86400 * _SECOND
@@ -62,7 +62,7 @@ class Tests:
 
     def _glob(self, name: str, pattern: str) -> Predicate:
         process = self.process
-        glob = compile_glob(pattern, ignore_case=name[1] == "i", process=process)
+        glob = compile_glob(pattern, ignore_case=name[1] == "i", budget=process)
         matches = glob.quick or (lambda text: glob.matches(text, process))
         if name.endswith("lname"):
             return lambda entry: entry.inode.is_symlink and matches(entry.inode.target)

@@ -22,10 +22,10 @@ from shoal.commands.kit import (
     walk,
     warn,
 )
-from shoal.commands.posix.globs import compile_glob
 from shoal.commands.search.printer import Palette, Printer
 from shoal.commands.search.scanner import Batch, Scanner, blocks_of, matcher_for
 from shoal.kernel import Process
+from shoal.text.globs import compile_glob
 
 _COLOURS = Palette(*(f"\x1b[{code}m\x1b[K%s\x1b[m\x1b[K" for code in ("01;31", "35", "32", "36")))
 
@@ -134,13 +134,13 @@ class Search:
             )
             scanner.numbered = options.line_number or printer.gap is not None
             scanner.with_offsets = printer.offsets = options.byte_offset
-        self.filters = [(wanted, compile_glob(glob, process=process)) for wanted, glob in options.filters]
+        self.filters = [(wanted, compile_glob(glob, budget=process)) for wanted, glob in options.filters]
         for name in options.exclude_from:
             self.filters += [
-                (False, compile_glob(decode(line), process=process)) for line in open_source(process, name).all_lines()
+                (False, compile_glob(decode(line), budget=process)) for line in open_source(process, name).all_lines()
             ]
         self.folder_filters = [
-            (False, compile_glob(glob.rstrip("/"), process=process)) for glob in options.excluded_folders
+            (False, compile_glob(glob.rstrip("/"), budget=process)) for glob in options.excluded_folders
         ]
 
     def _patterns(self) -> list[str]:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from shoal.commands.kit import decode, inside, parent_of
 from shoal.commands.patterns import PatternError, compile_pattern
-from shoal.commands.posix.globs import compile_glob
 from shoal.kernel import Process
+from shoal.text.globs import compile_glob
 
 _TOKEN = r"(?s)(?:^|(?<=/))\*\*(?:/|\Z)|\*+|\\.|\[[!^]?\]?[^\]]*\]|."
 _AS_REGEX = {"**/": "(.*/)?", "?": "[^/]", "{": "(", "}": ")"}
@@ -42,7 +42,7 @@ def parse_rule(process: Process, line: str, ignore_case: bool = False) -> Rule:
     negated, glob = line.startswith("!"), line.removeprefix("!")
     folders_only, glob = glob.endswith("/"), glob.rstrip("/")
     if "/" not in glob and "{" not in glob:
-        simple = compile_glob(glob, ignore_case=ignore_case, process=process)
+        simple = compile_glob(glob, ignore_case=ignore_case, budget=process)
         return Rule(simple.quick or (lambda name: simple.matches(name, process)), negated, folders_only, False)
     pattern = compile_pattern(_as_regex(glob.removeprefix("/")), ignore_case=ignore_case, extent="line", longest=False)
     return Rule(pattern.searcher(process), negated, folders_only, "/" in glob)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from shoal.commands.posix.quoting import single_quote
 from shoal.shell.builtins.arguments import parse_options
 from shoal.shell.control import UsageError
+from shoal.text.quoting import single_quote
 
 if TYPE_CHECKING:
     from shoal.shell.interpreter import Shell

@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
-from shoal.commands.posix.globs import compile_glob, escape
-from shoal.commands.posix.quoting import single_quote
 from shoal.commands.posix.signals import NAMES
 from shoal.shell import builtins
 from shoal.shell.builtins.lookup import KEYWORDS
@@ -19,6 +17,8 @@ from shoal.shell.functions import call_function
 from shoal.shell.options import SET_OPTIONS, SHOPT_OPTIONS
 from shoal.shell.variables import assigning, reading
 from shoal.shell.variables.table import ARRAY, EXPORTED, is_name
+from shoal.text.globs import compile_glob, escape
+from shoal.text.quoting import single_quote
 from shoal_grammar import nodes, parse_word, skip_quoting
 
 if TYPE_CHECKING:
@@ -149,7 +149,7 @@ def compgen(shell: Shell, argv: list[str]) -> int:
     if excluded := options.get("-X"):
         keeps = excluded.startswith("!") and not excluded.startswith("!(")
         pattern = excluded[keeps:].replace("\\&", "\0").replace("&", escape(word[:4096])).replace("\0", "&")
-        glob = compile_glob(pattern, extglob="extglob" in shell.options, process=shell.process)
+        glob = compile_glob(pattern, extglob="extglob" in shell.options, budget=shell.process)
         found = [name for name in found if glob.matches(name, shell.process) == keeps]
     lines = [(options.get("-P", ""), name, options.get("-S", "")) for name in found]
     if ("-o", "plusdirs") in given or (not found and ("-o", "dirnames") in given):

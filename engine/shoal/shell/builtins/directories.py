@@ -6,11 +6,11 @@ import posixpath
 from typing import TYPE_CHECKING
 
 from shoal.commands.posix.conditions import parse_integer
-from shoal.commands.posix.quoting import printable
 from shoal.shell.builtins.arguments import last_of, parse_options
 from shoal.shell.control import BuiltinError, UsageError
 from shoal.shell.variables.assigning import assign
 from shoal.shell.variables.reading import get, search_folders
+from shoal.text.quoting import printable
 
 if TYPE_CHECKING:
     from shoal.shell.interpreter import Shell

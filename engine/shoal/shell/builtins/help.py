@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from shoal.commands.posix.globs import compile_glob
 from shoal.kernel.system import PATH
 from shoal.shell.builtins.arguments import parse_options
 from shoal.shell.control import BuiltinError
 from shoal.shell.dispatch import run_program
 from shoal.shell.variables.specials import MACHINE, VERSION
+from shoal.text.globs import compile_glob
 
 if TYPE_CHECKING:
     from shoal.shell.interpreter import Shell
@@ -117,7 +117,7 @@ def help_(shell: Shell, argv: list[str]) -> int:
         return run_program(shell, ["help"], PATH)
     names = []
     for pattern in patterns:
-        glob = compile_glob(pattern + "*", process=shell.process)
+        glob = compile_glob(pattern + "*", budget=shell.process)
         names += [pattern] if pattern in _TOPICS else [name for name in _TOPICS if glob.matches(name, shell.process)]
     if not names and patterns[-1] in shell.process.kernel.programs:
         return run_program(shell, ["help", *patterns], PATH)

@@ -238,7 +238,7 @@ def _all_lines(shell: Shell, data: bytes, delimiter: bytes, trimmed: bool) -> li
 
 
 def _call_back(shell: Shell, callback: str, index: int, line: str) -> None:
-    from shoal.commands.posix.quoting import single_quote
     from shoal.shell.builtins.sourcing import eval_
+    from shoal.text.quoting import single_quote
 
     eval_(shell, ["eval", "--", callback, str(index), single_quote(line)])

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from shoal.commands.posix.quoting import single_quote
 from shoal.commands.posix.signals import NAMES, signal_number, signal_table
 from shoal.shell.builtins.arguments import parse_options
 from shoal.shell.control import UsageError
 from shoal.shell.interpreter import NO_TRAPS
 from shoal.shell.traps import run_trap
+from shoal.text.quoting import single_quote
 
 if TYPE_CHECKING:
     from shoal.shell.interpreter import Shell

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from shoal.commands.posix.globs import Glob
 from shoal.shell.expansion.fields import FIELD_COST, QUOTED, Piece
 from shoal.shell.expansion.parameters import Operation, Result, Target, Value
 from shoal.shell.expansion.patterns import Pattern
@@ -18,6 +17,7 @@ from shoal.shell.interpreter import NEGLIGIBLE
 from shoal.shell.variables import reading
 from shoal.shell.variables.arrays import Indexed
 from shoal.shell.variables.reading import as_characters, from_characters
+from shoal.text.globs import Glob
 from shoal_grammar.nodes import Word
 
 if TYPE_CHECKING:

@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from shoal.commands.posix.glob_syntax import Group, Token
-from shoal.commands.posix.globs import Glob, compile_glob, has_glob, unescape
 from shoal.shell.expansion.fields import FIELD_COST, Piece
 from shoal.shell.expansion.patterns import pattern_of
 from shoal.shell.variables.reading import as_characters, get
+from shoal.text.glob_syntax import Group, Token
+from shoal.text.globs import Glob, compile_glob, has_glob, unescape
 
 if TYPE_CHECKING:
     from shoal.kernel import Inode
@@ -67,7 +67,7 @@ class _Walk:
     def _compile(self, pattern: str) -> Glob:
         extglob, ignore_case = "extglob" in self._options, "nocaseglob" in self._options
         pattern = as_characters(self._shell, pattern)
-        return compile_glob(pattern, extglob=extglob, ignore_case=ignore_case, process=self._shell.process)
+        return compile_glob(pattern, extglob=extglob, ignore_case=ignore_case, budget=self._shell.process)
 
     def step(self, folders: list[str], component: str, following: list[str]) -> list[str]:
         """Extend each of `folders`, which are empty or end in a slash, by one component."""

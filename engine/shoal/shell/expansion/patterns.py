@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from shoal.commands.posix.globs import Glob, compile_glob, escape
 from shoal.shell.expansion.fields import BOUNDARY, QUOTED, Piece
 from shoal.shell.expansion.tildes import mark_tildes
 from shoal.shell.expansion.words import Text, compile_pieces
 from shoal.shell.variables.reading import as_characters
+from shoal.text.globs import Glob, compile_glob, escape
 from shoal_grammar.nodes import Literal, Quoted, Word
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ class Pattern:
     def glob_of(self, shell: Shell, source: str, ignore_case: bool) -> Glob:
         extglob = self._always_extended or "extglob" in shell.options
         return compile_glob(
-            as_characters(shell, source), extglob=extglob, ignore_case=ignore_case, process=shell.process
+            as_characters(shell, source), extglob=extglob, ignore_case=ignore_case, budget=shell.process
         )
 
     def matches(self, shell: Shell, text: str) -> bool:

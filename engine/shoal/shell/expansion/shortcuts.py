@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from shoal.commands.posix.globs import Glob
 from shoal.shell.expansion.patterns import Pattern
 from shoal.shell.interpreter import NEGLIGIBLE
+from shoal.text.globs import Glob
 from shoal_grammar.nodes import Parameter, Word
 
 if TYPE_CHECKING:

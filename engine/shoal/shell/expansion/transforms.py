@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from shoal.commands.posix import quoting
 from shoal.shell.expansion.operators import Edit, change_case, edit_each
 from shoal.shell.expansion.parameters import Operation, Result, Target, Value
 from shoal.shell.variables import reading
 from shoal.shell.variables.arrays import Associative
 from shoal.shell.variables.listing import array_text, key_text
 from shoal.shell.variables.table import attribute_letters, is_name
+from shoal.text import quoting
 from shoal_grammar.escapes import decode_ansi_c
 
 if TYPE_CHECKING:

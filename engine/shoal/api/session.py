@@ -7,30 +7,30 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Literal
 
+from shoal.calls.execution import Execution, settle
+from shoal.calls.turns import Turn
 from shoal.errors import ShoalError
-from shoal.execution import Execution, settle
 from shoal.kernel import Files, Kernel
 from shoal.kernel.filesystem import FileSystem, State
 from shoal.kernel.inodes import Node
 from shoal.kernel.limits import Ceilings
 from shoal.kernel.system import USR, WORKSPACE, with_system
-from shoal.snapshot import Snapshot
-from shoal.turns import Turn
+from shoal.state.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-    from shoal.host_writer import HostWriter
+    from shoal.api.files import SessionFiles
+    from shoal.api.runtime import Runtime
+    from shoal.api.streaming import AsyncOutputStream, OutputStream
+    from shoal.calls.host_writer import HostWriter
+    from shoal.calls.output import Output
+    from shoal.calls.result import Result
     from shoal.kernel.access import Rules
-    from shoal.output import Output
-    from shoal.overlays import Overlays
-    from shoal.preview import Preview
-    from shoal.result import Result
-    from shoal.runtime import Runtime
-    from shoal.session_files import SessionFiles
-    from shoal.snapshots.changes import Changes
-    from shoal.speculation import Attempt, Outcome, Scorer
-    from shoal.streaming import AsyncOutputStream, OutputStream
+    from shoal.state.changes import Changes
+    from shoal.state.overlays import Overlays
+    from shoal.trials.preview import Preview
+    from shoal.trials.speculation import Attempt, Outcome, Scorer
 
 Folder = str | os.PathLike[str] | None
 _NOWHERE = Node()
@@ -91,7 +91,7 @@ class Session:
         atomic: bool = False,
     ) -> Result:
         """`exec`, off the event loop. Cancelling it stops the script."""
-        from shoal.streaming import run_async
+        from shoal.api.streaming import run_async
 
         return await run_async(Execution(self, script, stdin, env, cwd, timeout, on_output, atomic))
 
@@ -107,7 +107,7 @@ class Session:
         atomic: bool = False,
     ) -> OutputStream:
         """Iterate over the output as it comes, then read `.result`. Closing the stream cancels the call."""
-        from shoal.streaming import OutputStream
+        from shoal.api.streaming import OutputStream
 
         return OutputStream(Execution(self, script, stdin, env, cwd, timeout, on_output, atomic))
 
@@ -123,7 +123,7 @@ class Session:
         atomic: bool = False,
     ) -> AsyncOutputStream:
         """`stream`, for `async for`."""
-        from shoal.streaming import AsyncOutputStream
+        from shoal.api.streaming import AsyncOutputStream
 
         return AsyncOutputStream(Execution(self, script, stdin, env, cwd, timeout, on_output, atomic))
 
@@ -170,13 +170,13 @@ class Session:
     @property
     def fs(self) -> SessionFiles:
         """The files, for the host. It never waits for a turn, and the policy does not apply to it."""
-        from shoal.session_files import SessionFiles
+        from shoal.api.files import SessionFiles
 
         return SessionFiles(self._view)
 
     @contextmanager
     def _view(self, changing: bool) -> Iterator[Files]:
-        from shoal.session_files import host_process
+        from shoal.api.files import host_process
 
         self._check_open()
         yield host_process(self._kernel, self._current_folder()).fs
@@ -236,7 +236,7 @@ class Session:
         if snapshot._files is not None and (self._writer is None or (mine and theirs and mine.base is theirs.base)):
             own = snapshot._filesystem().get(USR) is self._runtime._usr
             return snapshot._files if own else with_system(snapshot._files, self._runtime._usr)
-        from shoal.snapshots.entries import lay
+        from shoal.state.entries import lay
 
         filesystem = self._frozen(self._runtime._blank) if mine is None else mine.on_host(self._kernel.filesystem)
         lay(filesystem, snapshot._stored_entries())
@@ -259,7 +259,7 @@ class Session:
 
     def changes(self, since: Snapshot | None = None) -> Changes:
         """What has changed since a snapshot, or since the session began."""
-        from shoal.snapshots.changes import Changes
+        from shoal.state.changes import Changes
 
         old = self._origin if since is None else self._files_of(since)
         return Changes(self._frozen(old), self._frozen(self._kernel.filesystem.state()), self._root)
@@ -274,7 +274,7 @@ class Session:
         with filesystem.lock:
             files = outcome._filesystem().state()
             if filesystem.state() is not base._files:
-                from shoal.snapshots.entries import merged
+                from shoal.state.entries import merged
 
                 files = merged(base._filesystem(), filesystem, outcome._filesystem())
             filesystem.replace(files)
@@ -294,7 +294,7 @@ class Session:
         timeout: float | None = None,
     ) -> Preview:
         """Run a script in a fork, to look at its result and changes before accepting them."""
-        from shoal.preview import Preview
+        from shoal.trials.preview import Preview
 
         execution, base = Execution(self, script, stdin, env, cwd, timeout), self.snapshot()
         with self._fork_of(base) as fork, self._aborting(fork._abort):
@@ -321,7 +321,7 @@ class Session:
         concurrency: int | None = None,
     ) -> Outcome:
         """Try each candidate in a fork, and adopt the one that wins."""
-        from shoal.speculation import Speculation
+        from shoal.trials.speculation import Speculation
 
         return Speculation(self, candidates, check, score, pick, executor, concurrency).run()
 
@@ -338,8 +338,8 @@ class Session:
         """`speculate`, off the event loop. Cancelling it stops every candidate, and adopts none."""
         from asyncio import get_running_loop
 
-        from shoal.speculation import Speculation
-        from shoal.streaming import off_loop
+        from shoal.api.streaming import off_loop
+        from shoal.trials.speculation import Speculation
 
         speculation = Speculation(self, candidates, check, score, pick, executor, concurrency)
         speculation.loop = get_running_loop()

@@ -13,8 +13,8 @@ from shoal.shell import ShellState
 
 if TYPE_CHECKING:
     from shoal.kernel.settings import Limits
-    from shoal.overlays import Overlays
-    from shoal.snapshots.entries import Entry
+    from shoal.state.entries import Entry
+    from shoal.state.overlays import Overlays
 
 
 class Snapshot:
@@ -37,8 +37,8 @@ class Snapshot:
 
     def _stored_entries(self, *, whole: bool = False) -> Sequence[Entry]:
         """What differs from a blank session. Only with `whole` does that take in the unchanged files of mounts."""
-        from shoal.snapshots.differences import differences
-        from shoal.snapshots.entries import entries_of
+        from shoal.state.differences import differences
+        from shoal.state.entries import entries_of
 
         if self._files is None:
             return self._entries
@@ -47,7 +47,7 @@ class Snapshot:
         return entries_of(differences(FileSystem(State({}), self._ceilings), self._filesystem()))
 
     def _encode(self, entries: Sequence[Entry], level: int = 6) -> bytes:
-        from shoal.snapshots.archive import Archive, encode
+        from shoal.state.archive import Archive, encode
 
         session = {"cwd": self._cwd, "root": self._root, "umask": self._umask, "shell": self._shell.to_json()}
         return encode(Archive(session, entries), self._filesystem(), level)
@@ -75,7 +75,7 @@ class Snapshot:
     @classmethod
     def from_bytes(cls, data: bytes, *, limits: Limits | None = None) -> Snapshot:
         """`limits` bounds what it may unpack to, and defaults to `Limits()`."""
-        from shoal.snapshots.archive import checked_path, decode
+        from shoal.state.archive import checked_path, decode
 
         if not isinstance(data, bytes | bytearray | memoryview):
             raise TypeError(f"a snapshot is bytes, not {type(data).__name__}")
@@ -93,7 +93,7 @@ class Snapshot:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], *, limits: Limits | None = None) -> Snapshot:
-        from shoal.snapshots.archive import HEADER_BYTES, stored_size
+        from shoal.state.archive import HEADER_BYTES, stored_size
 
         with open(path, "rb") as file:
             header = file.read(HEADER_BYTES)

@@ -8,6 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 from weakref import WeakSet
 
+from shoal.api.session import Session
 from shoal.commands import registry
 from shoal.commands.guests import Guests
 from shoal.errors import ShoalError
@@ -18,16 +19,15 @@ from shoal.kernel.limits import Ceilings
 from shoal.kernel.pool import Pool
 from shoal.kernel.system import HOME, PATH, system_folder, with_system
 from shoal.policy.guard import enforce, screen
-from shoal.session import Session
 from shoal.shell import Loader, ShellState, bash
 
 if TYPE_CHECKING:
-    from shoal.host_commands import Command, HostFunction
+    from shoal.api.seeding import Seed
+    from shoal.calls.host_commands import Command, HostFunction
     from shoal.kernel.mounts import Mount
     from shoal.kernel.settings import Limits, Policy
     from shoal.kernel.trace import Event
-    from shoal.seeding import Seed
-    from shoal.snapshot import Snapshot
+    from shoal.state.snapshot import Snapshot
 
 DEFAULT_ENV = {"HOME": HOME, "PATH": PATH, "USER": "user", "LANG": "C.UTF-8", "TZ": "UTC"}
 
@@ -96,7 +96,7 @@ class Runtime:
         shell = _documented(partial(bash, loader=self._loader), "Run a bash script.")
         own: dict[str, Program] = {**guests.programs(), "bash": shell, "sh": shell}
         if self._commands:
-            from shoal.host_commands import as_program
+            from shoal.calls.host_commands import as_program
 
             own |= {name: as_program(name, command) for name, command in self._commands.items()}
         self._services = _Services(guests, _Programs(own))
@@ -125,7 +125,7 @@ class Runtime:
         ceilings = self._ceilings if limits is None else Ceilings(limits)
         session = Session(self, ceilings, policy or self._policy, keep_shell)
         if files or env or cwd is not None or mounts or snapshot is not None:
-            from shoal.seeding import seed
+            from shoal.api.seeding import seed
 
             seed(session, files, env, cwd, mounts, snapshot)
         return session

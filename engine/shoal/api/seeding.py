@@ -8,19 +8,19 @@ import posixpath
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING
 
+from shoal.api.files import as_bytes, host_process
+from shoal.calls.execution import checked_env
 from shoal.errors import ShoalError
-from shoal.execution import checked_env
 from shoal.kernel import Process
 from shoal.kernel.access import check_text
 from shoal.kernel.content import Deferred
 from shoal.kernel.limits import DiskFull, explain
 from shoal.kernel.paths import normal
-from shoal.session_files import as_bytes, host_process
 
 if TYPE_CHECKING:
+    from shoal.api.session import Session
     from shoal.kernel.mounts import Mount
-    from shoal.session import Session
-    from shoal.snapshot import Snapshot
+    from shoal.state.snapshot import Snapshot
 
 Seed = str | bytes | Callable[[], str | bytes]
 
@@ -36,8 +36,8 @@ def seed(
     if not isinstance(files, Mapping | None):
         raise TypeError(f"files must map paths to contents, and is a {type(files).__name__}")
     if mounts:
-        from shoal.host_writer import HostWriter
-        from shoal.overlays import Overlays
+        from shoal.calls.host_writer import HostWriter
+        from shoal.state.overlays import Overlays
 
         session._overlays = overlays = Overlays.attach(session._kernel.filesystem, mounts)
         session._writer, session._kernel.mount_points = HostWriter(overlays.hosts), overlays.targets

@@ -13,22 +13,22 @@ from contextlib import suppress
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from shoal.callbacks import notify
+from shoal.api.runtime import Runtime
+from shoal.api.session import Session
+from shoal.calls.callbacks import notify
 from shoal.errors import ShoalError
 from shoal.kernel.access import Rules, within
 from shoal.kernel.filesystem import FileSystem
 from shoal.kernel.inodes import Inode, Node
 from shoal.kernel.limits import Ceilings
 from shoal.kernel.settings import Limits
-from shoal.runtime import Runtime
-from shoal.session import Session
-from shoal.snapshot import Snapshot
-from shoal.snapshots.differences import differences
-from shoal.snapshots.entries import entries_of, lay
-from shoal.speculation import Report, trial
+from shoal.state.differences import differences
+from shoal.state.entries import entries_of, lay
+from shoal.state.snapshot import Snapshot
+from shoal.trials.speculation import Report, trial
 
 if TYPE_CHECKING:
-    from shoal.speculation import Speculation
+    from shoal.trials.speculation import Speculation
 
 _NO_LIMITS = Limits(**{field.name: None for field in fields(Limits)})
 

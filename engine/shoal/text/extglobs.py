@@ -8,13 +8,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
-from shoal.commands.posix.glob_syntax import Group, OneOf, Token
-from shoal.commands.posix.globs import Glob
-
-if TYPE_CHECKING:
-    from shoal.kernel import Process
+from shoal.text.budget import Budget
+from shoal.text.glob_syntax import Group, OneOf, Token
+from shoal.text.globs import Glob
 
 
 class ExtendedGlob(Glob):
@@ -25,15 +22,15 @@ class ExtendedGlob(Glob):
         self._ignore_case = ignore_case
         self._reversed = _reverse(tokens)
 
-    def prefix(self, text: str, longest: bool, process: Process | None = None) -> int:
-        return _pick(_Subject(text, self._ignore_case, process).advance(self.tokens, 1), longest)
+    def prefix(self, text: str, longest: bool, budget: Budget | None = None) -> int:
+        return _pick(_Subject(text, self._ignore_case, budget).advance(self.tokens, 1), longest)
 
-    def suffix(self, text: str, longest: bool, process: Process | None = None) -> int:
-        return _pick(_Subject(text[::-1], self._ignore_case, process).advance(self._reversed, 1), longest)
+    def suffix(self, text: str, longest: bool, budget: Budget | None = None) -> int:
+        return _pick(_Subject(text[::-1], self._ignore_case, budget).advance(self._reversed, 1), longest)
 
-    def spans(self, text: str, process: Process | None = None) -> Iterator[tuple[int, int]]:
-        forwards = _Subject(text, self._ignore_case, process)
-        backwards = _Subject(text[::-1], self._ignore_case, process)
+    def spans(self, text: str, budget: Budget | None = None) -> Iterator[tuple[int, int]]:
+        forwards = _Subject(text, self._ignore_case, budget)
+        backwards = _Subject(text[::-1], self._ignore_case, budget)
         starts = format(backwards.advance(self._reversed, backwards.everywhere), f"0{len(text) + 1}b")
         position = 0
         while (start := starts.find("1", position, len(text) or 1)) >= 0:
@@ -58,14 +55,14 @@ def _reverse(tokens: list[Token]) -> list[Token]:
 class _Subject:
     """One text, with the places where each character test holds in it."""
 
-    def __init__(self, text: str, ignore_case: bool, process: Process | None) -> None:
-        if process is not None:
-            process.afford(4 * len(text))
+    def __init__(self, text: str, ignore_case: bool, budget: Budget | None) -> None:
+        if budget is not None:
+            budget.afford(4 * len(text))
         self.everywhere = (2 << len(text)) - 1
         self._backwards = text[::-1]
         self._alphabet = set(text)
         self._ignore_case = ignore_case
-        self._process = process
+        self._process = budget
         self._masks: dict[str | OneOf, int] = {}
 
     def _mask(self, test: str | OneOf) -> int:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from shoal.kernel.filesystem import FileSystem
-from shoal.snapshots.differences import Difference, visible
+from shoal.state.differences import Difference, visible
 
 
 class Changes:
@@ -32,7 +32,7 @@ class Changes:
 
         What git cannot express (a path outside that folder, an empty folder, a FIFO) is named in a comment at the top.
         """
-        from shoal.snapshots.patch import render
+        from shoal.state.patch import render
 
         listed = {*self.added, *self.modified, *self.deleted}
         return render(self._filesystem, [found for found in self._differences if found.path in listed], self._root)

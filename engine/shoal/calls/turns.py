@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from threading import Lock, get_ident
 from typing import TYPE_CHECKING
 
-from shoal.callbacks import INSIDE
+from shoal.calls.callbacks import INSIDE
 from shoal.errors import ShoalError
 
 if TYPE_CHECKING:
-    from shoal.session import Session
+    from shoal.api.session import Session
 
 
 class Turn:

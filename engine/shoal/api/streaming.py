@@ -10,13 +10,13 @@ from contextlib import suppress
 from contextvars import copy_context
 from typing import TYPE_CHECKING, TypeVar
 
+from shoal.calls.output import Output, StreamName
 from shoal.errors import ShoalError
-from shoal.output import Output, StreamName
 
 if TYPE_CHECKING:
-    from shoal.execution import Execution
-    from shoal.result import Result
-    from shoal.session import Session
+    from shoal.api.session import Session
+    from shoal.calls.execution import Execution
+    from shoal.calls.result import Result
 
 T = TypeVar("T")
 

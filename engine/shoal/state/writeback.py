@@ -15,7 +15,7 @@ from shoal.kernel.content import CHUNK
 from shoal.kernel.filesystem import FileSystem
 from shoal.kernel.inodes import Inode
 from shoal.kernel.mounts import HostContent, HostFolder, Names, stamp
-from shoal.snapshots.differences import Difference, ancestors
+from shoal.state.differences import Difference, ancestors
 
 ABSENT = "absent"
 # Git runs what these name, or follows them to a folder whose hooks it would run.

@@ -9,7 +9,9 @@ from threading import RLock
 from time import monotonic, sleep
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from shoal.callbacks import notify
+from shoal.calls.callbacks import notify
+from shoal.calls.output import Capture, Output
+from shoal.calls.result import Result
 from shoal.kernel import Call, Kernel, Killed, OpenFile, Preloaded, Process, Stopped
 from shoal.kernel.access import check_text
 from shoal.kernel.filesystem import ROOT, FileSystem, State
@@ -18,16 +20,14 @@ from shoal.kernel.limits import check_amount, explain
 from shoal.kernel.paths import PATH_MAX, normal, resolve
 from shoal.kernel.pipes import NoInput
 from shoal.kernel.scheduler import report_crash
-from shoal.output import Capture, Output
-from shoal.result import Result
 from shoal.shell import ShellState, run_script
 
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
 
+    from shoal.api.session import Session
+    from shoal.calls.observers import Observer
     from shoal.hints import Hint
-    from shoal.observers import Observer
-    from shoal.session import Session
 
 T = TypeVar("T")
 
@@ -142,7 +142,7 @@ class Execution:
         if self.on_output is not None or runtime._observed:
             self._callback_lock, deliver = RLock(), self._on_output
             if runtime._observed:
-                from shoal.observers import Observer
+                from shoal.calls.observers import Observer
 
                 self.observer = Observer(self)
                 tracer = self.observer.tracer

@@ -16,8 +16,8 @@ from shoal.kernel import content
 from shoal.kernel.filesystem import ENTRY_BYTES, FileSystem
 from shoal.kernel.inodes import TYPE_MASK, Inode, Node
 from shoal.kernel.limits import Ceilings
-from shoal.snapshots.differences import LONGEST_PATH
-from shoal.snapshots.entries import Entry
+from shoal.state.differences import LONGEST_PATH
+from shoal.state.entries import Entry
 
 MAGIC = b"\x89shoal\r\n"
 VERSION = 1

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from shoal.kernel.filesystem import FileSystem
 from shoal.kernel.inodes import Inode
-from shoal.snapshots.differences import Difference
+from shoal.state.differences import Difference
 
 _CONTEXT = 3
 # Sparse files and hard links cost a script nothing, and would cost whoever reads the patch their full size.

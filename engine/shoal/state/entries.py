@@ -12,7 +12,7 @@ from shoal.kernel.filesystem import ROOT, FileSystem, State
 from shoal.kernel.inodes import TYPE_MASK, USER, Inode, Node
 from shoal.kernel.interrupts import error
 from shoal.kernel.limits import DiskFull, explain
-from shoal.snapshots.differences import Difference, ancestors, differences, visible
+from shoal.state.differences import Difference, ancestors, differences, visible
 
 
 class Entry(NamedTuple):

@@ -12,18 +12,18 @@ from threading import Event
 from time import monotonic
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
+from shoal.api.streaming import in_background
+from shoal.calls.execution import Execution
+from shoal.calls.result import Result
 from shoal.errors import ShoalError
-from shoal.execution import Execution
-from shoal.printable import printable
-from shoal.result import Result
-from shoal.snapshot import Snapshot
-from shoal.snapshots.changes import Changes
-from shoal.streaming import in_background
+from shoal.state.changes import Changes
+from shoal.state.snapshot import Snapshot
+from shoal.text.printable import printable
 
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
 
-    from shoal.session import Session
+    from shoal.api.session import Session
 
 Attempt = str | Sequence[str] | Callable[["Session"], Result | bool]
 Scorer = Callable[["Candidate", "Session"], Any]
@@ -209,7 +209,7 @@ class Speculation:
         if self._executor is None or isinstance(self._executor, ThreadPoolExecutor):
             runner: Runner = _Threads(self, self._executor)
         else:
-            from shoal.remote import Workers
+            from shoal.trials.remote import Workers
 
             runner = Workers(self, self._executor)
         try:

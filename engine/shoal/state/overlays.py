@@ -9,10 +9,10 @@ from typing import NamedTuple
 from shoal.commands.guests import cache_folder
 from shoal.kernel.filesystem import FileSystem, State
 from shoal.kernel.mounts import HostFolder, Mount
-from shoal.snapshots import writeback
-from shoal.snapshots.differences import differences, visible
-from shoal.snapshots.entries import Entry, entries_of, lay
-from shoal.snapshots.writeback import Plan, carry_out, fingerprint, mount_of
+from shoal.state import writeback
+from shoal.state.differences import differences, visible
+from shoal.state.entries import Entry, entries_of, lay
+from shoal.state.writeback import Plan, carry_out, fingerprint, mount_of
 
 
 class Overlays(NamedTuple):

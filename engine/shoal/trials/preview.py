@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from shoal.calls.result import Result
 from shoal.errors import ShoalError
-from shoal.result import Result
-from shoal.snapshot import Snapshot
-from shoal.snapshots.changes import Changes
+from shoal.state.changes import Changes
+from shoal.state.snapshot import Snapshot
 
 if TYPE_CHECKING:
-    from shoal.session import Session
+    from shoal.api.session import Session
 
 
 class Preview:

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from shoal.calls.result import Result
 from shoal.errors import ShoalError
 from shoal.kernel.mounts import HostFolder
-from shoal.result import Result
-from shoal.snapshots.entries import conflict
-from shoal.snapshots.writeback import Plan
+from shoal.state.entries import conflict
+from shoal.state.writeback import Plan
 
 if TYPE_CHECKING:
-    from shoal.session import Session
+    from shoal.api.session import Session
 
 
 class HostWriter:

@@ -11,9 +11,9 @@ from shoal.kernel.redaction import Redactor
 from shoal.kernel.trace import Tracer
 
 if TYPE_CHECKING:
-    from shoal.execution import Execution
-    from shoal.output import Output
-    from shoal.result import Result
+    from shoal.calls.execution import Execution
+    from shoal.calls.output import Output
+    from shoal.calls.result import Result
 
 _LOGGED_CHARACTERS = 1 << 16
 

@@ -3,7 +3,7 @@
     compile_glob("*.py").matches("setup.py", process)
 
 Nothing here backtracks. A pattern without groups is a row of fixed-width segments with stars between them, and each
-segment is simply searched for in turn. Given a process, long work ticks.
+segment is simply searched for in turn. Given a budget, long work ticks.
 """
 
 from __future__ import annotations
@@ -11,13 +11,10 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
-from shoal.commands.posix.glob_syntax import Group, OneOf, Token, tokenize
-from shoal.commands.posix.quoting import backslashed
-
-if TYPE_CHECKING:
-    from shoal.kernel import Process
+from shoal.text.budget import Budget
+from shoal.text.glob_syntax import Group, OneOf, Token, tokenize
+from shoal.text.quoting import backslashed
 
 _LONGEST_CACHED = 256
 _LONGEST_REGEX = 2000
@@ -47,7 +44,7 @@ def has_glob(pattern: str, extglob: bool = False) -> bool:
 
 
 class Glob:
-    """A compiled pattern. It holds no process, so it may be shared.
+    """A compiled pattern. It holds no budget, so it may be shared.
 
     `quick`, if not None, does what `matches` does in linear time and with less ado. `literal` is the one text that
     matches, if there is only one.
@@ -59,32 +56,32 @@ class Glob:
     def __init__(self, tokens: list[Token]) -> None:
         self.tokens = tokens
 
-    def matches(self, text: str, process: Process | None = None) -> bool:
+    def matches(self, text: str, budget: Budget | None = None) -> bool:
         """Whether the whole of `text` matches."""
-        return self.quick(text) if self.quick else self.prefix(text, True, process) == len(text)
+        return self.quick(text) if self.quick else self.prefix(text, True, budget) == len(text)
 
-    def prefix(self, text: str, longest: bool, process: Process | None = None) -> int:
+    def prefix(self, text: str, longest: bool, budget: Budget | None = None) -> int:
         """The length of the longest or shortest start of `text` that matches, or -1."""
         raise NotImplementedError
 
-    def suffix(self, text: str, longest: bool, process: Process | None = None) -> int:
+    def suffix(self, text: str, longest: bool, budget: Budget | None = None) -> int:
         """The length of the longest or shortest end of `text` that matches, or -1."""
         raise NotImplementedError
 
-    def spans(self, text: str, process: Process | None = None) -> Iterator[tuple[int, int]]:
+    def spans(self, text: str, budget: Budget | None = None) -> Iterator[tuple[int, int]]:
         """The leftmost longest matches, which do not overlap. Only in empty text does one start at the end."""
         raise NotImplementedError
 
 
 def compile_glob(
-    pattern: str, *, extglob: bool = False, ignore_case: bool = False, process: Process | None = None
+    pattern: str, *, extglob: bool = False, ignore_case: bool = False, budget: Budget | None = None
 ) -> Glob:
-    """Every text is a valid pattern. Give a `process` if it may be very long."""
+    """Every text is a valid pattern. Give a `budget` if it may be very long."""
     if len(pattern) <= _LONGEST_CACHED:
         return _compile_short(pattern, extglob, ignore_case)
-    if process is not None:
-        process.afford(len(pattern) + 100 * sum(map(pattern.count, "\\*?[+@!")))
-    return _compile(pattern, extglob, ignore_case, process.tick if process else _carry_on)
+    if budget is not None:
+        budget.afford(len(pattern) + 100 * sum(map(pattern.count, "\\*?[+@!")))
+    return _compile(pattern, extglob, ignore_case, budget.tick if budget else _carry_on)
 
 
 @lru_cache(maxsize=1024)
@@ -93,14 +90,14 @@ def _compile_short(pattern: str, extglob: bool, ignore_case: bool) -> Glob:
 
 
 def _carry_on() -> None:
-    """Stands in for a tick where there is no process."""
+    """Stands in for a tick where there is no budget."""
 
 
 def _compile(pattern: str, extglob: bool, ignore_case: bool, tick: Callable[[], None]) -> Glob:
     tokens = tokenize(pattern, extglob, tick)
     kinds = set(map(type, tokens))
     if Group in kinds or (len(pattern) > _LONGEST_REGEX and (ignore_case or OneOf in kinds)):
-        from shoal.commands.posix.extglobs import ExtendedGlob
+        from shoal.text.extglobs import ExtendedGlob
 
         return ExtendedGlob(tokens, ignore_case)
     return SegmentedGlob(tokens, ignore_case)
@@ -127,7 +124,7 @@ class _Segment:
             return text.startswith(self.text, position)
         return self._anywhere.match(text, position) is not None
 
-    def find(self, text: str, start: int, end: int, process: Process | None) -> int:
+    def find(self, text: str, start: int, end: int, budget: Budget | None) -> int:
         if self.text is not None:
             return text.find(self.text, start, end)
         window = _STEPS_BETWEEN_TICKS // self.width
@@ -135,11 +132,11 @@ class _Segment:
             if found := self._anywhere.search(text, start, min(start + window + self.width, end)):
                 return found.start()
             start += window
-            if process is not None:
-                process.tick()
+            if budget is not None:
+                budget.tick()
         return -1
 
-    def find_last(self, text: str, start: int, end: int, process: Process | None) -> int:
+    def find_last(self, text: str, start: int, end: int, budget: Budget | None) -> int:
         if not self.width:
             return end
         # Unlike `find`, `rfind` can take the product of the two lengths.
@@ -152,8 +149,8 @@ class _Segment:
             elif found := re.compile(self._last).match(text, low, end):
                 return found.end() - self.width
             end -= window
-            if process is not None:
-                process.tick()
+            if budget is not None:
+                budget.tick()
         return -1
 
 
@@ -187,55 +184,55 @@ class SegmentedGlob(Glob):
         elif len(self._middle) == 1 and not head and not tail and (inner := self._middle[0].text):
             self.quick = lambda text: inner in text
 
-    def matches(self, text: str, process: Process | None = None) -> bool:
+    def matches(self, text: str, budget: Budget | None = None) -> bool:
         if self.quick:
             return self.quick(text)
         if not self._starred:
             return len(text) == self._head.width and self._head.is_at(text, 0)
         last = len(text) - self._tail.width
-        return last >= 0 and self._tail.is_at(text, last) and 0 <= self._before_tail(text, 0, process) <= last
+        return last >= 0 and self._tail.is_at(text, last) and 0 <= self._before_tail(text, 0, budget) <= last
 
-    def _before_tail(self, text: str, start: int, process: Process | None) -> int:
+    def _before_tail(self, text: str, start: int, budget: Budget | None) -> int:
         """Where the last star can begin at the earliest, in a match from `start`; or -1."""
         if not self._head.is_at(text, start):
             return -1
         position = start + self._head.width
         for segment in self._middle:
-            position = segment.find(text, position, len(text), process)
+            position = segment.find(text, position, len(text), budget)
             if position < 0:
                 return -1
             position += segment.width
         return position
 
-    def _end_of_match(self, text: str, start: int, longest: bool, process: Process | None) -> int:
-        position = self._before_tail(text, start, process)
+    def _end_of_match(self, text: str, start: int, longest: bool, budget: Budget | None) -> int:
+        position = self._before_tail(text, start, budget)
         if position < 0 or not self._starred:
             return position
         tail = self._tail
-        position = (tail.find_last if longest else tail.find)(text, position, len(text), process)
+        position = (tail.find_last if longest else tail.find)(text, position, len(text), budget)
         return position + tail.width if position >= 0 else -1
 
-    def prefix(self, text: str, longest: bool, process: Process | None = None) -> int:
-        return self._end_of_match(text, 0, longest, process)
+    def prefix(self, text: str, longest: bool, budget: Budget | None = None) -> int:
+        return self._end_of_match(text, 0, longest, budget)
 
-    def suffix(self, text: str, longest: bool, process: Process | None = None) -> int:
+    def suffix(self, text: str, longest: bool, budget: Budget | None = None) -> int:
         position = len(text) - self._tail.width
         if position < 0 or not self._tail.is_at(text, position):
             return -1
         if self._starred:
             for segment in reversed(self._middle):
-                position = segment.find_last(text, 0, position, process)
+                position = segment.find_last(text, 0, position, budget)
                 if position < 0:
                     return -1
-            position = (self._head.find if longest else self._head.find_last)(text, 0, position, process)
+            position = (self._head.find if longest else self._head.find_last)(text, 0, position, budget)
         return len(text) - position if position >= 0 else -1
 
-    def spans(self, text: str, process: Process | None = None) -> Iterator[tuple[int, int]]:
+    def spans(self, text: str, budget: Budget | None = None) -> Iterator[tuple[int, int]]:
         position = 0
         while self.tokens:
             # If no match starts at the first place where the head fits, none starts later.
-            start = self._head.find(text, position, len(text), process)
-            position = self._end_of_match(text, start, True, process) if start >= 0 else -1
+            start = self._head.find(text, position, len(text), budget)
+            position = self._end_of_match(text, start, True, budget) if start >= 0 else -1
             if position < 0:
                 return
             yield start, position

@@ -12,18 +12,18 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, BinaryIO, cast
 
 from shoal import kernel
-from shoal.callbacks import INSIDE
+from shoal.api.files import SessionFiles
+from shoal.calls.callbacks import INSIDE
 from shoal.kernel.interrupts import SIGKILL
 from shoal.kernel.limits import UNLIMITED
 from shoal.kernel.pipes import PipeEnd
-from shoal.session_files import SessionFiles
 
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
 
     from _typeshed import ReadableBuffer, WriteableBuffer
 
-    from shoal.execution import Execution
+    from shoal.calls.execution import Execution
 
 HostFunction = Callable[["Process"], "int | Awaitable[int | None] | None"]
 _READ_AHEAD = 8 << 20

@@ -1,0 +1,1 @@
+"""`Runtime` and `Session`: what a program calls."""

@@ -1,0 +1,1 @@
+"""One call: its request, running it, and its result."""

@@ -1,0 +1,1 @@
+"""Work on text and bytes that knows no file and no process."""
