@@ -70,6 +70,7 @@ def test_speculate(shoal, tmp_path):
         (["-c", "echo a\r\n"], 0, "CRLF"),
         (["-c", "echo a\nif"], 2, "line 3: syntax error"),
         (["chat"], 2, "--model"),
+        (["mcp", "--scratch", "/tmp"], 2, "--scratch needs --ask on-change"),
     ],
 )
 def test_bad_input(shoal, words, status, message, monkeypatch):

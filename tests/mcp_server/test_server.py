@@ -7,25 +7,12 @@ import sys
 from pathlib import Path
 
 import pytest
-from mcp import Client, StdioServerParameters, types
+from mcp import types
 
+from mcp_server.client import drive
 from shoal import __version__
 
 DEFAULT = "bash tasks read_file write_file edit_file glob grep python sql js analyze snapshot restore fork changes speculate".split()
-
-
-def drive(job, *options, **settings):
-    async def main():
-        server = StdioServerParameters(command=sys.executable, args=["-m", "shoal", "mcp", *map(str, options)])
-        async with Client(server, **settings) as client:
-
-            async def call(tool, **arguments):
-                result = await client.call_tool(tool, arguments)
-                return result.content[0].text if not result.is_error else f"error: {result.content[0].text}"
-
-            await job(client, call)
-
-    asyncio.run(main())
 
 
 def test_a_whole_job():
@@ -200,3 +187,15 @@ def test_malformed_requests_get_errors_and_the_server_leaves_with_its_client():
 def test_the_registry_entry_is_of_this_version():
     entry = json.loads((Path(__file__).parents[2] / "server.json").read_text())
     assert entry["version"] == entry["packages"][0]["version"] == __version__
+
+
+def test_a_failed_save_is_reported_and_the_server_goes_on(tmp_path):
+    async def job(client, call):
+        (tmp_path / "state").mkdir()
+        answer = await call("bash", command="echo hi | tee f")
+        assert answer.startswith("error: hi\nThe call is over, but the session was not saved to ")
+        (tmp_path / "state").rmdir()
+        assert await call("bash", command="cat f") == "hi\n"
+
+    drive(job, "--state", tmp_path / "state")
+    assert [path.name for path in tmp_path.iterdir()] == ["state"]

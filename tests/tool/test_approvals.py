@@ -178,3 +178,33 @@ def test_a_correction_that_changes_files_needs_approval(make, answer):
 
 def test_a_correction_is_under_the_allowlist_too(make):
     assert run(make({"f": "x"}, heal=True, security="allowlist", allowlist=["cta *"]), "cta f").is_error
+
+
+SCRATCH = ["/tmp", "__pycache__"]
+
+
+def test_changes_to_scratch_paths_are_kept_without_asking(make):
+    tool = make({"src/a": ""}, ask="on-change", approve=Approver("deny"), scratch=SCRATCH)
+    assert not run(tool, "mkdir src/__pycache__; touch /tmp/t src/__pycache__/a.pyc").is_error
+    assert (tool.session.fs.exists("/tmp/t"), tool.audit[-1]["reason"]) == (True, "it changed only scratch paths")
+
+
+@pytest.mark.parametrize(
+    ("command", "shown"),
+    [
+        ("touch /tmp/t new", ["/tmp/t", "/workspace/new"]),
+        ("mv real /tmp/t", ["/tmp/t", "/workspace/real"]),
+        ("mkdir tmp; touch tmp/t", ["/workspace/tmp/t"]),
+        ("ln -s $PWD/real /tmp/t; echo x > /tmp/t", ["/tmp/t", "/workspace/real"]),
+    ],
+)
+def test_any_other_change_is_asked_about_with_the_scratch_ones(make, command, shown):
+    tool = make({"real": "r"}, ask="on-change", approve=(approver := Approver("deny")), scratch=SCRATCH)
+    assert run(tool, command).is_error
+    changes = approver.requests[0].changes
+    assert sorted([*changes.added, *changes.modified, *changes.deleted]) == shown
+
+
+def test_scratch_is_a_list():
+    with pytest.raises(TypeError, match="scratch"):
+        BashTool(scratch="/tmp")

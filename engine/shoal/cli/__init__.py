@@ -45,5 +45,8 @@ def _dispatch(words: list[str]) -> int:
         settings = parse(words)
     from importlib import import_module
 
-    status: int = import_module(f"shoal.cli.{settings.door}").run(settings)
+    try:
+        status: int = import_module(f"shoal.cli.{settings.door}").run(settings)
+    finally:
+        settings.release()
     return status

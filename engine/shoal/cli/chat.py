@@ -46,6 +46,7 @@ class Chat:
             allowlist=settings.allow,
             approve=self._approve,
             timeout=settings.timeout(120),
+            scratch=settings.scratch,
         )
         self._tools = {tool.name: tool for tool in (self._tool, self._tool.tasks)}
         self._shown, self._unfinished = 0, ""

@@ -12,6 +12,7 @@ from shoal.errors import ShoalError
 from shoal.state.changes import Changes
 from shoal.state.snapshot import Snapshot
 from shoal.text.printable import printable, quoted
+from shoal.tool.excerpts import excerpt, listing
 
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan", "d": "bold", "#": "yellow"}
 
@@ -31,16 +32,9 @@ class Display:
                 self._console.print(Text.assemble((gutter, "dim"), piece), soft_wrap=True)
 
     def changes(self, changes: Changes, most_lines: int = 400) -> None:
-        for label, paths in changes.to_dict().items():
-            for path in paths[:100]:
-                self.block(f"{label:<8} {printable(path)}", "bold")
-            if len(paths) > 100:
-                self.block(f"{label:<8} {len(paths) - 100} more", "bold")
-        lines = changes.patch().split("\n")[:-1]
-        for line in lines[:most_lines]:
-            self.block(line[:2000], _DIFF_STYLES.get(line[:1], ""))
-        if len(lines) > most_lines:
-            self.line(f"... and {len(lines) - most_lines} more lines of diff", "dim")
+        self.block(listing(changes.to_dict()), "bold")
+        for line in excerpt(changes.patch(), most_lines, 200 * most_lines).split("\n")[:-1]:
+            self.block(line, _DIFF_STYLES.get(line[:1], ""))
 
 
 class Controls:

@@ -7,8 +7,11 @@ import os
 import signal
 from types import FrameType
 
-from shoal.cli.settings import Settings
+from shoal.cli.settings import Settings, report
+from shoal.errors import ShoalError
 from shoal.extras import needs
+
+_ENDING_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 
 
 def run(settings: Settings) -> int:
@@ -18,19 +21,29 @@ def run(settings: Settings) -> int:
 
     with settings.runtime() as runtime:
         session = settings.session(runtime)
-        workspace = Workspace(session, settings.ask or "off", settings.allow, settings.timeout(120))
+        workspace = Workspace(session, settings.ask or "off", settings.allow, settings.timeout(120), settings.scratch)
         door = Door(workspace, settings.tools == "all", settings.allow_apply, lambda: settings.save(session))
 
-        def leave(number: int, frame: FrameType | None) -> None:
-            # The SDK reads stdin on a thread that cannot be interrupted, so an ordinary exit would wait for input.
+        def finish() -> None:
+            for number in _ENDING_SIGNALS:  # a client that has closed our input soon sends one, perhaps mid-save
+                signal.signal(number, signal.SIG_IGN)
             workspace.close()
-            os._exit(128 + number)
+            settings.save(session)
 
-        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        def leave(number: int, frame: FrameType | None) -> None:
+            try:
+                finish()
+            except ShoalError as problem:
+                report(str(problem))
+            finally:
+                settings.release()
+                # The SDK reads stdin on a thread that cannot be interrupted, so an ordinary exit would wait for input.
+                os._exit(128 + number)
+
+        for number in _ENDING_SIGNALS:
             signal.signal(number, leave)
         try:
             asyncio.run(door.serve())
         finally:
-            workspace.close()
-            settings.save(session)
+            finish()
     return 0

@@ -23,6 +23,7 @@ _DOORS = {
     "chat": "talk to a model that works in the sandbox",
     "warm": "compile Python, SQLite, JavaScript and jq now, not at first use",
 }
+_USUAL_ASK = {"mcp": "off", "chat": "on-change"}
 
 
 def _mount(text: str) -> Mount:
@@ -106,13 +107,19 @@ def _parser(door: str) -> argparse.ArgumentParser:
         add("--model", help="the model's name (default: $OPENAI_MODEL)")
         add("--base-url", metavar="URL", help="an OpenAI-compatible endpoint (default: $OPENAI_BASE_URL, or OpenAI's)")
     if door in ("mcp", "chat"):
-        usual = "off" if door == "mcp" else "on-change"
+        usual = _USUAL_ASK[door]
         add("--ask", choices=("off", "on-miss", "always", "on-change"), help=f"when to ask you (default: {usual})")
         add(
             "--allow",
             action="append",
             metavar="RULE",
             help="an allowlist rule, such as 'rg *'; others then need approval",
+        )
+        add(
+            "--scratch",
+            action="append",
+            metavar="PATTERN",
+            help="paths whose changes need no approval, as in .gitignore: /tmp, __pycache__",
         )
     if door != "warm":
         _add_sandbox_options(parser)
@@ -131,4 +138,6 @@ def parse(words: list[str]) -> Settings:
         parser.error("there is nothing to apply to without --mount")
     if settings.methods and not settings.urls:
         parser.error("--allow-method needs --allow-url")
+    if settings.scratch and (settings.ask or _USUAL_ASK[settings.door]) != "on-change":
+        parser.error("--scratch needs --ask on-change")
     return settings

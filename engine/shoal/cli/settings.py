@@ -12,6 +12,7 @@ from shoal.api.session import Session
 from shoal.state.snapshot import Snapshot
 
 if TYPE_CHECKING:
+    from shoal.cli.state_file import StateFile
     from shoal.kernel.mounts import Mount
     from shoal.kernel.trace import Event
 
@@ -37,9 +38,12 @@ class Settings:
     tools = "default"
     ask: Any = None
     allow: Sequence[str] = ()
+    scratch: Sequence[str] = ()
     allow_apply = False
     model: str | None = None
     base_url: str | None = None
+
+    _state_file: StateFile | None = None
 
     def runtime(self) -> Runtime:
         options: dict[str, Any] = {"python_packages": self.packages}
@@ -59,16 +63,24 @@ class Settings:
         return runtime
 
     def session(self, runtime: Runtime) -> Session:
+        """With `--state`, the file is this run's alone from now until `release`."""
         saved = None
-        if self.state is not None and os.path.exists(self.state):
-            saved = Snapshot.load(self.state, limits=runtime._limits)
-        elif self.state is not None and not os.path.isdir(os.path.dirname(os.path.abspath(self.state))):
-            raise ValueError(f"--state: the folder of {self.state} does not exist")
+        if self.state is not None:
+            from shoal.cli.state_file import StateFile  # most runs have none, and start sooner without it
+
+            self._state_file = file = StateFile(self.state)
+            file.acquire()
+            if os.path.exists(file.path):
+                saved = Snapshot.load(file.path, limits=runtime._limits)
         return runtime.session(mounts=self.mounts, env=dict(self.env), snapshot=saved)
 
     def save(self, session: Session) -> None:
-        if self.state is not None:
-            session.snapshot().save(self.state)
+        if self._state_file is not None:
+            self._state_file.save(session)
+
+    def release(self) -> None:
+        if self._state_file is not None:
+            self._state_file.release()
 
     def timeout(self, usual: float | None) -> float | None:
         return dict(self.limits).get("timeout", usual)

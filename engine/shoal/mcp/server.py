@@ -5,10 +5,12 @@ from __future__ import annotations
 import asyncio
 import mimetypes
 import os
+import threading
 from base64 import b64encode
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 from urllib.parse import quote, unquote, urlsplit
@@ -25,6 +27,7 @@ from shoal.mcp.workspace import CURRENT, Request, Workspace
 from shoal.tool import ToolResult
 from shoal.tool.arguments import checked
 from shoal.tool.awaiting import awaited
+from shoal.tool.runs import joined
 from shoal.tool.sandbox import read_file
 
 Context = ServerRequestContext[Any]
@@ -120,25 +123,33 @@ class Door:
             raise MCPError(types.INVALID_PARAMS, f"Unknown tool: {params.name}")
         call = _Call()
 
-        def work(cancel: Any) -> ToolResult:
+        def work(cancel: threading.Event) -> ToolResult:
+            result = self._perform(tool, params.arguments or {}, call, cancel)
             try:
-                arguments = checked(params.arguments or {}, tool.parameters)
-                bash = self._workspace.tool(arguments.pop("session", "main"))
-                assert bash.session is not None
-                request = Request(arguments, bash, bash.session, self._workspace, call.question, call.on_update, cancel)
-                CURRENT.set(request)
-                result = tool.run(request)
-                if tool.effect == "destroys":
+                if tool.effect == "destroys":  # one that failed may still have changed something
                     self._save()
-            except OSError as problem:
-                return ToolResult(f"{problem.filename}: {problem.strerror}", True)
-            except Exception as problem:
-                expected = isinstance(problem, ShoalError | ValueError)
-                return ToolResult(str(problem) if expected else f"{type(problem).__name__}: {problem}", True)
+            except ShoalError as problem:
+                content = joined(result.content, [f"The call is over, but {problem}."])
+                return replace(result, content=content, is_error=True, details=result.details | {"saved": False})
             return result
 
         call.task = asyncio.create_task(awaited(work))
         return call
+
+    def _perform(self, tool: Tool, given: object, call: _Call, cancel: threading.Event) -> ToolResult:
+        workspace = self._workspace
+        try:
+            arguments = checked(given, tool.parameters)
+            bash = workspace.tool(name := arguments.pop("session", "main"))
+            assert bash.session is not None
+            request = Request(arguments, name, bash, bash.session, workspace, call.question, call.on_update, cancel)
+            CURRENT.set(request)
+            return tool.run(request)
+        except OSError as problem:
+            return ToolResult(f"{problem.filename}: {problem.strerror}", True)
+        except Exception as problem:
+            expected = isinstance(problem, ShoalError | ValueError)
+            return ToolResult(str(problem) if expected else f"{type(problem).__name__}: {problem}", True)
 
     async def _ask(self, context: Context, call: _Call) -> types.InputRequiredResult | None:
         text, answer = call.questions.get_nowait()

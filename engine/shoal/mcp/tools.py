@@ -5,17 +5,19 @@ from __future__ import annotations
 import shlex
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from hashlib import sha256
 from typing import Any, Literal, NamedTuple
 
 from shoal.commands import registry
-from shoal.errors import ShoalError
-from shoal.mcp.workspace import MOST_FORKS, MOST_SNAPSHOTS, Request, Workspace
+from shoal.errors import ConflictError, ShoalError
+from shoal.mcp.replacing import replaced
+from shoal.mcp.workspace import MOST_FORKS, MOST_SNAPSHOTS, Request, Workspace, for_approval
 from shoal.policy import analyze
 from shoal.policy.catalog import never_writes
 from shoal.policy.destructive import findings
-from shoal.state.changes import Changes
 from shoal.tool import ToolResult
 from shoal.tool.arguments import schema
+from shoal.tool.excerpts import excerpt, listing
 from shoal.tool.invocation import Direct
 from shoal.tool.results import as_image
 from shoal.tool.sandbox import read_file
@@ -26,6 +28,8 @@ Effect = Literal["reads", "adds", "destroys"]
 Property = dict[str, Any]
 MOST_FILE_BYTES, _MOST_TEXT = 32 << 20, 50_000
 _WRITE = '[[ $1 != ?*/* ]] || /usr/bin/mkdir -p -- "${1%/*}" && /usr/bin/cat > "$1"'
+_STALE, _EDIT_ATTEMPTS = 75, 8
+_SWAP = f'( [[ $(/usr/bin/sha256sum < "$1") == "$2  -" ]] || exit {_STALE}; /usr/bin/cat >| "$1" )'
 
 
 class Tool(NamedTuple):
@@ -73,6 +77,7 @@ def _program(request: Request, name: str, words: Sequence[str], stdin: str = "")
         for finding in findings(parse(shown)):
             if finding.applies(request.session._cwd):
                 raise ShoalError(f"Blocked: {finding.message} [{finding.code}].")
+    request.unsaid = stdin and f"Its input:\n{stdin}"
     return request.run(shown, Direct('PATH=/usr/bin:$PATH exec -- "$@"', (name, *words), _encoded(stdin)))
 
 
@@ -80,8 +85,7 @@ def _encoded(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
 
 
-def _write(request: Request, path: str, data: bytes, done: str) -> ToolResult:
-    result = request.run(f"cat > {shlex.quote(path)}", Direct(_WRITE, (path,), data))
+def _written(result: ToolResult, path: str, data: bytes, done: str) -> ToolResult:
     return result if result.is_error else ToolResult(done, False, {"path": path, "size": len(data)})
 
 
@@ -112,7 +116,9 @@ def _read_file(request: Request) -> ToolResult:
 def _write_file(request: Request) -> ToolResult:
     """Create or replace a file, making its folders."""
     path, data = request.arguments["path"], _encoded(request.arguments["content"])
-    return _write(request, path, data, f"Wrote {len(data)} bytes to {path}.")
+    request.unsaid = f"Its input:\n{request.arguments['content']}"
+    result = request.run(f"cat > {shlex.quote(path)}", Direct(_WRITE, (path,), data))
+    return _written(result, path, data, f"Wrote {len(data)} bytes to {path}.")
 
 
 @_tool(
@@ -127,20 +133,27 @@ def _write_file(request: Request) -> ToolResult:
     replace_all=_of("boolean", "Replace every occurrence."),
 )
 def _edit_file(request: Request) -> ToolResult:
-    """Replace exact text in a file."""
+    """Replace exact text in a file. The file keeps its own line ends."""
     given = request.arguments
     path, old, new = given["path"], _encoded(given["old_string"]), _encoded(given["new_string"])
-    data = read_file(request.session, path, MOST_FILE_BYTES)
-    if old not in data and b"\r\n" in data and b"\r" not in old + new:
-        old, new = old.replace(b"\n", b"\r\n"), new.replace(b"\n", b"\r\n")
-    count = data.count(old) if old else 0
-    if count == 0:
-        raise ValueError(f"old_string is not in {path}. Read the file, and copy the text exactly.")
-    if count > 1 and not given.get("replace_all"):
-        raise ValueError(f"old_string is in {path} {count} times. Add context, or set replace_all.")
-    if len(data) + count * (len(new) - len(old)) > 2 * MOST_FILE_BYTES:
-        raise ValueError("The result would be too large for this tool. Use sed.")
-    return _write(request, path, data.replace(old, new), f"Made {count} replacement{'s' * (count > 1)} in {path}.")
+    every = given.get("replace_all", False)
+    request.unsaid = f"It replaces{' every' if every else ''}:\n{given['old_string']}\nwith:\n{given['new_string']}"
+    # Edits queue, so that they do not spoil one another's attempts. A command or a job still can.
+    with request.holding(request.workspace.editing[request.session_name]):
+        data = read_file(request.session, path, MOST_FILE_BYTES)
+        for _ in range(_EDIT_ATTEMPTS):
+            edited, count = replaced(path, data, old, new, every=every, most=2 * MOST_FILE_BYTES)
+            swap = Direct(_SWAP, (path, sha256(data).hexdigest()), edited)
+            try:
+                result = request.run(f"cat > {shlex.quote(path)}", swap, atomic=True)
+            except ConflictError:
+                if read_file(request.session, path, MOST_FILE_BYTES) == edited:
+                    raise  # the session has the edit, and it is the host that would not take it
+            else:
+                if result.details["exit_code"] != _STALE:
+                    return _written(result, path, edited, f"Made {count} replacement{'s' * (count > 1)} in {path}.")
+            data = read_file(request.session, path, MOST_FILE_BYTES)
+    raise ShoalError(f"{path} keeps changing, so it was not edited. Stop what is writing to it, and try again.")
 
 
 @_tool("glob", "reads", "pattern", pattern=_text("Such as src/**/*.py."))
@@ -236,7 +249,9 @@ def _restore(request: Request) -> ToolResult:
     """Go back to a snapshot, ending the running tasks. To keep a fork's work, snapshot it and restore that in main."""
     name = request.arguments["name"]
     snapshot = request.workspace.snapshot(name)
-    request.confirm("going back to a snapshot, which undoes these changes", _listed(request.session.changes(snapshot)))
+    if request.workspace.guarded:
+        undone = for_approval(request.session.changes(snapshot))
+        request.confirm("going back to a snapshot, which undoes these changes", undone)
     request.session.restore(snapshot)
     return ToolResult(f"Restored {name}.", False, {"name": name})
 
@@ -255,23 +270,18 @@ def _fork(request: Request) -> ToolResult:
     return ToolResult(f"Forked as {name}.", False, {"session": name})
 
 
-def _listed(changes: Changes) -> str:
-    return "\n".join(f"{verb} {path}" for verb, paths in changes.to_dict().items() for path in paths[:500])
-
-
 @_tool("changes", "reads", since=_text("A snapshot's name; the start of the session by default."))
 def _changes(request: Request) -> ToolResult:
     """List the files that were added, modified and deleted, with the diff."""
     since = request.arguments.get("since")
     changes = request.session.changes(request.workspace.snapshot(since) if since else None)
     patch = _clipped(changes.patch())
-    return ToolResult(
-        f"{_listed(changes)}\n\n{patch}" if changes else "No changes.", False, {**changes.to_dict(), "patch": patch}
-    )
+    text = f"{listing(changes.to_dict())}\n\n{patch}" if changes else "No changes."
+    return ToolResult(text, False, {**changes.to_dict(), "patch": patch})
 
 
-def _clipped(text: str, most: int = _MOST_TEXT) -> str:
-    return text if len(text) <= most else f"{text[:most]}\n[and {len(text) - most} more characters]"
+def _clipped(patch: str) -> str:
+    return excerpt(patch, _MOST_TEXT, _MOST_TEXT)
 
 
 @_tool(
@@ -300,7 +310,7 @@ def _speculate(request: Request) -> ToolResult:
 
 
 def _apply(request: Request) -> ToolResult:
-    request.confirm("writing the changes to the real files", _listed(request.session.changes()))
+    request.confirm("writing the changes to the real files", for_approval(request.session.changes()))
     request.session.apply()
     return ToolResult("The changes are written to the host.", False, {"applied": True})
 

@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, wait
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
 from shoal.api.session import Session
 from shoal.errors import ShoalError
+from shoal.state.changes import Changes
 from shoal.state.snapshot import Snapshot
 from shoal.text.printable import printable, quoted
 from shoal.tool import ApprovalRequest, BashTool, ToolResult
 from shoal.tool.approvals import Ask
+from shoal.tool.excerpts import excerpt, listing
 from shoal.tool.invocation import Direct
 
 MOST_FORKS, MOST_SNAPSHOTS = 32, 256
+_APPROVAL_LINES, _APPROVAL_CHARACTERS = 1000, 50_000
 
 
 @dataclass(slots=True)
@@ -25,12 +29,14 @@ class Request:
     """One tool call, on its own thread. `question` gives the server text for the user, and a place for the answer."""
 
     arguments: dict[str, Any]
+    session_name: str
     tool: BashTool
     session: Session
     workspace: Workspace
     question: Callable[[str, Future[str]], None]
     on_update: Callable[[dict[str, Any]], None]
     cancel: threading.Event = field(default_factory=threading.Event)
+    unsaid: str = ""  # what the command's line leaves out, such as its input, for whoever approves it
 
     def ask(self, text: str) -> str:
         self.question(text, answer := Future[str]())
@@ -43,36 +49,60 @@ class Request:
         """For what does not go through `BashTool`, and so has no rule that could cover it."""
         if self.workspace.ask == "off" and self.workspace.rules:
             raise ShoalError(f"The allowlist does not cover this: {what}.")
-        if self.workspace.ask != "off" and self.ask(f"Allow this: {what}?\n{quoted(detail, most_lines=200)}") == "deny":
+        if self.workspace.ask != "off" and self.ask(f"Allow this: {what}?\n{quoted(detail)}") == "deny":
             raise ShoalError("The user did not approve this.")
 
-    def run(self, shown: str, direct: Direct) -> ToolResult:
+    def run(self, shown: str, direct: Direct, *, atomic: bool = False) -> ToolResult:
         if any("\0" in word for word in direct.args):
             raise ValueError("An argument cannot hold a NUL character.")
         arguments = {"command": shown, "timeout": self.arguments.get("timeout")}
-        return self.tool._execute(arguments, None, self.cancel, self.on_update, direct)
+        return self.tool._execute(arguments, None, self.cancel, self.on_update, direct, atomic)
+
+    @contextmanager
+    def holding(self, lock: threading.Lock) -> Iterator[None]:
+        while not lock.acquire(timeout=0.05):
+            if self.cancel.is_set():
+                raise ShoalError("The call was cancelled before it ran.")
+        try:
+            yield
+        finally:
+            lock.release()
 
 
 CURRENT: ContextVar[Request] = ContextVar("shoal_mcp_request")
 
 
+def for_approval(changes: Changes) -> str:
+    return f"{listing(changes.to_dict())}\n{excerpt(changes.patch(), _APPROVAL_LINES, _APPROVAL_CHARACTERS)}"
+
+
 def _approve(request: ApprovalRequest) -> str:
+    current = CURRENT.get()
     lines = ["Run this command?" if request.changes is None else "Keep what this command changed?"]
     lines += [quoted(request.command), printable(request.analysis.risk_text)]
-    if request.changes is not None:
-        listed = [f"{verb} {printable(path)}" for verb, paths in request.changes.to_dict().items() for path in paths]
-        lines += [quoted("\n".join(listed), most_lines=100), quoted(request.changes.patch()[:50_000], most_lines=300)]
-    return CURRENT.get().ask("\n".join(lines))
+    if detail := current.unsaid if request.changes is None else for_approval(request.changes):
+        lines.append(quoted(detail))
+    return current.ask("\n".join(lines))
 
 
 class Workspace:
-    def __init__(self, session: Session, ask: Ask, rules: Sequence[str], timeout: float | None) -> None:
-        self.session, self.ask, self.rules, self._timeout = session, ask, rules, timeout
+    def __init__(
+        self, session: Session, ask: Ask, rules: Sequence[str], timeout: float | None, scratch: Sequence[str]
+    ) -> None:
+        self.session, self.ask, self.rules = session, ask, rules
+        self._timeout, self._scratch = timeout, scratch
+        self.editing: dict[str, threading.Lock] = {}
         self.snapshots: dict[str, Snapshot] = {}
         self.tools: dict[str, BashTool] = {}
         self.add("main", session)
 
+    @property
+    def guarded(self) -> bool:
+        """Whether `Request.confirm` has anything to do."""
+        return self.ask != "off" or bool(self.rules)
+
     def add(self, name: str, session: Session) -> None:
+        self.editing.setdefault(name, threading.Lock())
         self.tools[name] = BashTool(
             session,
             security="allowlist" if self.rules or self.ask == "on-miss" else "full",
@@ -80,6 +110,7 @@ class Workspace:
             allowlist=self.rules,
             approve=_approve,
             timeout=self._timeout,
+            scratch=self._scratch,
         )
 
     def tool(self, name: str) -> BashTool:

@@ -16,6 +16,7 @@ from typing import Any, Literal
 
 from shoal.policy import Allowlist, Analysis
 from shoal.state.changes import Changes
+from shoal.text.ignore_rules import IgnoreRules
 from shoal.tool.invocation import Invocation
 from shoal.tool.sandbox import LOOP
 
@@ -40,13 +41,19 @@ class ApprovalRequest:
 
 
 class Gate:
-    def __init__(self, security: Security, ask: Ask, rules: Iterable[str], approve: Approver | None) -> None:
+    def __init__(
+        self, security: Security, ask: Ask, rules: Iterable[str], approve: Approver | None, scratch: Iterable[str]
+    ) -> None:
         if security not in ("deny", "allowlist", "full"):
             raise ValueError(f"security must be 'deny', 'allowlist' or 'full', not {security!r}")
         if ask not in ("off", "on-miss", "always", "on-change"):
             raise ValueError(f"ask must be 'off', 'on-miss', 'always' or 'on-change', not {ask!r}")
         if approve is not None and not callable(approve):
             raise TypeError(f"approve must be a function, not {type(approve).__name__}")
+        patterns = list(scratch)
+        if isinstance(scratch, str) or not all(isinstance(pattern, str) for pattern in patterns):
+            raise TypeError(f"scratch must be a list of patterns, not {scratch!r:.60}")
+        self._scratch = IgnoreRules(patterns)
         self.security, self.ask, self._approve = security, ask, approve
         self.allowlist = Allowlist(rules)
         # What was approved for the sandbox says nothing about the host.
@@ -58,6 +65,11 @@ class Gate:
 
     def covers(self, call: Invocation) -> bool:
         return self._rules(call).covers(call.command)
+
+    def only_scratch(self, changes: Changes) -> bool:
+        paths = [*changes.added, *changes.modified, *changes.deleted]
+        # `Changes` does not tell an empty folder from a file, and taking it for a file errs towards asking.
+        return bool(paths) and all(self._scratch.covers(path.split("/")[1:], False) for path in paths)
 
     def record(self, call: Invocation, decision: str, reason: str, rules: Iterable[str] = ()) -> str | None:
         """Returns the reason if the decision is to deny, as do all the methods that decide."""

@@ -58,8 +58,9 @@ class BashTool:
         output_limits: OutputLimits | None = None,
         output_store: OutputStore | None = None,
         load_image: ImageLoader | None = None,
+        scratch: Iterable[str] = (),
     ) -> None:
-        self._gate = Gate(security, ask, allowlist, approve)
+        self._gate = Gate(security, ask, allowlist, approve, scratch)
         times = {"timeout": timeout, "task_timeout": task_timeout, "background_after": background_after}
         for name, seconds in (times | {"task_expiry": task_expiry}).items():
             check_amount(name, seconds)
@@ -112,13 +113,14 @@ class BashTool:
         cancel: threading.Event | None,
         on_update: Listener | None,
         direct: Direct | None = None,
+        atomic: bool = False,
     ) -> ToolResult:
         if self._closed.is_set():
             raise ShoalError("the tool is closed")
         try:
             given = checked(arguments, description.parameters(self._timeout, True))
             call = self._invocation(given, call_id, cancel, on_update)
-            call.direct = direct
+            call.direct, call.atomic = direct, atomic
         except BadArguments as problem:
             return ToolResult(str(problem), True, {"call_id": call_id, "status": "invalid", "exit_code": None})
         self._callers.append(threading.get_ident())
@@ -129,6 +131,8 @@ class BashTool:
                 )
             return self._dispatch(call, given.get("run_in_background", False))
         except (ShoalError, OSError, ValueError) as problem:
+            if atomic and isinstance(problem, ConflictError):
+                raise  # the caller can try again
             call.emit("execution.failed", exit_code=None, error=str(problem))
             return ToolResult(
                 f"The command could not be completed: {problem}", True, call.details() | {"status": "failed"}
@@ -193,12 +197,19 @@ class BashTool:
         because = "it cannot be tried in a fork first"
         if gate.ask == "on-change" and gate.security != "deny" and not background and not call.escalated:
             run, trial = self._try(call)
+            if call.atomic and run.status != "completed":
+                return self._result(run)
             if trial.needs is None or run.killed:
                 refusal = self._keep(run, trial)
                 return _refusal(call, refusal, run) if refusal else self._conclude(run)
             because = f"it needs {trial.needs}, which a fork cannot undo"
         if refusal := gate.admit(call, because):
             return _refusal(call, refusal)
+        if call.atomic:
+            run, trial = self._try(call)
+            if run.status == "completed" and trial.preview is not None:
+                trial.preview.accept()
+            return self._result(run)
         run = Run(call, self._transcript())
         if background:
             if self._table.full:
@@ -253,12 +264,9 @@ class BashTool:
             return gate.record(call, "deny", f"its changes cannot be shown ({run.transcript.text()[-200:].strip()})")
         if run.killed:
             return gate.record(call, "deny", "it was cancelled") if preview.changes else None
-        if not preview.changes:
-            refusal = (
-                gate.admit(call)
-                if guessed and gate.ask != "on-change"
-                else gate.record(call, "allow", "it changed no file")
-            )
+        if not preview.changes or gate.only_scratch(preview.changes):
+            reason = "it changed only scratch paths" if preview.changes else "it changed no file"
+            refusal = gate.admit(call) if guessed and gate.ask != "on-change" else gate.record(call, "allow", reason)
         elif not guessed and call.analysis.kind in ("mutating", "sed") and gate.covers(call):
             refusal = gate.record(call, "allow", "the allowlist covers it")
         elif guessed and gate.security == "allowlist" and gate.ask == "off" and not gate.covers(call):
@@ -270,6 +278,8 @@ class BashTool:
             if refusal is None:
                 preview.accept()
         except ConflictError as conflict:
+            if call.atomic:
+                raise
             return gate.record(call, "deny", str(conflict))
         return refusal
 

@@ -35,6 +35,7 @@ class Invocation:
     cancels: Sequence[threading.Event]
     listeners: Sequence[Listener]
     direct: Direct | None = None  # then `command` is only what is shown and analysed
+    atomic: bool = False  # it runs in a fork, which is adopted in one step if it succeeds
 
     @property
     def cancelled(self) -> bool:

@@ -1,0 +1,60 @@
+"""Changes as text for a reviewer: every path, and as much of each file's patch as there is room for."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+
+from shoal.text.printable import printable
+
+# A line's content is always behind a mark, so no file can forge these.
+_FILE_START = re.compile(r"^(?=diff --git )", re.MULTILINE)
+_BODY_START = re.compile(r"^(?:--- |GIT binary patch$)", re.MULTILINE)
+
+
+def listing(paths: Mapping[str, Sequence[str]]) -> str:
+    """A line for each path of `Changes.to_dict()`, however many there are."""
+    return "\n".join(f"{verb} {printable(path)}" for verb, names in paths.items() for path in names)
+
+
+def excerpt(patch: str, most_lines: int, most_characters: int) -> str:
+    """The files share the room evenly. Each keeps its heading, and one that is cut says how much is missing."""
+    comments, *files = _FILE_START.split(patch)
+    starts = [found.start() if (found := _BODY_START.search(file)) else len(file) for file in files]
+    bodies = [file[start:] for file, start in zip(files, starts, strict=True)]
+    lines = _share([body.count("\n") for body in bodies], most_lines)
+    heads = [_first_lines(body, lines) for body in bodies]
+    characters = _share([len(head) for head in heads], most_characters)
+    pieces, cut = [comments], 0
+    for file, start, body, head in zip(files, starts, bodies, heads, strict=True):
+        shown = head[:characters]
+        pieces.append(file[:start] + shown)
+        if rest := body[len(shown) :]:
+            cut += 1
+            if shown and not shown.endswith("\n"):
+                pieces.append("\n")
+            pieces.append(_omission(file, rest))
+    if cut:
+        pieces.insert(0, f"# This diff is too long to show whole: it is cut in {cut} of its {len(files)} files.\n")
+    return "".join(pieces)
+
+
+def _share(needs: Sequence[int], room: int) -> int:
+    """The most that any one may take, when those that need less leave the rest to the others."""
+    for served, need in enumerate(sorted(needs)):
+        if need > (share := room // (len(needs) - served)):
+            return share
+        room -= need
+    return max(needs, default=0)
+
+
+def _first_lines(text: str, count: int) -> str:
+    return "".join(line + "\n" for line in text.split("\n", count)[:-1])
+
+
+def _omission(file: str, rest: str) -> str:
+    names = file.partition("\n")[0].removeprefix("diff --git ")
+    left, right = names[: len(names) // 2], names[len(names) // 2 + 1 :]
+    name = right.replace("b/", "", 1) if left.replace("a/", "b/", 1) == right else names
+    lines = rest.count("\n")
+    return f"# Not shown: {lines} more {'line' if lines == 1 else 'lines'} ({len(rest)} characters) of {name}\n"
