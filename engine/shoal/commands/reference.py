@@ -24,6 +24,7 @@ An option that is not listed here is refused by name. In a script, `help` lists 
 | `awk` | No `\\|&`, indirect calls, `@/regex/` values or `SYMTAB`. `rand()` gives another sequence than gawk's. Calls nest up to 20,000 deep. |
 | `awk`, `sed` | A program may be up to 256 KiB long, with blocks of loops nested up to about 15 deep. |
 | `bc` | A number has at most 300,000 digits. There is no `read()`. |
+| `diff` | Rarely, or when thousands of lines have moved, it pairs up other lines than GNU's. The diff is still correct. |
 | `patch` | It never prompts, and takes the default answers. Rejects are always in the unified format. |
 | `tar` | It unpacks no devices or sparse members. |
 | `gzip`, `xz`, `zip` | The compressed bytes may differ. `xz` compresses with a dictionary of 1 MiB. Zip archives are stored or deflated, and not encrypted. |

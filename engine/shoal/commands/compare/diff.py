@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Annotated, NamedTuple
 
-from shoal.commands.compare.edits import Change, find_changes
 from shoal.commands.compare.formats import Report
 from shoal.commands.kit import (
     Failure,
@@ -28,6 +27,8 @@ from shoal.commands.kit import (
     write_pieces,
 )
 from shoal.kernel import Inode, Process
+from shoal.text.diff import Change, find_changes
+from shoal.text.diff_hunks import Headings
 from shoal.text.globs import compile_glob
 
 _CONTEXT = "invalid context length"
@@ -253,10 +254,6 @@ class _Comparison:
             lines = old[change.old : change.old_end] + new[change.new : change.new_end]
             return not all((key or bytes)(line) in blank or ignorable(line) for line in lines)
 
-        def heading(before: int) -> bytes:
-            found = next((old[at] for at in range(before - 1, -1, -1) if is_heading(old[at])), b"")
-            return (b" " + found.lstrip()[:40]).rstrip()
-
         report = Report(old, new, find_changes(old, new, process.tick, horizon, options.minimal, key), matters)
         report.coloured, report.expand_tabs, report.initial_tab = (
             options.colour == "always",
@@ -264,7 +261,8 @@ class _Comparison:
             options.initial_tab,
         )
         report.bare_blanks = options.suppress_blank_empty
-        report.heading = heading if options.headings else report.heading
+        if options.headings:
+            report.heading = Headings(old, is_heading, lambda line: line.lstrip()[:40]).above
         return report
 
     def _files(self, old: _File, new: _File, nested: bool) -> None:

@@ -1,21 +1,17 @@
 """The ways that diff prints changes."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
-from shoal.commands.compare.edits import Change
 from shoal.commands.kit import decode, display_width, encode
+from shoal.text.diff import Change
+from shoal.text.diff_hunks import NO_NEWLINE, grouped, unified
 
-NO_NEWLINE = b"\n\\ No newline at end of file\n"
 _COLOURS = {"header": b"1", "hunk": b"36", "old": b"31", "new": b"32"}
 
 
 def _span(start: int, end: int) -> bytes:
     return b"%d,%d" % (start + 1, end) if end > start + 1 else b"%d" % end
-
-
-def counted_span(start: int, end: int) -> bytes:
-    return b"%d" % end if end == start + 1 else b"%d,%d" % (start + (end > start), end - start)
 
 
 def _letter(change: Change) -> bytes:
@@ -35,7 +31,7 @@ class Report:
     def paint(self, role: str, text: bytes) -> bytes:
         return b"\x1b[%bm%b\x1b[0m" % (_COLOURS[role], text) if self.coloured and role else text
 
-    def _lines(self, mark: bytes, lines: list[bytes], role: str = "") -> Iterator[bytes]:
+    def _lines(self, mark: bytes, lines: Sequence[bytes], role: str = "") -> Iterator[bytes]:
         mark = mark.removesuffix(b" ") + b"\t" if self.initial_tab else mark
         for line in lines:
             text = line.expandtabs() if self.expand_tabs else line
@@ -61,35 +57,12 @@ class Report:
             yield b"a%d %d\n" % (old_end, new_end - new) * (new_end > new)
             yield from self.new[new:new_end]
 
-    def _hunks(self, context: int) -> Iterator[tuple[Change, list[Change]]]:
-        """Changes that are close enough to share context, and the lines that they cover with it."""
-        groups: list[list[Change]] = []
-        for change in self.changes:
-            if not groups or change.old - groups[-1][-1].old_end >= (
-                2 * context + 1 if self.matters(change) else context
-            ):
-                groups.append([])
-            groups[-1].append(change)
-        for group in groups:
-            if any(map(self.matters, group)):
-                first, last = group[0], group[-1]
-                before, after = min(context, first.old), min(context, len(self.old) - last.old_end)
-                yield Change(first.old - before, last.old_end + after, first.new - before, last.new_end + after), group
-
     def unified(self, context: int) -> Iterator[bytes]:
-        for hunk, changes in self._hunks(context):
-            yield self.paint("hunk", b"@@ -%b +%b @@" % (counted_span(*hunk[:2]), counted_span(*hunk[2:])))
-            yield self.heading(hunk.old) + b"\n"
-            at = hunk.old
-            for change in changes:
-                yield from self._lines(b" ", self.old[at : change.old])
-                yield from self._lines(b"-", self.old[change.old : change.old_end], "old")
-                yield from self._lines(b"+", self.new[change.new : change.new_end], "new")
-                at = change.old_end
-            yield from self._lines(b" ", self.old[at : hunk.old_end])
+        groups = grouped(self.changes, len(self.old), context, self.matters)
+        return unified(self.old, self.new, groups, self.heading, self._lines, self.paint)
 
     def context(self, context: int) -> Iterator[bytes]:
-        for hunk, changes in self._hunks(context):
+        for hunk, changes in grouped(self.changes, len(self.old), context, self.matters):
             yield b"*" * 15 + self.heading(hunk.old) + b"\n"
             for side, lines, title, alone, role in (
                 (0, self.old, b"*** %b ****", b"- ", "old"),

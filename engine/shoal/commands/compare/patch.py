@@ -4,7 +4,6 @@ import posixpath
 import stat
 from typing import Annotated
 
-from shoal.commands.compare.formats import NO_NEWLINE, counted_span
 from shoal.commands.compare.hunks import Target, context_of
 from shoal.commands.compare.patch_file import FilePatch, Hunk, Malformed, PatchReader
 from shoal.commands.kit import (
@@ -26,6 +25,7 @@ from shoal.commands.kit import (
 )
 from shoal.commands.kit.replacing import Replacement
 from shoal.kernel import Process, Stream
+from shoal.text.diff_hunks import NO_NEWLINE, counted_span
 
 
 class PatchOptions(Options):
