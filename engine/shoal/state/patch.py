@@ -2,167 +2,291 @@
 
 from __future__ import annotations
 
-import difflib
+import io
+import re
 import zlib
 from base64 import b85encode
-from collections import Counter
+from codecs import getincrementaldecoder
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from hashlib import sha1
 from typing import NamedTuple
 
+from shoal.kernel.content import CHUNK, Content, of
 from shoal.kernel.filesystem import FileSystem
 from shoal.kernel.inodes import Inode
 from shoal.state.differences import Difference
+from shoal.text.diff import Effort, find_changes
+from shoal.text.diff_hunks import Headings, grouped, unified
 
 _CONTEXT = 3
 # Sparse files and hard links cost a script nothing, and would cost whoever reads the patch their full size.
-_MOST_BYTES = 512 << 20
-# difflib can take time that grows with the square of the lines. Past this, a region is shown as replaced whole.
-_MATCHER_WORK = 20_000_000
+# So there are bounds on what one patch reads, on what it holds of one file to compare it, and on its own length.
+_MOST_READ = 512 << 20
+_MOST_HELD = 256 << 20
+_MOST_WRITTEN = 64 << 20
+_LINE_COST = 100  # what a line costs beyond its text, counted in bytes
+# No process ticks here, so the search is rationed. Each file adds a share, or one hard file would spoil all the rest.
+_STEPS = 5_000_000
+_STEPS_PER_LINE = 4
+
 _ESCAPES = {7: "\\a", 8: "\\b", 9: "\\t", 10: "\\n", 11: "\\v", 12: "\\f", 13: "\\r", 34: '\\"', 92: "\\\\"}
+_SYMLINK = "120000"
+_LONGEST_NAME = 4095
+# One such name makes git reject the whole patch. It counts the spellings that NTFS or HFS+ would take for the same.
+_GIT_FOLDER = re.compile(r"(^|[/\\])(\.git|git~1)[ .]*([/\\:]|\Z)", re.IGNORECASE | re.ASCII)
+_GIT_MODULES = re.compile(r"(^|[/\\])(\.gitmodules|gitmod~[1-4]|gi7eba~[1-9])[ .]*([/:]|\Z)", re.IGNORECASE | re.ASCII)
+_IGNORED_BY_HFS = re.compile("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]")
+_NOT_RECORDED = "in a way that git does not record"
 
 
 class _Blob(NamedTuple):
     mode: str
-    data: bytes
+    content: Content
+
+    def chunks(self) -> Iterator[bytes]:
+        return (self.content.read(offset, CHUNK) for offset in range(0, self.content.size, CHUNK))
+
+
+class _TooLarge(Exception):
+    pass
 
 
 def render(filesystem: FileSystem, found: Iterable[Difference], root: str) -> str:
-    prefix = root.rstrip("/") + "/"
-    notes: list[str] = []
-    body: list[str] = []
-    room = _MOST_BYTES
-    for path, before, after in found:
-        verb = "added" if before is None else "deleted" if after is None else "modified"
-        size = sum(inode.size for inode in (before, after) if inode is not None and inode.is_file)
-        if size > room:
-            notes.append(f"# {verb}, but too large to show: {_quoted(path)}\n")
-            continue
-        room -= size
-        try:
-            old, new = _blob(filesystem, before), _blob(filesystem, after)
-        except OSError as problem:
-            notes.append(f"# {verb}, but cannot be read ({problem.strerror}): {_quoted(path)}\n")
-            continue
-        if not path.startswith(prefix):
-            notes.append(f"# {verb}, outside {_quoted(root)}: {_quoted(path)}\n")
-        elif old == new:
-            notes.append(f"# {verb}, in a way that git does not record: {_quoted(path)}\n")
-        elif old and new and old.mode[:2] != new.mode[:2]:
-            body += [*_file(path[len(prefix) :], old, None), *_file(path[len(prefix) :], None, new)]
-        else:
-            body += _file(path[len(prefix) :], old, new)
-    return "".join(notes + body)
+    return _Patch(filesystem, list(found), root).text()
 
 
-def _blob(filesystem: FileSystem, inode: Inode | None) -> _Blob | None:
-    if inode is not None and inode.is_symlink:
-        return _Blob("120000", inode.target.encode("utf-8", "surrogateescape"))
-    if inode is None or not inode.is_file:
+class _Patch:
+    def __init__(self, filesystem: FileSystem, found: list[Difference], root: str) -> None:
+        self._filesystem, self._found, self._root = filesystem, found, root
+        self._prefix = root.rstrip("/") + "/"
+        self._readable, self._writable, self._effort = _MOST_READ, _MOST_WRITTEN, Effort(_STEPS)
+        # Where a folder gives way to a file, or the reverse.
+        self._swaps = {path for path, before, after in found if before and after and before.is_dir != after.is_dir}
+
+    def text(self) -> str:
+        excuses = {found.path: excuse for found in self._found if (excuse := self._excuse(found))}
+        shown = [found for found in self._found if found.path not in excuses]
+        sources = self._moves(shown)
+        moved = {source.path for source in sources.values()}
+        sections: dict[str, str] = {}
+        for found in shown:
+            try:
+                if found.path in sources:
+                    sections[found.path] = self._rename(sources[found.path], found)
+                elif found.path not in moved:
+                    sections[found.path] = self._section(found)
+            except _TooLarge:
+                excuses[found.path] = "but too large to show"
+            except OSError as problem:
+                excuses[found.path] = f"but cannot be read ({problem.strerror})"
+            if sections.get(found.path) == "" or (found.before and _is_special(found.after)):
+                excuses[found.path] = _NOT_RECORDED
+        # git cannot put anything where something stays that the patch does not remove.
+        blocked = {self._swap_at(path) for path, before, _ in self._found if before and path in excuses} - {None}
+        for path, _, after in shown if blocked else ():
+            if _mode(after) and path not in excuses and self._swap_at(path) in blocked:
+                excuses[path] = "in place of something that git cannot remove"
+                sections[path] = ""
+                if source := sources.get(path):
+                    excuses[source.path] = f"by a move to {_quoted(path)}"
+        notes = [
+            f"# {_verb(found)}, {excuses[found.path]}: {_quoted(found.path)}\n"
+            for found in self._found
+            if found.path in excuses
+        ]
+        return "".join([*notes, *sections.values()])
+
+    def _name(self, found: Difference) -> str:
+        return found.path[len(self._prefix) :]
+
+    def _excuse(self, found: Difference) -> str:
+        """Why git cannot be given this difference, if that can be told without reading anything."""
+        if not found.path.startswith(self._prefix):
+            return f"outside {_quoted(self._root)}"
+        modes = _mode(found.before), _mode(found.after)
+        if not any(modes) or _is_special(found.before):
+            return _NOT_RECORDED
+        name = _IGNORED_BY_HFS.sub("", self._name(found))
+        too_long = len(_raw(self._name(found))) > _LONGEST_NAME
+        if too_long or _GIT_FOLDER.search(name) or (_SYMLINK in modes and _GIT_MODULES.search(name)):
+            return "under a name that git refuses"
+        return ""
+
+    def _swap_at(self, path: str) -> str | None:
+        """The swap at or above a path. There is at most one, since nothing is under a file."""
+        while self._swaps and path:
+            if path in self._swaps:
+                return path
+            path = path.rpartition("/")[0]
         return None
-    content = filesystem.content(inode)
-    return _Blob("100755" if inode.mode & 0o100 else "100644", content.read(0, content.size))
+
+    def _moves(self, shown: list[Difference]) -> dict[str, Difference]:
+        """For each added file that is a deleted one under a new name, the deleted one."""
+        deleted: defaultdict[int, deque[Difference]] = defaultdict(deque)
+        for found in shown:
+            if found.after is None and found.before and found.before.is_file and found.before.size:
+                deleted[id(found.before.content)].append(found)
+        sources = {}
+        for path, before, after in shown:
+            if before is None and after and after.is_file and (twins := deleted.get(id(after.content))):
+                # From one swap into another, a move that cannot be made would block the first, and so on in a chain.
+                if not (self._swap_at(path) and self._swap_at(twins[0].path)):
+                    sources[path] = twins.popleft()
+        return sources
+
+    def _rename(self, source: Difference, target: Difference) -> str:
+        old, new = self._name(source), self._name(target)
+        return (
+            f"diff --git {_quoted(f'a/{old}')} {_quoted(f'b/{new}')}\n"
+            f"{_mode_lines(_mode(source.before), _mode(target.after))}"
+            f"similarity index 100%\nrename from {_quoted(old)}\nrename to {_quoted(new)}\n"
+        )
+
+    def _section(self, found: Difference) -> str:
+        name, (_, before, after) = self._name(found), found
+        if before and after and before.is_file and after.is_file and before.content is after.content:
+            return _header(name, _mode(before), _mode(after)) if _mode(before) != _mode(after) else ""
+        if sum(inode.size for inode in (before, after) if inode and inode.is_file) > self._readable:
+            raise _TooLarge
+        old, new = self._blob(before), self._blob(after)
+        changes_kind = old and new and (old.mode == _SYMLINK) != (new.mode == _SYMLINK)
+        written = io.StringIO()
+        for pair in [(old, None), (None, new)] if changes_kind else [(old, new)]:
+            for piece in self._file(name, *pair):
+                written.write(piece)
+                if written.tell() > self._writable:
+                    raise _TooLarge
+        self._writable -= written.tell()
+        return written.getvalue()
+
+    def _blob(self, inode: Inode | None) -> _Blob | None:
+        if inode is None or not _mode(inode):
+            return None
+        content = of(_raw(inode.target)) if inode.is_symlink else self._filesystem.content(inode)
+        self._read(content.size)
+        return _Blob(_mode(inode), content)
+
+    def _read(self, size: int) -> None:
+        if size > self._readable:
+            raise _TooLarge
+        self._readable -= size
+
+    def _file(self, name: str, old: _Blob | None, new: _Blob | None) -> Iterator[str]:
+        old_mode, new_mode = old.mode if old else "", new.mode if new else ""
+        old_name, new_name = _object_name(old), _object_name(new)
+        if old_name == new_name and old_mode == new_mode:
+            return
+        yield _header(name, old_mode, new_mode)
+        if old_name == new_name:
+            return
+        mode = f" {old_mode}" if old_mode == new_mode else ""
+        old_count, new_count = _count_lines(old), _count_lines(new)
+        if old_count is None or new_count is None:
+            yield f"index {old_name}..{new_name}{mode}\nGIT binary patch\n"
+            yield from _literal(new)
+            yield from _literal(old)
+            return
+        yield f"index {old_name[:7]}..{new_name[:7]}{mode}\n"
+        if size := sum(blob.content.size for blob in (old, new) if blob):
+            if size + (old_count + new_count) * _LINE_COST > _MOST_HELD:
+                raise _TooLarge
+            self._read((old_count + new_count) * _LINE_COST)
+            end = "\t\n" if " " in name else "\n"
+            yield f"--- {_quoted(f'a/{name}')}{end}" if old else "--- /dev/null\n"
+            yield f"+++ {_quoted(f'b/{name}')}{end}" if new else "+++ /dev/null\n"
+            yield from map(bytes.decode, self._hunks(_lines(old), _lines(new)))
+
+    def _hunks(self, old: list[bytes], new: list[bytes]) -> Iterator[bytes]:
+        self._effort.steps = max(self._effort.steps, 0) + _STEPS_PER_LINE * (len(old) + len(new)) + 1000
+        changes = find_changes(old, new, horizon=_CONTEXT, effort=self._effort)
+        headings = Headings(old, _is_heading, lambda line: line[:80].decode(errors="ignore").encode())
+        return unified(old, new, grouped(changes, len(old), _CONTEXT), headings.above)
+
+
+def _verb(found: Difference) -> str:
+    return "added" if found.before is None else "deleted" if found.after is None else "modified"
+
+
+def _mode(inode: Inode | None) -> str:
+    """Empty for what git does not record."""
+    if inode is not None and inode.is_file:
+        return "100755" if inode.mode & 0o100 else "100644"
+    return _SYMLINK if inode is not None and inode.is_symlink else ""
+
+
+def _is_special(inode: Inode | None) -> bool:
+    return inode is not None and not inode.is_dir and not _mode(inode)
+
+
+def _is_heading(line: bytes) -> bool:
+    """git's default rule, as gitattributes(5) gives it."""
+    return line[:1].isalpha() or line[:1] in (b"_", b"$")
+
+
+def _raw(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
 
 
 def _quoted(path: str) -> str:
-    raw = path.encode("utf-8", "surrogateescape")
-    text = "".join(_ESCAPES.get(byte) or (chr(byte) if 32 <= byte < 127 else f"\\{byte:03o}") for byte in raw)
-    return path if text == path else f'"{text}"'
+    text = "".join(_ESCAPES.get(byte) or (chr(byte) if 32 <= byte < 127 else f"\\{byte:03o}") for byte in _raw(path))
+    # git takes a space before a slash for the gap between the two names of a header, unless they are quoted.
+    return path if text == path and " /" not in path else f'"{text}"'
 
 
-def _file(name: str, old: _Blob | None, new: _Blob | None) -> Iterator[str]:
-    left, right = _quoted(f"a/{name}"), _quoted(f"b/{name}")
-    yield f"diff --git {left} {right}\n"
-    if old and new and old.mode != new.mode:
-        yield f"old mode {old.mode}\nnew mode {new.mode}\n"
-    elif new and not old:
-        yield f"new file mode {new.mode}\n"
-    elif old and not new:
-        yield f"deleted file mode {old.mode}\n"
-    before, after = old.data if old else b"", new.data if new else b""
-    if before == after:
-        return
-    old_lines, new_lines = _lines(before), _lines(after)
-    if old_lines is None or new_lines is None:
-        yield f"index {_object_name(old)}..{_object_name(new)}\nGIT binary patch\n"
-        yield from _literal(after)
-        yield from _literal(before)
-        return
-    end = "\t\n" if " " in name else "\n"
-    yield f"--- {left}{end}" if old else "--- /dev/null\n"
-    yield f"+++ {right}{end}" if new else "+++ /dev/null\n"
-    yield from hunks(old_lines, new_lines)
+def _header(name: str, old_mode: str, new_mode: str) -> str:
+    return f"diff --git {_quoted(f'a/{name}')} {_quoted(f'b/{name}')}\n{_mode_lines(old_mode, new_mode)}"
 
 
-def _lines(data: bytes) -> list[str] | None:
+def _mode_lines(old: str, new: str) -> str:
+    if not old:
+        return f"new file mode {new}\n"
+    if not new:
+        return f"deleted file mode {old}\n"
+    return "" if old == new else f"old mode {old}\nnew mode {new}\n"
+
+
+def _count_lines(blob: _Blob | None) -> int | None:
     """None for what must go as binary, so that the patch is text whatever the file holds."""
+    decoder, count = getincrementaldecoder("utf-8")(), 0
     try:
-        text = data.decode()
+        for chunk in blob.chunks() if blob else ():
+            if "\0" in decoder.decode(chunk):
+                return None
+            count += chunk.count(b"\n")
+        decoder.decode(b"", final=True)
     except UnicodeDecodeError:
         return None
-    return None if "\0" in text else split_lines(text)
+    return count
 
 
-def split_lines(text: str) -> list[str]:
-    *ended, last = text.split("\n")
-    return [line + "\n" for line in ended] + ([last] if last else [])
+def _lines(blob: _Blob | None) -> list[bytes]:
+    return io.BytesIO(blob.content.read(0, blob.content.size)).readlines() if blob else []
 
 
 def _object_name(blob: _Blob | None) -> str:
     if blob is None:
         return "0" * 40
-    return sha1(b"blob %d\0" % len(blob.data) + blob.data, usedforsecurity=False).hexdigest()
+    digest = sha1(b"blob %d\0" % blob.content.size, usedforsecurity=False)
+    for chunk in blob.chunks():
+        digest.update(chunk)
+    return digest.hexdigest()
 
 
-def _literal(data: bytes) -> Iterator[str]:
-    yield f"literal {len(data)}\n"
-    packed = zlib.compress(data)
+def _literal(blob: _Blob | None) -> Iterator[str]:
+    yield f"literal {blob.content.size if blob else 0}\n"
+    packer, packed = zlib.compressobj(), b""
+    for chunk in blob.chunks() if blob else ():
+        packed += packer.compress(chunk)
+        whole = len(packed) - len(packed) % 52
+        yield from _base85_lines(packed[:whole])
+        packed = packed[whole:]
+    yield from _base85_lines(packed + packer.flush())
+    yield "\n"
+
+
+def _base85_lines(packed: bytes) -> Iterator[str]:
     for start in range(0, len(packed), 52):
         piece = packed[start : start + 52]
         length = chr(ord("A") + len(piece) - 1) if len(piece) <= 26 else chr(ord("a") + len(piece) - 27)
         yield f"{length}{b85encode(piece, pad=True).decode()}\n"
-    yield "\n"
-
-
-def _edits(old: list[str], new: list[str]) -> list[tuple[int, int, int, int]]:
-    """The ranges of `old` that give way to ranges of `new`."""
-    shortest = min(len(old), len(new))
-    head = next((index for index in range(shortest) if old[index] != new[index]), shortest)
-    tail = next((index for index in range(shortest - head) if old[~index] != new[~index]), shortest - head)
-    left, right = old[head : len(old) - tail], new[head : len(new) - tail]
-    counts = Counter(right)
-    popular = len(right) // 100 + 1 if len(right) >= 200 else len(right)  # difflib passes over commoner lines
-    pairs = sum(counts[line] for line in left if counts[line] <= popular)
-    unmatched = sum(line not in counts for line in left) + 1
-    if pairs * min(unmatched, 1000) > _MATCHER_WORK * 10 or pairs > _MATCHER_WORK // 10:
-        return [(head, head + len(left), head, head + len(right))]
-    opcodes = difflib.SequenceMatcher(None, left, right).get_opcodes()
-    return [(a + head, b + head, c + head, d + head) for tag, a, b, c, d in opcodes if tag != "equal"]
-
-
-def hunks(old: list[str], new: list[str]) -> Iterator[str]:
-    groups: list[list[tuple[int, int, int, int]]] = []
-    for edit in _edits(old, new):
-        if groups and edit[0] - groups[-1][-1][1] <= 2 * _CONTEXT:
-            groups[-1].append(edit)
-        else:
-            groups.append([edit])
-    for group in groups:
-        lead, trail = min(_CONTEXT, group[0][0]), min(_CONTEXT, len(old) - group[-1][1])
-        position = group[0][0] - lead
-        yield f"@@ -{_range(position, group[-1][1] + trail)} +{_range(group[0][2] - lead, group[-1][3] + trail)} @@\n"
-        for start, end, new_start, new_end in group:
-            yield from _marked(" ", old[position:start])
-            yield from _marked("-", old[start:end])
-            yield from _marked("+", new[new_start:new_end])
-            position = end
-        yield from _marked(" ", old[position : position + trail])
-
-
-def _range(start: int, end: int) -> str:
-    return str(start + 1) if end - start == 1 else f"{start + (end > start)},{end - start}"
-
-
-def _marked(mark: str, lines: list[str]) -> Iterator[str]:
-    for line in lines:
-        yield mark + line if line.endswith("\n") else f"{mark}{line}\n\\ No newline at end of file\n"
