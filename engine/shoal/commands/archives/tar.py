@@ -210,8 +210,9 @@ class _Tar:
         )
         for folder, top in self.names:
             path = posixpath.join(folder, top)
+            follow = "always" if options.dereference else "never"
             for entry in walk(
-                self.process, path, self._unreadable, follow="always" if options.dereference else "never"
+                self.process, path, self._unreadable, follow=follow, one_file_system=options.one_file_system
             ):
                 name, inode = top + entry.path[len(path) :], entry.inode
                 entry.pruned = not options.recursion
@@ -235,6 +236,8 @@ class _Tar:
                     self._unreadable(entry.path, error)
                     continue
                 self.show(info, options.verbose, None if options.show_transformed else name)
+                if entry.foreign and inode.is_dir and options.verbose:
+                    warn(self.process, f"{name}/: file is on a different filesystem; not dumped")
                 yield info, source.chunks(info.size) if source else ()
                 if source:
                     source.stream.close()
@@ -424,7 +427,7 @@ class _Tar:
     "Make, list and unpack tar archives.",
     "-c|-x|-t [OPTION]... [FILE]...",
     trouble=2,
-    inert="--no-same-owner --warning= --one-file-system --xattrs --no-xattrs --acls --no-acls --no-selinux "
+    inert="--no-same-owner --warning= --xattrs --no-xattrs --acls --no-acls --no-selinux "
     "--force-local --verbatim-files-from --wildcards-match-slash --overwrite-dir "
     "--delay-directory-restore -U,--unlink-first",
     rewrite=modern_syntax,

@@ -45,6 +45,7 @@ class TarOptions(Options):
     anchored: Annotated[bool | None, Option("--anchored"), Option("--no-anchored", const=False)] = None
     recursion: Annotated[bool, Option("--recursion"), Option("--no-recursion", const=False)] = True
     dereference: Annotated[bool, Option("-h", "--dereference")] = False
+    one_file_system: Annotated[bool, Option("--one-file-system", help="store a mount as an empty folder")] = False
     absolute_names: Annotated[bool, Option("-P", "--absolute-names")] = False
     strip_components: Annotated[int, Option("--strip-components")] = 0
     transforms: Annotated[Sequence[str], Option("--transform", "--xform", help="rename by a sed `s` command")] = ()

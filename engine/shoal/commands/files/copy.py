@@ -74,6 +74,7 @@ class CopyOptions(OverwriteOptions):
     remove_destination: Annotated[bool, Option("--remove-destination")] = False
     link: Annotated[str, Option("-l", "--link", const="hard"), Option("-s", "--symbolic-link", const="symbolic")] = ""
     parents: Annotated[bool, Option("--parents")] = False
+    one_file_system: Annotated[bool, Option("-x", "--one-file-system", help="copy a mount as an empty folder")] = False
     attributes_only: Annotated[bool, Option("--attributes-only")] = False
     reflink: Annotated[str, Option("--reflink", implied="always", help="copies always share their memory")] = ""
 
@@ -132,7 +133,9 @@ class _Copier:
                 if options.verbose:
                     say(self.process, f"{source[: len(source) - len(destination) + len(made)]} -> {made}")
         self.made.clear()
-        for entry in walk(self.process, source, self._unreadable, follow=follow, leave=True):
+        for entry in walk(
+            self.process, source, self._unreadable, follow=follow, leave=True, one_file_system=options.one_file_system
+        ):
             path = inside(destination, entry.path[len(source) :].lstrip("/")) if entry.depth else destination
             try:
                 if entry.leaving:
@@ -225,7 +228,7 @@ class _Copier:
 _USAGE = "[OPTION]... SOURCE... DESTINATION"
 
 
-@command("cp", "Copy files and folders.", _USAGE, inert="-x,--one-file-system --sparse=")
+@command("cp", "Copy files and folders.", _USAGE, inert="--sparse=")
 def cp(process: Process, operands: Operands, options: CopyOptions) -> int:
     copier = _Copier(process, options)
     return for_each(process, pair_up(process, operands, options, parents=options.parents), copier.copy) | copier.status

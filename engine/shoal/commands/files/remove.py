@@ -39,6 +39,7 @@ class RemoveOptions(Options):
     recursive: Annotated[bool, Option("-r", "-R", "--recursive")] = False
     empty_folders: Annotated[bool, Option("-d", "--dir")] = False
     verbose: Annotated[bool, Option("-v", "--verbose")] = False
+    one_file_system: Annotated[bool, Option("--one-file-system", help="skip mounts")] = False
     preserve_root: Annotated[bool, Option("--preserve-root"), Option("--no-preserve-root", const=False)] = True
 
 
@@ -77,7 +78,7 @@ class Remover:
     def remove(self, top: str) -> None:
         options = self.options
         self.kept.clear()
-        for entry in walk(self.process, top, self._fail, leave=True):
+        for entry in walk(self.process, top, self._fail, leave=True, one_file_system=options.one_file_system):
             if entry.leaving:
                 if entry.path.rstrip("/") not in self.kept:
                     self._remove(entry)
@@ -88,6 +89,10 @@ class Remover:
             elif not options.recursive:
                 entry.pruned = True
                 self._remove(entry)
+            elif entry.foreign:
+                entry.pruned = True
+                self.status = warn(self.process, f"skipping {quote(entry.path)}, since it's on a different device")
+                self._keep(entry.path)
             elif options.prompt == "always" and entry.inode.children():
                 entry.pruned = not confirm(self.process, f"descend into directory {quote(entry.path)}")
 
@@ -101,7 +106,7 @@ class Remover:
         return ""
 
 
-@command("rm", "Remove files and folders.", inert="--one-file-system")
+@command("rm", "Remove files and folders.")
 def rm(process: Process, names: Operands, options: RemoveOptions) -> int:
     check_operands(names, options.prompt != "force")
     if options.prompt == "once" and (options.recursive or len(names) > 3):

@@ -66,6 +66,7 @@ class UsageOptions(Options):
         Option("-D", "-H", "--dereference-args", const="top"),
         Option("-P", "--no-dereference", const="never"),
     ] = "never"
+    one_file_system: Annotated[bool, Option("-x", "--one-file-system", help="leave out mounts")] = False
     count_links: Annotated[bool, Option("-l", "--count-links")] = False
     inodes: Annotated[bool, Option("--inodes")] = False
     time_style: Annotated[str, Option("--time-style", parse=_time_style, help="full-iso, long-iso, iso or +FORMAT")] = (
@@ -79,7 +80,7 @@ class UsageOptions(Options):
     end: Annotated[str, Option("-0", "--null", const="\0", help="end each line with NUL")] = "\n"
 
 
-@command("du", "Print the room that files and folders take.", inert="-x,--one-file-system")
+@command("du", "Print the room that files and folders take.")
 def du(process: Process, names: Operands, options: UsageOptions) -> int:
     patterns = [*options.exclude, *(line for name in options.exclude_from for line in read_names(process, name, b"\n"))]
     globs = [compile_glob(pattern, budget=process) for pattern in patterns]
@@ -106,11 +107,13 @@ def du(process: Process, names: Operands, options: UsageOptions) -> int:
 
     for name in (names or ["."]) if options.names_from is None else read_names(process, options.names_from):
         sums, times = [0], [0]  # one for each folder that is open
-        for entry in walk(process, name, fail, follow=options.follow_symlinks, leave=True):
+        for entry in walk(
+            process, name, fail, follow=options.follow_symlinks, leave=True, one_file_system=options.one_file_system
+        ):
             if entry.leaving:
                 amount, mtime = sums.pop(), times.pop()
                 sums[-1] += amount * (not options.separate_folders)
-            elif excluded(entry) or (entry.inode.ino in seen and not options.count_links):
+            elif entry.foreign or excluded(entry) or (entry.inode.ino in seen and not options.count_links):
                 entry.pruned = True
                 continue
             else:

@@ -27,7 +27,7 @@ _DIALECTS = {
     **dict.fromkeys(("posix-extended", "posix-egrep", "egrep"), "extended"),
     **dict.fromkeys(("awk", "posix-awk", "gnu-awk"), "awk"),
 }
-_INERT = ("-xdev", "-mount", "-noleaf", "-nowarn", "-warn", "-ignore_readdir_race", "-noignore_readdir_race")
+_INERT = ("-noleaf", "-nowarn", "-warn", "-ignore_readdir_race", "-noignore_readdir_race")
 _MOST_ARGUMENT_BYTES = 128 * 1024
 
 
@@ -44,7 +44,7 @@ class Finder:
     def __init__(self, process: Process, tops: list[str], follow: str) -> None:
         self.process, self.tops, self.follow, self.tests = process, tops, follow, Tests(process)
         self.min_depth, self.max_depth = 0, 1 << 30
-        self.contents_first = self.acts = False
+        self.contents_first = self.acts = self.one_file_system = False
         self.status = 0
         self.printed: list[str] = []
         self.finishers: list[Callable[[], None]] = []
@@ -84,6 +84,8 @@ class Finder:
             setattr(self, name[1:4] + "_depth", int(text[:18]))
         elif name in ("-depth", "-d"):
             self.contents_first = True
+        elif name in ("-xdev", "-mount"):
+            self.one_file_system = True
         elif name == "-follow":
             self.follow = "always"
         elif name == "-daystart":
@@ -206,7 +208,14 @@ class Finder:
         tick, prints = self.process.tick, not self.acts
         try:
             for top in self.tops:
-                for entry in walk(self.process, top, self._unreadable, follow=self.follow, leave=late):
+                for entry in walk(
+                    self.process,
+                    top,
+                    self._unreadable,
+                    follow=self.follow,
+                    leave=late,
+                    one_file_system=self.one_file_system,
+                ):
                     tick()
                     entry.pruned = entry.depth >= deepest
                     if late and entry.inode.is_dir and not (entry.leaving or entry.pruned):
@@ -226,7 +235,7 @@ class Finder:
 @command("find", "Walk folders, testing and acting on each file.", "[-H|-L|-P] [PATH]... [EXPRESSION]", raw=True)
 def find(process: Process, words: Operands) -> int:
     """Operators: ( ) ! -not -a -and -o -or ,
-    Options: -maxdepth -mindepth -depth -follow -daystart -regextype -files0-from
+    Options: -maxdepth -mindepth -depth -xdev -mount -follow -daystart -regextype -files0-from
     Tests: -name -iname -path -ipath -wholename -lname -regex -iregex -type -xtype -size -empty -perm -readable
     -writable -executable -mtime -mmin -atime -amin -ctime -cmin -newer -newerXY -user -group -uid -gid -links -inum
     -samefile -true -false

@@ -303,7 +303,7 @@ def _piped_input(process: Process) -> bytes | None:
     "[OPTION]... PATTERN [PATH]...",
     trouble=2,
     inert="-P,--pcre2 -j,--threads= --no-config --line-buffered --no-ignore-global --engine= --mmap --no-mmap "
-    "--block-buffered --one-file-system --auto-hybrid-regex --no-ignore-messages --regex-size-limit= "
+    "--block-buffered --auto-hybrid-regex --no-ignore-messages --regex-size-limit= "
     "--dfa-size-limit= --unicode",
 )
 def rg(process: Process, operands: Operands, options: RgOptions) -> int:

@@ -71,10 +71,11 @@ class FileFinder:
 
     def _under(self, top: str) -> Iterator[Entry]:
         options = self.options
+        follow = "always" if options.follow_symlinks else "top"
         for entry in walk(
-            self.process, top or None, self.complain, follow="always" if options.follow_symlinks else "top"
+            self.process, top or None, self.complain, follow=follow, one_file_system=options.one_file_system
         ):
-            if entry.depth and self._skipped(entry):
+            if (entry.foreign and entry.inode.is_dir) or (entry.depth and self._skipped(entry)):
                 entry.pruned = True
             elif entry.inode.is_dir:
                 if not entry.depth:

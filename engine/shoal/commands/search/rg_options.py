@@ -164,6 +164,9 @@ class RgOptions(Options):
     unrestricted: Annotated[
         int, Option("-u", "--unrestricted", counted=True, help="--no-ignore; twice, --hidden; thrice, --binary")
     ] = 0
+    one_file_system: Annotated[
+        bool, Option("--one-file-system", help="do not go into mounts"), Option("--no-one-file-system", const=False)
+    ] = False
     follow_symlinks: Annotated[bool, Option("-L", "--follow"), Option("--no-follow", const=False)] = False
     max_depth: Annotated[int, Option("-d", "--max-depth", "--maxdepth")] = 1 << 30
     max_filesize: Annotated[int | None, Option("--max-filesize", parse=size)] = None
