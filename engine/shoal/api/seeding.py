@@ -13,7 +13,7 @@ from shoal.calls.execution import checked_env
 from shoal.errors import ShoalError
 from shoal.kernel import Process
 from shoal.kernel.access import check_text
-from shoal.kernel.content import Deferred
+from shoal.kernel.content import Fetched
 from shoal.kernel.limits import DiskFull, explain
 from shoal.kernel.paths import normal
 
@@ -36,11 +36,7 @@ def seed(
     if not isinstance(files, Mapping | None):
         raise TypeError(f"files must map paths to contents, and is a {type(files).__name__}")
     if mounts:
-        from shoal.calls.host_writer import HostWriter
-        from shoal.state.overlays import Overlays
-
-        session._overlays = overlays = Overlays.attach(session._kernel.filesystem, mounts)
-        session._writer, session._kernel.mount_points = HostWriter(overlays.hosts), overlays.targets
+        _mount(session, list(mounts))
     if snapshot is not None:
         session._become(snapshot)
         session._root = snapshot._root
@@ -62,6 +58,29 @@ def seed(
     session._sync_host()
 
 
+def _mount(session: Session, mounts: list[Mount]) -> None:
+    from shoal.calls.host_writer import HostWriter
+    from shoal.kernel.host_files import HostFolder
+    from shoal.kernel.mounts import Mount
+    from shoal.state.views import mounted
+    from shoal.state.writeback.writer import recover
+
+    if not all(isinstance(mount, Mount) for mount in mounts):
+        raise TypeError("mounts must be a list of Mount")
+    if len({mount.target for mount in mounts}) < len(mounts):
+        raise ValueError("two mounts have the same target")
+    hosts = [HostFolder(mount) for mount in sorted(mounts, key=lambda mount: mount.target)]
+    for host in hosts:
+        if host.mode != "ro":
+            recover(host)
+    filesystem = session._kernel.filesystem
+    try:
+        filesystem.replace(mounted(filesystem, hosts))
+    except OSError as problem:
+        raise ValueError(str(problem)) from None
+    session._writer = HostWriter(session._kernel)
+
+
 def _write_files(process: Process, cwd: str, files: Mapping[str, Seed]) -> None:
     view, filesystem, made = process.fs, process.kernel.filesystem, set()
     for name, value in files.items():
@@ -71,13 +90,13 @@ def _write_files(process: Process, cwd: str, files: Mapping[str, Seed]) -> None:
             made.add(folder)
         if callable(value):
             with view.open(path, "w") as stream:
-                filesystem.rewrite(stream.stat(), Deferred(_fetcher(path, value), None))
+                filesystem.rewrite(stream.stat(), Fetched(_fetcher(path, value), None))
         else:
             view.write_bytes(path, as_bytes(f"files[{name!r}]", value))
 
 
-def _fetcher(path: str, function: Callable[[], str | bytes]) -> Callable[[int], bytes]:
-    def fetch(most: int) -> bytes:
+def _fetcher(path: str, function: Callable[[], str | bytes]) -> Callable[[], bytes]:
+    def fetch() -> bytes:
         try:
             return as_bytes("its function's result", function())
         except Exception as problem:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from typing import TYPE_CHECKING, Literal
 
 from shoal.calls.execution import Execution, settle
@@ -13,7 +13,7 @@ from shoal.errors import ShoalError
 from shoal.kernel import Files, Kernel
 from shoal.kernel.filesystem import FileSystem, State
 from shoal.kernel.inodes import Node
-from shoal.kernel.limits import Ceilings
+from shoal.kernel.limits import UNLIMITED, Ceilings
 from shoal.kernel.system import USR, WORKSPACE, with_system
 from shoal.state.snapshot import Snapshot
 
@@ -28,12 +28,19 @@ if TYPE_CHECKING:
     from shoal.calls.result import Result
     from shoal.kernel.access import Rules
     from shoal.state.changes import Changes
-    from shoal.state.overlays import Overlays
+    from shoal.state.selection import Paths
     from shoal.trials.preview import Preview
     from shoal.trials.speculation import Attempt, Outcome, Scorer
 
 Folder = str | os.PathLike[str] | None
 _NOWHERE = Node()
+
+
+def _tell(result: Result, message: str, *, fails: bool = True) -> bytes:
+    added = f"shoal: {message}\n".encode("utf-8", "surrogateescape")
+    result.stderr_bytes += added
+    result.exit_code = result.exit_code or int(fails)
+    return added
 
 
 class Session:
@@ -42,7 +49,6 @@ class Session:
     _cwd = _root = WORKSPACE  # `_root` is the first cwd, to which patches are relative
     _folder = _NOWHERE
     _umask = 0o022
-    _overlays: Overlays | None = None
     _writer: HostWriter | None = None  # a fork has none: it sees its parent's mounts, but never writes to the host
     _trial = False
     _closed = False
@@ -141,7 +147,9 @@ class Session:
     def _run_atomically(self, execution: Execution) -> Result:
         from copy import copy
 
-        base, fork = self.snapshot(), self.fork()
+        self._look_again()
+        base = self.snapshot()
+        fork = self._fork_of(base, trial=self._trial)
         execution.inner = inner = copy(execution)
         inner.session = fork
         inner.cancelled = execution.cancelled
@@ -149,7 +157,10 @@ class Session:
             result = inner.run()
             fork._end_jobs()
             if result.ok:
-                self._merge(base, fork.snapshot(), result)
+                try:
+                    self._merge(base, fork.snapshot(), result)
+                except ShoalError as problem:
+                    _tell(result, f"nothing that this call did was kept: {problem}")
         return result
 
     def _check_open(self) -> None:
@@ -179,6 +190,8 @@ class Session:
         from shoal.api.files import host_process
 
         self._check_open()
+        if self._turn.holder is None:
+            self._look_again()
         yield host_process(self._kernel, self._current_folder()).fs
         if changing and self._turn.holder is None:
             self._sync_host()
@@ -192,7 +205,7 @@ class Session:
         """The files as they are now, and the shell state as the last call left it."""
         self._check_open()
         filesystem, snapshot = self._kernel.filesystem, Snapshot()
-        snapshot._files, snapshot._overlays = filesystem.state(), self._overlays
+        snapshot._files = filesystem.state()
         snapshot._ceilings, snapshot._pins = filesystem.ceilings, filesystem.pins
         snapshot._shell, snapshot._cwd, snapshot._umask, snapshot._root = (
             self._shell,
@@ -210,10 +223,10 @@ class Session:
         child._runtime, child._keep_shell, child._trial = self._runtime, self._keep_shell, self._trial
         child._origin = kernel.filesystem.state()
         child._kernel = Kernel(kernel.services, self._frozen(child._origin), kernel.policy)
-        child._kernel.mount_points, child._kernel.last_pid = kernel.mount_points, kernel.last_pid
+        child._kernel.last_pid = kernel.last_pid
         child._kernel.shown = kernel.shown
         child._shell, child._cwd, child._folder, child._umask = self._shell, self._cwd, self._folder, self._umask
-        child._root, child._overlays, child._turn = self._root, self._overlays, Turn()
+        child._root, child._turn = self._root, Turn()
         self._runtime._sessions.add(child)
         return child
 
@@ -228,41 +241,45 @@ class Session:
             self._become(snapshot)
             self._sync_host()
 
-    def _files_of(self, snapshot: Snapshot) -> State:
+    def _files_of(self, snapshot: Snapshot, *, to_compare: bool = False) -> State:
         """A snapshot's files as this session would hold them: under its /usr, and over its mounts."""
         if not isinstance(snapshot, Snapshot):
             raise TypeError(f"expected a Snapshot, not {type(snapshot).__name__}")
-        mine, theirs = self._overlays, snapshot._overlays
-        if snapshot._files is not None and (self._writer is None or (mine and theirs and mine.base is theirs.base)):
-            own = snapshot._filesystem().get(USR) is self._runtime._usr
-            return snapshot._files if own else with_system(snapshot._files, self._runtime._usr)
-        from shoal.state.entries import lay
+        mine, files = self._kernel.filesystem.mounts, snapshot._files
+        if files is not None and (files.mounts.family is mine.family or not (self._writer or to_compare)):
+            if snapshot._filesystem().get(USR) is not self._runtime._usr:
+                files = with_system(files, self._runtime._usr)
+            if self._writer is None or to_compare or files.mounts is mine:
+                return files
+            from shoal.state.across import restored
 
-        filesystem = self._frozen(self._runtime._blank) if mine is None else mine.on_host(self._kernel.filesystem)
-        lay(filesystem, snapshot._stored_entries())
-        return filesystem.state()
+            return restored(self._frozen(files))
+        from shoal.state.across import placed
+
+        return placed(self._frozen(self._runtime._blank), mine, snapshot._stored_entries(whole=not mine.views))
 
     def _become(self, snapshot: Snapshot) -> None:
         files = self._files_of(snapshot)
         self._end_jobs()
         self._kernel.filesystem.replace(files)
-        if snapshot._files is not None and self._writer is None:
-            self._overlays = overlays = snapshot._overlays
-            self._kernel.mount_points = overlays.targets if overlays else self._kernel.mount_points
-        elif snapshot._files is None and self._overlays is not None:
-            recalled = {entry.path: entry.was for entry in snapshot._entries if entry.was is not None}
-            self._overlays = self._overlays._replace(recalled=recalled)
         self._take_shell(snapshot)
 
     def _take_shell(self, snapshot: Snapshot) -> None:
         self._shell, self._cwd, self._umask, self._folder = snapshot._shell, snapshot._cwd, snapshot._umask, _NOWHERE
 
-    def changes(self, since: Snapshot | None = None) -> Changes:
-        """What has changed since a snapshot, or since the session began."""
-        from shoal.state.changes import Changes
+    def changes(self, since: Snapshot | None = None, *, paths: Paths = None, ignored: bool = True) -> Changes:
+        """What has changed since a snapshot, or since the session began.
 
-        old = self._origin if since is None else self._files_of(since)
-        return Changes(self._frozen(old), self._frozen(self._kernel.filesystem.state()), self._root)
+        `paths` are files or folders, from the cwd. `ignored=False` leaves out what .gitignore names.
+        """
+        from shoal.state.across import between
+        from shoal.state.changes import Changes
+        from shoal.state.selection import Selection
+
+        now = self._frozen(self._kernel.filesystem.state())
+        selection = Selection(now, self._cwd, paths, ignored)
+        old = self._origin if since is None else self._files_of(since, to_compare=True)
+        return Changes(now, between(self._frozen(old), now), self._root, selection)
 
     def _adopt(self, base: Snapshot, outcome: Snapshot, result: Result | None = None) -> None:
         """Take over what a fork of `base` did."""
@@ -273,10 +290,10 @@ class Session:
         filesystem = self._kernel.filesystem
         with filesystem.lock:
             files = outcome._filesystem().state()
-            if filesystem.state() is not base._files:
-                from shoal.state.entries import merged
+            if filesystem.state() is not base._files or self._kernel.calls:
+                from shoal.state.merging import merged
 
-                files = merged(base._filesystem(), filesystem, outcome._filesystem())
+                files = merged(self._kernel, base._filesystem(), outcome._filesystem())
             filesystem.replace(files)
         # A fork that left the shell alone must not undo what the session's own calls did to it meanwhile.
         unmoved = self._shell is base._shell and self._cwd == base._cwd
@@ -296,16 +313,21 @@ class Session:
         """Run a script in a fork, to look at its result and changes before accepting them."""
         from shoal.trials.preview import Preview
 
-        execution, base = Execution(self, script, stdin, env, cwd, timeout), self.snapshot()
+        execution, base = Execution(self, script, stdin, env, cwd, timeout), self._base_of_trial()
         with self._fork_of(base) as fork, self._aborting(fork._abort):
             execution.session = fork
             result = fork._run(execution)
             fork._end_jobs()
             return Preview(self, base, fork.snapshot(), result)
 
-    def _fork_of(self, base: Snapshot) -> Session:
-        """A trial fork that starts exactly at `base`, whatever this session has done since."""
-        fork = self._trial_fork()
+    def _base_of_trial(self) -> Snapshot:
+        self._look_again()
+        return self.snapshot()
+
+    def _fork_of(self, base: Snapshot, *, trial: bool = True) -> Session:
+        """A fork that starts exactly at `base`, whatever this session has done since."""
+        fork = self.fork()
+        fork._trial = trial
         fork._become(base)
         fork._origin = fork._kernel.filesystem.state()
         return fork
@@ -347,18 +369,62 @@ class Session:
 
     # The host
 
-    def apply(self) -> None:
-        """Write the overlays' changes to the host. After a conflict or a refusal, nothing has been written."""
+    def refresh(self) -> None:
+        """See the host's present files, except where the session has changed them."""
         self._check_open()
-        if self._overlays is not None and self._writer is None:
-            raise ShoalError("a fork never writes to the host: restore its snapshot in the mounting session first")
-        if self._writer is not None:
-            with self._turn.held(self):
-                self._writer.apply(self)
+        self._refresh(("overlay", "ro", "rw"))
 
-    def _sync_host(self, result: Result | None = None) -> bytes:
+    def _look_again(self) -> None:
+        """Under `rw` and `ro`, each call of the session that mounted them sees the host as it is."""
+        if self._writer is not None:
+            with suppress(ShoalError):  # what cannot be compared is reported when it is to be written
+                self._refresh(("ro", "rw"))
+
+    def _refresh(self, modes: tuple[str, ...]) -> None:
+        filesystem = self._kernel.filesystem
+        if hosts := [view.host for view in filesystem.mounts.views if view.host.mode in modes]:
+            from shoal.state.views import refreshed
+
+            with filesystem.lock:
+                filesystem.replace(refreshed(filesystem, hosts, {self._folder, *self._kernel.nodes_in_use()}))
+
+    def pending(self, *, paths: Paths = None, ignored: bool = True) -> Changes:
+        """What `apply` would write now, from the host's present files. It includes what `apply` would object to."""
+        from shoal.state.changes import Changes
+        from shoal.state.selection import Selection
+        from shoal.state.views import refreshed
+        from shoal.state.writeback.plan import Planner
+
+        now = self._frozen(self._kernel.filesystem.state())
+        selection = Selection(now, self._cwd, paths, ignored)
+        now = self._frozen(refreshed(now, [view.host for view in now.mounts.views], ()))
+        return Changes(now, Planner(now, now.mounts.views, selection).wanted(), self._root)
+
+    def apply(self, *, paths: Paths = None, ignored: bool = True) -> Changes:
+        """Write the overlays' changes to the host, all or none, and return them."""
+        from shoal.state.changes import Changes
+        from shoal.state.selection import Selection
+
+        self._check_open()
+        filesystem = self._kernel.filesystem
+        if filesystem.mounts.tops and self._writer is None:
+            raise ShoalError("a fork never writes to the host: restore its snapshot in the mounting session first")
+        with self._turn.held(self) if self._writer else nullcontext():
+            selection = Selection(self._frozen(filesystem.state()), self._cwd, paths, ignored)
+            return Changes(filesystem, self._writer.apply(selection, self._folder) if self._writer else (), self._root)
+
+    def _sync_host(self, result: Result | None = None, seconds: float = UNLIMITED) -> bytes:
         """Bring the `rw` mounts up to date. What cannot be written is told in `result` and returned, or raised."""
-        return b"" if self._writer is None else self._writer.sync(self, result)
+        if self._writer is None or (problem := (report := self._writer.sync(self._folder, seconds)).problem()) is None:
+            return b""
+        if result is None:
+            if report.is_news:
+                raise problem
+            return b""
+        result.denied |= bool(report.refusals)
+        if report.out_of_time:
+            result.exit_code, result.limit = 124, "timeout"
+        return _tell(result, str(problem), fails=report.is_news)
 
     # Ending
 
@@ -391,8 +457,11 @@ class Session:
         """End the running call and every job."""
         self._abort()
         self._end_jobs()
-        with suppress(ShoalError):
-            self._sync_host()  # what jobs wrote after the last call
+        # What jobs wrote after the last call, and what there was no time for.
+        if self._writer is not None and (problem := self._writer.sync(self._folder).problem()):
+            import logging
+
+            logging.getLogger("shoal").warning("shoal: as a session closed: %s", problem)
 
     def __enter__(self) -> Session:
         return self

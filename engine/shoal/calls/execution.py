@@ -17,6 +17,7 @@ from shoal.kernel.access import check_text
 from shoal.kernel.filesystem import ROOT, FileSystem, State
 from shoal.kernel.inodes import Node
 from shoal.kernel.limits import check_amount, explain
+from shoal.kernel.mount_table import NO_MOUNTS
 from shoal.kernel.paths import PATH_MAX, normal, resolve
 from shoal.kernel.pipes import NoInput
 from shoal.kernel.scheduler import report_crash
@@ -137,6 +138,8 @@ class Execution:
         """The caller holds the session's turn."""
         session = self.session
         kernel, runtime, state = session._kernel, session._runtime, session._shell
+        if session._writer is not None:
+            session._look_again()
         folder, env = self._starting_folder()
         deliver = tracer = None
         if self.on_output is not None or runtime._observed:
@@ -209,7 +212,7 @@ class Execution:
         result.stdout_bytes, result.stderr_bytes = bytes(stdout.data), bytes(stderr.data)
         result.exit_code, result.cwd, result.denied = status, cwd, call.denied
         if self.session._writer is not None:
-            stderr.add(self.session._sync_host(result))
+            stderr.add(self.session._sync_host(result, call.remaining()))
         if self.waits_for_jobs:
             stdout.deliver = stderr.deliver = None
         result.truncated = stdout.truncated or stderr.truncated
@@ -237,7 +240,7 @@ class Execution:
             "cwd": result.cwd,
             "variables": state.variable_names,
         }
-        return partial(_diagnose, session._kernel, session._kernel.filesystem.state(), facts)
+        return partial(_diagnose, session._kernel, session._kernel.filesystem.state()._replace(mounts=NO_MOUNTS), facts)
 
 
 def _diagnose(kernel: Kernel, files: State, facts: dict[str, Any]) -> list[Hint]:

@@ -1,62 +1,56 @@
-"""When the session that mounted a folder writes to it, and how it reports what it could not write."""
+"""When the session that mounted a folder writes to it, and how a call is told what could not be written."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Collection
+from math import inf
+from time import monotonic
 
-from shoal.calls.result import Result
 from shoal.errors import ShoalError
-from shoal.kernel.mounts import HostFolder
-from shoal.state.entries import conflict
-from shoal.state.writeback import Plan
+from shoal.kernel import Kernel
+from shoal.kernel.inodes import Node
+from shoal.state.differences import Difference
+from shoal.state.selection import Selection
+from shoal.state.views import pending_differences
+from shoal.state.writeback.writer import Report, Writer, turn_at
 
-if TYPE_CHECKING:
-    from shoal.api.session import Session
+# A call that has used up its time still gets this long to write what it did.
+_LEAST_SECONDS = 0.4
 
 
 class HostWriter:
-    def __init__(self, hosts: Sequence[HostFolder]) -> None:
-        self._writes_through = any(host.mode == "rw" for host in hosts)
+    def __init__(self, kernel: Kernel) -> None:
+        self._kernel = kernel
+        self._failing: Collection[str] = ()
 
-    def apply(self, session: Session) -> None:
-        _write(session, ("overlay", "rw"), all_or_nothing=True)
+    def apply(self, selection: Selection, folder: Node) -> list[Difference]:
+        report = self._write(("overlay", "rw"), folder, inf, selection)
+        if problem := report.problem():
+            raise problem
+        return list(report.written)
 
-    def sync(self, session: Session, result: Result | None) -> bytes:
-        if not self._writes_through:
-            return b""
+    def sync(self, folder: Node, seconds: float = inf) -> Report:
+        """Bring the `rw` mounts up to date. `is_news` is false if only what failed before has failed again."""
         try:
-            plan = _write(session, ("rw",), all_or_nothing=False)
-            if result is not None:
-                result.denied |= bool(plan.refusals)
-            _check(plan)
+            report = self._write(("rw",), folder, monotonic() + max(seconds, _LEAST_SECONDS), None)
         except ShoalError as problem:
-            if result is None:
-                raise
-            added = f"shoal: {problem}\n".encode("utf-8", "surrogateescape")
-            result.stderr_bytes += added
-            result.exit_code = result.exit_code or 1
-            return added
-        return b""
+            report = Report(notes=[str(problem)])
+        others = report.conflicts or report.refusals or report.notes or report.out_of_time
+        report.is_news = bool(others or report.failures.keys() - set(self._failing))
+        self._failing = report.failures
+        return report
 
-
-def _write(session: Session, modes: tuple[str, ...], *, all_or_nothing: bool) -> Plan:
-    filesystem = session._kernel.filesystem
-    with filesystem.lock:
-        overlays, current = session._overlays, session._frozen(filesystem.state())
-        if overlays is None or current.state() is overlays.applied:
-            return Plan([], [], {})
-        plan = overlays.plan(current, modes)
-        if all_or_nothing:
-            _check(plan)
-        session._overlays = overlays.written(current, plan, modes)
-        return plan
-
-
-def _check(plan: Plan) -> None:
-    refused = "; ".join(f"{path}, since {reason}" for path, reason in list(plan.refusals.items())[:10])
-    if plan.conflicts:
-        also = f"refused to write {refused}; and " if refused else ""
-        raise conflict(f"{also}not written to the host, which changed them meanwhile", plan.conflicts)
-    if refused:
-        raise ShoalError(f"refused to write to the host: {refused}")
+    def _write(self, modes: Collection[str], folder: Node, deadline: float, selection: Selection | None) -> Report:
+        filesystem = self._kernel.filesystem
+        now = filesystem.at(filesystem.state())
+        hosts = [view.host for view in now.mounts.views if view.host.mode in modes and pending_differences(now, view)]
+        if not hosts:
+            return Report()
+        with turn_at(hosts, deadline), filesystem.lock:
+            writer = Writer(filesystem, hosts, [folder, *self._kernel.nodes_in_use()], deadline)
+            if selection is None:
+                writer.write_what_can_be()
+            else:
+                writer.write_all(selection)
+            filesystem.replace(writer.state)
+        return writer.report

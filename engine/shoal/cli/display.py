@@ -97,7 +97,7 @@ class Controls:
         self._display.line(f"Saved snapshot {name}. Return to it with :undo {name}", "dim")
 
     def _apply(self, _: str) -> None:
-        if self._session._overlays is None:
+        if not self._session._kernel.mount_points:
             raise ShoalError("Nothing is mounted. Start shoal with --mount DIR.")
         self._session.apply()
         self._baseline = self._session.snapshot()

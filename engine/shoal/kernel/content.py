@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
+from itertools import zip_longest
 from threading import RLock
+from typing import TYPE_CHECKING
 
 from rpds import HashTrieMap
+
+if TYPE_CHECKING:
+    from shoal.kernel.filesystem import FileSystem
 
 CHUNK = 1 << 16
 _NO_PATCHES: HashTrieMap[int, bytes] = HashTrieMap()
@@ -77,13 +82,13 @@ class Content:
                 yield index, chunk
 
     def equals(self, other: Content) -> bool:
+        """Holes cost nothing."""
         if self.size != other.size:
             return False
-        if self.base is other.base:
-            indices: Iterable[int] = {*self.patches.keys(), *other.patches.keys()}
-        else:
-            indices = range(-(-self.size // CHUNK))
-        return all(self.read(index * CHUNK, CHUNK) == other.read(index * CHUNK, CHUNK) for index in indices)
+        if self.base and self.base is other.base:
+            indices = {*self.patches.keys(), *other.patches.keys()}
+            return all(self.read(index * CHUNK, CHUNK) == other.read(index * CHUNK, CHUNK) for index in indices)
+        return all(mine == theirs for mine, theirs in zip_longest(self.chunks(), other.chunks()))
 
 
 def _spliced(old: bytes, start: int, piece: bytes) -> bytes:
@@ -109,32 +114,51 @@ EMPTY = of(b"")
 
 
 class Deferred:
-    """Content that is fetched at its first read, and is then pinned for every fork that shares it."""
+    """Content that comes from outside when it is needed, and is then pinned for every fork that shares it.
 
-    __slots__ = ("_fetch", "_lock", "charged", "expected_size", "pinned", "superseded")
+    What is pinned belongs to the family of forks, not to one of them, and is counted there.
+    """
 
-    # What is pinned belongs to the family of forks, not to one of them, and is counted there.
-    footprint = 0
+    __slots__ = ("_lock", "expected_size", "footprint", "pinned")
 
-    def __init__(self, fetch: Callable[[int], bytes], expected_size: int | None, *, charged: bool = True) -> None:
-        """`fetch` is given the most bytes that can be accepted, and need not return more than one past that."""
-        self._fetch = fetch
+    def __init__(self, expected_size: int | None) -> None:
         self._lock = RLock()
         self.expected_size = expected_size
-        self.charged = charged
+        self.footprint = 0
         self.pinned: Content | None = None
-        self.superseded = False  # some fork has overwritten or removed the file without reading it
 
     @property
     def size(self) -> int:
         return self.pinned.size if self.pinned is not None else self.expected_size or 0
 
-    def pin(self, most: int, admit: Callable[[int], None]) -> Content:
-        """Fetch the content once. `admit` counts its size, or raises if there is no room."""
+    def load(self, filesystem: FileSystem) -> Content:
+        """Pin all of it. Raises `DiskFull` if there is no room."""
+        raise NotImplementedError
+
+    def open(self, filesystem: FileSystem) -> Content:
+        """What is enough for reading."""
+        return self.load(filesystem)
+
+    def supersede(self, filesystem: FileSystem, *, kept: bool) -> None:
+        """Some fork is about to overwrite or remove the file, or with `kept`, to move it."""
+
+
+class Fetched(Deferred):
+    """What a function returns, at the first read."""
+
+    __slots__ = ("_charged", "_fetch")
+
+    def __init__(self, fetch: Callable[[], bytes], expected_size: int | None, *, charged: bool = True) -> None:
+        super().__init__(expected_size)
+        self._fetch = fetch
+        self._charged = charged
+
+    def load(self, filesystem: FileSystem) -> Content:
         with self._lock:
             if self.pinned is None:
-                data = self._fetch(most)
-                if self.charged:
-                    admit(len(data))
+                data = self._fetch()
+                if self._charged:
+                    filesystem.require(len(data), len(data))
+                    filesystem.pins.size += len(data)
                 self.pinned = Content(data, _NO_PATCHES, len(data), 0)
             return self.pinned

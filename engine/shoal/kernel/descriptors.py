@@ -155,7 +155,7 @@ class RegularFile(OpenFile):
         filesystem, size = self.filesystem, len(data)
         inode = filesystem.get(self.node)
         try:
-            old = filesystem.content(inode)
+            old = filesystem.loaded(inode)
             offset = old.size if offset is None else offset
             if size > BLOCK:
                 filesystem.require(offset + size, size - max(old.size - offset, 0))
@@ -174,7 +174,7 @@ class RegularFile(OpenFile):
         with filesystem.lock:
             inode = filesystem.get(self.node)
             try:
-                filesystem.rewrite(inode, filesystem.content(inode).resized(size) if size else content.EMPTY)
+                filesystem.rewrite(inode, filesystem.loaded(inode).resized(size) if size else content.EMPTY)
             except DiskFull as full:
                 process.call.note_limit(full.limit)
                 raise

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import errno
 import os
+from collections.abc import Iterator
 from stat import S_IFCHR, S_IFDIR, S_IFIFO, S_IFLNK, S_IFREG
 from time import time_ns
 from typing import TYPE_CHECKING
@@ -134,7 +135,10 @@ class Files:
             raise error(errno.ENOTDIR, path)
         if not folder.permits(1):
             raise error(errno.EACCES, path)
-        self._process.folder = folder.node
+        with self._filesystem.lock:
+            if folder.host is not None:  # a refresh may have put another node in its place meanwhile
+                folder = resolve(self._filesystem, self._start or self._process.folder, path, True)[2] or folder
+            self._process.folder = folder.node
 
     # Opening
 
@@ -201,9 +205,9 @@ class Files:
             self._fetch(inode, path)
         return RegularFile(self._filesystem, inode.node, readable, writable, bool(flags & os.O_APPEND))
 
-    def _fetch(self, inode: Inode, path: str) -> content.Content:
+    def _fetch(self, inode: Inode, path: str, *, whole: bool = False) -> content.Content:
         try:
-            return self._filesystem.content(inode)
+            return self._filesystem.loaded(inode) if whole else self._filesystem.content(inode)
         except OSError as problem:
             if isinstance(problem, DiskFull):
                 self._process.call.note_limit(problem.limit)
@@ -342,6 +346,7 @@ class Files:
             if inode.is_dir or inode.uid != USER:
                 raise error(errno.EPERM, path)
             self._may_change(folder, path)
+            self._take_along(inode, self._filesystem.get(inode.links[0][0]), folder, source)
             try:
                 self._filesystem.link(inode, folder, name)
             except DiskFull as full:
@@ -390,21 +395,36 @@ class Files:
             if path.endswith("/") and not inode.is_dir:
                 raise error(errno.ENOTDIR, path)
             self._may_change(folder, path)
-            if inode.is_dir and self._encloses(inode.node, folder):
+            if inode.is_dir and inode.node in self._upwards(folder.node):
                 raise error(errno.EINVAL, path)
-            if inode.is_dir and any(self._encloses(inode.node, top) for top in self._mount_points()):
+            if inode.is_dir and any(inode.node in self._upwards(top) for top in self._filesystem.mounts.tops):
                 raise error(errno.EBUSY, source)
             if victim is not None:
                 _check_replaceable(victim, name, inode, path)
+            self._take_along(inode, origin, folder, source)
             self._filesystem.move(origin, old_name, inode, folder, name, victim)
 
-    def _mount_points(self) -> list[Inode]:
-        return [top for path in self._process.kernel.mount_points if (top := self._filesystem.lookup(path))]
+    def _upwards(self, folder: Node) -> Iterator[Node]:
+        while folder is not ROOT:
+            yield folder
+            folder = self._filesystem.get(folder).links[0][0]
 
-    def _encloses(self, ancestor: Node, folder: Inode) -> bool:
-        while folder.node is not ancestor and folder.node is not ROOT:
-            folder = self._filesystem.get(folder.links[0][0])
-        return folder.node is ancestor
+    def _mount_of(self, folder: Inode) -> Node | None:
+        tops = self._filesystem.mounts.tops
+        return next((node for node in self._upwards(folder.node) if node in tops), None) if tops else None
+
+    def _take_along(self, inode: Inode, origin: Inode, destination: Inode, path: str) -> None:
+        """What leaves a mount is read first, as between two disks, since the host's copy may then be removed."""
+        if (mount := self._mount_of(origin)) is None or mount is self._mount_of(destination):
+            return
+        leaving = [inode]
+        for each in leaving:
+            if self._process.call.remaining() <= 0 or self._process.call.stopped:
+                self._process.tick()
+            if each.is_dir:
+                leaving += map(self._filesystem.get, each.children().values())
+            else:
+                self._fetch(each, path, whole=True)
 
     # Attributes. Each takes a path, or an open file.
 

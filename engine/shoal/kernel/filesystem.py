@@ -13,6 +13,7 @@ from shoal.kernel.content import Content, Deferred
 from shoal.kernel.inodes import TYPE_MASK, WHITEOUT, Inode, Node, Table, find, updated
 from shoal.kernel.interrupts import error
 from shoal.kernel.limits import Ceilings, DiskFull
+from shoal.kernel.mount_table import NO_MOUNTS, MountTable
 
 ROOT = Node(anchored=True)
 _ROOT_PATH = (ROOT, "/")
@@ -29,6 +30,7 @@ class State(NamedTuple):
     table: Table
     used: int = 0
     names: int = 0
+    mounts: MountTable = NO_MOUNTS
 
 
 class Pins:
@@ -99,6 +101,14 @@ class FileSystem:
                 self._flush()
         return self._state
 
+    @property
+    def mounts(self) -> MountTable:
+        return self._state.mounts
+
+    def at(self, state: State) -> FileSystem:
+        """Another state, under the same limits."""
+        return FileSystem(state, self.ceilings, self.pins)
+
     def replace(self, state: State) -> None:
         """Become another state. What is open here and absent there lives on, unlinked."""
         with self.lock:
@@ -109,7 +119,8 @@ class FileSystem:
 
     def _flush(self) -> None:
         if self._recent:
-            self._state = State(updated(self._state.table, self._recent.values()), self.used, self.names)
+            table = updated(self._state.table, self._recent.values())
+            self._state = State(table, self.used, self.names, self._state.mounts)
             self._recent = {}
 
     def commit(self, *inodes: Inode, grown: int = 0, named: int = 0) -> None:
@@ -135,7 +146,7 @@ class FileSystem:
         if growth > 0 and self.occupied() + growth > self.ceilings.disk_bytes:
             raise _full("disk_bytes", errno.ENOSPC)
 
-    def _require_name(self, text: int) -> None:
+    def require_name(self, text: int) -> None:
         if self.names >= self.ceilings.files:
             raise _full("files", errno.ENOSPC)
         self._require_room_for_names()
@@ -146,20 +157,19 @@ class FileSystem:
         if (self.names + self.pins.names) * ENTRY_BYTES > max(self.ceilings.disk_bytes, 1 << 24):
             raise _full("disk_bytes", errno.ENOSPC)
 
-    def content(self, inode: Inode) -> Content:
-        content = inode.content
-        if isinstance(content, Content):
-            return content
-        if content.pinned is not None:
-            return content.pinned
-        if content.charged:
-            self.require(content.size, content.size)
-        room = min(self.ceilings.file_bytes, self.ceilings.disk_bytes - self.occupied())
-        return content.pin(max(room, 0), self._admit)
+    def can_spare(self, size: int) -> bool:
+        """Whether there is room for what could be done without. Half of the disk is left for writing."""
+        return self.occupied() + size <= self.ceilings.disk_bytes // 2
 
-    def _admit(self, size: int) -> None:
-        self.require(size, size)
-        self.pins.size += size
+    def content(self, inode: Inode) -> Content:
+        """For reading."""
+        content = inode.content
+        return content if isinstance(content, Content) else content.pinned or content.open(self)
+
+    def loaded(self, inode: Inode) -> Content:
+        """The content, all in memory, so that it can be changed and no longer depends on the host."""
+        content = inode.content
+        return content if isinstance(content, Content) else content.pinned or content.load(self)
 
     def sized(self, inode: Inode) -> Inode:
         """The inode, once its size is known, which for a lazy file means fetching it."""
@@ -172,6 +182,9 @@ class FileSystem:
     def opened(self, node: Node) -> None:
         with self.lock:
             self._opened[node] = self._opened.get(node, 0) + 1
+
+    def open_nodes(self) -> list[Node]:
+        return list(self._opened)
 
     def closed(self, node: Node) -> None:
         with self.lock:
@@ -194,13 +207,13 @@ class FileSystem:
 
     def rewrite(self, inode: Inode, content: Content | Deferred) -> None:
         self.require(content.size, content.footprint - inode.content.footprint)
-        _supersede(inode)
+        self.supersede(inode)
         new = inode.revised(now := time_ns())
         new.content, new.mtime_ns = content, now
         self.update(inode, new)
 
     def create(self, folder: Inode, name: str, mode: int, target: str = "") -> Inode:
-        self._require_name(len(target))
+        self.require_name(len(target))
         inode = Inode(Node(), mode, ((folder.node, name),), now := time_ns())
         inode.target = target
         self.commit(self._with_entry(folder, name, inode, now), inode, grown=len(target), named=1)
@@ -208,11 +221,15 @@ class FileSystem:
 
     def graft(self, folder: Inode, name: str, inode: Inode) -> None:
         """Show a tree from outside under this name, in place of whatever is there."""
-        self.commit(self._with_entry(folder, name, inode, folder.mtime_ns), inode)
+        hidden = folder.child(name)
+        parent = self._with_entry(folder, name, inode, folder.mtime_ns)
+        if hidden is not None:
+            parent.subfolders -= self.get(hidden).is_dir
+        self.commit(parent, inode)
 
     def place(self, folder: Inode, name: str, version: Inode) -> None:
         """Put a version from another state under a vacant name. If its file is here already, this adds a link."""
-        self._require_name(len(version.target))
+        self.require_name(len(version.target))
         old = self.get(version.node) if self.holds(version.node) else None
         grown = (
             version.content.footprint + len(version.target) - (old.content.footprint + len(old.target) if old else 0)
@@ -225,7 +242,7 @@ class FileSystem:
         self._orphans.pop(new.node, None)
 
     def link(self, inode: Inode, folder: Inode, name: str) -> None:
-        self._require_name(0)
+        self.require_name(0)
         if len(inode.links) >= 1000:
             raise error(errno.EMLINK)
         new = inode.revised(now := time_ns())
@@ -241,6 +258,7 @@ class FileSystem:
         if folder.listing is not None:
             self._require_room_for_names()
         now, freed, unnamed, self.last_path = time_ns(), 0, 0, _ROOT_PATH
+        self.supersede(inode, kept=True)
         moved = inode.revised(now)
         moved.links = tuple((folder.node, name) if link == (source.node, old_name) else link for link in inode.links)
         source = _without_entry(source, old_name, inode, now)
@@ -264,23 +282,22 @@ class FileSystem:
     def _drop_link(self, inode: Inode, folder: Inode, name: str, now: int) -> tuple[Inode, int, int]:
         """The version with one name fewer, the bytes that this frees, and whether the name had been counted."""
         links = tuple(link for link in inode.links if link != (folder.node, name))
-        from_outside = inode.node.original is not None
+        from_outside = inode.node.original is not None or inode.host is not None
         if links:
             remains = inode.revised(now)
             remains.links = links
             return remains, 0, 1
         if inode.listing is not None:
             inode.listing.pin(None)
-        _supersede(inode)
+        self.supersede(inode)
         if inode.node in self._opened:
             self._orphans[inode.node] = _unlinked(inode)
         freed = inode.content.footprint + (0 if from_outside else len(inode.target))
         return Inode(inode.node, inode.mode, (), now), freed, 0 if from_outside else 1
 
-
-def _supersede(inode: Inode) -> None:
-    if isinstance(inode.content, Deferred) and inode.content.pinned is None:
-        inode.content.superseded = True
+    def supersede(self, inode: Inode, *, kept: bool = False) -> None:
+        if isinstance(inode.content, Deferred):
+            inode.content.supersede(self, kept=kept)
 
 
 def _unlinked(inode: Inode) -> Inode:

@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import count
 from stat import S_IFDIR, S_IFLNK, S_IFREG
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from rpds import HashTrieMap
 
 from shoal.kernel.content import EMPTY, Content, Deferred
+
+if TYPE_CHECKING:
+    from shoal.kernel.host_files import HostFile
 
 USER, ROOT_USER = 1000, 0
 TYPE_MASK = 0o170000
@@ -53,7 +56,7 @@ class Inode:
     """One version of a file, never changed once it is in a filesystem. It is also what `stat` returns.
 
     `links` holds each folder and name that leads here, so the paths of a changed file are known without a search.
-    `target` is a symlink's text or a device's name.
+    `target` is a symlink's text or a device's name. `host` is the mounted file that this is a version of, if any.
     """
 
     __slots__ = (
@@ -61,6 +64,7 @@ class Inode:
         "content",
         "ctime_ns",
         "entries",
+        "host",
         "links",
         "listing",
         "mode",
@@ -82,6 +86,7 @@ class Inode:
         self.listing: Listing | None = None
         self.subfolders = 0
         self.target = ""
+        self.host: HostFile | None = None
 
     def revised(self, now_ns: int) -> Inode:
         """A copy to change before it is committed."""
@@ -98,6 +103,7 @@ class Inode:
         copy.listing = self.listing
         copy.subfolders = self.subfolders
         copy.target = self.target
+        copy.host = self.host
         return copy
 
     @property
@@ -114,7 +120,7 @@ class Inode:
 
     @property
     def ino(self) -> int:
-        return self.node.number
+        return self.node.number if self.host is None else self.host.number
 
     @property
     def gid(self) -> int:
@@ -160,8 +166,8 @@ def find(table: Table, node: Node) -> Inode | None:
     return inode or node.original
 
 
-def updated(table: Table, inodes: Iterable[Inode]) -> Table:
-    """A table with these versions in it, which shares everything else with the old one."""
+def updated(table: Table, inodes: Iterable[Inode], *, forget: bool = False) -> Table:
+    """A table with these versions in it, or with `forget`, without their nodes. It shares all else with the old one."""
     root: dict[int, Any] = dict(table)
     copied: set[tuple[int, int]] = set()
     for inode in inodes:
@@ -173,7 +179,7 @@ def updated(table: Table, inodes: Iterable[Inode]) -> Table:
                 branch[key] = dict(branch.get(key, _NOTHING))
             trail.append((branch, key))
             branch = branch[key]
-        if inode.links or inode.node.original is not None:
+        if not forget and (inode.links or inode.node.original is not None):
             branch[number] = inode
             continue
         branch.pop(number, None)

@@ -36,6 +36,9 @@ class LockTable:
         table: LockTable = kernel.shared.get("locks") or kernel.shared.setdefault("locks", LockTable())
         return table
 
+    def locked(self) -> set[int]:
+        return set(self._files)
+
     def conflict(self, file: int, owner: object, kind: Kind, span: range) -> Kind | None:
         """The kind of a lock that is in the way."""
         for held in self._files.get(file, ()):

@@ -40,7 +40,6 @@ class Kernel:
     def __init__(self, services: Services, filesystem: FileSystem, policy: Rules) -> None:
         self.last_pid = SHELL_PID
         self.shown: tuple[str, ...] = ()  # read-only folders of the host's own making, which `read_roots` need not name
-        self.mount_points: tuple[str, ...] = ()
         self._fifos: WeakValueDictionary[Node, Pipe] | None = None
         self.services = services
         self.programs = services.programs
@@ -51,12 +50,20 @@ class Kernel:
         self.shared: dict[str, Any] = {}  # tables that the session's processes share, such as file locks
 
     @property
+    def mount_points(self) -> tuple[str, ...]:
+        return tuple(self.filesystem.mounts.tops.values())
+
+    @property
     def fifos(self) -> WeakValueDictionary[Node, Pipe]:
         if self._fifos is None:
             from weakref import WeakValueDictionary
 
             self._fifos = WeakValueDictionary()
         return self._fifos
+
+    def nodes_in_use(self) -> set[Node]:
+        """The files that are open, and the folders that processes are in."""
+        return {*self.filesystem.open_nodes(), *(process.folder for process in self.processes())}
 
     def processes(self) -> Iterator[Process]:
         for call in tuple(self.calls):

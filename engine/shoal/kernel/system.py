@@ -77,7 +77,7 @@ def system_file(folder: Node, name: str, entry: Entry, node: Node | None = None)
         inode.content = content.of(entry)
     elif isinstance(entry, Lazy):
         inode.mode, inode.mtime_ns = S_IFREG | entry.mode, entry.mtime_ns
-        inode.content = content.Deferred(lambda most: entry.load(), entry.size, charged=False)
+        inode.content = content.Fetched(entry.load, entry.size, charged=False)
     elif isinstance(entry, Symlink):
         inode.mode, inode.target = S_IFLNK | 0o777, entry.target
     elif isinstance(entry, Device):
@@ -107,7 +107,7 @@ def _skeleton() -> tuple[Node, Node]:
     _folder(root, "tmp", 0o1777)
     _folder(_folder(root, "var"), "tmp", 0o1777)
     _folder(root, "workspace")
-    etc = _folder(root, "etc")
+    etc = _folder(root, "etc", anchored=True)
     for name, text in {
         "passwd": f"root:x:0:0:root:/root:/bin/bash\nuser:x:{USER}:{USER}:user:{HOME}:/bin/bash\n",
         "group": f"root:x:0:\nuser:x:{USER}:\n",

@@ -16,6 +16,7 @@ from shoal.kernel import content
 from shoal.kernel.filesystem import ENTRY_BYTES, FileSystem
 from shoal.kernel.inodes import TYPE_MASK, Inode, Node
 from shoal.kernel.limits import Ceilings
+from shoal.kernel.mount_table import Fingerprint
 from shoal.state.differences import LONGEST_PATH
 from shoal.state.entries import Entry
 
@@ -34,11 +35,17 @@ class Archive(NamedTuple):
     entries: Sequence[Entry]
 
 
-def encode(archive: Archive, filesystem: FileSystem, level: int = 6) -> bytes:
+def encode(archive: Archive, filesystem: FileSystem, ceilings: Ceilings, level: int = 6) -> bytes:
+    """It gives up as soon as the result would be past the `ceilings`."""
+    for entry in archive.entries:
+        if entry.inode is not None and entry.inode.content.size > ceilings.file_bytes:
+            raise SnapshotError(f"cannot save {entry.path}: it is too large (raise Limits.file_bytes)")
     packer, pieces, size = zlib.compressobj(level), [], 0
     for kind, payload in _records(archive, filesystem):
         pieces.append(packer.compress(_RECORD.pack(kind, len(payload)) + payload))
         size += _RECORD.size + len(payload)
+        if size > _most_bytes(ceilings):
+            raise SnapshotError("cannot save the session: it is too large (raise Limits.disk_bytes)")
     body = b"".join([*pieces, packer.flush()])
     prefix = _PREFIX.pack(MAGIC, VERSION, len(body), size)
     return prefix + _checksum(prefix, body) + body
@@ -59,8 +66,8 @@ def _records(archive: Archive, filesystem: FileSystem) -> Iterator[tuple[bytes, 
     ordinals: dict[bytes, int] = {}
     first_names: dict[Node, str] = {}
     names = Counter(entry.inode.node for entry in archive.entries if entry.inode is not None)
-    for path, inode, _, was in archive.entries:
-        record: dict[str, Any] = {"path": path} if was is None else {"path": path, "was": was}
+    for entry in archive.entries:
+        path, inode, record = entry.path, entry.inode, _under_mount(entry)
         if inode is None:
             record["kind"] = "gone"
         elif (first := first_names.setdefault(inode.node, path)) != path:
@@ -73,15 +80,27 @@ def _records(archive: Archive, filesystem: FileSystem) -> Iterator[tuple[bytes, 
             elif inode.is_file:
                 try:
                     whole = filesystem.content(inode)
+                    record |= {"size": whole.size, "chunks": []}
+                    for index, chunk in whole.chunks():
+                        if (digest := sha256(chunk).digest()) not in ordinals:
+                            ordinals[digest] = len(ordinals)
+                            yield b"C", digest + chunk
+                        record["chunks"].append([index, ordinals[digest]])
                 except OSError as problem:
                     raise SnapshotError(f"cannot save {path}: {problem.strerror}") from None
-                record |= {"size": whole.size, "chunks": []}
-                for index, chunk in whole.chunks():
-                    if (digest := sha256(chunk).digest()) not in ordinals:
-                        ordinals[digest] = len(ordinals)
-                        yield b"C", digest + chunk
-                    record["chunks"].append([index, ordinals[digest]])
         yield b"E", _json(record)
+
+
+def _under_mount(entry: Entry) -> dict[str, Any]:
+    record: dict[str, Any] = {"path": entry.path}
+    if isinstance(entry.was, Fingerprint):
+        record |= {"was": entry.was.digest, "was_mode": entry.was.mode}
+        record |= {"from": entry.source, "incidental": entry.incidental or None}
+    return {name: value for name, value in record.items() if value is not None}
+
+
+def _most_bytes(ceilings: Ceilings) -> int:
+    return ceilings.disk_bytes + ceilings.memory_bytes + ceilings.files * ENTRY_BYTES
 
 
 def stored_size(header: bytes, ceilings: Ceilings) -> int:
@@ -94,8 +113,7 @@ def stored_size(header: bytes, ceilings: Ceilings) -> int:
     if version != VERSION:
         cause = "newer than this release reads; upgrade shoal" if version > VERSION else "unknown"
         raise SnapshotError(f"the snapshot's format version, {version}, is {cause}")
-    most = ceilings.disk_bytes + ceilings.memory_bytes + ceilings.files * ENTRY_BYTES
-    if max(stored, unpacked) > most:
+    if max(stored, unpacked) > _most_bytes(ceilings):
         raise SnapshotError(f"the snapshot is too large: {max(stored, unpacked)} bytes (raise Limits.disk_bytes)")
     return HEADER_BYTES + int(stored)
 
@@ -182,12 +200,17 @@ class _Decoder:
 
     def _entry(self, record: dict[str, Any]) -> Entry:
         path, kind = checked_path(record["path"]), record["kind"]
-        was = _text(record["was"]) if "was" in record else None
-        self._used += max(len(path) + len(was or "") - ENTRY_BYTES, 0)
+        entry = Entry(path, None)
+        if "was" in record:
+            mode = _number(record["was_mode"], 0, 0o777) if "was_mode" in record else None
+            source = checked_path(record["from"]) if "from" in record else None
+            was = Fingerprint(_text(record["was"]), mode)
+            entry = Entry(path, None, False, was, source, record.get("incidental") is True)
+        self._used += max(len(path) + len(record.get("was", "")) + len(entry.source or "") - ENTRY_BYTES, 0)
         if kind == "gone":
-            return Entry(path, None, False, was)
+            return entry
         if kind == "link":
-            return Entry(path, self._linked[record["target"]], False, was)
+            return entry._replace(inode=self._linked[record["target"]])
         inode = Inode(Node(), _KINDS[kind] | _number(record["mode"], 0, 0o7777), (), _number(record["mtime"]))
         inode.atime_ns = _number(record["atime"])
         if path == "/" and not inode.is_dir:
@@ -201,7 +224,7 @@ class _Decoder:
         linked = _number(record["links"], 0) > 1 and not inode.is_dir
         if linked:
             self._linked[path] = inode
-        return Entry(path, inode, not linked, was)
+        return entry._replace(inode=inode, same_file=not linked)
 
     def _content(self, size: int, places: list[list[int]]) -> content.Content:
         self._within("file_bytes", size)

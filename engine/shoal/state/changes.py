@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from shoal.kernel.filesystem import FileSystem
-from shoal.state.differences import Difference, visible
+from shoal.kernel.mount_table import NO_MOUNTS
+from shoal.state.differences import Difference, alike
+from shoal.state.selection import Selection
 
 
 class Changes:
@@ -11,9 +15,13 @@ class Changes:
 
     __slots__ = ("_differences", "_filesystem", "_root", "added", "deleted", "modified")
 
-    def __init__(self, old: FileSystem, new: FileSystem, root: str) -> None:
-        self._differences = visible(old, new)
-        self._filesystem = new
+    def __init__(
+        self, filesystem: FileSystem, found: Iterable[Difference], root: str, selection: Selection | None = None
+    ) -> None:
+        self._differences = [each for each in found if not alike(filesystem, each.before, each.after)]
+        if selection is not None:
+            self._differences = selection.of(self._differences)
+        self._filesystem = filesystem.at(filesystem.state()._replace(mounts=NO_MOUNTS))
         self._root = root
         parents = {found.path.rpartition("/")[0] for found in self._differences}
         listed = [found for found in self._differences if not (found.path in parents and _whole_folder(found))]

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from shoal.errors import ShoalError
 from shoal.kernel.filesystem import ROOT, FileSystem
+from shoal.kernel.host_content import SMALL, HostContent
 from shoal.kernel.inodes import USER, Inode, Node, differing
 
 # Moving folders into each other can nest them without end, and the paths' text grows with the square of that.
@@ -19,22 +21,35 @@ class Difference(NamedTuple):
 
     @property
     def removes_folder(self) -> bool:
-        return self.before is not None and self.before.is_dir and (self.after is None or not self.after.is_dir)
+        return is_folder(self.before) and not is_folder(self.after)
 
 
-class _Side:
-    """One state, with the folders that have been worked out so far, so that depth is paid for once."""
+class Scope(NamedTuple):
+    """The part of the tree that lies under `top`, whose path is `path`, and under none of the `skipped` paths."""
 
-    def __init__(self, filesystem: FileSystem) -> None:
+    top: Node = ROOT
+    path: str = ""
+    skipped: Collection[str] = ()
+
+
+EVERYTHING = Scope()
+
+
+class Side:
+    """One state within a scope, with the folders that have been worked out so far, so that depth is paid for once."""
+
+    def __init__(self, filesystem: FileSystem, scope: Scope = EVERYTHING) -> None:
         self._filesystem = filesystem
-        self._paths: dict[Node, str] = {ROOT: ""}
-        self._inodes: dict[str, Inode | None] = {"": filesystem.get(ROOT), "/": filesystem.get(ROOT)}
+        self._scope = scope
+        self._paths: dict[Node, str | None] = {ROOT: None, scope.top: scope.path}
+        self._inodes: dict[str, Inode | None] = dict.fromkeys((scope.path, "/"), filesystem.get(scope.top))
 
     def paths(self, node: Node) -> list[str]:
         links = self._filesystem.get(node).links if node is not ROOT and self._filesystem.holds(node) else ()
-        return [_checked(f"{path}/{name}") for folder, name in links if (path := self._path(folder)) is not None]
+        return [path for folder, name in links if (path := self._joined(self.folder_path(folder), name))]
 
-    def _path(self, folder: Node) -> str | None:
+    def folder_path(self, folder: Node) -> str | None:
+        """None for a folder outside the scope."""
         below = []
         while folder not in self._paths:
             if not self._filesystem.holds(folder):
@@ -44,8 +59,11 @@ class _Side:
             folder = parent
         path = self._paths[folder]
         for node, name in reversed(below):
-            path = self._paths[node] = _checked(f"{path}/{name}")
+            path = self._paths[node] = self._joined(path, name)
         return path
+
+    def _joined(self, folder: str | None, name: str) -> str | None:
+        return None if folder is None or (path := f"{folder}/{name}") in self._scope.skipped else _checked(path)
 
     def lookup(self, path: str) -> Inode | None:
         below = []
@@ -54,14 +72,18 @@ class _Side:
             below.append(name)
         inode = self._inodes[path]
         for name in reversed(below):
-            node = inode and inode.child(name)
-            inode = self._inodes[path := f"{path}/{name}"] = self._filesystem.get(node) if node else None
+            path = f"{path}/{name}"
+            try:
+                node = inode and inode.child(name)
+            except OSError as problem:
+                raise unreadable(path, problem) from None
+            inode = self._inodes[path] = self._filesystem.get(node) if node else None
         return inode
 
 
-def differences(old: FileSystem, new: FileSystem) -> list[Difference]:
+def differences(old: FileSystem, new: FileSystem, scope: Scope = EVERYTHING) -> list[Difference]:
     """Every path whose inode is not the same, parents first. What root owns is the runtime's, and is left out."""
-    sides, paths = (_Side(old), _Side(new)), {"/"}
+    sides, paths = (Side(old, scope), Side(new, scope)), set() if scope.path else {"/"}
     for node in differing(old.state().table, new.state().table):
         for side in sides:
             paths.update(side.paths(node))
@@ -69,15 +91,28 @@ def differences(old: FileSystem, new: FileSystem) -> list[Difference]:
     todo = [Difference(path, sides[0].lookup(path), sides[1].lookup(path)) for path in paths]
     while todo:
         path, before, after = difference = todo.pop()
-        if path in found or before is after or any(inode and inode.uid != USER for inode in (before, after)):
+        if path in found or path in scope.skipped or before is after:
+            continue
+        if any(inode and inode.uid != USER for inode in (before, after)):
             continue
         found[path] = difference
-        if before is None or after is None or before.node is not after.node:
-            were, are = (inode.children() if inode and inode.is_dir else {} for inode in (before, after))
+        if before is None or after is None or before.node is not after.node or before.listing is not after.listing:
+            were, are = _children(path, before), _children(path, after)
             for name in were.keys() | are.keys():
                 was = old.get(were[name]) if name in were else None
                 todo.append(Difference(_checked(f"{path}/{name}"), was, new.get(are[name]) if name in are else None))
     return [found[path] for path in sorted(found)]
+
+
+def _children(path: str, inode: Inode | None) -> dict[str, Node]:
+    try:
+        return inode.children() if inode is not None and inode.is_dir else {}
+    except OSError as problem:
+        raise unreadable(path, problem) from None
+
+
+def unreadable(path: str, problem: OSError) -> ShoalError:
+    return ShoalError(f"cannot look at {path} on the host: {problem.strerror}")
 
 
 def _checked(path: str) -> str:
@@ -86,25 +121,46 @@ def _checked(path: str) -> str:
     return path
 
 
-def visible(old: FileSystem, new: FileSystem) -> list[Difference]:
-    """The differences in kind, mode or content. Times alone do not count."""
-    return [found for found in differences(old, new) if not alike(new, found.before, found.after)]
-
-
 def alike(filesystem: FileSystem, one: Inode | None, other: Inode | None) -> bool:
+    """Whether kind, mode and content are the same. Times alone do not count."""
     if one is None or other is None:
         return one is other
-    if one.mode != other.mode or one.target != other.target:
-        return False
-    if one.content is other.content:
-        return True
+    return one.mode == other.mode and same_content(filesystem, one, other)
+
+
+def same_content(filesystem: FileSystem, one: Inode, other: Inode) -> bool:
+    """False too if either cannot be read."""
     try:
-        if filesystem.sized(one).size != filesystem.sized(other).size:
-            return False
-        return filesystem.content(one).equals(filesystem.content(other))
+        return equal_content(filesystem, one, other)
     except OSError:
         return False
 
 
-def ancestors(path: str) -> list[str]:
-    return [path[:end] for end in range(1, len(path)) if path[end] == "/"]
+def equal_content(filesystem: FileSystem, one: Inode, other: Inode) -> bool:
+    if one.target != other.target:
+        return False
+    if one.content is other.content:
+        return True
+    mine, theirs = one.content, other.content
+    if isinstance(mine, HostContent) and isinstance(theirs, HostContent) and mine.size > SMALL:
+        return mine.seen == theirs.seen  # so that moving one large file over another reads neither
+    if filesystem.sized(one).size != filesystem.sized(other).size:
+        return False
+    return filesystem.content(one).equals(filesystem.content(other))
+
+
+def is_folder(inode: Inode | None) -> bool:
+    return inode is not None and inode.is_dir
+
+
+def parent_of(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def with_ancestors(paths: Collection[str]) -> set[str]:
+    found: set[str] = set()
+    for path in paths:
+        while path and path not in found:
+            found.add(path)
+            path = parent_of(path)
+    return found

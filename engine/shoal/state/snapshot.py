@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from shoal.errors import SnapshotError
+from shoal.errors import ShoalError, SnapshotError
 from shoal.kernel.filesystem import FileSystem, Pins, State
 from shoal.kernel.limits import Ceilings
 from shoal.shell import ShellState
@@ -14,17 +14,15 @@ from shoal.shell import ShellState
 if TYPE_CHECKING:
     from shoal.kernel.settings import Limits
     from shoal.state.entries import Entry
-    from shoal.state.overlays import Overlays
 
 
 class Snapshot:
     """Immutable, and holds no running process. Get one from `Session.snapshot`, `load` or `from_bytes`."""
 
-    __slots__ = ("_ceilings", "_cwd", "_entries", "_files", "_overlays", "_pins", "_root", "_shell", "_umask")
+    __slots__ = ("_ceilings", "_cwd", "_entries", "_files", "_pins", "_root", "_shell", "_umask")
 
     _files: State | None  # of a snapshot that was taken; one that was loaded has `_entries`
     _entries: Sequence[Entry]
-    _overlays: Overlays | None
     _ceilings: Ceilings
     _pins: Pins
     _shell: ShellState
@@ -37,24 +35,32 @@ class Snapshot:
 
     def _stored_entries(self, *, whole: bool = False) -> Sequence[Entry]:
         """What differs from a blank session. Only with `whole` does that take in the unchanged files of mounts."""
+        from shoal.state.across import saved_entries
         from shoal.state.differences import differences
         from shoal.state.entries import entries_of
 
         if self._files is None:
             return self._entries
-        if self._overlays is not None and not whole:
-            return self._overlays.entries(self._filesystem())
+        if not whole:
+            return saved_entries(self._filesystem())
         return entries_of(differences(FileSystem(State({}), self._ceilings), self._filesystem()))
 
-    def _encode(self, entries: Sequence[Entry], level: int = 6) -> bytes:
+    def _encode(self, entries: Sequence[Entry], ceilings: Ceilings, level: int = 6) -> bytes:
         from shoal.state.archive import Archive, encode
 
         session = {"cwd": self._cwd, "root": self._root, "umask": self._umask, "shell": self._shell.to_json()}
-        return encode(Archive(session, entries), self._filesystem(), level)
+        return encode(Archive(session, entries), self._filesystem(), ceilings, level)
 
     def to_bytes(self) -> bytes:
         """Under a mount, only the changes that the host does not have yet are stored, and no host path."""
-        return self._encode(self._stored_entries())
+        from shoal.state.entries import lay
+
+        data = self._encode(self._stored_entries(), self._ceilings)
+        try:  # only opening it shows for certain that it will open
+            lay(FileSystem(State({}), self._ceilings), self._decoded(data, self._ceilings)._entries)
+        except ShoalError as problem:
+            raise SnapshotError(f"not saved, since it would not load under the same limits: {problem}") from None
+        return data
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write `to_bytes` to a host file, which is replaced in one step and readable by its owner alone."""
@@ -75,14 +81,18 @@ class Snapshot:
     @classmethod
     def from_bytes(cls, data: bytes, *, limits: Limits | None = None) -> Snapshot:
         """`limits` bounds what it may unpack to, and defaults to `Limits()`."""
-        from shoal.state.archive import checked_path, decode
-
         if not isinstance(data, bytes | bytearray | memoryview):
             raise TypeError(f"a snapshot is bytes, not {type(data).__name__}")
+        return cls._decoded(bytes(data), Ceilings(limits))
+
+    @classmethod
+    def _decoded(cls, data: bytes, ceilings: Ceilings) -> Snapshot:
+        from shoal.state.archive import checked_path, decode
+
         snapshot = cls()
-        snapshot._ceilings, snapshot._pins = Ceilings(limits), Pins()
-        snapshot._files = snapshot._overlays = None
-        session, snapshot._entries = decode(bytes(data), snapshot._ceilings)
+        snapshot._ceilings, snapshot._pins = ceilings, Pins()
+        snapshot._files = None
+        session, snapshot._entries = decode(data, ceilings)
         try:
             snapshot._cwd, snapshot._root = checked_path(session["cwd"]), checked_path(session["root"])
             snapshot._umask = range(0o1000)[session["umask"]]

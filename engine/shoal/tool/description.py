@@ -80,7 +80,7 @@ def _of_session(session: Session) -> list[str]:
     for verb, roots in (("read", policy.read_roots), ("written", policy.write_roots)):
         if roots is not None:
             lines.append(f"Files can be {verb} only under: {', '.join(roots) or 'nowhere'}.")
-    for host in session._overlays.hosts if session._overlays else ():
+    for host in (view.host for view in kernel.filesystem.mounts.views):
         effect = {"ro": "it is read-only", "rw": "writes reach the real files", "overlay": "writes stay in the sandbox"}
         lines.append(f"{host.target} shows a folder of the host's; {effect[host.mode]}.")
     if policy.network is None or not policy.network.allow:

@@ -77,7 +77,7 @@ class SandboxRun:
         return self._exit(result, _Jobs(call) if call.processes and call.stopped is None else None)
 
     def _try(self) -> Exit:
-        execution, base = self._execution, self._session.snapshot()
+        execution, base = self._execution, self._session._base_of_trial()
         with self._session._fork_of(base) as fork, self._session._aborting(fork._abort):
             execution.session = fork
             result = fork._run(execution)

@@ -6,7 +6,8 @@ import os
 import re
 
 from shoal.errors import ShoalError
-from shoal.kernel.mounts import HostFolder, Mount
+from shoal.kernel.host_files import HostFolder
+from shoal.kernel.mounts import Mount
 
 _STRINGS = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+" """.strip()
 _LEAK = r"(?<![\w$.])\$\{?(?P<name>%s)"
@@ -30,7 +31,8 @@ def read_under(root: str | os.PathLike[str], path: str | os.PathLike[str], most:
     if text.startswith("/") or ".." in names or not names:
         raise ShoalError(f"{os.fspath(path)} is not a file under {os.fspath(root)}")
     try:
-        data = folder.read(names, most)[0]
+        with folder.opened_file(names) as (fd, status), open(fd, "rb", closefd=False) as file:
+            data = file.read(min(most, status.st_size) + 1)
     except FileNotFoundError:
         raise ShoalError(f"{os.fspath(path)} does not exist") from None
     except OSError:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from shoal.calls.result import Result
 from shoal.errors import ShoalError
+from shoal.state.across import between
 from shoal.state.changes import Changes
 from shoal.state.snapshot import Snapshot
 
@@ -22,7 +23,7 @@ class Preview:
         self._session: Session | None = session
         self._base, self._outcome = base, outcome
         self.result = result
-        self.changes = Changes(base._filesystem(), outcome._filesystem(), base._root)
+        self.changes = Changes(outcome._filesystem(), between(base._filesystem(), outcome._filesystem()), base._root)
 
     def accept(self) -> None:
         """Adopt the files and the shell state, without running anything again."""

@@ -21,6 +21,7 @@ from shoal.kernel.access import Rules, within
 from shoal.kernel.filesystem import FileSystem
 from shoal.kernel.inodes import Inode, Node
 from shoal.kernel.limits import Ceilings
+from shoal.kernel.mount_table import MountTable
 from shoal.kernel.settings import Limits
 from shoal.state.differences import differences
 from shoal.state.entries import entries_of, lay
@@ -80,8 +81,8 @@ class Workers:
         runtime, kernel = session._runtime, session._kernel
         commands = {name: self._packed(f"the host command {name!r}", each) for name, each in runtime._commands.items()}
         arguments = pickle.dumps((commands, runtime._python_packages, runtime._trace))
-        read_only = tuple(host.target for host in (base._overlays.hosts if base._overlays else ()) if host.mode == "ro")
-        snapshot = base._encode(base._stored_entries(whole=True), level=1)
+        read_only = tuple(view.host.target for view in kernel.filesystem.mounts.views if view.host.mode == "ro")
+        snapshot = base._encode(base._stored_entries(whole=True), Ceilings(_NO_LIMITS), level=1)
         return Setting(
             arguments, kernel.ceilings, kernel.policy, session._keep_shell, read_only, kernel.mount_points, snapshot
         )
@@ -185,8 +186,9 @@ def _stand_in(runtime: Runtime, setting: Setting) -> Session:
     lay(filesystem, snapshot._entries)
     _protect(filesystem, setting)
     session = Session(runtime, setting.ceilings, setting.policy, setting.keep_shell)
-    session._kernel.filesystem.replace(filesystem.state())
-    session._kernel.mount_points, session._root = setting.mount_points, snapshot._root
+    tops = {top.node: path for path in setting.mount_points if (top := filesystem.lookup(path))}
+    session._kernel.filesystem.replace(filesystem.state()._replace(mounts=MountTable(tops)))
+    session._root = snapshot._root
     session._take_shell(snapshot)
     return session
 
@@ -234,7 +236,7 @@ def work(
     if (outcome := report.outcome) is None:
         return report, None
     entries = entries_of(differences(base._filesystem(), outcome._filesystem()))
-    return report._replace(outcome=None), outcome._encode(entries, level=1)
+    return report._replace(outcome=None), outcome._encode(entries, Ceilings(_NO_LIMITS), level=1)
 
 
 def _forget() -> None:

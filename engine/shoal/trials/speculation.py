@@ -16,6 +16,7 @@ from shoal.api.streaming import in_background
 from shoal.calls.execution import Execution
 from shoal.calls.result import Result
 from shoal.errors import ShoalError
+from shoal.state.across import between
 from shoal.state.changes import Changes
 from shoal.state.snapshot import Snapshot
 from shoal.text.printable import printable
@@ -49,7 +50,7 @@ class Candidate:
     def changes(self) -> Changes:
         assert self._span is not None
         base, outcome = self._span
-        return Changes(base._filesystem(), outcome._filesystem(), base._root)
+        return Changes(outcome._filesystem(), between(base._filesystem(), outcome._filesystem()), base._root)
 
 
 @dataclass(frozen=True, slots=True)
@@ -205,7 +206,7 @@ class Speculation:
 
     def run(self) -> Outcome:
         self.session._turn.check(self.session)
-        self.base = self.session.snapshot()
+        self.base = self.session._base_of_trial()
         if self._executor is None or isinstance(self._executor, ThreadPoolExecutor):
             runner: Runner = _Threads(self, self._executor)
         else:

@@ -113,11 +113,9 @@ def test_rw_beside_an_overlay(runtime, host, tmp_path):
 
 def test_rw_reports_a_conflict_and_goes_on(runtime, host):
     session = runtime.session(mounts=[Mount(host, mode="rw")])
-    session.exec("cat a")
-    (host / "a").write_text("theirs")
-    result = session.exec("echo ours >> a; touch fine")
-    assert (result.exit_code, "meanwhile: /workspace/a" in result.stderr) == (1, True)
-    assert (contents(host)["a"], (host / "fine").exists(), session.exec("touch more").ok) == ("theirs", True, True)
+    result = session.exec("echo ours >> a; touch fine; echo", on_output=lambda _: (host / "a").write_text("theirs"))
+    assert (result.exit_code, "meanwhile: /workspace/a; all else was written" in result.stderr) == (1, True)
+    assert ((host / "fine").exists(), session.exec("echo ! >> a; cat a").stdout) == (True, "theirs!\n")
 
 
 @pytest.mark.parametrize(
