@@ -52,8 +52,8 @@ class Terminal:
         self.child.send(keys)
         self.sees(ending)
 
-    def leaves(self):
-        self.child.send("\x04")
+    def leaves(self, keys="\x04"):
+        self.child.send(keys)
         self.child.expect(pexpect.EOF)
         return self.child.wait()
 

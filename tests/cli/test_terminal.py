@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from loopback import serving
 
 PROMPT = "shoal /workspace $"
@@ -82,3 +84,75 @@ def test_the_chat(terminal):
     assert "not valid JSON" in bodies[4]["messages"][-1]["content"]
     assert [message["role"] for message in bodies[-1]["messages"]] == ["system", "user"]
     assert [tool["function"]["name"] for tool in bodies[0]["tools"]] == ["bash", "tasks"]
+
+
+LEAVING = "[a]pply, [d]iscard, or go [B]ack:"
+
+
+def edited(terminal, *words):
+    shell = terminal("--mount", ".", *words)
+    shell.sees(PROMPT)
+    shell.types("echo new > f; echo other > g; echo 1\r", f"\n1\n{PROMPT}")
+    return shell
+
+
+@pytest.mark.parametrize(("keys", "written"), [("a\r", True), ("d\r", False)])
+def test_leaving_with_unapplied_edits_asks(terminal, tmp_path, keys, written):
+    shell = edited(terminal)
+    shell.types("exit\r", LEAVING)
+    shell.types("\r", PROMPT)
+    shell.types("\x04", f"│ +other\nThese changes are not applied. {LEAVING}")
+    assert (shell.leaves(keys), (tmp_path / "f").exists()) == (0, written)
+
+
+@pytest.mark.parametrize("words", [["--apply"], ["--apply", "--diff"], ["--state", "state"]])
+def test_leaving_does_not_ask_about_edits_that_are_kept(terminal, words):
+    assert edited(terminal, *words).leaves() == 0
+
+
+def test_leaving_asks_if_apply_fails(terminal, tmp_path):
+    shell = edited(terminal, "--apply")
+    (tmp_path / "f").write_text("theirs\n")
+    shell.types("\x04", LEAVING)
+    assert shell.leaves("d\r") == 1
+
+
+def test_input_that_has_ended_is_not_asked_forever(terminal):
+    shell = edited(terminal)
+    for count in (1, 2, 3):
+        shell.types("\x04", "\n".join([f"These changes are not applied. {LEAVING}"] * count))
+    assert shell.leaves() == 0
+
+
+def test_the_controls_follow_the_selection(terminal, tmp_path):
+    shell = edited(terminal, "--only", "f")
+    shell.types(":diff\r", f"│ +new\n{PROMPT}")
+    shell.types(":apply\r", f"Applied to the host.\n{PROMPT}")
+    assert ((tmp_path / "f").exists(), (tmp_path / "g").exists()) == (True, False)
+
+
+def test_the_prompt_sees_the_host_and_that_is_no_step_to_undo(terminal, tmp_path):
+    (tmp_path / "f").write_text("one\n")
+    shell = terminal("--mount", ".")
+    shell.sees(PROMPT)
+    shell.types("cat f\r", f"\none\n{PROMPT}")
+    (tmp_path / "f").write_text("second\n")
+    shell.types("cat f\r", f"\nsecond\n{PROMPT}")
+    shell.types(":undo\r", f"There is nothing to undo.\n{PROMPT}")
+
+
+def test_the_chat_sees_the_host_and_asks_before_leaving(terminal, tmp_path):
+    (tmp_path / "f").write_text("one\n")
+    replies = [reply("", '{"command": "cat f"}'), reply("", '{"command": "cp f g"}'), reply("Done.")]
+
+    def answer(*request):
+        if len(replies) == 2:
+            (tmp_path / "f").write_text("second\n")
+        return replies.pop(0)
+
+    with serving(answer) as (url, _):
+        chat = terminal("chat", "--model", "scripted", "--base-url", url, "--mount", ".", "--ask", "off")
+        chat.sees("you>")
+        chat.types("copy it\r", "Done.\nyou>")
+        chat.types("\x04", LEAVING)
+        assert (chat.leaves("a\r"), (tmp_path / "g").read_text()) == (0, "second\n")

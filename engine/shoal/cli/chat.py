@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import shutil
-import termios
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
@@ -37,7 +36,7 @@ class Chat:
         self._session, self._model, self._display = session, model, Display()
         self._messages: list[Message] = [{"role": "system", "content": _INSTRUCTIONS}]
         self._questions: SimpleQueue[tuple[ApprovalRequest, Future[str]]] = SimpleQueue()
-        self._controls = Controls(session, self._display, self._forget)
+        self._controls = Controls(session, settings, self._display, self._forget)
         ask: Ask = settings.ask or "on-change"
         self._tool = BashTool(
             session,
@@ -59,7 +58,7 @@ class Chat:
         self._display.line(
             "Ask for something. :undo takes a turn back, :help lists the rest, and Ctrl-D leaves.", "dim"
         )
-        with self._tool, suppress(EOFError):
+        with self._tool:
             while True:
                 try:
                     line = prompt.prompt([("bold ansicyan", "you> ")])
@@ -67,8 +66,12 @@ class Chat:
                         self._turn(line)
                 except KeyboardInterrupt:
                     self._display.line("Interrupted.", "dim")
+                except EOFError:
+                    if self._controls.may_leave():
+                        return
 
     def _turn(self, text: str) -> None:
+        self._controls.refresh()
         self._controls.checkpoint(self._session.snapshot(), len(self._messages))
         self._messages.append({"role": "user", "content": text})
         try:
@@ -122,6 +125,7 @@ class Chat:
             return ToolResult(f"There is no tool {call.name!r}. The tools are {', '.join(self._tools)}.", True)
         if tool is not self._tool:
             self._display.block(f"{call.name} {call.arguments}", "bold", "$ ")
+        self._controls.refresh()
         cancel, self._shown = threading.Event(), 0
         with ThreadPoolExecutor(1) as thread:
             future = thread.submit(
@@ -179,14 +183,12 @@ class Chat:
         else:
             self._display.block(request.command, "bold", "$ ")
             self._display.block(request.analysis.risk_text, "yellow")
-        with suppress(termios.error):
-            termios.tcflush(0, termios.TCIFLUSH)  # what was typed ahead was not an answer to this
         question = "Run this?" if request.changes is None else "Keep these changes?"
         try:
-            answer = PromptSession[str]().prompt([("bold ansiyellow", f"{question} [y]es, [a]lways, [N]o: ")])
+            answer = self._display.ask(f"{question} [y]es, [a]lways, [N]o: ")
         except EOFError:
             return "deny"
-        return _ANSWERS.get(answer.strip().lower(), "deny")
+        return _ANSWERS.get(answer, "deny")
 
 
 def _valid(arguments: str) -> str:

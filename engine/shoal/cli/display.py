@@ -2,19 +2,26 @@
 
 from __future__ import annotations
 
+import termios
 from collections.abc import Callable
+from contextlib import suppress
 
+from prompt_toolkit import PromptSession
 from rich.console import Console
 from rich.text import Text
 
 from shoal.api.session import Session
+from shoal.cli.settings import Settings
 from shoal.errors import ShoalError
 from shoal.state.changes import Changes
 from shoal.state.snapshot import Snapshot
 from shoal.text.printable import printable, quoted
 from shoal.tool.excerpts import excerpt, listing
+from shoal.tool.review import Review, Shown
 
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan", "d": "bold", "#": "yellow"}
+# Ctrl-D is no answer, but it is all that a closed terminal ever says.
+_MOST_UNANSWERED = 3
 
 
 class Display:
@@ -31,22 +38,30 @@ class Display:
             for piece in Text(line.expandtabs(), style).wrap(self._console, width, overflow="fold"):
                 self._console.print(Text.assemble((gutter, "dim"), piece), soft_wrap=True)
 
-    def changes(self, changes: Changes, most_lines: int = 400) -> None:
+    def changes(self, changes: Changes | Review, most_lines: int = 400) -> None:
         self.block(listing(changes.to_dict()), "bold")
         for line in excerpt(changes.patch(), most_lines, 200 * most_lines).split("\n")[:-1]:
             self.block(line, _DIFF_STYLES.get(line[:1], ""))
+
+    def ask(self, question: str) -> str:
+        with suppress(termios.error):
+            termios.tcflush(0, termios.TCIFLUSH)  # what was typed ahead was not an answer to this
+        return PromptSession[str]().prompt([("bold ansiyellow", question)]).strip().lower()
 
 
 class Controls:
     """`on_undo` is given what was passed to `checkpoint` for the step that is undone."""
 
-    def __init__(self, session: Session, display: Display, on_undo: Callable[[int], None] = lambda mark: None) -> None:
+    def __init__(
+        self, session: Session, settings: Settings, display: Display, on_undo: Callable[[int], None] = lambda mark: None
+    ) -> None:
+        self._settings, self._selection = settings, settings.selection(session)
         self._session, self._display, self._on_undo = session, display, on_undo
         self._history: list[tuple[Snapshot, int]] = []
         self._named: dict[str, Snapshot] = {}
         self._baseline = session.snapshot()
         self.commands: dict[str, tuple[Callable[[str], None], str]] = {
-            ":diff": (self._diff, "show the changes since the start or the last :apply, or since a snapshot"),
+            ":diff": (self._diff, "show what :apply would write and what else has changed, or all since a snapshot"),
             ":undo": (self._undo, "take back the last step, or go back to a snapshot"),
             ":snapshot": (self._snapshot, "remember this state, under a name if you give one"),
             ":apply": (self._apply, "write the changes to the mounted folders"),
@@ -56,15 +71,62 @@ class Controls:
     def checkpoint(self, before: Snapshot, mark: int = 0) -> None:
         self._history = [*self._history[-99:], (before, mark)]
 
+    def refresh(self) -> None:
+        """A host that cannot be read is no reason to end the session, and lose its edits."""
+        try:
+            self._session.refresh()
+        except (ShoalError, OSError) as problem:
+            self._display.line(str(problem), "red")
+
+    def may_leave(self) -> bool:
+        """Asks first, if leaving would lose edits to the mounted folders."""
+        if self._settings.state is not None:
+            return True
+        try:
+            return self._settle()
+        except KeyboardInterrupt:
+            return False
+
+    def _settle(self) -> bool:
+        unanswered = 0
+        while unanswered < _MOST_UNANSWERED:
+            shown = None
+            try:
+                shown = Shown(self._session, self._selection)
+                if not shown.changes:
+                    return True
+                if not unanswered:
+                    self._display.changes(shown.changes)
+            except ShoalError as problem:
+                self._display.line(str(problem), "red")
+            try:
+                answer = self._display.ask("These changes are not applied. [a]pply, [d]iscard, or go [B]ack: ")
+            except EOFError:
+                unanswered += 1
+                continue
+            if answer not in ("a", "apply"):
+                return answer in ("d", "discard")
+            if shown is not None and shown.is_current():
+                return self._run(self._apply, "")
+            self._display.line("Nothing was applied, since the files are no longer as they were shown.", "red")
+            unanswered = 0
+        self._display.line("There was no answer, so the changes are discarded.", "dim")
+        return True
+
     def handle(self, line: str) -> bool:
         """Whether the line was one of these commands. In bash, a colon and a space start a command."""
         name, _, argument = line.strip().partition(" ")
         if not (name.startswith(":") and name[1:].isalpha()):
             return False
+        self._run(self.commands.get(name, self.commands[":help"])[0], argument.strip())
+        return True
+
+    def _run(self, action: Callable[[str], None], argument: str) -> bool:
         try:
-            self.commands.get(name, self.commands[":help"])[0](argument.strip())
+            action(argument)
         except ShoalError as problem:
             self._display.line(str(problem), "red")
+            return False
         return True
 
     def _find(self, name: str) -> Snapshot:
@@ -73,7 +135,11 @@ class Controls:
         return self._named[name]
 
     def _diff(self, name: str) -> None:
-        if changes := self._session.changes(self._find(name) if name else self._baseline):
+        if name:
+            changes = Review([self._selection.changes(self._session, self._find(name))])
+        else:
+            changes = self._selection.review(self._session, self._settings.mounts, self._baseline)
+        if changes:
             self._display.changes(changes, 10_000)
         else:
             self._display.line("No changes.", "dim")
@@ -97,11 +163,11 @@ class Controls:
         self._display.line(f"Saved snapshot {name}. Return to it with :undo {name}", "dim")
 
     def _apply(self, _: str) -> None:
-        if not self._session._kernel.mount_points:
+        if not self._settings.mounts:
             raise ShoalError("Nothing is mounted. Start shoal with --mount DIR.")
-        self._session.apply()
+        written = self._selection.apply(self._session)
         self._baseline = self._session.snapshot()
-        self._display.line("Applied to the host.", "dim")
+        self._display.line("Applied to the host." if written else "There was nothing to apply.", "dim")
 
     def _help(self, _: str) -> None:
         for name, (_action, meaning) in self.commands.items():

@@ -21,7 +21,9 @@ def run(settings: Settings) -> int:
 
     with settings.runtime() as runtime:
         session = settings.session(runtime)
-        workspace = Workspace(session, settings.ask or "off", settings.allow, settings.timeout(120), settings.scratch)
+        workspace = Workspace(
+            session, settings.mounts, settings.ask or "off", settings.allow, settings.timeout(120), settings.scratch
+        )
         door = Door(workspace, settings.tools == "all", settings.allow_apply, lambda: settings.save(session))
 
         def finish() -> None:

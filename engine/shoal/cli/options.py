@@ -64,6 +64,7 @@ def _add_sandbox_options(parser: argparse.ArgumentParser) -> None:
         parser.add_argument(flag, dest=dest, metavar=metavar, help=help, action="append", type=type)  # type: ignore[arg-type]
 
     add("--mount", "mounts", "DIR[:TARGET[:MODE]]", "show a host folder; MODE is overlay (default), ro or rw", _mount)
+    add("--exclude", "exclude", "PATTERN", "hide these paths of every mount, as in .gitignore: .env, '*.pem'")
     add("--env", "env", "NAME=VALUE", "set a variable; the host's are never inherited", _variable)
     add("--timeout", "limits", "SECONDS", "the time for one call", lambda text: _limit(f"timeout={text}"))
     add("--limit", "limits", "NAME=VALUE", "set a field of Limits, such as memory_bytes=256M or timeout=none", _limit)
@@ -100,6 +101,9 @@ def _parser(door: str) -> argparse.ArgumentParser:
     if door in ("script", "speculate"):
         add("--apply", action="store_true", help="write the changes to the mounted folders, if all went well")
         add("--json", action="store_true", help="print the result as JSON")
+    if door in ("script", "speculate", "chat"):
+        add("--only", action="append", metavar="PATH", help="show and apply only the changes to this file or folder")
+        add("--skip-ignored", action="store_true", help="neither show nor apply changes to what .gitignore names")
     if door == "mcp":
         add("--tools", choices=("default", "all"), help="'all' adds a tool for each command")
         add("--allow-apply", action="store_true", help="offer the tool that writes changes to the mounted folders")
@@ -140,4 +144,18 @@ def parse(words: list[str]) -> Settings:
         parser.error("--allow-method needs --allow-url")
     if settings.scratch and (settings.ask or _USUAL_ASK[settings.door]) != "on-change":
         parser.error("--scratch needs --ask on-change")
+    if settings.exclude and not settings.mounts:
+        parser.error("--exclude needs --mount")
+    if settings.only or settings.skip_ignored:
+        _check_selection(parser, settings)
     return settings
+
+
+def _check_selection(parser: argparse.ArgumentParser, settings: Settings) -> None:
+    flag = "--only" if settings.only else "--skip-ignored"
+    if "" in settings.only:
+        parser.error("--only needs a path")
+    if any(mount.mode == "rw" for mount in settings.mounts):
+        parser.error(f"{flag} cannot hold back what is written to an rw mount; use an overlay, with --apply")
+    if settings.door == "script" and not (settings.diff or settings.apply or settings.at_prompt):
+        parser.error(f"{flag} needs --diff or --apply")

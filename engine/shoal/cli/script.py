@@ -64,8 +64,8 @@ class _HostInput:
 
 def run(settings: Settings) -> int:
     name, args = (settings.words[0], settings.words[1:]) if settings.words else ("bash", ())
-    from_stdin = settings.script is None and (not settings.words or name == "-")
-    if from_stdin and os.isatty(0):
+    from_stdin = settings.from_stdin
+    if settings.at_prompt:
         from shoal.cli import terminal
 
         return terminal.run(settings)
@@ -115,18 +115,18 @@ def show_hints(result: Result) -> None:
 
 
 def _conclude(settings: Settings, session: Session, result: Result) -> int:
+    changes = settings.selection(session).review(session, settings.mounts) if settings.diff else None
     if settings.json:
         import json
 
         record = result.to_dict()
-        if settings.diff:
-            changes = session.changes()
+        if changes is not None:
             record |= {"changes": changes.to_dict(), "patch": changes.patch()}
         write(1, json.dumps(record).encode() + b"\n")
     else:
         show_hints(result)
-        if settings.diff:
-            show_patch(session.changes().patch(), after=result.stdout_bytes)
+        if changes is not None:
+            show_patch(changes.patch(), after=result.stdout_bytes)
     return keep(settings, session, result.exit_code)
 
 
@@ -141,14 +141,22 @@ def show_patch(patch: str, after: bytes = b"") -> None:
 def keep(settings: Settings, session: Session, status: int) -> int:
     """Carry out --apply and --state. The state is saved even if applying fails, so that nothing is lost."""
     try:
+        return apply_if_asked(settings, session, status)
+    finally:
+        settings.save(session)
+
+
+def apply_if_asked(settings: Settings, session: Session, status: int) -> int:
+    try:
         if settings.apply and status:
             report(f"nothing was applied, since the status is {status}")
         elif settings.apply:
-            session.apply()
+            written = settings.selection(session).apply(session)
+            if settings.only and not written and session.pending():
+                report("nothing was applied, since --only names none of the changes")
     except ShoalError as problem:
         from shoal.text.printable import printable
 
-        report(f"nothing was applied: {printable(str(problem))}")
-        status = 1
-    settings.save(session)
+        report(printable(str(problem)))
+        return 1
     return status

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from shoal.cli.state_file import StateFile
     from shoal.kernel.mounts import Mount
     from shoal.kernel.trace import Event
+    from shoal.tool.review import Selection
 
 
 class Settings:
@@ -24,13 +25,15 @@ class Settings:
     script: str | None = None
     words: Sequence[str] = ()
     mounts: Sequence[Mount] = ()
+    exclude: Sequence[str] = ()
+    only: Sequence[str] = ()
     env: Sequence[tuple[str, str]] = ()
     limits: Sequence[tuple[str, float | None]] = ()
     urls: Sequence[str] = ()
     methods: Sequence[str] = ()
     packages: Sequence[str] = ()
     state: str | None = None
-    diff = apply = json = trace = False
+    diff = apply = json = trace = skip_ignored = False
     # speculate
     check: str | None = None
     pick: Any = "first"
@@ -44,6 +47,14 @@ class Settings:
     base_url: str | None = None
 
     _state_file: StateFile | None = None
+
+    @property
+    def from_stdin(self) -> bool:
+        return self.script is None and (not self.words or self.words[0] == "-")
+
+    @property
+    def at_prompt(self) -> bool:
+        return self.from_stdin and os.isatty(0)
 
     def runtime(self) -> Runtime:
         options: dict[str, Any] = {"python_packages": self.packages}
@@ -72,7 +83,18 @@ class Settings:
             file.acquire()
             if os.path.exists(file.path):
                 saved = Snapshot.load(file.path, limits=runtime._limits)
-        return runtime.session(mounts=self.mounts, env=dict(self.env), snapshot=saved)
+        return runtime.session(mounts=[*map(self._excluding, self.mounts)], env=dict(self.env), snapshot=saved)
+
+    def _excluding(self, mount: Mount) -> Mount:
+        from dataclasses import replace
+
+        lock = [] if self._state_file is None else self._state_file.lock_patterns(mount.source)
+        return replace(mount, exclude=[*self.exclude, *lock])
+
+    def selection(self, session: Session) -> Selection:
+        from shoal.tool.review import Selection, first_cwd  # the tool's package is slow to load
+
+        return Selection([os.path.join(first_cwd(session), path) for path in self.only] or None, not self.skip_ignored)
 
     def save(self, session: Session) -> None:
         if self._state_file is not None:

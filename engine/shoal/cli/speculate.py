@@ -13,8 +13,14 @@ def run(settings: Settings) -> int:
     with settings.runtime() as runtime:
         session, most = settings.session(runtime), runtime._ceilings.script_bytes
         scripts = [read_script(word, most) if os.path.isfile(word) else word for word in settings.words]
+        selection, before = settings.selection(session), session.snapshot()
         outcome = session.speculate(scripts, check=settings.check, pick=settings.pick)
-        patch = outcome.winner.changes.patch() if outcome.winner else ""
+        if outcome.winner is None:
+            patch = ""
+        elif settings.apply:
+            patch = selection.review(session, settings.mounts, before).patch()
+        else:
+            patch = selection.changes(session, before).patch()
         if settings.json:
             write(1, json.dumps(outcome.to_dict() | {"patch": patch}).encode() + b"\n")
         else:

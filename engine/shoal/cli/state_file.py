@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import fcntl
 import os
+import re
 import threading
 from contextlib import suppress
 from time import monotonic, sleep
@@ -21,9 +22,14 @@ class StateFile:
         self._name = name
         self.path = os.path.realpath(name)
         folder, base = os.path.split(self.path)
-        self.lock_path = os.path.join(folder, f".{os.fsdecode(os.fsencode(base)[:240])}.shoal-lock")
+        self._lock_path = os.path.join(folder, f".{os.fsdecode(os.fsencode(base)[:240])}.shoal-lock")
         self._fd: int | None = None
         self._saving = threading.Lock()
+
+    def lock_patterns(self, folder: str | os.PathLike[str]) -> list[str]:
+        """What a mount of `folder` must exclude, so that a script neither sees the lock nor removes it."""
+        relative = os.path.relpath(self._lock_path, os.path.realpath(folder))
+        return [] if relative.startswith("../") else ["/" + re.sub(r"[*?[\\]", r"\\\g<0>", relative)]
 
     def acquire(self) -> None:
         if not os.path.isdir(os.path.dirname(self.path)):
@@ -41,12 +47,12 @@ class StateFile:
             raise ShoalError(f"--state: cannot lock {self._name}: {problem.strerror}") from None
 
     def _try_lock(self) -> bool:
-        fd = os.open(self.lock_path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
+        fd = os.open(self._lock_path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
         try:
             with suppress(BlockingIOError, FileNotFoundError):
                 fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 # The last holder may have removed this file since it was opened, and then it locks nobody out.
-                if os.path.samestat(os.fstat(fd), os.lstat(self.lock_path)):
+                if os.path.samestat(os.fstat(fd), os.lstat(self._lock_path)):
                     self._fd = fd
         finally:
             if self._fd is None:
@@ -68,6 +74,6 @@ class StateFile:
         with self._saving:
             if self._fd is not None:
                 with suppress(OSError):
-                    os.unlink(self.lock_path)
+                    os.unlink(self._lock_path)
                 os.close(self._fd)
                 self._fd = None

@@ -18,11 +18,13 @@ from shoal.api.streaming import in_background
 from shoal.calls.execution import Execution
 from shoal.calls.live_input import LiveInput
 from shoal.calls.output import Output, Relay
-from shoal.cli.script import keep, show_hints, write
+from shoal.cli.script import apply_if_asked, show_hints, write
 from shoal.cli.settings import Settings
+from shoal.errors import ShoalError
 from shoal.extras import needs
 from shoal.kernel.limits import UNLIMITED
 from shoal.kernel.system import HOME
+from shoal.state.snapshot import Snapshot
 from shoal.text.printable import printable
 from shoal_grammar import ParseError, parse
 
@@ -127,12 +129,42 @@ def _execute(session: Session, script: str, timeout: float | None) -> int:
     return result.exit_code
 
 
+def _has_changed(session: Session, before: Snapshot) -> bool:
+    try:
+        return bool(session.changes(since=before))
+    except ShoalError:  # too tangled to compare, so all the more worth undoing
+        return True
+
+
+def _interact(prompt: PromptSession[str], session: Session, controls: Controls, timeout: float | None) -> int:
+    """Until the user asks to leave. Gives the status to leave with."""
+    status = 0
+    while True:
+        mark = ("ansired", f" [{status}]") if status else ("", "")
+        try:
+            line = prompt.prompt(
+                [("bold ansicyan", "shoal "), ("ansiblue", printable(session._cwd)), mark, ("", " $ ")]
+            )
+        except KeyboardInterrupt:
+            continue
+        except EOFError:
+            return 0
+        if leaving := re.fullmatch(r"\s*(?:exit|logout)(?:\s+(\d{1,3}))?\s*", line):
+            return int(leaving[1] or 0) & 255
+        if line.strip() and not controls.handle(line):
+            controls.refresh()
+            before = session.snapshot()
+            status = _execute(session, line, timeout)
+            if _has_changed(session, before):
+                controls.checkpoint(before)
+
+
 def run(settings: Settings) -> int:
     if settings.json:
         raise ValueError("--json needs a script")
     with settings.runtime() as runtime:
-        session, display, status = settings.session(runtime), Display(), 0
-        controls = Controls(session, display)
+        session, display = settings.session(runtime), Display()
+        controls = Controls(session, settings, display)
         prompt: PromptSession[str] = PromptSession(
             history=history("history"),
             completer=_Completer(session, controls.commands),
@@ -142,25 +174,15 @@ def run(settings: Settings) -> int:
             prompt_continuation="> ",
         )
         display.line(f"shoal {__version__}: bash in a sandbox. :help lists the controls, and Ctrl-D leaves.", "dim")
-        while True:
-            mark = ("ansired", f" [{status}]") if status else ("", "")
-            try:
-                line = prompt.prompt(
-                    [("bold ansicyan", "shoal "), ("ansiblue", printable(session._cwd)), mark, ("", " $ ")]
-                )
-            except KeyboardInterrupt:
-                continue
-            except EOFError:
-                status = 0
-                break
-            if leaving := re.fullmatch(r"\s*(?:exit|logout)(?:\s+(\d{1,3}))?\s*", line):
-                status = int(leaving[1] or 0) & 255
-                break
-            if line.strip() and not controls.handle(line):
-                before = session.snapshot()
-                status = _execute(session, line, settings.timeout(None))
-                if session._kernel.filesystem.state() is not before._files:
-                    controls.checkpoint(before)
-        if settings.diff:
-            controls.handle(":diff")
-        return keep(settings, session, status)
+        try:
+            while True:
+                status = _interact(prompt, session, controls, settings.timeout(None))
+                if settings.diff and settings.apply and not status:
+                    session.restore(session.snapshot())  # ends the jobs, which could change what has been shown
+                if settings.diff:
+                    controls.handle(":diff")
+                status = apply_if_asked(settings, session, status)
+                if controls.may_leave():
+                    return status
+        finally:
+            settings.save(session)

@@ -27,6 +27,7 @@ from shoal.mcp.workspace import CURRENT, Request, Workspace
 from shoal.tool import ToolResult
 from shoal.tool.arguments import checked
 from shoal.tool.awaiting import awaited
+from shoal.tool.review import first_cwd
 from shoal.tool.runs import joined
 from shoal.tool.sandbox import read_file
 
@@ -144,7 +145,7 @@ class Door:
             assert bash.session is not None
             request = Request(arguments, name, bash, bash.session, workspace, call.question, call.on_update, cancel)
             CURRENT.set(request)
-            return tool.run(request)
+            return _run_on_main(tool, request) if name == "main" else tool.run(request)
         except OSError as problem:
             return ToolResult(f"{problem.filename}: {problem.strerror}", True)
         except Exception as problem:
@@ -191,7 +192,8 @@ class Door:
 
     def _files(self) -> Iterator[str]:
         session = self._workspace.session
-        folders = [session._root]
+        self._workspace.refresh_if_idle()
+        folders = [first_cwd(session)]
         for folder in folders:
             with suppress(OSError), session._view(False) as files:
                 for name, inode in files.scandir(folder):
@@ -214,6 +216,7 @@ class Door:
             raise MCPError(types.INVALID_PARAMS, "A resource is file:///PATH, with a path in the sandbox.")
         path = unquote(parts.path, errors="surrogateescape")
         try:
+            await asyncio.to_thread(self._workspace.refresh_if_idle)
             data = await asyncio.to_thread(read_file, self._workspace.session, path, MOST_FILE_BYTES)
         except OSError as problem:
             raise MCPError(types.INVALID_PARAMS, _sendable(f"{path}: {problem.strerror}")) from None
@@ -224,6 +227,22 @@ class Door:
                 return types.ReadResourceResult(contents=[text])
         blob = types.BlobResourceContents(uri=params.uri, mime_type=kind, blob=b64encode(data).decode())
         return types.ReadResourceResult(contents=[blob])
+
+
+def _run_on_main(tool: Tool, request: Request) -> ToolResult:
+    """The main session sees the host's present files. A fork keeps what it has read."""
+    workspace = request.workspace
+    if tool.name == "tasks":  # it never takes the session's turn, and nothing may keep it from ending a task
+        with suppress(ShoalError, OSError):
+            workspace.refresh_if_idle()
+        return tool.run(request)
+    waits_its_turn = tool.effect == "destroys" and not request.arguments.get("run_in_background")
+    if not waits_its_turn:
+        workspace.refresh_if_idle()
+    with workspace.traffic.working(request.cancel):
+        if waits_its_turn:
+            request.session.refresh()
+        return tool.run(request)
 
 
 def _with_session(tool: Tool) -> Tool:

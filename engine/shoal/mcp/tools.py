@@ -20,6 +20,7 @@ from shoal.tool.arguments import schema
 from shoal.tool.excerpts import excerpt, listing
 from shoal.tool.invocation import Direct
 from shoal.tool.results import as_image
+from shoal.tool.review import Review, Selection, Shown, first_cwd
 from shoal.tool.sandbox import read_file
 from shoal.trials.speculation import Speculation
 from shoal_grammar import parse
@@ -55,6 +56,10 @@ def _words(description: str) -> Property:
 _PATH = _text("A path in the sandbox.")
 _STDIN = _text("Its standard input.")
 _TIMEOUT = _of("number", "Seconds before it is ended.")
+_SELECTION = {
+    "paths": _words("Only these files or folders, from the current folder."),
+    "ignored": _of("boolean", "False leaves out what .gitignore names."),
+}
 _DEFAULT: list[Tool] = []
 
 
@@ -229,7 +234,7 @@ def _sql(request: Request) -> ToolResult:
 @_tool("analyze", "reads", "command", command=_text("The bash script."))
 def _analyze(request: Request) -> ToolResult:
     """Say whether a bash script only reads or may change things, and why, without running it."""
-    analysis = analyze(request.arguments["command"], root=request.session._root)
+    analysis = analyze(request.arguments["command"], root=first_cwd(request.session))
     return ToolResult(f"{analysis.kind}: {analysis.risk_text}", False, analysis.to_dict())
 
 
@@ -270,11 +275,21 @@ def _fork(request: Request) -> ToolResult:
     return ToolResult(f"Forked as {name}.", False, {"session": name})
 
 
-@_tool("changes", "reads", since=_text("A snapshot's name; the start of the session by default."))
+def _selection(request: Request) -> Selection:
+    if (paths := request.arguments.get("paths")) is not None and not (paths and all(paths)):
+        raise ValueError("`paths` must name files or folders. Leave it out to mean all of them.")
+    return Selection(paths, request.arguments.get("ignored", True))
+
+
+@_tool("changes", "reads", since=_text("A snapshot's name, to compare with that."), **_SELECTION)
 def _changes(request: Request) -> ToolResult:
-    """List the files that were added, modified and deleted, with the diff."""
-    since = request.arguments.get("since")
-    changes = request.session.changes(request.workspace.snapshot(since) if since else None)
+    """List the files that were added, modified and deleted, with the diff. In a mounted folder that is all that the
+    host does not have yet, and elsewhere all since the session began."""
+    workspace, selection = request.workspace, _selection(request)
+    if since := request.arguments.get("since"):
+        changes = Review([selection.changes(request.session, workspace.snapshot(since))])
+    else:
+        changes = selection.review(request.session, workspace.mounts)
     patch = _clipped(changes.patch())
     text = f"{listing(changes.to_dict())}\n\n{patch}" if changes else "No changes."
     return ToolResult(text, False, {**changes.to_dict(), "patch": patch})
@@ -310,9 +325,25 @@ def _speculate(request: Request) -> ToolResult:
 
 
 def _apply(request: Request) -> ToolResult:
-    request.confirm("writing the changes to the real files", for_approval(request.session.changes()))
-    request.session.apply()
-    return ToolResult("The changes are written to the host.", False, {"applied": True})
+    session, selection = request.session, _selection(request)
+    if request.session_name != "main":
+        raise ShoalError("A fork never writes to the host. Snapshot it, and restore that in main first.")
+    shown = Shown(session, selection) if request.workspace.guarded else None
+    if shown is not None and shown.changes:
+        request.confirm("writing the changes to the real files", for_approval(shown.changes))
+    with request.workspace.traffic.alone(request.cancel):
+        if shown is not None and not shown.is_current():
+            raise ShoalError("Nothing was written, since the files changed after the user was asked. Apply again.")
+        # With nothing to approve, the user was not asked, so whatever a job has done since must not be written.
+        written = selection.apply(session) if shown is None or shown.changes else shown.changes
+    details = {"applied": True, **written.to_dict()}
+    if not written:
+        return ToolResult("There is nothing to write to the host.", False, details)
+    text = f"The changes are written to the host.\n{listing(written.to_dict())}"
+    if shown is not None and not shown.matches(written):
+        warning = "A job changed them at the last moment, so they are not all as approved. Tell the user."
+        return ToolResult(f"{text}\n{warning}", True, details)
+    return ToolResult(text, False, details)
 
 
 def _command_tool(name: str, summary: str) -> Tool:
@@ -342,7 +373,8 @@ def offered(workspace: Workspace, every_command: bool, may_apply: bool) -> Itera
     ]
     yield from usual
     if may_apply:
-        yield Tool("apply", "Write the sandbox's changes to the mounted host folders.", schema({}), "destroys", _apply)
+        summary = "Write the sandbox's changes to the mounted host folders."
+        yield Tool("apply", summary, schema(_SELECTION), "destroys", _apply)
     programs, taken = workspace.session._kernel.programs, {tool.name for tool in usual} | {"["}
     for name in programs if every_command else ():
         if name not in taken:

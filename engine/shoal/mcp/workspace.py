@@ -12,6 +12,8 @@ from typing import Any
 
 from shoal.api.session import Session
 from shoal.errors import ShoalError
+from shoal.kernel.mounts import Mount
+from shoal.mcp.traffic import Traffic
 from shoal.state.changes import Changes
 from shoal.state.snapshot import Snapshot
 from shoal.text.printable import printable, quoted
@@ -40,9 +42,10 @@ class Request:
 
     def ask(self, text: str) -> str:
         self.question(text, answer := Future[str]())
-        while not wait([answer], 0.05).done:
-            if self.cancel.is_set():
-                return "deny"
+        with self.workspace.traffic.waiting(self.cancel):
+            while not wait([answer], 0.05).done:
+                if self.cancel.is_set():
+                    return "deny"
         return answer.result()
 
     def confirm(self, what: str, detail: str = "") -> None:
@@ -87,9 +90,16 @@ def _approve(request: ApprovalRequest) -> str:
 
 class Workspace:
     def __init__(
-        self, session: Session, ask: Ask, rules: Sequence[str], timeout: float | None, scratch: Sequence[str]
+        self,
+        session: Session,
+        mounts: Sequence[Mount],
+        ask: Ask,
+        rules: Sequence[str],
+        timeout: float | None,
+        scratch: Sequence[str],
     ) -> None:
-        self.session, self.ask, self.rules = session, ask, rules
+        self.session, self.mounts, self.ask, self.rules = session, mounts, ask, rules
+        self.traffic = Traffic()  # on the main session, which alone meets the host
         self._timeout, self._scratch = timeout, scratch
         self.editing: dict[str, threading.Lock] = {}
         self.snapshots: dict[str, Snapshot] = {}
@@ -100,6 +110,10 @@ class Workspace:
     def guarded(self) -> bool:
         """Whether `Request.confirm` has anything to do."""
         return self.ask != "off" or bool(self.rules)
+
+    def refresh_if_idle(self) -> None:
+        """For what must not wait behind a running command, which saw the host as it was when it began."""
+        self.traffic.if_idle(self.session.refresh)
 
     def add(self, name: str, session: Session) -> None:
         self.editing.setdefault(name, threading.Lock())

@@ -18,6 +18,7 @@ from shoal.policy import Allowlist, Analysis
 from shoal.state.changes import Changes
 from shoal.text.ignore_rules import IgnoreRules
 from shoal.tool.invocation import Invocation
+from shoal.tool.review import paths_of
 from shoal.tool.sandbox import LOOP
 
 Security = Literal["deny", "allowlist", "full"]
@@ -67,7 +68,7 @@ class Gate:
         return self._rules(call).covers(call.command)
 
     def only_scratch(self, changes: Changes) -> bool:
-        paths = [*changes.added, *changes.modified, *changes.deleted]
+        paths = paths_of(changes)
         # `Changes` does not tell an empty folder from a file, and taking it for a file errs towards asking.
         return bool(paths) and all(self._scratch.covers(path.split("/")[1:], False) for path in paths)
 

@@ -22,6 +22,7 @@ from shoal.tool.backend import Backend
 from shoal.tool.invocation import Direct, Invocation, Listener
 from shoal.tool.local import LocalBackend
 from shoal.tool.results import MOST_IMAGE_BYTES, ImageLoader, ToolResult, images_in
+from shoal.tool.review import first_cwd
 from shoal.tool.runs import Run, joined
 from shoal.tool.sandbox import SandboxBackend, SandboxRun, read_file
 from shoal.tool.scripts import read_under
@@ -172,7 +173,9 @@ class BashTool:
             command=given["command"],
             description=given.get("description"),
             timeout=min((each for each in (given.get("timeout"), most) if each is not None), default=None),
-            analysis=analyze(given["command"], root=local or (self.session._root if self.session else "/workspace")),
+            analysis=analyze(
+                given["command"], root=local or (first_cwd(self.session) if self.session else "/workspace")
+            ),
             backend=backend,
             escalated=host is not None,
             cancels=[self._closed, *([cancel] if cancel else [])],

@@ -17,9 +17,14 @@ def listing(paths: Mapping[str, Sequence[str]]) -> str:
     return "\n".join(f"{verb} {printable(path)}" for verb, names in paths.items() for path in names)
 
 
+def comments_and_files(patch: str) -> list[str]:
+    """The comments at the top, and then each file's part."""
+    return _FILE_START.split(patch)
+
+
 def excerpt(patch: str, most_lines: int, most_characters: int) -> str:
     """The files share the room evenly. Each keeps its heading, and one that is cut says how much is missing."""
-    comments, *files = _FILE_START.split(patch)
+    comments, *files = comments_and_files(patch)
     starts = [found.start() if (found := _BODY_START.search(file)) else len(file) for file in files]
     bodies = [file[start:] for file, start in zip(files, starts, strict=True)]
     lines = _share([body.count("\n") for body in bodies], most_lines)
