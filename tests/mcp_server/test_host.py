@@ -66,6 +66,7 @@ def test_each_call_sees_the_host_but_a_fork_keeps_what_it_read(tmp_path):
     async def job(client, call):
         await call("read_file", path="f")
         await call("fork", name="side")
+        await call("read_file", path="f", session="side")
         file.write_text("second one\n")
         assert await call("read_file", path="f") == "second one\n"
         file.write_text("third\n")

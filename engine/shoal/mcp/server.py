@@ -230,7 +230,10 @@ class Door:
 
 
 def _run_on_main(tool: Tool, request: Request) -> ToolResult:
-    """The main session sees the host's present files. A fork keeps what it has read."""
+    """The main session sees the host's present files. A fork keeps what it has read.
+
+    No refresh happens under a running command, which could then overwrite a host edit that it had never seen.
+    """
     workspace = request.workspace
     if tool.name == "tasks":  # it never takes the session's turn, and nothing may keep it from ending a task
         with suppress(ShoalError, OSError):
@@ -241,7 +244,8 @@ def _run_on_main(tool: Tool, request: Request) -> ToolResult:
         workspace.refresh_if_idle()
     with workspace.traffic.working(request.cancel):
         if waits_its_turn:
-            request.session.refresh()
+            with workspace.traffic.alone(request.cancel):
+                request.session.refresh()
         return tool.run(request)
 
 

@@ -10,7 +10,7 @@ from shoal.errors import ShoalError
 
 
 class Traffic:
-    """A call is known by the event that cancels it. One that is waiting for a person is not at work."""
+    """A call is known by the event that cancels it. One that waits, for a person or another call, is not at work."""
 
     def __init__(self) -> None:
         self._changed = threading.Condition()
@@ -47,9 +47,10 @@ class Traffic:
     @contextmanager
     def alone(self, call: threading.Event) -> Iterator[None]:
         """Wait until no other call is at work, and let none begin until the end."""
-        with self.waiting(call), self._changed:
-            while not self._begun <= self._waiting and not call.is_set():
-                self._changed.wait(0.05)
+        with self._changed:
+            with self.waiting(call):
+                while not self._begun <= self._waiting and not call.is_set():
+                    self._changed.wait(0.05)
             if call.is_set():
                 raise ShoalError("The call was cancelled before it ran.")
             yield

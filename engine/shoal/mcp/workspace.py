@@ -63,9 +63,10 @@ class Request:
 
     @contextmanager
     def holding(self, lock: threading.Lock) -> Iterator[None]:
-        while not lock.acquire(timeout=0.05):
-            if self.cancel.is_set():
-                raise ShoalError("The call was cancelled before it ran.")
+        with self.workspace.traffic.waiting(self.cancel):
+            while not lock.acquire(timeout=0.05):
+                if self.cancel.is_set():
+                    raise ShoalError("The call was cancelled before it ran.")
         try:
             yield
         finally:
