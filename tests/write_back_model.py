@@ -272,9 +272,9 @@ class Case:
         differing = {path for path in tree | self.new if tree.get(path) != self.new.get(path)}
         if problem is None:
             assert [tree.get(path, "   ")[2] for path in differing] == [self.edited], self.context
-        elif self.mode == "overlay" and "nothing was written" in str(problem):
-            (edit,) = {path for path in tree | self.old if tree.get(path) != self.old.get(path)}
-            assert tree[edit][2] == self.edited, self.context
+        elif self.mode == "overlay" and "kept" not in str(problem):
+            edits = {path for path in tree | self.old if tree.get(path) != self.old.get(path)}
+            assert [tree.get(path, "   ")[2] for path in edits] == [self.edited], self.context
         return False
 
 

@@ -9,20 +9,8 @@ import time
 
 import pytest
 
+from host_trees import contents
 from shoal import ConflictError, Limits, Mount, Runtime, ShoalError, Snapshot
-
-
-@pytest.fixture
-def host(tmp_path):
-    (tmp_path / "secret").write_text("SECRET")
-    (tmp_path / "root/sub").mkdir(parents=True)
-    (tmp_path / "root/a").write_text("a\n")
-    (tmp_path / "root/sub/b").write_text("b\n")
-    return tmp_path / "root"
-
-
-def contents(root):
-    return {str(path.relative_to(root)): path.read_text() for path in root.rglob("*") if path.is_file()}
 
 
 def test_nothing_is_listed_or_read_until_it_is_touched(runtime, host, monkeypatch):

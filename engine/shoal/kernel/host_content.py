@@ -71,7 +71,7 @@ class HostContent(Deferred):
             with self._lock, self._opened() as fd:
                 if self.size <= SMALL:
                     filesystem.require(self.size, 0)
-                    if filesystem.can_spare(self.size):
+                    if self.size <= self.footprint or filesystem.can_spare(self.size):
                         self._pin(fd, filesystem)
         return self.pinned or _Ranges(self, filesystem)
 
@@ -135,15 +135,15 @@ class HostContent(Deferred):
 
     def _pin(self, fd: int, filesystem: FileSystem) -> None:
         if self.size <= SMALL:
-            filesystem.require(self.size, self.size)
+            filesystem.require(self.size, self.size - self.footprint)
             whole = assembled(data := os.pread(fd, self.size, 0), {}, len(data))
         else:
             filesystem.require(self.size, 0)
             indices = list(_chunks_with_data(fd, 0, self.size))
-            filesystem.require(self.size, len(indices) * CHUNK - self._held)
+            filesystem.require(self.size, len(indices) * CHUNK - self._held - self.footprint)
             chunks = {index: self._chunks.get(index) or self._chunk(fd, index) for index in indices}
             whole = assembled(b"", chunks, self.size)
-        self._hold(filesystem, whole.footprint - self._held)
+        self._hold(filesystem, max(whole.footprint - self.footprint, 0) - self._held)
         whole.footprint = self.footprint
         self.pinned, self._chunks = whole, {}
 

@@ -88,15 +88,20 @@ def differences(old: FileSystem, new: FileSystem, scope: Scope = EVERYTHING) -> 
         for side in sides:
             paths.update(side.paths(node))
     found: dict[str, Difference] = {}
-    todo = [Difference(path, sides[0].lookup(path), sides[1].lookup(path)) for path in paths]
+    todo = [Difference(path, sides[0].lookup(path), sides[1].lookup(path)) for path in sorted(paths, reverse=True)]
+    # A file that has its old path again, in another folder than the host has there, must still be carried over.
+    replaced: set[str] = set()
     while todo:
         path, before, after = difference = todo.pop()
-        if path in found or path in scope.skipped or before is after:
+        carried = parent_of(path) in replaced
+        if path in found or path in scope.skipped or (before is after and not carried):
             continue
         if any(inode and inode.uid != USER for inode in (before, after)):
             continue
         found[path] = difference
-        if before is None or after is None or before.node is not after.node or before.listing is not after.listing:
+        if carried or (before is not None and after is not None and before.host is not after.host):
+            replaced.add(path)
+        if before is None or after is None or before.node is not after.node or path in replaced:
             were, are = _children(path, before), _children(path, after)
             for name in were.keys() | are.keys():
                 was = old.get(were[name]) if name in were else None

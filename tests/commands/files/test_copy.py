@@ -36,3 +36,7 @@ def test_cp(shell, script, output):
 )  # fmt: skip
 def test_mv(shell, script, output):
     assert shell(MV_FILES + script) == output
+
+
+def test_a_read_only_file_is_copied_whole(shell):
+    assert shell("echo x > a; chmod 444 a; cp a b; cat b; stat -c %a b") == "x\n444\n"

@@ -104,7 +104,7 @@ def copy_content(process: Process, source: str, inode: Inode, path: str, mode: i
             writer = files.open(path, "w", mode)
         with writer, failing_as("error writing {}", path):
             if inode.is_file and inode.size <= min(_AT_ONCE, process.call.memory_left()) and writer.stat().is_file:
-                files.write_bytes(path, reader.read_all())
+                writer.write(reader.read_all())
             else:
                 for data in reader.chunks():
                     writer.write(data)

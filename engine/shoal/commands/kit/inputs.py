@@ -81,12 +81,14 @@ class Source:
     def whole(self) -> bytes:
         return self.stream.read_all()
 
-    def skip(self, count: int) -> None:
-        if self.stream.seekable():
-            self.stream.seek(count, os.SEEK_CUR)
-        else:
-            for _ in self.chunks(count):
-                pass
+    def skip(self, count: int) -> int:
+        """Returns how many bytes there were. Those of a regular file are not read."""
+        stream = self.stream
+        if not stream.seekable() or not (inode := stream.stat()).is_file:
+            return sum(map(len, self.chunks(count)))
+        count = max(min(count, inode.size - stream.tell()), 0)
+        stream.seek(count, os.SEEK_CUR)
+        return count
 
     def give_back(self, count: int) -> None:
         """Leave the last bytes that were read for the next reader, where the file allows that."""
@@ -122,9 +124,15 @@ class Inputs:
             yield source
             source.stream.close()
 
-    def chunks(self) -> Iterator[bytes]:
-        for source in self:
-            yield from source.chunks()
+    def chunks(self, skip: int = 0, limit: int | None = None) -> Iterator[bytes]:
+        """All the inputs as one: at most `limit` bytes, after the first `skip`."""
+        for source in self if limit != 0 else ():
+            skip -= source.skip(skip) if skip else 0
+            for data in source.chunks(limit):
+                limit = limit and limit - len(data)
+                yield data
+            if limit == 0:
+                return
 
     def blocks(self, separator: bytes = b"\n") -> Iterator[bytes]:
         for source in self:

@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple
 
 from shoal.commands.kit import Failure, Inputs, Operands, Option, command, encode, write_pieces
 from shoal.commands.posix.echo import FORMAT, decode_escapes
-from shoal.commands.text.od import as_character, byte_count, printable, rows_of, window
+from shoal.commands.text.od import as_character, byte_count, printable, rows_of
 from shoal.kernel import Process
 
 _UNIT = r'\s*+([0-9]{0,5})\s*+(?:/\s*+([0-9]{1,5}))?\s*+"((?:[^"\\]|\\.)*+)"\s*+'
@@ -97,7 +97,7 @@ def hexdump(
 
     def pieces() -> Iterator[str]:
         offset, previous, starred = skip, b"", False
-        for row in rows_of(window(inputs.chunks(), skip, length), width) if width else ():
+        for row in rows_of(inputs.chunks(skip, length), width) if width else ():
             if row != previous or no_squeezing:
                 for units in formats:
                     yield from _render(units, row, offset)

@@ -38,15 +38,6 @@ def byte_count(text: str) -> int:
     return size(text)
 
 
-def window(chunks: Iterable[bytes], skip: int, limit: int | None) -> Iterator[bytes]:
-    """At most `limit` bytes, after the first `skip`."""
-    for chunk in chunks if limit != 0 else ():
-        chunk, skip = chunk[skip:][:limit], max(skip - len(chunk), 0)
-        yield chunk
-        if limit is not None and not (limit := limit - len(chunk)):
-            return
-
-
 def rows_of(chunks: Iterable[bytes], width: int) -> Iterator[bytes]:
     for block in regrouped(chunks, width):
         for at in range(0, len(block), width):
@@ -142,7 +133,7 @@ def od(
 
     def lines() -> Iterator[str]:
         offset, previous, starred = skip_bytes, b"", False
-        for row in rows_of(window(inputs.chunks(), skip_bytes, read_bytes), width):
+        for row in rows_of(inputs.chunks(skip_bytes, read_bytes), width):
             if row != previous or output_duplicates:
                 for index, form in enumerate(formats):
                     lead = " " * len(address(offset)) if index else address(offset)

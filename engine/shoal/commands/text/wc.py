@@ -50,9 +50,11 @@ class _Counter:
 def _count(source: Source, wanted: list[bool]) -> list[int]:
     """Lines, words, characters, bytes and the widest line."""
     lines = size = 0
+    if not (wanted[0] or wanted[1] or wanted[2] or wanted[4]):
+        return [0, 0, 0, source.skip(1 << 62), 0]
     if not (wanted[1] or wanted[2] or wanted[4]):
         for data in source.chunks():
-            lines += wanted[0] and data.count(b"\n")
+            lines += data.count(b"\n")
             size += len(data)
         return [lines, 0, 0, size, 0]
     utf8, counter = charset_of(source.process).utf8, _Counter()

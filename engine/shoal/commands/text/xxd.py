@@ -17,7 +17,7 @@ from shoal.commands.kit import (
     regrouped,
     write_pieces,
 )
-from shoal.commands.text.od import byte_count, printable, rows_of, window
+from shoal.commands.text.od import byte_count, printable, rows_of
 from shoal.kernel import Process, Stream
 
 _SPELLINGS = {
@@ -137,7 +137,7 @@ def xxd(process: Process, files: Operands, options: DumpOptions) -> int:
     process.afford(16 * min(columns, 1 << 26))
     start = options.seek if options.seek >= 0 else max(source.stream.stat().size + options.seek, 0)
     source.skip(start)
-    chunks = window(source.chunks(), 0, options.length)
+    chunks = source.chunks(options.length)
     if options.style == "plain":
         unbroken = options.columns == 0
         lines = (row.hex() + "\n" * (not unbroken) for row in (chunks if unbroken else rows_of(chunks, columns)))

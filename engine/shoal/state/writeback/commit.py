@@ -250,7 +250,7 @@ class _Write:
                     inode = self._after[path]
                     file = files[path] = HostFile(self._host, None, "")
                     file.number = 0 if path in self._plan.copies else inode.ino
-                    file.charge = self._plan.copies.get(path, inode.content.footprint)
+                    file.charge = self._plan.charge(path)
                 parent = files.get(parent_of(path)) or self._folder(parent_of(path))
                 files[path].attach(parent, path.rpartition("/")[2])
         # A rename changes a file's ctime, which would pass for an edit.

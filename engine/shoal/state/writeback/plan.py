@@ -24,6 +24,11 @@ class MountPlan:
     arrangement: Arrangement
     copies: Mapping[str, int]  # what the session's disk has not been charged for: the bytes, by path
 
+    def charge(self, path: str) -> int:
+        """What a file that is made counts against `disk_bytes` once it is on the host."""
+        inode = self.chosen[path].after
+        return 0 if inode is None else self.copies.get(path, min(inode.content.footprint, inode.size))
+
 
 @dataclass(frozen=True, slots=True)
 class Plan:

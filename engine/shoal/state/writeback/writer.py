@@ -250,9 +250,11 @@ class Writer:
                     used += sign * inode.content.footprint if inode is not None else 0
                 names -= entry.inode is not None and entry.inode.host is None
             # What the session has put on the host goes on counting against its limits, until it removes it.
-            used += sum(each.copies.values())
             for path in arrangement.made:
-                names += (inode := each.chosen[path].after) is not None and inode.host is not None
+                inode = each.chosen[path].after
+                assert inode is not None
+                used += each.charge(path) - (0 if path in each.copies else inode.content.footprint)
+                names += inode.host is not None
             for path in arrangement.removed:
                 names -= (inode := each.chosen[path].before) is not None and getattr(
                     inode.host, "charge", None
