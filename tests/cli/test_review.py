@@ -34,7 +34,7 @@ def test_each_change_is_shown_once_wherever_it_is(shoal, project, tmp_path):
         "modified": ["/workspace"],
         "deleted": [],
     }
-    assert [record["patch"].count(text) for text in ("/far/a\n", "/tmp/e\n", "\n+b\n", "\n+c\n", "\n+d\n")] == [1] * 5
+    assert [record["patch"].count(text) for text in ("\n# +a\n", "/tmp/e\n", "\n+b\n", "\n+c\n", "\n+d\n")] == [1] * 5
 
 
 @pytest.mark.parametrize("door", [["--diff", "-c"], ["speculate"]])

@@ -54,7 +54,7 @@ def test_apply_refuses_what_changed_while_the_user_was_asked(tmp_path, target, s
     async def job(client, call):
         calls.append(call)
         await call("bash", command=f"cd {target}; echo 1 > f")
-        assert (await call("apply")).startswith("error: Nothing was written")
+        assert (await call("apply")).startswith("error: nothing was written")
 
     drive(job, "--mount", f"{tmp_path}:{target}", "--allow-apply", "--ask", "on-change", elicitation_callback=elicit)
     assert os.listdir(tmp_path) == []

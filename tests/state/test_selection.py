@@ -5,7 +5,7 @@ import os
 import pytest
 
 from host_trees import contents, resumed
-from shoal import Mount, ShoalError
+from shoal import ConflictError, Mount, ShoalError
 
 
 def listed(changes):
@@ -132,3 +132,22 @@ def test_a_folder_with_a_fifo_in_it_is_left_standing(runtime, host):
 def test_a_bad_exclusion_is_refused(exclude):
     with pytest.raises((TypeError, ValueError)):
         Mount(".", exclude=exclude)
+
+
+@pytest.mark.parametrize("later", ["echo 2 > a", "touch other", "echo a > a"])
+def test_only_what_was_reviewed_is_written(runtime, host, later):
+    session = runtime.session(mounts=[Mount(host)])
+    session.exec("echo 1 > a")
+    reviewed, before = session.pending(), contents(host)
+    session.exec(f"{later}; touch kept")
+    with pytest.raises(ConflictError, match="no longer as they were reviewed"):
+        session.apply(reviewed=reviewed)
+    assert contents(host) == before
+    assert session.apply(reviewed=session.pending())
+
+
+def test_a_mount_outside_the_first_cwd_is_shown_with_its_content(runtime, host):
+    session = runtime.session(mounts=[Mount(host, "/app")])
+    session.exec("echo new > /app/a; echo scratch > /tmp/f")
+    for patch in (session.pending().patch(), session.changes().patch()):
+        assert ("# +++ b/app/a\n# @@ -1 +1 @@\n# -a\n# +new\n" in patch, "scratch" in patch) == (True, False)

@@ -212,7 +212,7 @@ def test_an_edit_made_after_a_kill_survives_the_undoing(runtime, host, caplog):
 
 
 def test_a_journal_that_came_with_the_files_is_not_obeyed(runtime, host):
-    step = ["move", journal.mark_of((host / "a").stat()), ["planted"], ["a"], [0, 0]]
+    step = ["move", journal.mark_of((host / "a").stat()), ["planted"], ["a"], [0, 0], host.stat().st_ino]
     (host / journal.NAME).write_text(json.dumps({"own": [1], "steps": [step]}) + "\n")
     session = runtime.session(mounts=[Mount(host)])
     session.exec(f"touch {journal.NAME}")

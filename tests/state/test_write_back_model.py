@@ -14,7 +14,7 @@ def test_a_fault_at_each_host_call(first):
     assert write_back_model.run(range(first, first + 8)) > 100
 
 
-@pytest.mark.parametrize("first", range(0, 400, 50))
+@pytest.mark.parametrize("first", [0, 50, 100, 150, 200, 350, 1225, 1300])
 def test_long_scripts_through_refreshes_saves_and_restores(runtime, tmp_path, monkeypatch, first):
     for seed in range(first, first + 50):
         pick, mode = random.Random(seed), "rw" if seed % 3 == 0 else "overlay"

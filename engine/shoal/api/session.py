@@ -400,18 +400,24 @@ class Session:
         now = self._frozen(refreshed(now, [view.host for view in now.mounts.views], ()))
         return Changes(now, Planner(now, now.mounts.views, selection).wanted(), self._root)
 
-    def apply(self, *, paths: Paths = None, ignored: bool = True) -> Changes:
-        """Write the overlays' changes to the host, all or none, and return them."""
+    def apply(self, *, paths: Paths = None, ignored: bool = True, reviewed: Changes | None = None) -> Changes:
+        """Write the overlays' changes to the host, all or none, and return them.
+
+        `reviewed` is what `pending` gave earlier. If anything else would be written now, it raises `ConflictError`.
+        """
         from shoal.state.changes import Changes
         from shoal.state.selection import Selection
 
         self._check_open()
+        if not isinstance(reviewed, Changes | None):
+            raise TypeError(f"reviewed must be what pending() returned, not a {type(reviewed).__name__}")
         filesystem = self._kernel.filesystem
         if filesystem.mounts.tops and self._writer is None:
             raise ShoalError("a fork never writes to the host: restore its snapshot in the mounting session first")
         with self._turn.held(self) if self._writer else nullcontext():
             selection = Selection(self._frozen(filesystem.state()), self._cwd, paths, ignored)
-            return Changes(filesystem, self._writer.apply(selection, self._folder) if self._writer else (), self._root)
+            written = self._writer.apply(selection, reviewed, self._folder) if self._writer else ()
+            return Changes(filesystem, written, self._root)
 
     def _sync_host(self, result: Result | None = None, seconds: float = UNLIMITED) -> bytes:
         """Bring the `rw` mounts up to date. What cannot be written is told in `result` and returned, or raised."""

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from math import inf
 from time import monotonic
 
 from shoal.errors import ShoalError
 from shoal.kernel import Kernel
 from shoal.kernel.inodes import Node
+from shoal.state.changes import Changes
 from shoal.state.differences import Difference
 from shoal.state.selection import Selection
 from shoal.state.views import pending_differences
@@ -23,8 +24,8 @@ class HostWriter:
         self._kernel = kernel
         self._failing: Collection[str] = ()
 
-    def apply(self, selection: Selection, folder: Node) -> list[Difference]:
-        report = self._write(("overlay", "rw"), folder, inf, selection)
+    def apply(self, selection: Selection, reviewed: Changes | None, folder: Node) -> list[Difference]:
+        report = self._write(("overlay", "rw"), folder, inf, lambda writer: writer.write_all(selection, reviewed))
         if problem := report.problem():
             raise problem
         return list(report.written)
@@ -32,7 +33,7 @@ class HostWriter:
     def sync(self, folder: Node, seconds: float = inf) -> Report:
         """Bring the `rw` mounts up to date. `is_news` is false if only what failed before has failed again."""
         try:
-            report = self._write(("rw",), folder, monotonic() + max(seconds, _LEAST_SECONDS), None)
+            report = self._write(("rw",), folder, monotonic() + max(seconds, _LEAST_SECONDS), Writer.write_what_can_be)
         except ShoalError as problem:
             report = Report(notes=[str(problem)])
         others = report.conflicts or report.refusals or report.notes or report.out_of_time
@@ -40,7 +41,7 @@ class HostWriter:
         self._failing = report.failures
         return report
 
-    def _write(self, modes: Collection[str], folder: Node, deadline: float, selection: Selection | None) -> Report:
+    def _write(self, modes: Collection[str], folder: Node, deadline: float, how: Callable[[Writer], None]) -> Report:
         filesystem = self._kernel.filesystem
         now = filesystem.at(filesystem.state())
         hosts = [view.host for view in now.mounts.views if view.host.mode in modes and pending_differences(now, view)]
@@ -48,9 +49,6 @@ class HostWriter:
             return Report()
         with turn_at(hosts, deadline), filesystem.lock:
             writer = Writer(filesystem, hosts, [folder, *self._kernel.nodes_in_use()], deadline)
-            if selection is None:
-                writer.write_what_can_be()
-            else:
-                writer.write_all(selection)
+            how(writer)
             filesystem.replace(writer.state)
         return writer.report

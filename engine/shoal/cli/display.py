@@ -5,19 +5,20 @@ from __future__ import annotations
 import termios
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from prompt_toolkit import PromptSession
 from rich.console import Console
 from rich.text import Text
 
+from shoal.api.review import Review
 from shoal.api.session import Session
 from shoal.cli.settings import Settings
 from shoal.errors import ShoalError
 from shoal.state.changes import Changes
 from shoal.state.snapshot import Snapshot
+from shoal.text.excerpts import excerpt, listing
 from shoal.text.printable import printable, quoted
-from shoal.tool.excerpts import excerpt, listing
-from shoal.tool.review import Review, Shown
 
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan", "d": "bold", "#": "yellow"}
 # Ctrl-D is no answer, but it is all that a closed terminal ever says.
@@ -92,11 +93,11 @@ class Controls:
         while unanswered < _MOST_UNANSWERED:
             shown = None
             try:
-                shown = Shown(self._session, self._selection)
-                if not shown.changes:
+                shown = self._selection.pending(self._session)
+                if not shown:
                     return True
                 if not unanswered:
-                    self._display.changes(shown.changes)
+                    self._display.changes(shown)
             except ShoalError as problem:
                 self._display.line(str(problem), "red")
             try:
@@ -106,10 +107,7 @@ class Controls:
                 continue
             if answer not in ("a", "apply"):
                 return answer in ("d", "discard")
-            if shown is not None and shown.is_current():
-                return self._run(self._apply, "")
-            self._display.line("Nothing was applied, since the files are no longer as they were shown.", "red")
-            unanswered = 0
+            return shown is not None and self._run(partial(self._apply, reviewed=shown), "")
         self._display.line("There was no answer, so the changes are discarded.", "dim")
         return True
 
@@ -162,10 +160,10 @@ class Controls:
         self._named[name] = self._session.snapshot()
         self._display.line(f"Saved snapshot {name}. Return to it with :undo {name}", "dim")
 
-    def _apply(self, _: str) -> None:
+    def _apply(self, _: str, reviewed: Changes | None = None) -> None:
         if not self._settings.mounts:
             raise ShoalError("Nothing is mounted. Start shoal with --mount DIR.")
-        written = self._selection.apply(self._session)
+        written = self._selection.apply(self._session, reviewed)
         self._baseline = self._session.snapshot()
         self._display.line("Applied to the host." if written else "There was nothing to apply.", "dim")
 

@@ -12,10 +12,10 @@ from shoal.api.session import Session
 from shoal.state.snapshot import Snapshot
 
 if TYPE_CHECKING:
+    from shoal.api.review import Selection
     from shoal.cli.state_file import StateFile
     from shoal.kernel.mounts import Mount
     from shoal.kernel.trace import Event
-    from shoal.tool.review import Selection
 
 
 class Settings:
@@ -92,7 +92,7 @@ class Settings:
         return replace(mount, exclude=[*self.exclude, *lock])
 
     def selection(self, session: Session) -> Selection:
-        from shoal.tool.review import Selection, first_cwd  # the tool's package is slow to load
+        from shoal.api.review import Selection, first_cwd  # only when there are changes to show
 
         return Selection([os.path.join(first_cwd(session), path) for path in self.only] or None, not self.skip_ignored)
 

@@ -21,13 +21,13 @@ from mcp.server.stdio import stdio_server
 from mcp.shared.exceptions import MCPError
 
 from shoal import __version__
+from shoal.api.review import first_cwd
 from shoal.errors import ShoalError
 from shoal.mcp.tools import MOST_FILE_BYTES, Tool, offered
 from shoal.mcp.workspace import CURRENT, Request, Workspace
 from shoal.tool import ToolResult
 from shoal.tool.arguments import checked
 from shoal.tool.awaiting import awaited
-from shoal.tool.review import first_cwd
 from shoal.tool.runs import joined
 from shoal.tool.sandbox import read_file
 

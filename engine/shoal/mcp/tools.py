@@ -8,6 +8,7 @@ from dataclasses import replace
 from hashlib import sha256
 from typing import Any, Literal, NamedTuple
 
+from shoal.api.review import Review, Selection, first_cwd
 from shoal.commands import registry
 from shoal.errors import ConflictError, ShoalError
 from shoal.mcp.replacing import replaced
@@ -15,12 +16,11 @@ from shoal.mcp.workspace import MOST_FORKS, MOST_SNAPSHOTS, Request, Workspace, 
 from shoal.policy import analyze
 from shoal.policy.catalog import never_writes
 from shoal.policy.destructive import findings
+from shoal.text.excerpts import excerpt, listing
 from shoal.tool import ToolResult
 from shoal.tool.arguments import schema
-from shoal.tool.excerpts import excerpt, listing
 from shoal.tool.invocation import Direct
 from shoal.tool.results import as_image
-from shoal.tool.review import Review, Selection, Shown, first_cwd
 from shoal.tool.sandbox import read_file
 from shoal.trials.speculation import Speculation
 from shoal_grammar import parse
@@ -328,22 +328,15 @@ def _apply(request: Request) -> ToolResult:
     session, selection = request.session, _selection(request)
     if request.session_name != "main":
         raise ShoalError("A fork never writes to the host. Snapshot it, and restore that in main first.")
-    shown = Shown(session, selection) if request.workspace.guarded else None
-    if shown is not None and shown.changes:
-        request.confirm("writing the changes to the real files", for_approval(shown.changes))
+    shown = selection.pending(session) if request.workspace.guarded else None
+    if shown:
+        request.confirm("writing the changes to the real files", for_approval(shown))
     with request.workspace.traffic.alone(request.cancel):
-        if shown is not None and not shown.is_current():
-            raise ShoalError("Nothing was written, since the files changed after the user was asked. Apply again.")
-        # With nothing to approve, the user was not asked, so whatever a job has done since must not be written.
-        written = selection.apply(session) if shown is None or shown.changes else shown.changes
+        written = selection.apply(session, shown)
     details = {"applied": True, **written.to_dict()}
     if not written:
         return ToolResult("There is nothing to write to the host.", False, details)
-    text = f"The changes are written to the host.\n{listing(written.to_dict())}"
-    if shown is not None and not shown.matches(written):
-        warning = "A job changed them at the last moment, so they are not all as approved. Tell the user."
-        return ToolResult(f"{text}\n{warning}", True, details)
-    return ToolResult(text, False, details)
+    return ToolResult(f"The changes are written to the host.\n{listing(written.to_dict())}", False, details)
 
 
 def _command_tool(name: str, summary: str) -> Tool:

@@ -16,10 +16,10 @@ from shoal.kernel.mounts import Mount
 from shoal.mcp.traffic import Traffic
 from shoal.state.changes import Changes
 from shoal.state.snapshot import Snapshot
+from shoal.text.excerpts import excerpt, listing
 from shoal.text.printable import printable, quoted
 from shoal.tool import ApprovalRequest, BashTool, ToolResult
 from shoal.tool.approvals import Ask
-from shoal.tool.excerpts import excerpt, listing
 from shoal.tool.invocation import Direct
 
 MOST_FORKS, MOST_SNAPSHOTS = 32, 256

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import partial
 
 from shoal.kernel.filesystem import FileSystem
 from shoal.kernel.mount_table import NO_MOUNTS
@@ -13,7 +14,7 @@ from shoal.state.selection import Selection
 class Changes:
     """Sorted absolute paths. A folder is listed only when nothing under it is, and times alone are no change."""
 
-    __slots__ = ("_differences", "_filesystem", "_root", "added", "deleted", "modified")
+    __slots__ = ("_differences", "_filesystem", "_mounts", "_root", "added", "deleted", "modified")
 
     def __init__(
         self, filesystem: FileSystem, found: Iterable[Difference], root: str, selection: Selection | None = None
@@ -22,7 +23,7 @@ class Changes:
         if selection is not None:
             self._differences = selection.of(self._differences)
         self._filesystem = filesystem.at(filesystem.state()._replace(mounts=NO_MOUNTS))
-        self._root = root
+        self._root, self._mounts = root, tuple(filesystem.mounts.tops.values())
         parents = {found.path.rpartition("/")[0] for found in self._differences}
         listed = [found for found in self._differences if not (found.path in parents and _whole_folder(found))]
         self.added = [path for path, before, _ in listed if before is None]
@@ -43,10 +44,20 @@ class Changes:
         from shoal.state.patch import render
 
         listed = {*self.added, *self.modified, *self.deleted}
-        return render(self._filesystem, [found for found in self._differences if found.path in listed], self._root)
+        return render(
+            self._filesystem, [found for found in self._differences if found.path in listed], self._root, self._mounts
+        )
 
     def to_dict(self) -> dict[str, list[str]]:
         return {"added": list(self.added), "modified": list(self.modified), "deleted": list(self.deleted)}
+
+
+def unreviewed(reviewed: Changes, found: Iterable[Difference]) -> set[str]:
+    """The paths at which these differences are not the ones that were shown."""
+    shown, others = ({each.path: each for each in side} for side in (reviewed._differences, found))
+    same = partial(alike, reviewed._filesystem)
+    both = shown.keys() & others.keys()
+    return (shown.keys() | others.keys()) - {path for path in both if all(map(same, shown[path][1:], others[path][1:]))}
 
 
 def _whole_folder(found: Difference) -> bool:

@@ -8,10 +8,11 @@ import zlib
 from base64 import b85encode
 from codecs import getincrementaldecoder
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from hashlib import sha1
 from typing import NamedTuple
 
+from shoal.kernel.access import within
 from shoal.kernel.content import CHUNK, Content, of
 from shoal.kernel.filesystem import FileSystem
 from shoal.kernel.inodes import Inode
@@ -52,8 +53,14 @@ class _TooLarge(Exception):
     pass
 
 
-def render(filesystem: FileSystem, found: Iterable[Difference], root: str) -> str:
-    return _Patch(filesystem, list(found), root).text()
+def render(filesystem: FileSystem, found: Iterable[Difference], root: str, mounts: Collection[str] = ()) -> str:
+    """What is under one of the `mounts` but outside `root` is shown too, as comments, since it may reach the host."""
+    every = list(found)
+    elsewhere = [
+        each for each in every if not within(each.path, root) and any(within(each.path, top) for top in mounts)
+    ]
+    shown = _Patch(filesystem, elsewhere, "/").text().split("\n")[:-1] if elsewhere else ()
+    return "".join(f"# {line}\n" for line in shown) + _Patch(filesystem, every, root).text()
 
 
 class _Patch:

@@ -14,11 +14,11 @@ from dataclasses import dataclass
 from time import time
 from typing import Any, Literal
 
+from shoal.api.review import paths_of
 from shoal.policy import Allowlist, Analysis
 from shoal.state.changes import Changes
 from shoal.text.ignore_rules import IgnoreRules
 from shoal.tool.invocation import Invocation
-from shoal.tool.review import paths_of
 from shoal.tool.sandbox import LOOP
 
 Security = Literal["deny", "allowlist", "full"]

@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from shoal.api.review import first_cwd
 from shoal.api.runtime import Runtime
 from shoal.api.session import Session
 from shoal.errors import ConflictError, ShoalError
@@ -22,7 +23,6 @@ from shoal.tool.backend import Backend
 from shoal.tool.invocation import Direct, Invocation, Listener
 from shoal.tool.local import LocalBackend
 from shoal.tool.results import MOST_IMAGE_BYTES, ImageLoader, ToolResult, images_in
-from shoal.tool.review import first_cwd
 from shoal.tool.runs import Run, joined
 from shoal.tool.sandbox import SandboxBackend, SandboxRun, read_file
 from shoal.tool.scripts import read_under

@@ -199,7 +199,8 @@ class _Write:
         for each in self._steps.renames:
             path = each.item.path
             mark = mark_of(self._staged[path]) if each.item.is_new else self._mark(path)
-            steps.append((path, Step(each.kind, mark, each.source, each.target)))
+            into = self._staged[each.into.path] if each.into.is_new else self._folder(each.into.path).status
+            steps.append((path, Step(each.kind, mark, each.source, each.target, into=into.st_ino)))
         statuses = {path: self._statuses[old] for path, old in self._remoded.items()}
         statuses |= {path: status for path, status in self._staged.items() if stat.S_ISDIR(status.st_mode)}
         for path in sorted(statuses, reverse=True):

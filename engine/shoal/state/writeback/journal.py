@@ -29,13 +29,17 @@ def mark_of(status: os.stat_result) -> Mark:
 
 
 class Step(NamedTuple):
-    """One thing that is done to the file with this mark. For "chmod", `modes` are the old one and the new."""
+    """One thing that is done to the file with this mark.
+
+    For "chmod", `modes` are the old one and the new. For a rename, `into` is the inode number of the target's folder.
+    """
 
     kind: Literal["move", "swap", "chmod"]
     mark: Mark
     source: Names
     target: Names
     modes: tuple[int, int] = (0, 0)
+    into: int = 0
 
     def take(self, host: HostFolder, *, back: bool = False) -> None:
         if self.kind == "chmod":
@@ -54,7 +58,10 @@ class Step(NamedTuple):
         status = host.lstat(self.target)
         if status is None or mark_of(status) != self.mark:
             return False
-        return self.kind != "chmod" or stat.S_IMODE(status.st_mode) == self.modes[1]
+        if self.kind == "chmod":
+            return stat.S_IMODE(status.st_mode) == self.modes[1]
+        with host.opened(self.target[:-1]) as folder:  # a file may have had the same path before, in another folder
+            return os.fstat(folder).st_ino == self.into
 
 
 class Journal:
@@ -137,10 +144,10 @@ class Journal:
     def _undo(self) -> None:
         steps = self._record.get("steps", [])
         while steps:
-            kind, mark, source, target, modes = steps[-1]
-            step = Step(kind, tuple(mark), tuple(source), tuple(target), tuple(modes))
+            kind, mark, source, target, modes, into = steps[-1]
+            step = Step(kind, tuple(mark), tuple(source), tuple(target), tuple(modes), into)
             if len(steps) <= self.taken or step.shows(self.host):
-                with suppress(FileExistsError, FileNotFoundError):  # the user has been there since
+                with suppress(FileExistsError, FileNotFoundError, NotADirectoryError):  # the user has been there since
                     step.take(self.host, back=True)
             steps.pop()
 

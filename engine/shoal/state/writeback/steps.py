@@ -42,6 +42,7 @@ class Rename:
     item: Item
     source: Names
     target: Names
+    into: Item
 
 
 @dataclass(slots=True)
@@ -166,7 +167,8 @@ class _Ordering:
 
     def _rename(self, item: Item, parent: Item, name: str) -> None:
         there = self._occupants.get((parent, name))
-        self._steps.renames.append(Rename("swap" if there else "move", item, item.names(), (*parent.names(), name)))
+        target = (*parent.names(), name)
+        self._steps.renames.append(Rename("swap" if there else "move", item, item.names(), target, parent))
         if there is None:
             del self._occupants[item.parent, item.name]
         else:

@@ -16,10 +16,11 @@ from shoal.kernel.host_content import HostContent
 from shoal.kernel.host_files import HostFolder
 from shoal.kernel.inodes import Node
 from shoal.kernel.mount_table import MountTable
+from shoal.state.changes import Changes, unreviewed
 from shoal.state.differences import Difference, Side, parent_of
-from shoal.state.merging import listed
+from shoal.state.merging import conflict, listed
 from shoal.state.selection import Selection
-from shoal.state.views import pending_entries, refreshed, renewed, scope_of
+from shoal.state.views import pending_differences, pending_entries, refreshed, renewed, scope_of
 from shoal.state.writeback.commit import NotUndone, NotWritten, commit
 from shoal.state.writeback.journal import NAME, Journal
 from shoal.state.writeback.plan import MountPlan, Plan, Planner
@@ -134,11 +135,15 @@ class Writer:
         self._in_use = in_use
         self._deadline = deadline
 
-    def write_all(self, selection: Selection) -> None:
+    def write_all(self, selection: Selection, reviewed: Changes | None) -> None:
         """Everything that is selected, or nothing."""
         plan = Planner(self._filesystem, self._views, selection).plan()
         self.report.conflicts, self.report.refusals = set(plan.conflicts), dict(plan.refusals)
-        if not (plan.conflicts or plan.refusals) and self._attempt(plan):
+        if plan.conflicts or plan.refusals:
+            return
+        if reviewed is not None and (others := unreviewed(reviewed, plan.changes)):
+            raise conflict("nothing was written, since these are no longer as they were reviewed", others)
+        if self._attempt(plan):
             self._advance(plan, dropped=())
 
     def write_what_can_be(self) -> None:
@@ -221,11 +226,15 @@ class Writer:
         return [table for table in list(mounts.family or ()) if table is not mounts]
 
     def _record(self, plans: Sequence[MountPlan]) -> None:
+        changed: dict[str, Difference] = {}
+        for plan in plans:
+            for path, before, after in plan.chosen.values():
+                stays = plan.arrangement.sources.get(path) == path and parent_of(path) not in changed
+                if not (stays and before and after and before.mode == after.mode):
+                    changed[path] = plan.chosen[path]
         for table in self._other_tables():
-            for plan in plans:
-                for path, before, after in plan.chosen.values():
-                    if plan.arrangement.sources.get(path) != path or (before and after and before.mode != after.mode):
-                        table.written[path] = table.written.get(path, (before,))[0], after
+            for path, before, after in changed.values():
+                table.written[path] = table.written.get(path, (before,))[0], after
 
     def _advance(self, plan: Plan, dropped: Collection[str]) -> None:
         # If the host cannot be looked at now, the next write will find that it has these changes already.
@@ -234,33 +243,29 @@ class Writer:
 
     def _state_after(self, plan: Plan, dropped: Collection[str]) -> State:
         filesystem, entries = self._filesystem, {}
-        used = names = 0
+        used, names = filesystem.used, filesystem.names
         for each in plan.mounts:
-            view, arrangement = each.view, each.arrangement
-            pending = pending_entries(filesystem, view)
-            touched = view.host.mode == "overlay"  # times alone are written under rw, and are kept under an overlay
-            entries[view.top] = [
-                entry
-                for entry in pending
-                if (entry.path in plan.left and entry.path not in dropped) or (entry.incidental and touched)
-            ]
-            base = Side(filesystem.at(view.base), scope_of(filesystem.mounts, view))
-            for entry in (entry for entry in pending if entry.path in dropped):
-                for sign, inode in ((1, base.lookup(entry.path)), (-1, entry.inode)):
-                    used += sign * inode.content.footprint if inode is not None else 0
-                names -= entry.inode is not None and entry.inode.host is None
-            # What the session has put on the host goes on counting against its limits, until it removes it.
-            for path in arrangement.made:
-                inode = each.chosen[path].after
-                assert inode is not None
-                used += each.charge(path) - (0 if path in each.copies else inode.content.footprint)
-                names += inode.host is not None
-            for path in arrangement.removed:
-                names -= (inode := each.chosen[path].before) is not None and getattr(
-                    inode.host, "charge", None
-                ) is not None
-        state = renewed(filesystem, entries, self._in_use)
-        return State(state.table, max(state.used + used, 0), max(state.names + names, 0), state.mounts)
+            # Times alone are written under rw, and stay in the session under an overlay.
+            keeps_times, pending = each.view.host.mode == "overlay", pending_entries(filesystem, each.view)
+            waiting = {entry.path for entry in pending if entry.path in plan.left and entry.path not in dropped}
+            entries[each.view.top] = [e for e in pending if e.path in waiting or (e.incidental and keeps_times)]
+            over = [found for found in pending_differences(filesystem, each.view) if found.path not in waiting]
+            more_bytes, more_names = _change_of_charge(each, over)
+            used, names = used + more_bytes, names + more_names
+        return renewed(filesystem, entries, self._in_use)._replace(used=max(used, 0), names=max(names, 0))
+
+
+def _change_of_charge(plan: MountPlan, over: Sequence[Difference]) -> tuple[int, int]:
+    """Changes that are `over` stop counting against the limits. What they put on the host counts until removed."""
+    befores = [each.before for each in over if each.before is not None]
+    afters = {each.after.node: each.after for each in over if each.after is not None}.values()
+    removed = [before for path in plan.arrangement.removed if (before := plan.chosen[path].before) is not None]
+    used = sum(map(plan.charge, plan.arrangement.made)) + sum(inode.content.footprint for inode in befores)
+    used -= sum(inode.content.footprint for inode in (*afters, *removed))
+    names = len(plan.arrangement.made) - sum(
+        inode.host is not None and inode.host.charge is not None for inode in removed
+    )
+    return used, names - sum(len(inode.links) - (inode.host is not None) for inode in afters)
 
 
 def _set_times(plan: MountPlan) -> None:

@@ -10,8 +10,8 @@ from shoal.api.session import Session
 from shoal.kernel.access import within
 from shoal.state.changes import Changes
 from shoal.state.snapshot import Snapshot
+from shoal.text.excerpts import comments_and_files
 from shoal.text.printable import printable
-from shoal.tool.excerpts import comments_and_files
 
 if TYPE_CHECKING:
     from shoal.kernel.mounts import Mount
@@ -55,8 +55,8 @@ class Selection:
     def pending(self, session: Session) -> Changes:
         return session.pending(paths=self.paths, ignored=self.ignored)
 
-    def apply(self, session: Session) -> Changes:
-        return session.apply(paths=self.paths, ignored=self.ignored)
+    def apply(self, session: Session, reviewed: Changes | None = None) -> Changes:
+        return session.apply(paths=self.paths, ignored=self.ignored, reviewed=reviewed)
 
     def review(self, session: Session, mounts: Sequence[Mount], since: Snapshot | None = None) -> Review:
         """Under the overlays, what `apply` would write. Elsewhere, what has changed since `since`."""
@@ -90,20 +90,3 @@ def _overlaid(path: str, mounts: Sequence[Mount]) -> bool:
 
 def _folders_above(path: str) -> list[str]:
     return [path[:end] or "/" for end, character in enumerate(path) if character == "/"]
-
-
-class Shown:
-    """What `apply` would write at one moment, kept while a person decides."""
-
-    def __init__(self, session: Session, selection: Selection) -> None:
-        self._session, self._selection = session, selection
-        self._moment = session.snapshot()
-        self.changes = selection.pending(session)
-
-    def matches(self, changes: Changes) -> bool:
-        return changes.to_dict() == self.changes.to_dict() and changes.patch() == self.changes.patch()
-
-    def is_current(self) -> bool:
-        # A patch leaves some content out, such as that of a huge file, so the files themselves are compared too.
-        touched = set(paths_of(self._session.changes(self._moment)))
-        return touched.isdisjoint(paths_of(self.changes)) and self.matches(self._selection.pending(self._session))

@@ -1,6 +1,6 @@
 """A patch that is cut says where, and by how much."""
 
-from shoal.tool.excerpts import excerpt
+from shoal.text.excerpts import excerpt
 
 
 def patch_of(runtime, script):
