@@ -271,7 +271,7 @@ class Case:
         assert problem is None or isinstance(problem, ConflictError) or "kept" in str(problem), self.context
         differing = {path for path in tree | self.new if tree.get(path) != self.new.get(path)}
         if problem is None:
-            assert [tree.get(path, "   ")[2] for path in differing] == [self.edited], self.context
+            assert {tree.get(path, "   ")[2] for path in differing} == {self.edited}, self.context
         elif self.mode == "overlay" and "kept" not in str(problem):
             edits = {path for path in tree | self.old if tree.get(path) != self.old.get(path)}
             assert [tree.get(path, "   ")[2] for path in edits] == [self.edited], self.context

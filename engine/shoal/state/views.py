@@ -167,7 +167,7 @@ class _Renewal:
                 else:
                     keep = unchanged(self._filesystem, entry.path, entry.was, there)
                 needed += [entry] if keep else []
-            elif entry.source is not None:
+            elif entry.source is not None and unchanged(self._filesystem, entry.path, entry.was, there):
                 inside = self._filesystem.mounts.view_of(entry.source) is self._view
                 needed.append(self._tied(entry, wanted, host.lookup(entry.source) if inside else None))
             elif not (wanted.is_dir and wanted.host is None and entry.was == ABSENT and is_folder(there)):

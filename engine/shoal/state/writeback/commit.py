@@ -103,7 +103,7 @@ def _settle(journal: Journal, notes: list[str], done: bool) -> OSError | None:
         if done:
             notes.append(f"the replaced files under {journal.host.target} are not deleted yet: {problem.strerror}")
         return problem
-    notes.extend(f"kept {path}, which was changed meanwhile or cannot be deleted" for path in kept)
+    notes.extend(f"kept {path}, which could not safely be deleted or moved back" for path in kept)
     return None
 
 

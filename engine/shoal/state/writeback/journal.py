@@ -126,13 +126,11 @@ class Journal:
         return "removed" in self._record
 
     def settle(self, *, last_try: bool) -> list[str]:
-        """Undo the write unless it stands, and clear its hidden names away. Returns what could not be deleted, by the
-        name that it now has. Raises `OSError` and leaves the journal, for another try, if the host fails.
+        """Undo the write unless it stands, and clear its hidden names away. Returns what could not be deleted or
+        moved back, by its present name. Raises `OSError` and leaves the journal, for another try, if the host fails.
         """
         try:
-            if not self.stands:
-                self._undo()
-            kept = list(self._tidy(last_try))
+            kept = [*(() if self.stands else self._undo()), *self._tidy(last_try)]
             with self.host.opened(()) as top, suppress(FileNotFoundError):
                 os.unlink(NAME, dir_fd=top)
             return kept
@@ -141,14 +139,17 @@ class Journal:
             if fd is not None:
                 os.close(fd)
 
-    def _undo(self) -> None:
+    def _undo(self) -> Iterator[str]:
         steps = self._record.get("steps", [])
         while steps:
             kind, mark, source, target, modes, into = steps[-1]
             step = Step(kind, tuple(mark), tuple(source), tuple(target), tuple(modes), into)
             if len(steps) <= self.taken or step.shows(self.host):
-                with suppress(FileExistsError, FileNotFoundError, NotADirectoryError):  # the user has been there since
+                try:
                     step.take(self.host, back=True)
+                except (FileExistsError, FileNotFoundError, NotADirectoryError):  # the user has been there since
+                    if not any(map(is_reserved, step.target)) and self.host.lstat(step.target) is not None:
+                        yield "/".join((self.host.target, *step.target))
             steps.pop()
 
     def _tidy(self, last_try: bool) -> Iterator[str]:

@@ -9,7 +9,16 @@ from dataclasses import dataclass
 from shoal.kernel.filesystem import FileSystem
 from shoal.kernel.mount_table import View
 from shoal.kernel.mounts import HostListing
-from shoal.state.differences import Difference, Side, alike, is_folder, parent_of, same_content, with_ancestors
+from shoal.state.differences import (
+    Difference,
+    Side,
+    alike,
+    is_folder,
+    parent_of,
+    same_content,
+    unreadable,
+    with_ancestors,
+)
 from shoal.state.fingerprints import unchanged
 from shoal.state.selection import Selection
 from shoal.state.views import pending_differences, scope_of
@@ -123,7 +132,10 @@ class Planner:
         refusals: dict[str, str] = {}
         room = self._filesystem.ceilings.disk_bytes - self._filesystem.used
         for each in mounts:
-            refusals |= Refusals(self._filesystem, each.view, each.chosen, each.arrangement).all()
+            try:
+                refusals |= Refusals(self._filesystem, each.view, each.chosen, each.arrangement).all()
+            except OSError as problem:
+                raise unreadable(each.view.host.target, problem) from None
             for path, difference in each.chosen.items():
                 if path in self._stuck and difference.removes_folder and difference.after is not None:
                     refusals[path] = "the host's folder holds files that the sandbox is not shown"
