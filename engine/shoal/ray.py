@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from concurrent.futures import Executor, Future
+from concurrent.futures import Future
 from concurrent.futures import wait as wait_for
 from contextlib import suppress
 from typing import Any, ParamSpec, TypeVar
 
 from shoal.extras import needs
+from shoal.trials.cluster import ClusterExecutor
 
 with needs("ray"):
     import ray
@@ -34,7 +35,25 @@ class _Shared:
         return ray.get(self._reference)
 
 
-class RayExecutor(Executor):
+class _Ray:
+    def __init__(self) -> None:
+        self.references: dict[Future[Any], Any] = {}
+
+    def cpus(self) -> int:
+        return int(ray.cluster_resources().get("CPU", 1))
+
+    def share(self, value: object) -> _Shared:
+        return _Shared(value)
+
+    def serialize(self, value: object) -> bytes:
+        return bytes(ray.cloudpickle.dumps(value))  # type: ignore[no-untyped-call]
+
+    def interrupt(self, future: Future[Any]) -> None:
+        if (reference := self.references.get(future)) is not None:
+            ray.cancel(reference)
+
+
+class RayExecutor(ClusterExecutor):
     """Runs each trial as a Ray task. It uses the cluster that `ray.init` joined, and calls that itself if need be.
 
     `options` are those of a Ray task, such as `num_cpus` or `max_retries`. Every worker needs shoal installed.
@@ -44,7 +63,8 @@ class RayExecutor(Executor):
         if not ray.is_initialized():
             ray.init()
         self._task: Any = ray.remote(**{"num_cpus": 1, "max_retries": 1, **options})(_call)
-        self._references: dict[Future[Any], Any] = {}
+        self.cluster = cluster = _Ray()
+        self._references = cluster.references
 
     def submit(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
         reference = self._task.remote(fn, args, kwargs)
@@ -59,20 +79,6 @@ class RayExecutor(Executor):
         """The cluster is left running."""
         futures = list(self._references)
         for future in futures if cancel_futures else ():
-            self._interrupt(future)
+            self.cluster.interrupt(future)
         if wait:
             wait_for(futures)
-
-    @property
-    def _cpus(self) -> int:
-        return int(ray.cluster_resources().get("CPU", 1))
-
-    def _share(self, value: object) -> _Shared:
-        return _Shared(value)
-
-    def _serialize(self, value: object) -> bytes:
-        return bytes(ray.cloudpickle.dumps(value))  # type: ignore[no-untyped-call]
-
-    def _interrupt(self, future: Future[Any]) -> None:
-        if (reference := self._references.get(future)) is not None:
-            ray.cancel(reference)

@@ -11,8 +11,8 @@ from pathlib import Path
 import shoal.adapters
 from shoal.adapters.anthropic import MessagesTool
 from shoal.adapters.openai import ResponsesTool
-from shoal.api.files import SessionFiles
-from shoal.api.streaming import AsyncOutputStream, OutputStream
+from shoal.api.streams import AsyncOutputStream, OutputStream
+from shoal.calls.files import SessionFiles
 from shoal.cli.options import _DOORS, _parser
 from shoal.tool.tasks import TaskTool
 

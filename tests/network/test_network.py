@@ -113,7 +113,7 @@ def test_credentials_reach_only_their_origin_and_never_the_script(site):
         result = session.exec(f"curl -v $U/headers; curl -L -b own=1 $U/go?{other}/api/a; env")
     assert [request[2]["authorization"] for request in site[1] + seen] == ["Bearer hunter2222"] * 2 + [None]
     assert seen[0][2]["cookie"] is None
-    assert "hunter2222" not in str(result.to_dict()) + repr(session._kernel.policy)
+    assert "hunter2222" not in str(result.to_dict()) + repr(session._sandbox.kernel.policy)
     assert [event.action for event in result.events if event.kind == "network.request"] == ["GET"] * 3
 
 

@@ -27,7 +27,7 @@ def test_the_cache_is_bounded(monkeypatch):
         session = runtime.session()
         for number in range(500):
             session.exec(f"echo {number}")
-        assert 0 < len(runtime._loader._cache) < 100
+        assert 0 < len(runtime._services.loader._cache) < 100
 
 
 @pytest.mark.parametrize(

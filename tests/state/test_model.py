@@ -94,7 +94,7 @@ class Sessions(RuleBasedStateMachine):
     def each_session_matches_its_model(self):
         for session, model in self.live:
             assert files_of(session) == model
-            assert session._kernel.filesystem.names == len(session.fs.glob("**"))
+            assert session._sandbox.kernel.filesystem.names == len(session.fs.glob("**"))
 
 
 TestSessions = Sessions.TestCase

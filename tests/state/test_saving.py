@@ -35,9 +35,8 @@ def test_what_would_not_load_is_not_saved(runtime, host, tmp_path, limits, scrip
 
 def test_etc_cannot_be_moved_and_an_old_state_in_which_it_was_still_loads(runtime, session):
     assert not session.exec("mv /etc /tmp/e").ok
-    shell = session._shell.to_json()
-    archive = Archive({"cwd": "/", "root": "/", "umask": 0, "shell": shell}, [Entry("/etc", None)])
-    filesystem = session._kernel.filesystem
+    archive = Archive(session._sandbox.context, [Entry("/etc", None)])
+    filesystem = session._sandbox.kernel.filesystem
     assert runtime.session(snapshot=Snapshot.from_bytes(encode(archive, filesystem, filesystem.ceilings))).exec("ls").ok
 
 

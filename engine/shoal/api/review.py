@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from shoal.api.session import Session
+from shoal.api.session import Session, sandbox_of
 from shoal.kernel.access import within
 from shoal.state.changes import Changes
 from shoal.state.snapshot import Snapshot
@@ -80,7 +80,7 @@ def paths_of(changes: Changes) -> list[str]:
 
 def first_cwd(session: Session) -> str:
     """The folder that patches are relative to, wherever the shell has gone since."""
-    return session._root
+    return sandbox_of(session).context.root
 
 
 def _overlaid(path: str, mounts: Sequence[Mount]) -> bool:

@@ -1,25 +1,19 @@
-"""`Runtime`: what sessions share. It holds the caches, the threads and the table of commands."""
+"""`Runtime`: where sessions come from."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import partial
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal
-from weakref import WeakSet
+from weakref import WeakValueDictionary
 
 from shoal.api.session import Session
-from shoal.commands import registry
-from shoal.commands.guests import Guests
+from shoal.calls.sandbox import Sandbox
+from shoal.calls.services import Listeners, Services
 from shoal.errors import ShoalError
-from shoal.kernel import Program
 from shoal.kernel.access import Rules
-from shoal.kernel.filesystem import State
+from shoal.kernel.filesystem import FileSystem
 from shoal.kernel.limits import Ceilings
-from shoal.kernel.pool import Pool
-from shoal.kernel.system import HOME, PATH, system_folder, with_system
-from shoal.policy.guard import enforce, screen
-from shoal.shell import Loader, ShellState, bash
 
 if TYPE_CHECKING:
     from shoal.api.seeding import Seed
@@ -28,40 +22,6 @@ if TYPE_CHECKING:
     from shoal.kernel.settings import Limits, Policy
     from shoal.kernel.trace import Event
     from shoal.state.snapshot import Snapshot
-
-DEFAULT_ENV = {"HOME": HOME, "PATH": PATH, "USER": "user", "LANG": "C.UTF-8", "TZ": "UTC"}
-
-
-class _Programs(Mapping[str, Program]):
-    """Every command by name. A built-in one is imported when it first runs."""
-
-    def __init__(self, own: dict[str, Program]) -> None:
-        self._loaded = own
-        self._names = frozenset({*registry.NAMES, *own})
-
-    def __getitem__(self, name: str) -> Program:
-        program = self._loaded.get(name)
-        if program is None:
-            if name not in self._names:
-                raise KeyError(name)
-            program = self._loaded[name] = registry.load(name)
-        return program
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._names
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(sorted(self._names))
-
-    def __len__(self) -> int:
-        return len(self._names)
-
-
-class _Services:
-    def __init__(self, guests: Guests, programs: Mapping[str, Program]) -> None:
-        self.pool = Pool()
-        self.guests = guests
-        self.programs = programs
 
 
 class Runtime:
@@ -86,24 +46,9 @@ class Runtime:
             if callback is not None and not callable(callback):
                 raise TypeError(f"{name} must be a function, not {type(callback).__name__}")
         _check_settings(limits, policy)
-        self._limits, self._ceilings, self._policy = limits, Ceilings(limits), policy or Rules()
-        self._trace, self._on_event, self._on_log = trace, on_event, on_log
-        self._observed = trace != "off" or on_log is not None
-        self._commands = dict(commands or {})
-        self._python_packages = tuple(python_packages)
-        self._loader = Loader(screen, enforce)
-        guests = Guests(self._python_packages)
-        shell = _documented(partial(bash, loader=self._loader), "Run a bash script.")
-        own: dict[str, Program] = {**guests.programs(), "bash": shell, "sh": shell}
-        if self._commands:
-            from shoal.calls.host_commands import as_program
-
-            own |= {name: as_program(name, command) for name, command in self._commands.items()}
-        self._services = _Services(guests, _Programs(own))
-        self._usr = system_folder(self._services.programs, guests.library)
-        self._blank = with_system(State({}), self._usr)
-        self._default_shell = ShellState.initial(DEFAULT_ENV)
-        self._sessions: WeakSet[Session] = WeakSet()
+        self._ceilings, self._policy = Ceilings(limits), policy or Rules()
+        self._services = Services(dict(commands or {}), tuple(python_packages), Listeners(trace, on_event, on_log))
+        self._sandboxes: WeakValueDictionary[int, Sandbox] = WeakValueDictionary()
         self._closed = False
 
     def session(
@@ -122,13 +67,14 @@ class Runtime:
         if self._closed:
             raise ShoalError("the runtime is closed")
         _check_settings(limits, policy)
-        ceilings = self._ceilings if limits is None else Ceilings(limits)
-        session = Session(self, ceilings, policy or self._policy, keep_shell)
+        services = self._services
+        filesystem = FileSystem(services.blank, self._ceilings if limits is None else Ceilings(limits))
+        sandbox = Sandbox(services, self._sandboxes, filesystem, policy or self._policy, services.context, keep_shell)
         if files or env or cwd is not None or mounts or snapshot is not None:
-            from shoal.api.seeding import seed
+            from shoal.api.seeding import seed  # a blank session starts sooner without it
 
-            seed(session, files, env, cwd, mounts, snapshot)
-        return session
+            seed(sandbox, files, env, cwd, mounts, snapshot)
+        return Session(sandbox)
 
     def warm(self, progress: Callable[[str], None] | None = None) -> None:
         """Compile Python, SQLite, JavaScript and jq now, not at their first use."""
@@ -137,11 +83,11 @@ class Runtime:
     def close(self) -> None:
         """End every session, job and thread."""
         self._closed = True
-        sessions = [session for reference in tuple(self._sessions.data) if (session := reference())]  # type: ignore[attr-defined]
-        for session in sessions:
-            session._abort()
-        for session in sessions:
-            session.close()
+        sandboxes = [sandbox for reference in self._sandboxes.valuerefs() if (sandbox := reference())]
+        for sandbox in sandboxes:
+            sandbox.abort()
+        for sandbox in sandboxes:
+            sandbox.close()
         self._services.pool.close()
         self._services.guests.close()
 
@@ -150,11 +96,6 @@ class Runtime:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
-
-
-def _documented(program: Program, summary: str) -> Program:
-    program.__doc__ = summary
-    return program
 
 
 def _check_settings(limits: object, policy: object) -> None:

@@ -8,25 +8,26 @@ import posixpath
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING
 
-from shoal.api.files import as_bytes, host_process
-from shoal.calls.execution import checked_env
+from shoal.calls.files import as_bytes
+from shoal.calls.request import checked_env
+from shoal.calls.sandbox import Sandbox
 from shoal.errors import ShoalError
 from shoal.kernel import Process
 from shoal.kernel.access import check_text
 from shoal.kernel.content import Fetched
 from shoal.kernel.limits import DiskFull, explain
 from shoal.kernel.paths import normal
+from shoal.kernel.process import host_process
+from shoal.state.snapshot import Snapshot, content_of
 
 if TYPE_CHECKING:
-    from shoal.api.session import Session
     from shoal.kernel.mounts import Mount
-    from shoal.state.snapshot import Snapshot
 
 Seed = str | bytes | Callable[[], str | bytes]
 
 
 def seed(
-    session: Session,
+    sandbox: Sandbox,
     files: Mapping[str, Seed] | None,
     env: Mapping[str, str] | None,
     cwd: str | os.PathLike[str] | None,
@@ -36,29 +37,30 @@ def seed(
     if not isinstance(files, Mapping | None):
         raise TypeError(f"files must map paths to contents, and is a {type(files).__name__}")
     if mounts:
-        _mount(session, list(mounts))
+        _mount(sandbox, list(mounts))
     if snapshot is not None:
-        session._become(snapshot)
-        session._root = snapshot._root
+        sandbox.become(content_of(snapshot))
+        sandbox.context = content_of(snapshot).context._replace(folder=sandbox.context.folder)
+    context = sandbox.context
     if env:
-        session._shell = session._shell.with_exported(checked_env(env))
-    process = host_process(session._kernel, session._folder)
+        context = context._replace(shell=context.shell.with_exported(checked_env(env)))
+    process = host_process(sandbox.kernel, context.folder)
     try:
         if cwd is not None:
-            session._root = normal(session._cwd, check_text("cwd", os.fspath(cwd)))
-            process.fs.makedirs(session._root)
-            process.fs.chdir(session._root)
-            session._cwd, session._folder = process.cwd, process.folder
-        _write_files(process, session._cwd, files or {})
+            root = normal(context.cwd, check_text("cwd", os.fspath(cwd)))
+            process.fs.makedirs(root)
+            process.fs.chdir(root)
+            context = context._replace(root=root, cwd=process.cwd, folder=process.folder)
+        _write_files(process, context.cwd, files or {})
     except DiskFull as full:
-        raise ShoalError(explain(full.limit, getattr(session._kernel.ceilings, full.limit))) from None
+        raise ShoalError(explain(full.limit, getattr(sandbox.kernel.ceilings, full.limit))) from None
     except OSError as problem:
         raise ValueError(f"cannot make {problem.filename} in the session: {problem.strerror}") from None
-    session._origin = session._kernel.filesystem.state()
-    session._sync_host()
+    sandbox.context, sandbox.origin = context, sandbox.kernel.filesystem.state()
+    sandbox.write_back()
 
 
-def _mount(session: Session, mounts: list[Mount]) -> None:
+def _mount(sandbox: Sandbox, mounts: list[Mount]) -> None:
     from shoal.calls.host_writer import HostWriter
     from shoal.kernel.host_files import HostFolder
     from shoal.kernel.mounts import Mount
@@ -73,12 +75,12 @@ def _mount(session: Session, mounts: list[Mount]) -> None:
     for host in hosts:
         if host.mode != "ro":
             recover(host)
-    filesystem = session._kernel.filesystem
+    filesystem = sandbox.kernel.filesystem
     try:
         filesystem.replace(mounted(filesystem, hosts))
     except OSError as problem:
         raise ValueError(str(problem)) from None
-    session._writer = HostWriter(session._kernel)
+    sandbox.writer = HostWriter(sandbox.kernel)
 
 
 def _write_files(process: Process, cwd: str, files: Mapping[str, Seed]) -> None:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import asyncio
 import inspect
 import io
-import threading
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import nullcontext, suppress
 from contextvars import copy_context
@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, BinaryIO, cast
 
 from shoal import kernel
-from shoal.api.files import SessionFiles
 from shoal.calls.callbacks import INSIDE
+from shoal.calls.files import SessionFiles
 from shoal.kernel.interrupts import SIGKILL
 from shoal.kernel.limits import UNLIMITED
 from shoal.kernel.pipes import PipeEnd
@@ -22,8 +22,6 @@ if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
 
     from _typeshed import ReadableBuffer, WriteableBuffer
-
-    from shoal.calls.execution import Execution
 
 HostFunction = Callable[["Process"], "int | Awaitable[int | None] | None"]
 _READ_AHEAD = 8 << 20
@@ -119,14 +117,16 @@ def as_program(name: str, given: HostFunction | Command) -> kernel.Program:
 
 def _supervise(process: kernel.Process, name: str, function: HostFunction) -> int:
     """The function gets a thread, because it cannot be interrupted: at a deadline it is left behind."""
-    execution = cast("Execution", process.call.context)
-    loop = execution.loop
-    if loop is not None and getattr(loop, "_thread_id", None) == threading.get_ident():
-        loop = None  # an async command is running this one, and is blocking that loop
+    caller = process.call.caller
+    assert caller is not None
+    loop = caller.loop
+    with suppress(RuntimeError):
+        if loop is not None and asyncio.get_running_loop() is loop:
+            loop = None  # an async command is running this one, and is blocking that loop
     if loop is not None and inspect.iscoroutinefunction(function):
         _spare_the_loop(process)
     context, cancels = copy_context(), cast("list[Callable[[], object]]", [])
-    context.run(INSIDE.set, (*INSIDE.get(), execution.owner, execution.session))
+    context.run(INSIDE.set, (*INSIDE.get(), *caller.venues))
 
     def body(child: kernel.Process) -> int:
         try:
@@ -173,8 +173,6 @@ def _spare_the_loop(process: kernel.Process) -> None:
 def _await(
     awaitable: Awaitable[int | None], loop: AbstractEventLoop | None, cancels: list[Callable[[], object]]
 ) -> int | None:
-    import asyncio
-
     async def run() -> int | BaseException | None:
         task, running = asyncio.current_task(), asyncio.get_running_loop()
         assert task is not None

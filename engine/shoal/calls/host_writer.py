@@ -6,17 +6,25 @@ from collections.abc import Callable, Collection
 from math import inf
 from time import monotonic
 
+from shoal.calls.result import Result
 from shoal.errors import ShoalError
 from shoal.kernel import Kernel
 from shoal.kernel.inodes import Node
 from shoal.state.changes import Changes
-from shoal.state.differences import Difference
 from shoal.state.selection import Selection
-from shoal.state.views import pending_differences
+from shoal.state.value import Context, SessionState
+from shoal.state.views import pending_differences, refreshed
+from shoal.state.writeback.plan import Planner
 from shoal.state.writeback.writer import Report, Writer, turn_at
 
 # A call that has used up its time still gets this long to write what it did.
 _LEAST_SECONDS = 0.4
+
+
+def pending(state: SessionState, selection: Selection) -> Changes:
+    now = state.filesystem()
+    now = now.at(refreshed(now, [view.host for view in now.mounts.views], ()))
+    return Changes(now, Planner(now, now.mounts.views, selection).wanted(), state.context.root)
 
 
 class HostWriter:
@@ -24,22 +32,34 @@ class HostWriter:
         self._kernel = kernel
         self._failing: Collection[str] = ()
 
-    def apply(self, selection: Selection, reviewed: Changes | None, folder: Node) -> list[Difference]:
-        report = self._write(("overlay", "rw"), folder, inf, lambda writer: writer.write_all(selection, reviewed))
+    def apply(self, context: Context, selection: Selection, reviewed: Changes | None) -> Changes:
+        if not isinstance(reviewed, Changes | None):
+            raise TypeError(f"reviewed must be what pending() returned, not a {type(reviewed).__name__}")
+        report = self._write(
+            ("overlay", "rw"), context.folder, inf, lambda writer: writer.write_all(selection, reviewed)
+        )
         if problem := report.problem():
             raise problem
-        return list(report.written)
+        return Changes(self._kernel.filesystem, report.written, context.root)
 
-    def sync(self, folder: Node, seconds: float = inf) -> Report:
-        """Bring the `rw` mounts up to date. `is_news` is false if only what failed before has failed again."""
+    def sync(self, folder: Node, result: Result | None, seconds: float) -> bytes:
         try:
             report = self._write(("rw",), folder, monotonic() + max(seconds, _LEAST_SECONDS), Writer.write_what_can_be)
-        except ShoalError as problem:
-            report = Report(notes=[str(problem)])
+        except ShoalError as failure:
+            report = Report(notes=[str(failure)])
         others = report.conflicts or report.refusals or report.notes or report.out_of_time
-        report.is_news = bool(others or report.failures.keys() - set(self._failing))
+        is_news = bool(others or report.failures.keys() - set(self._failing))
         self._failing = report.failures
-        return report
+        if (problem := report.problem()) is not None and result is None and is_news:
+            raise problem
+        if problem is None or result is None:
+            return b""
+        result.stderr_bytes += (added := f"shoal: {problem}\n".encode("utf-8", "surrogateescape"))
+        result.denied |= bool(report.refusals)
+        result.exit_code = result.exit_code or int(is_news)
+        if report.out_of_time:
+            result.exit_code, result.limit = 124, "timeout"
+        return added
 
     def _write(self, modes: Collection[str], folder: Node, deadline: float, how: Callable[[Writer], None]) -> Report:
         filesystem = self._kernel.filesystem

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from functools import partial
 from time import time
-from typing import TYPE_CHECKING
 
+from shoal.calls.output import Output
+from shoal.calls.request import Request
+from shoal.calls.result import Result
+from shoal.calls.services import Listeners
 from shoal.kernel.redaction import Redactor
 from shoal.kernel.trace import Tracer
-
-if TYPE_CHECKING:
-    from shoal.calls.execution import Execution
-    from shoal.calls.output import Output
-    from shoal.calls.result import Result
+from shoal.shell import ShellState
 
 _LOGGED_CHARACTERS = 1 << 16
 
@@ -21,20 +21,21 @@ _LOGGED_CHARACTERS = 1 << 16
 class Observer:
     """Logs are redacted unless the trace is "raw"."""
 
-    def __init__(self, execution: Execution) -> None:
-        session = execution.session
-        runtime = session._runtime
-        self._ids = {"session_id": execution.owner.id, "execution_id": os.urandom(8).hex()}
-        self._log = None if runtime._on_log is None else partial(execution.deliver, runtime._on_log)
-        self._redactor = None if runtime._trace == "raw" else Redactor()
+    def __init__(
+        self, listeners: Listeners, session_id: str, request: Request, shell: ShellState, deliver: Callable[..., None]
+    ) -> None:
+        trace, on_event, on_log = listeners
+        self._ids = {"session_id": session_id, "execution_id": os.urandom(8).hex()}
+        self._log = on_log and partial(deliver, on_log)
+        self._redactor = None if trace == "raw" else Redactor()
         if self._redactor is not None:
-            self._redactor.learn({**session._shell.environment(), **(execution.env or {})})
-        script = self._safe(execution.script)
+            self._redactor.learn({**shell.environment(), **(request.env or {})})
         self.tracer = None
-        if runtime._trace != "off":
-            deliver = None if runtime._on_event is None else partial(execution.deliver, runtime._on_event)
-            self.tracer = Tracer(self._ids["session_id"], self._ids["execution_id"], deliver, self._redactor)
-        self._report("start", script=script)
+        if trace != "off":
+            self.tracer = Tracer(
+                session_id, self._ids["execution_id"], on_event and partial(deliver, on_event), self._redactor
+            )
+        self._report("start", script=self._safe(request.script))
 
     def _safe(self, text: str) -> str:
         text = text[:_LOGGED_CHARACTERS]

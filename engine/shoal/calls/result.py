@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from time import monotonic
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
+    from shoal.calls.output import Capture
     from shoal.hints import Hint
+    from shoal.kernel import Call
     from shoal.kernel.trace import Event
 
 
@@ -38,18 +41,25 @@ class Result:
         "truncated",
     )
 
-    stdout_bytes: bytes
-    stderr_bytes: bytes
-    exit_code: int
-    cwd: str
-    truncated: bool
-    limit: str | None
-    denied: bool
-    duration: float
-    events: list[Event]
-    _final_env: dict[str, str] | Callable[[], dict[str, str]]
-    _hints: list[Hint] | Callable[[], list[Hint]]
-    _usage: tuple[int, int, int, int, int]
+    def __init__(
+        self,
+        call: Call,
+        exit_code: int,
+        limit: str | None,
+        cwd: str,
+        stdout: Capture,
+        stderr: Capture,
+        final_env: Callable[[], dict[str, str]],
+        hints: Callable[[], list[Hint]] | None,
+    ) -> None:
+        self.stdout_bytes, self.stderr_bytes = bytes(stdout.data), bytes(stderr.data)
+        self.exit_code, self.limit, self.cwd, self.denied = exit_code, limit, cwd, call.denied
+        self.truncated = stdout.truncated or stderr.truncated
+        self.duration = monotonic() - call.started
+        self.events: list[Event] = [] if call.trace is None else call.trace.events[:]
+        self._final_env: dict[str, str] | Callable[[], dict[str, str]] = final_env
+        self._hints: list[Hint] | Callable[[], list[Hint]] = hints or []
+        self._usage = (call.commands, call.peak_memory, call.bytes_read, call.bytes_written, call.network_bytes)
 
     @property
     def stdout(self) -> str:

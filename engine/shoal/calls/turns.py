@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Lock, get_ident
-from typing import TYPE_CHECKING
 
 from shoal.calls.callbacks import INSIDE
+from shoal.calls.execution import Venue
 from shoal.errors import ShoalError
 
-if TYPE_CHECKING:
-    from shoal.api.session import Session
+
+def check_open(venue: Venue) -> None:
+    if venue.closed:
+        raise ShoalError("the session is closed")
 
 
 class Turn:
@@ -23,22 +25,22 @@ class Turn:
         self.holder: object = None
         self.reader: tuple[int, object] | None = None  # the thread and task that are inside a stream's loop
 
-    def check(self, session: Session, task: object = None) -> None:
+    def check(self, venue: Venue, task: object = None) -> None:
         """`task` is the asyncio task of a caller that will wait without blocking its thread."""
-        session._check_open()
+        check_open(venue)
         thread, reader = get_ident(), self.reader
         in_loop = reader is not None and reader[0] == thread and (task is None or reader[1] in (task, None))
-        if in_loop or self._thread == thread or session in INSIDE.get():
+        if in_loop or self._thread == thread or venue in INSIDE.get():
             raise ShoalError("a session cannot be called from its own callback, command or stream loop; use a fork")
 
-    def take(self, session: Session, holder: object) -> bool:
+    def take(self, venue: Venue, holder: object) -> bool:
         """False if `holder` was cancelled while it waited."""
-        if session._closed or self.reader is not None or INSIDE.get() or not self._lock.acquire(False):
-            self.check(session)
+        if venue.closed or self.reader is not None or INSIDE.get() or not self._lock.acquire(False):
+            self.check(venue)
             while not self._lock.acquire(timeout=0.02):
                 if getattr(holder, "cancelled", False):
                     return False
-                session._check_open()
+                check_open(venue)
         self.holder, self._thread = holder, get_ident()
         return True
 
@@ -48,8 +50,8 @@ class Turn:
             self._lock.release()
 
     @contextmanager
-    def held(self, session: Session) -> Iterator[None]:
-        self.take(session, holder := object())
+    def held(self, venue: Venue) -> Iterator[None]:
+        self.take(venue, holder := object())
         try:
             yield
         finally:

@@ -7,13 +7,16 @@ import stat
 import sys
 import threading
 
-from shoal.api.session import Session
+from shoal.api.session import Session, sandbox_of
 from shoal.calls.execution import Execution
 from shoal.calls.live_input import LiveInput
 from shoal.calls.output import Output
+from shoal.calls.request import Request
 from shoal.calls.result import Result
+from shoal.calls.sandbox import Sandbox
 from shoal.cli.settings import Settings, report
 from shoal.errors import ShoalError
+from shoal.kernel.limits import Ceilings
 
 
 def write(fd: int, data: bytes) -> None:
@@ -73,34 +76,35 @@ def run(settings: Settings) -> int:
         script = settings.script
         if script is None:
             try:
-                script = read_script(0 if from_stdin else name, runtime._ceilings.script_bytes)
+                script = read_script(0 if from_stdin else name, Ceilings(settings.given_limits()).script_bytes)
             except OSError as problem:
                 report(f"{name}: {problem.strerror}")
                 return 127 if isinstance(problem, FileNotFoundError) else 126
         session = settings.session(runtime)
-        execution = Execution(session, script, b"" if from_stdin else _HostInput().live.file)
-        execution.name, execution.args = name, tuple(args)
-        result = _execute(execution, live=not settings.json)
+        stdin = b"" if from_stdin else _HostInput().live.file
+        result = _execute(
+            sandbox_of(session), Request(script, stdin, name=name, args=tuple(args)), live=not settings.json
+        )
         if result is None:
             return 141
-        session._end_jobs()
+        sandbox_of(session).end_jobs()
         return _conclude(settings, session, result)
 
 
-def _execute(execution: Execution, *, live: bool) -> Result | None:
+def _execute(sandbox: Sandbox, request: Request, *, live: bool) -> Result | None:
     """None if whoever reads our output went away."""
-    broken = []
+    broken: list[OSError] = []
 
     def show(output: Output) -> None:
         try:
-            write(1 if output.stream == "stdout" else 2, output.data)
+            if not broken:
+                write(1 if output.stream == "stdout" else 2, output.data)
         except OSError as problem:
             broken.append(problem)
-            execution.on_output = None
             execution.cancel()
 
-    execution.on_output = show if live else None
-    result = execution.session._run(execution)
+    execution = Execution(request._replace(on_output=show if live else None))
+    result = sandbox.run(execution)
     if broken and not isinstance(broken[0], BrokenPipeError):
         raise ShoalError(f"write error: {broken[0].strerror}")
     return None if broken else result

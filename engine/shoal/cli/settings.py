@@ -8,13 +8,14 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from shoal.api.runtime import Runtime
-from shoal.api.session import Session
+from shoal.api.session import Session, sandbox_of
 from shoal.state.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from shoal.api.review import Selection
     from shoal.cli.state_file import StateFile
     from shoal.kernel.mounts import Mount
+    from shoal.kernel.settings import Limits
     from shoal.kernel.trace import Event
 
 
@@ -56,22 +57,23 @@ class Settings:
     def at_prompt(self) -> bool:
         return self.from_stdin and os.isatty(0)
 
+    def given_limits(self) -> Limits | None:
+        if not self.limits:
+            return None
+        from shoal.kernel.settings import Limits
+
+        return Limits(**dict(self.limits))  # type: ignore[arg-type]
+
     def runtime(self) -> Runtime:
         options: dict[str, Any] = {"python_packages": self.packages}
-        if self.limits:
-            from shoal.kernel.settings import Limits
-
-            options["limits"] = Limits(**dict(self.limits))  # type: ignore[arg-type]
+        options["limits"] = self.given_limits()
         if self.urls:
             from shoal.kernel.settings import Network, Policy
 
             options["policy"] = Policy(network=Network(self.urls, ("GET", "HEAD", *self.methods)))
         if self.trace:
             options |= {"trace": "redacted", "on_event": _print_event}
-        runtime = Runtime(**options)
-        if os.isatty(2):
-            runtime._services.guests.on_progress = report
-        return runtime
+        return Runtime(**options)
 
     def session(self, runtime: Runtime) -> Session:
         """With `--state`, the file is this run's alone from now until `release`."""
@@ -82,8 +84,11 @@ class Settings:
             self._state_file = file = StateFile(self.state)
             file.acquire()
             if os.path.exists(file.path):
-                saved = Snapshot.load(file.path, limits=runtime._limits)
-        return runtime.session(mounts=[*map(self._excluding, self.mounts)], env=dict(self.env), snapshot=saved)
+                saved = Snapshot.load(file.path, limits=self.given_limits())
+        session = runtime.session(mounts=[*map(self._excluding, self.mounts)], env=dict(self.env), snapshot=saved)
+        if os.isatty(2):
+            sandbox_of(session).services.guests.on_progress = report
+        return session
 
     def _excluding(self, mount: Mount) -> Mount:
         from dataclasses import replace

@@ -7,11 +7,13 @@ import os
 
 from shoal.cli.script import keep, read_script, show_patch, write
 from shoal.cli.settings import Settings
+from shoal.kernel.limits import Ceilings
+from shoal.trials.speculation import table
 
 
 def run(settings: Settings) -> int:
     with settings.runtime() as runtime:
-        session, most = settings.session(runtime), runtime._ceilings.script_bytes
+        session, most = settings.session(runtime), Ceilings(settings.given_limits()).script_bytes
         scripts = [read_script(word, most) if os.path.isfile(word) else word for word in settings.words]
         selection, before = settings.selection(session), session.snapshot()
         outcome = session.speculate(scripts, check=settings.check, pick=settings.pick)
@@ -24,6 +26,6 @@ def run(settings: Settings) -> int:
         if settings.json:
             write(1, json.dumps(outcome.to_dict() | {"patch": patch}).encode() + b"\n")
         else:
-            write(1, outcome._table(settings.words).encode() + b"\n" + b"\n" * bool(patch))
+            write(1, table(outcome, settings.words).encode() + b"\n" + b"\n" * bool(patch))
             show_patch(patch)
         return keep(settings, session, 0 if outcome.winner else 1)

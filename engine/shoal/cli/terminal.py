@@ -13,11 +13,11 @@ from contextlib import suppress
 import platformdirs
 
 from shoal import __version__
-from shoal.api.session import Session
-from shoal.api.streaming import in_background
+from shoal.api.session import Session, sandbox_of
 from shoal.calls.execution import Execution
 from shoal.calls.live_input import LiveInput
-from shoal.calls.output import Output, Relay
+from shoal.calls.output import Output
+from shoal.calls.request import Request
 from shoal.cli.script import apply_if_asked, show_hints, write
 from shoal.cli.settings import Settings
 from shoal.errors import ShoalError
@@ -59,14 +59,14 @@ class _Completer(Completer):
         word = re.split(r"(?<!\\)[\s;&|()<>=]", before)[-1]
         is_command = re.search(r"(^|[;&|(]|\b(then|do|else|xargs|time))\s*$", before[: len(before) - len(word)])
         if is_command and "/" not in word:
-            with self._session._trial_fork() as fork:
-                names = fork.exec("builtin compgen -A builtin -A function -A alias", timeout=1).stdout.split()
-            matches = sorted({*names, *self._session._kernel.programs, *self._controls})
+            listing = self._session.preview("builtin compgen -A builtin -A function -A alias", timeout=1)
+            names = listing.result.stdout.split()
+            matches = sorted({*names, *sandbox_of(self._session).kernel.programs, *self._controls})
             yield from (Completion(name + " ", -len(word), name) for name in matches if name.startswith(word))
             return
         folder, slash, start = re.sub(r"\\(.)", r"\1", word).rpartition("/")
         place = re.sub(r"^~(?=/)", HOME, folder + slash)
-        with suppress(OSError), self._session._view(False) as files:
+        with suppress(OSError), sandbox_of(self._session).files() as files:
             for name in files.listdir(place or "."):
                 if name.startswith(start) and name.isprintable() and (start or name[0] != "."):
                     rest = re.sub(r"[^\w./+@%:,-]", r"\\\g<0>", name[len(start) :])
@@ -101,14 +101,18 @@ def _execute(session: Session, script: str, timeout: float | None) -> int:
 
     def show(output: Output) -> None:
         # Colours and `clear` pass. Other escapes could retitle the window, set the clipboard or type a reply.
+        if execution.cancelled:
+            return
         pieces = _COLOURS.split(output.data)
         pieces[::2] = [piece.replace(b"\x1b", b"^[").replace(b"\xc2\x9b", b"^[[") for piece in pieces[::2]]
         write(1 if output.stream == "stdout" else 2, b"".join(pieces))
         last[:] = output.data[-1:]
 
-    execution = Execution(session, script, keyboard.file, None, None, UNLIMITED if timeout is None else timeout, show)
-    execution.capture, execution.waits_for_jobs = Relay, False
-    future = in_background(session, lambda: session._run(execution))
+    limit, sandbox = UNLIMITED if timeout is None else timeout, sandbox_of(session)
+    execution = Execution(
+        Request(script, keyboard.file, timeout=limit, on_output=show, wait_for_jobs=False, relay=True)
+    )
+    future = sandbox.in_background(lambda: sandbox.run(execution))
     while not future.done():
         try:
             if wanted.is_set() and select.select([0], [], [], 0.02)[0]:
@@ -121,7 +125,7 @@ def _execute(session: Session, script: str, timeout: float | None) -> int:
                 last[:] = b"\n"
             wait([future], 0 if wanted.is_set() else 0.02)
         except KeyboardInterrupt:
-            execution.on_output, last[:] = None, b"C"
+            last[:] = b"C"
             execution.cancel()
     result = future.result()
     write(1, b"\x1b[0m" + b"\n" * (last != b"\n"))
@@ -143,7 +147,12 @@ def _interact(prompt: PromptSession[str], session: Session, controls: Controls, 
         mark = ("ansired", f" [{status}]") if status else ("", "")
         try:
             line = prompt.prompt(
-                [("bold ansicyan", "shoal "), ("ansiblue", printable(session._cwd)), mark, ("", " $ ")]
+                [
+                    ("bold ansicyan", "shoal "),
+                    ("ansiblue", printable(sandbox_of(session).context.cwd)),
+                    mark,
+                    ("", " $ "),
+                ]
             )
         except KeyboardInterrupt:
             continue

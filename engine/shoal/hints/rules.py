@@ -11,7 +11,7 @@ from contextlib import suppress
 from itertools import islice
 
 from shoal.commands import registry
-from shoal.hints.failure import Failure, Hint
+from shoal.hints.evidence import Evidence, Hint
 from shoal.hints.spelling import nearest, replaced
 from shoal.kernel import Files, Stopped
 from shoal.kernel.limits import explain
@@ -37,18 +37,18 @@ _MISSING_PATH = re.compile(
 )
 
 
-def diagnose(failure: Failure) -> list[Hint]:
-    stderr = failure.stderr.decode("utf-8", "replace")
+def diagnose(evidence: Evidence) -> list[Hint]:
+    stderr = evidence.stderr.decode("utf-8", "replace")
     rules = (_encoding, _limits, _commands, _paths, _permissions, _flags, _variables, _packages)
     hints: dict[Hint, None] = {}
     with suppress(Stopped):
         for rule in rules:
-            hints |= dict.fromkeys(islice(rule(failure, stderr), _MOST_HINTS))
+            hints |= dict.fromkeys(islice(rule(evidence, stderr), _MOST_HINTS))
     return list(hints)[:_MOST_HINTS]
 
 
-def _encoding(failure: Failure, stderr: str) -> Iterator[Hint]:
-    script = failure.script
+def _encoding(evidence: Evidence, stderr: str) -> Iterator[Hint]:
+    script = evidence.script
     plain = script.removeprefix("\ufeff").replace("\r\n", "\n")
     if script.startswith("\ufeff"):
         yield Hint("bom", "The script starts with a byte-order mark (BOM), which bash reads as part of a word.", plain)
@@ -57,7 +57,7 @@ def _encoding(failure: Failure, stderr: str) -> Iterator[Hint]:
             "crlf", "The script has CRLF line ends, and bash reads each carriage return as part of a word.", plain
         )
     elif re.search(r"\\r'|\r|\^M", stderr) or (
-        "required file not found" in stderr and _runs_crlf_file(failure, stderr)
+        "required file not found" in stderr and _runs_crlf_file(evidence, stderr)
     ):
         yield Hint("crlf", "A file that was run seems to have CRLF line ends. Convert it with dos2unix.")
     elif "\ufeff" in stderr and not script.startswith("\ufeff"):
@@ -67,48 +67,48 @@ def _encoding(failure: Failure, stderr: str) -> Iterator[Hint]:
         yield Hint("html-escaped", "The script holds HTML escapes, such as &amp; for & or &gt; for >.", fix)
 
 
-def _runs_crlf_file(failure: Failure, stderr: str) -> bool:
+def _runs_crlf_file(evidence: Evidence, stderr: str) -> bool:
     for path in re.findall(r"([^\s:]+): cannot execute", stderr)[:3]:
-        with suppress(OSError), failure.process().fs.open(path) as file:
+        with suppress(OSError), evidence.process().fs.open(path) as file:
             return file.readline(limit=256).endswith(b"\r\n")
     return False
 
 
-def _limits(failure: Failure, stderr: str) -> Iterator[Hint]:
-    if failure.limit == "timeout":
+def _limits(evidence: Evidence, stderr: str) -> Iterator[Hint]:
+    if evidence.limit == "timeout":
         yield Hint("limit", "The call ran out of time. Do less in one call, or raise its timeout (Limits.timeout).")
-    elif failure.limit is not None:
-        sentence = explain(failure.limit, getattr(failure.kernel.ceilings, failure.limit)).removeprefix("shoal: ")
+    elif evidence.limit is not None:
+        sentence = explain(evidence.limit, getattr(evidence.kernel.ceilings, evidence.limit)).removeprefix("shoal: ")
         yield Hint("limit", f"The call met a limit: {sentence}.")
-    for code, subject in dict.fromkeys(failure.notes):
+    for code, subject in dict.fromkeys(evidence.notes):
         if code.startswith("denied-"):
             yield Hint("denied", f"The policy refused this ({code.removeprefix('denied-')}: {subject}).")
 
 
-def _commands(failure: Failure, stderr: str) -> Iterator[Hint]:
+def _commands(evidence: Evidence, stderr: str) -> Iterator[Hint]:
     for name in dict.fromkeys(re.findall(r"([\w.+-]+): command not found", stderr)):
-        local = failure.process().fs.probe(name)
+        local = evidence.process().fs.probe(name)
         if name in ("amp", "gt", "lt", "quot") or f"\ufeff{name}" in stderr:
             continue
         if name in _ELSEWHERE:
             yield Hint("missing-package", f"{name} is not in this sandbox: {_ELSEWHERE[name]}. `help` lists what is.")
         elif local is not None and local.is_file:
-            fix = replaced(failure.script, name, f"./{name}", _COMMAND_POSITION)
+            fix = replaced(evidence.script, name, f"./{name}", _COMMAND_POSITION)
             yield Hint("unknown-command", f"The current folder is not on PATH. Did you mean ./{name}?", fix)
-        elif guesses := nearest(name, [*failure.kernel.programs, *_BUILTINS]):
+        elif guesses := nearest(name, [*evidence.kernel.programs, *_BUILTINS]):
             sure = len(guesses) == 1 and guesses[0] not in _DESTRUCTIVE
-            fix = replaced(failure.script, name, guesses[0], _COMMAND_POSITION) if sure else None
+            fix = replaced(evidence.script, name, guesses[0], _COMMAND_POSITION) if sure else None
             yield Hint("unknown-command", f"There is no command {name}. Did you mean {' or '.join(guesses)}?", fix)
         else:
             yield Hint("unknown-command", f"There is no command {name}. `help` lists those that exist.")
 
 
-def _paths(failure: Failure, stderr: str) -> Iterator[Hint]:
-    files, script = failure.process().fs, failure.script
+def _paths(evidence: Evidence, stderr: str) -> Iterator[Hint]:
+    files, script = evidence.process().fs, evidence.script
     for match in islice(_MISSING_PATH.finditer(stderr), 10):
         path = match["quoted"] or match["plain"] or match["python"]
         if path not in script:
-            path = path.removeprefix(failure.cwd.rstrip("/") + "/")
+            path = path.removeprefix(evidence.cwd.rstrip("/") + "/")
         if files.exists(path):
             continue
         line = stderr[stderr.rfind("\n", 0, match.start()) + 1 : match.end()]
@@ -137,41 +137,43 @@ def _near_paths(files: Files, path: str) -> list[str]:
     return paths[:3]
 
 
-def _permissions(failure: Failure, stderr: str) -> Iterator[Hint]:
+def _permissions(evidence: Evidence, stderr: str) -> Iterator[Hint]:
     for path in dict.fromkeys(re.findall(r": ([^\s:]*/[^\s:]+): Permission denied", stderr)):
-        inode = failure.process().fs.probe(path)
-        run = re.search(_COMMAND_POSITION + re.escape(path), failure.script)
+        inode = evidence.process().fs.probe(path)
+        run = re.search(_COMMAND_POSITION + re.escape(path), evidence.script)
         if run and inode is not None and inode.is_file and not inode.permits(1):
             chmod = f"chmod +x {shlex.quote(path)}"
             # Just before the command, since the script may be what writes the file.
             at = run.end() - len(path)
-            simple = failure.script[: run.start() + 1].rstrip()[-1:] != "|" and "xargs" not in run[0]
-            fix = f"{failure.script[:at]}{chmod} && {failure.script[at:]}" if simple else f"{chmod}\n{failure.script}"
+            simple = evidence.script[: run.start() + 1].rstrip()[-1:] != "|" and "xargs" not in run[0]
+            fix = (
+                f"{evidence.script[:at]}{chmod} && {evidence.script[at:]}" if simple else f"{chmod}\n{evidence.script}"
+            )
             yield Hint("not-executable", f"{path} is not executable. Run `{chmod}` first.", fix)
 
 
-def _flags(failure: Failure, stderr: str) -> Iterator[Hint]:
+def _flags(evidence: Evidence, stderr: str) -> Iterator[Hint]:
     for command, flag in dict.fromkeys(
         re.findall(r"(?m)^([\w-]+): .*?(?:option|argument|flag) ['`‘]?(--[\w-]+)", stderr)
     ):
         if command in registry.NAMES:
-            guesses = nearest(flag, set(re.findall(r"--[\w-]+", failure.help_text(command))))
-            fix = replaced(failure.script, flag, guesses[0]) if len(guesses) == 1 else None
+            guesses = nearest(flag, set(re.findall(r"--[\w-]+", evidence.help_text(command))))
+            fix = replaced(evidence.script, flag, guesses[0]) if len(guesses) == 1 else None
             advice = f"Did you mean {' or '.join(guesses)}?" if guesses else f"`{command} --help` lists its options."
             yield Hint("unknown-flag", f"{command} does not take {flag}. {advice}", fix)
     for command, letter in dict.fromkeys(re.findall(r"(?m)^([\w-]+): invalid option -- '(.)'", stderr)):
         yield Hint("unknown-flag", f"{command} does not take -{letter}. `{command} --help` lists its options.")
 
 
-def _variables(failure: Failure, stderr: str) -> Iterator[Hint]:
+def _variables(evidence: Evidence, stderr: str) -> Iterator[Hint]:
     for name in dict.fromkeys(re.findall(r": (\w+): (?:unbound variable|parameter (?:null or )?not set)", stderr)):
-        guesses = nearest(name, {*failure.variables(), *re.findall(r"(\w+)=", failure.script)})
-        fix = replaced(failure.script, name, guesses[0], r"\$\{?") if len(guesses) == 1 else None
+        guesses = nearest(name, {*evidence.variables(), *re.findall(r"(\w+)=", evidence.script)})
+        fix = replaced(evidence.script, name, guesses[0], r"\$\{?") if len(guesses) == 1 else None
         advice = f" Did you mean {' or '.join(guesses)}?" if guesses else ""
         yield Hint("unset-variable", f"The variable {name} is not set.{advice}", fix)
 
 
-def _packages(failure: Failure, stderr: str) -> Iterator[Hint]:
+def _packages(evidence: Evidence, stderr: str) -> Iterator[Hint]:
     for name in dict.fromkeys(re.findall(r"No module named '?(\w+)", stderr)):
         yield Hint(
             "missing-package",

@@ -6,16 +6,27 @@ import errno
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import monotonic
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from shoal.kernel.access import allows_command, allows_path, denies_command, within
 from shoal.kernel.interrupts import Stopped, error
 from shoal.kernel.limits import UNLIMITED, stop_at
 
 if TYPE_CHECKING:
+    from asyncio import AbstractEventLoop
+
     from shoal.kernel.machine import Kernel, Program
     from shoal.kernel.process import Process
     from shoal.kernel.trace import Tracer
+
+
+class Caller(Protocol):
+    """What a command of the host's own needs to know of whoever made the call."""
+
+    loop: AbstractEventLoop | None
+
+    @property
+    def venues(self) -> tuple[object, ...]: ...
 
 
 class Call:
@@ -30,7 +41,7 @@ class Call:
         self.stopped: Stopped | None = None
         self.limits_met: tuple[str, ...] = ()  # those that failed one operation, and did not stop the call
         self.denied = False
-        self.context: object = None  # the core's, for the host's own commands
+        self.caller: Caller | None = None
         self.trial = False  # in a fork that may be dropped, so nothing may happen that a fork cannot undo
         self.refused_effect: str | None = None  # what a trial was first kept from doing
         self.notes: tuple[tuple[str, str], ...] = ()  # (code, subject) of what went wrong, for hints

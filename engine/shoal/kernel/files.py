@@ -388,7 +388,7 @@ class Files:
         with self._filesystem.lock:
             self._existing(source.rstrip("/") or source, False, "read")
             origin, old_name, inode = self._removable(source, "rename")
-            place = folder, name, victim = (into or self)._resolve(path.rstrip("/") or path, False)
+            place = folder, name, victim = (into or self)._resolve(path.rstrip("/") or path, False)  # noqa: SLF001
             self._permit(place, path, "write", "create")
             if victim is not None and victim.node is inode.node:
                 return

@@ -46,6 +46,12 @@ class Ceilings:
             value = getattr(limits or self, name)
             setattr(self, name, UNLIMITED if value is None else min(value, UNLIMITED))
 
+    @classmethod
+    def lifted(cls) -> Ceilings:
+        ceilings = cls()
+        vars(ceilings).update(dict.fromkeys(_REASONS, UNLIMITED))
+        return ceilings
+
 
 _REASONS = {
     "timeout": "timed out after {:g} seconds",

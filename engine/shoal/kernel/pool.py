@@ -75,12 +75,16 @@ class Pool:
         for thread in self._threads - {threading.current_thread()}:
             thread.join(max(deadline - monotonic(), 0))
 
+    def forget_threads(self) -> None:
+        """They do not exist in the child of a fork."""
+        self._idle, self._threads = [], set()
+
 
 def _forget_threads() -> None:
     global _stack_size_lock
     _stack_size_lock = threading.Lock()
     for pool in _pools:
-        pool._idle, pool._threads = [], set()
+        pool.forget_threads()
 
 
 os.register_at_fork(after_in_child=_forget_threads)

@@ -9,17 +9,18 @@ from time import monotonic, sleep
 from typing import TYPE_CHECKING, TypeVar
 
 from shoal.kernel import programs, scheduler, signals
+from shoal.kernel.call import Call
 from shoal.kernel.descriptors import CLOSED, OpenFile
 from shoal.kernel.files import MAX_OPEN_FILES, Files
 from shoal.kernel.interrupts import error
+from shoal.kernel.limits import UNLIMITED
 from shoal.kernel.machine import SHELL_PID
 from shoal.kernel.pipes import wake_all
 from shoal.kernel.streams import Stream
 
 if TYPE_CHECKING:
-    from shoal.kernel.call import Call
     from shoal.kernel.inodes import Node
-    from shoal.kernel.machine import Program
+    from shoal.kernel.machine import Kernel, Program
 
 T = TypeVar("T")
 Redirects = Mapping[int, OpenFile | None]
@@ -380,3 +381,12 @@ class Process:
             signal, self.caught = self.caught[0], self.caught[1:]
             if (handler := self.dispositions.get(signal)) is not None:
                 handler(signal)
+
+
+def host_process(kernel: Kernel, folder: Node, seconds: float | None = None) -> Process:
+    """A process for the host's own code. Given `seconds`, it may do no more than a script; else nothing binds it."""
+    call = Call(kernel, seconds or UNLIMITED)
+    if seconds is None:
+        call.watches_files = call.watches_commands = False
+        call.peak_memory = UNLIMITED
+    return Process(call, ("shoal",), {}, folder, {})

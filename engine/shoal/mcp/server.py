@@ -22,6 +22,7 @@ from mcp.shared.exceptions import MCPError
 
 from shoal import __version__
 from shoal.api.review import first_cwd
+from shoal.api.session import sandbox_of
 from shoal.errors import ShoalError
 from shoal.mcp.tools import MOST_FILE_BYTES, Tool, offered
 from shoal.mcp.workspace import CURRENT, Request, Workspace
@@ -80,7 +81,7 @@ class Door:
             await server.run(incoming, outgoing, server.create_initialization_options())
 
     async def _list_tools(self, context: Context, params: object) -> types.ListToolsResult:
-        online = self._workspace.session._kernel.policy.network is not None
+        online = sandbox_of(self._workspace.session).kernel.policy.network is not None
         tools = [
             types.Tool(
                 name=tool.name,
@@ -195,7 +196,7 @@ class Door:
         self._workspace.refresh_if_idle()
         folders = [first_cwd(session)]
         for folder in folders:
-            with suppress(OSError), session._view(False) as files:
+            with suppress(OSError), sandbox_of(session).files() as files:
                 for name, inode in files.scandir(folder):
                     if inode.is_dir and name not in (".git", "node_modules"):
                         folders.append(f"{folder}/{name}")

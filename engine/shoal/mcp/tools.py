@@ -9,6 +9,7 @@ from hashlib import sha256
 from typing import Any, Literal, NamedTuple
 
 from shoal.api.review import Review, Selection, first_cwd
+from shoal.api.session import Session, sandbox_of
 from shoal.commands import registry
 from shoal.errors import ConflictError, ShoalError
 from shoal.mcp.replacing import replaced
@@ -22,7 +23,7 @@ from shoal.tool.arguments import schema
 from shoal.tool.invocation import Direct
 from shoal.tool.results import as_image
 from shoal.tool.sandbox import read_file
-from shoal.trials.speculation import Speculation
+from shoal.trials.speculation import Speculation, table
 from shoal_grammar import parse
 
 Effect = Literal["reads", "adds", "destroys"]
@@ -78,9 +79,9 @@ def _tool(
 def _program(request: Request, name: str, words: Sequence[str], stdin: str = "") -> ToolResult:
     """The arguments reach the program as they are. The quoted form is only for the guard, the rules and the user."""
     shown = shlex.join([name, *words])
-    if request.session._kernel.policy.destructive == "block":
+    if sandbox_of(request.session).kernel.policy.destructive == "block":
         for finding in findings(parse(shown)):
-            if finding.applies(request.session._cwd):
+            if finding.applies(sandbox_of(request.session).context.cwd):
                 raise ShoalError(f"Blocked: {finding.message} [{finding.code}].")
     request.unsaid = stdin and f"Its input:\n{stdin}"
     return request.run(shown, Direct('PATH=/usr/bin:$PATH exec -- "$@"', (name, *words), _encoded(stdin)))
@@ -311,10 +312,10 @@ def _speculate(request: Request) -> ToolResult:
     no trace."""
     scripts, check = request.arguments["candidates"], request.arguments.get("check")
     request.confirm("trying these scripts, and keeping the first that passes", "\n\n".join([*scripts, check or ""]))
-    speculation = Speculation(request.session, scripts, check, None, "first", None, None)
+    speculation = Speculation(sandbox_of(request.session), Session, scripts, check, None, "first", None, None)
     speculation.abandoned = request.cancel
     outcome = speculation.run()
-    details, lines = outcome.to_dict(), [outcome._table(scripts)]
+    details, lines = outcome.to_dict(), [table(outcome, scripts)]
     for each, record in zip(outcome.candidates, details["candidates"], strict=True):
         for key, result in (("result", each.result), ("check", each.check)):
             record[key] = result and {"exit_code": result.exit_code, "output": (result.stdout + result.stderr)[-1000:]}
@@ -368,7 +369,7 @@ def offered(workspace: Workspace, every_command: bool, may_apply: bool) -> Itera
     if may_apply:
         summary = "Write the sandbox's changes to the mounted host folders."
         yield Tool("apply", summary, schema(_SELECTION), "destroys", _apply)
-    programs, taken = workspace.session._kernel.programs, {tool.name for tool in usual} | {"["}
+    programs, taken = sandbox_of(workspace.session).kernel.programs, {tool.name for tool in usual} | {"["}
     for name in programs if every_command else ():
         if name not in taken:
             yield _command_tool(name, registry.describe(programs[name]))

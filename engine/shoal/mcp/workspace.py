@@ -59,7 +59,7 @@ class Request:
         if any("\0" in word for word in direct.args):
             raise ValueError("An argument cannot hold a NUL character.")
         arguments = {"command": shown, "timeout": self.arguments.get("timeout")}
-        return self.tool._execute(arguments, None, self.cancel, self.on_update, direct, atomic)
+        return self.tool._execute(arguments, None, self.cancel, self.on_update, direct, atomic)  # noqa: SLF001
 
     @contextmanager
     def holding(self, lock: threading.Lock) -> Iterator[None]:

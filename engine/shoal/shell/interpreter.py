@@ -330,7 +330,7 @@ class Shell:
     def deeper(self, work: Callable[[Shell], T]) -> T:
         """Do work that may recurse, on a fresh thread if this one has used a third of Python's allowance."""
         try:
-            sys._getframe(min(sys.getrecursionlimit() // 3, 400))
+            sys._getframe(min(sys.getrecursionlimit() // 3, 400))  # noqa: SLF001
         except ValueError:
             pass
         else:

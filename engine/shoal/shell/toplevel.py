@@ -26,7 +26,6 @@ def run_script(
     loader: Loader,
     text: str,
     state: ShellState,
-    *,
     env: Mapping[str, str] | None = None,
     name: str = "bash",
     args: Sequence[str] = (),

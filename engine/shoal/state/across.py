@@ -48,11 +48,11 @@ def restored(old: FileSystem, in_use: Collection[Node] = ()) -> State:
     return renewed(old, entries, in_use)
 
 
-def saved_entries(filesystem: FileSystem) -> list[Entry]:
+def saved_entries(filesystem: FileSystem, blank: State) -> list[Entry]:
     """What a snapshot stores: every file outside the mounts, and under them what the host does not have yet."""
     mounts = filesystem.mounts
     targets = {view.host.target for view in mounts.views}
-    entries = entries_of(differences(filesystem.at(State({})), filesystem, Scope(skipped=targets)))
+    entries = entries_of(differences(filesystem.at(blank), filesystem, Scope(skipped=targets)))
     for view in mounts.views:
         entries.append(Entry(view.host.target, filesystem.get(view.top)))
         pending = pending_entries(filesystem, view)

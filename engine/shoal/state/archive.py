@@ -17,8 +17,10 @@ from shoal.kernel.filesystem import ENTRY_BYTES, FileSystem
 from shoal.kernel.inodes import TYPE_MASK, Inode, Node
 from shoal.kernel.limits import Ceilings
 from shoal.kernel.mount_table import Fingerprint
+from shoal.shell import ShellState
 from shoal.state.differences import LONGEST_PATH
 from shoal.state.entries import Entry
+from shoal.state.value import Context
 
 MAGIC = b"\x89shoal\r\n"
 VERSION = 1
@@ -31,7 +33,7 @@ _LONGEST_ENTRY = 4 << 20
 
 
 class Archive(NamedTuple):
-    session: dict[str, Any]
+    context: Context
     entries: Sequence[Entry]
 
 
@@ -62,7 +64,8 @@ def _json(value: object) -> bytes:
 
 
 def _records(archive: Archive, filesystem: FileSystem) -> Iterator[tuple[bytes, bytes]]:
-    yield b"S", _json(archive.session)
+    shell, cwd, root, umask, _ = archive.context
+    yield b"S", _json({"cwd": cwd, "root": root, "umask": umask, "shell": shell.to_json()})
     ordinals: dict[bytes, int] = {}
     first_names: dict[Node, str] = {}
     names = Counter(entry.inode.node for entry in archive.entries if entry.inode is not None)
@@ -173,7 +176,7 @@ class _Decoder:
         text += self._read(size - 1)
         # Each value costs some 64 bytes once it is parsed, however short its text.
         self._within("memory_bytes", 64 * sum(map(text.count, (b",", b"[", b"{"))))
-        session = json.loads(text)
+        context = _context(json.loads(text))
         entries: list[Entry] = []
         while self._left:
             kind, size = _RECORD.unpack(self._read(_RECORD.size))
@@ -187,7 +190,7 @@ class _Decoder:
                 self._within("files", len(entries) - 16)  # the folders that every session has are not counted
             else:
                 raise ValueError(f"a record of kind {kind!r} and {size} bytes")
-        return Archive(session, entries)
+        return Archive(context, entries)
 
     def _chunk(self, record: bytes) -> None:
         digest, chunk = record[:32], record[32:]
@@ -234,6 +237,14 @@ class _Decoder:
         if size <= content.CHUNK:
             return content.assembled(patches.get(0, b""), {}, size)
         return content.assembled(b"", patches, size)
+
+
+def _context(session: dict[str, Any]) -> Context:
+    try:
+        cwd, root, umask = checked_path(session["cwd"]), checked_path(session["root"]), range(0o1000)[session["umask"]]
+        return Context(ShellState.from_json(session["shell"]), cwd, root, umask)
+    except (ValueError, TypeError, LookupError, RecursionError) as problem:
+        raise SnapshotError(f"the snapshot's shell state is damaged: {str(problem)[:200]}") from None
 
 
 def _number(value: object, lowest: int = -(1 << 63), highest: int = (1 << 63) - 1) -> int:

@@ -52,11 +52,10 @@ class Changes:
         return {"added": list(self.added), "modified": list(self.modified), "deleted": list(self.deleted)}
 
 
-def unreviewed(reviewed: Changes, found: Iterable[Difference]) -> set[str]:
+def unreviewed(reviewed: Changes, filesystem: FileSystem, found: Iterable[Difference]) -> set[str]:
     """The paths at which these differences are not the ones that were shown."""
-    shown, others = ({each.path: each for each in side} for side in (reviewed._differences, found))
-    same = partial(alike, reviewed._filesystem)
-    both = shown.keys() & others.keys()
+    shown, others = ({each.path: each for each in side} for side in (reviewed._differences, found))  # noqa: SLF001
+    both, same = shown.keys() & others.keys(), partial(alike, filesystem)
     return (shown.keys() | others.keys()) - {path for path in both if all(map(same, shown[path][1:], others[path][1:]))}
 
 

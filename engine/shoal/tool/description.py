@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from shoal.api.session import Session
+from shoal.api.session import Session, sandbox_of
 from shoal.kernel.access import allows_command
 from shoal.kernel.limits import UNLIMITED
 from shoal.tool.approvals import Gate
@@ -59,11 +59,12 @@ def describe(
 
 
 def _of_session(session: Session) -> list[str]:
-    kernel, runtime = session._kernel, session._runtime
+    sandbox = sandbox_of(session)
+    kernel, services = sandbox.kernel, sandbox.services
     policy, limits = kernel.policy, kernel.ceilings
     usable = [name for name in kernel.programs if allows_command(policy, name)]
-    kept = "Files, the current folder, variables and functions last" if session._keep_shell else "Only files last"
-    lines = [f"It starts in {session._root}. {kept} from one call to the next. There is no terminal."]
+    kept = "Files, the current folder, variables and functions last" if sandbox.keep_shell else "Only files last"
+    lines = [f"It starts in {sandbox.context.root}. {kept} from one call to the next. There is no terminal."]
     if policy.allow_commands is not None:
         lines.append(f"Besides bash's builtins, the commands are: {', '.join(usable)}.")
     else:
@@ -71,9 +72,9 @@ def _of_session(session: Session) -> list[str]:
         lines.append(f"It has the GNU tools, with {', '.join(tools)} (`help` lists all), but no git or compiler.")
     if runtimes := [text for name, text in _RUNTIMES.items() if name in usable]:
         lines.append(f"Runtimes, which share the files: {'; '.join(runtimes)}. Nothing can be installed.")
-    if runtime._python_packages:
-        lines.append(f"Python also has: {', '.join(runtime._python_packages)}.")
-    for name in (name for name in runtime._commands if name in usable):
+    if services.python_packages:
+        lines.append(f"Python also has: {', '.join(services.python_packages)}.")
+    for name in (name for name in services.commands if name in usable):
         lines.append(f"`{name}`: {(kernel.programs[name].__doc__ or '').strip().partition(chr(10))[0]}")
     if policy.deny_commands:
         lines.append(f"These are refused: {', '.join(policy.deny_commands)}.")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Mapping
 
-from shoal.calls.execution import checked_env
+from shoal.calls.request import checked_env
 
 # Each makes bash, the loader or a common interpreter run code of the setter's choosing.
 _INJECTING = re.compile(

@@ -40,7 +40,7 @@ class LocalBackend:
         self.capabilities = Capabilities(sandboxed=False, pty=pty, stdin=True, remote=False)
 
     def start(self, launch: Launch) -> Running:
-        return _LocalRun(self, launch)
+        return _LocalRun(self, launch, self._bash, self._env)
 
 
 class _Tree:
@@ -49,7 +49,7 @@ class _Tree:
     def __init__(self, leader: int, mark: str, timeout: float | None) -> None:
         self._leader, self._mark = leader, f"SHOAL_COMMAND={mark}".encode()
         self._started, self._timeout = monotonic(), timeout
-        self._code = 0
+        self.code = 0
         self.timed_out = False
 
     def members(self) -> list[int]:
@@ -76,7 +76,7 @@ class _Tree:
 
     def signal(self, name: str) -> None:
         number = signal.Signals[f"SIG{name}"]
-        self._code = 128 + number
+        self.code = 128 + number
         for _ in range(20 if name == "KILL" else 1):  # again, for what forked meanwhile
             if not (members := self.members()):
                 break
@@ -98,7 +98,7 @@ class _Tree:
             if monotonic() >= give_up:
                 return None
             sleep(min(0.1, max(give_up - monotonic(), 0)))
-        return Exit(code=124 if self.timed_out else self._code, timed_out=self.timed_out)
+        return Exit(code=124 if self.timed_out else self.code, timed_out=self.timed_out)
 
     def write(self, data: bytes) -> None:
         raise error(errno.EPIPE)
@@ -111,19 +111,19 @@ class _Tree:
 
 
 class _LocalRun:
-    def __init__(self, backend: LocalBackend, launch: Launch) -> None:
+    def __init__(self, backend: LocalBackend, launch: Launch, bash: str, env: Mapping[str, str]) -> None:
         self._launch, self._pty = launch, backend.capabilities.pty
         self._unsent = bytearray()
         self._closing = not launch.stdin
         self._exit: Exit | None = None
         self._streams: dict[int, StreamName] = {}
         mark = os.urandom(8).hex()
-        argv = [backend._bash, "--noprofile", "--norc", "-c"]
+        argv = [bash, "--noprofile", "--norc", "-c"]
         if self._pty:
             master, terminal = os.openpty()
             theirs, self._streams[master] = [terminal] * 3, "stdout"
             self._input: int | None = os.dup(master)
-            argv += [_TAKE_TERMINAL, backend._bash, os.ttyname(terminal), launch.command]
+            argv += [_TAKE_TERMINAL, bash, os.ttyname(terminal), launch.command]
         else:
             source, self._input = os.pipe() if launch.stdin else (os.open(os.devnull, os.O_RDONLY), None)
             (out, stdout), (err, stderr) = os.pipe(), os.pipe()
@@ -136,7 +136,7 @@ class _LocalRun:
                 stdout=theirs[1],
                 stderr=theirs[2],
                 cwd=backend.cwd,
-                env={**backend._env, "SHOAL_COMMAND": mark},
+                env={**env, "SHOAL_COMMAND": mark},
                 start_new_session=True,
                 preexec_fn=_heed_interrupts if signal.getsignal(signal.SIGINT) is signal.SIG_IGN else None,
             )
@@ -162,7 +162,7 @@ class _LocalRun:
                 selector.register(fd, selectors.EVENT_READ)
             while selector.get_map() or self._child.poll() is None:
                 self._tree.enforce_timeout()
-                if self._tree._code == 128 + signal.SIGKILL:
+                if self._tree.code == 128 + signal.SIGKILL:
                     killed_at = killed_at or monotonic()
                     if monotonic() - killed_at > 1:  # something out of reach still holds the output
                         break

@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 from hashlib import sha256
 
-from shoal.api.files import as_bytes
+from shoal.calls.files import as_bytes
 from shoal.errors import ConflictError
 
 

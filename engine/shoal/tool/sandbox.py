@@ -8,18 +8,21 @@ from concurrent.futures import wait
 from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
-from shoal.api.session import Session
-from shoal.api.streaming import in_background
+from shoal.api.session import Session, sandbox_of
 from shoal.calls.execution import Execution
 from shoal.calls.live_input import LiveInput
-from shoal.calls.output import Relay
+from shoal.calls.request import Request
 from shoal.calls.result import Result
-from shoal.kernel import Call, Process, Stopped
+from shoal.calls.sandbox import Sandbox
+from shoal.calls.turns import check_open
+from shoal.kernel import Call, Stopped
 from shoal.kernel.interrupts import SIGINT, SIGKILL, SIGTERM, error
 from shoal.kernel.limits import UNLIMITED
+from shoal.kernel.process import host_process
 from shoal.tool.backend import Capabilities, Exit, Launch, Running
 from shoal.tool.invocation import Direct
 from shoal.trials.preview import Preview
+from shoal.trials.trial import trial
 
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
@@ -33,8 +36,7 @@ class SandboxBackend:
     capabilities = Capabilities(sandboxed=True, pty=False, stdin=True, remote=False)
 
     def __init__(self, session: Session) -> None:
-        if not isinstance(session, Session):
-            raise TypeError(f"session must be a Session, not {type(session).__name__}")
+        sandbox_of(session)
         self.session = session
 
     def start(self, launch: Launch) -> Running:
@@ -55,40 +57,43 @@ class SandboxRun:
     needs: str | None = None
 
     def __init__(self, session: Session, launch: Launch, *, trial: bool, direct: Direct | None = None) -> None:
-        session._check_open()
+        check_open(sandbox := sandbox_of(session))
         if not launch.background:
-            session._turn.check(session)
-        self._session = session
+            sandbox.turn.check(sandbox)
+        self._sandbox = sandbox
         self._input = LiveInput(like_terminal=True) if launch.stdin else None
-        stdin = b"" if self._input is None else self._input.file
-        timeout = UNLIMITED if launch.timeout is None else launch.timeout
-        self._execution = execution = Execution(session, launch.command, stdin, None, None, timeout, launch.on_output)
-        execution.capture, execution.detached = Relay, launch.background
-        if direct is not None:
-            execution.script, execution.args, execution.stdin = direct
-        execution.loop = None if launch.background else LOOP.get()
-        self._future = in_background(session, self._try if trial else self._run)
+        script, args, stdin = direct or (launch.command, (), b"" if self._input is None else self._input.file)
+        request = Request(
+            script,
+            stdin,
+            timeout=UNLIMITED if launch.timeout is None else launch.timeout,
+            on_output=launch.on_output,
+            concurrent=launch.background,
+            relay=True,
+            args=args,
+        )
+        self._execution = Execution(request, None if launch.background else LOOP.get())
+        self._future = sandbox.in_background(self._try if trial else self._run)
 
     def _run(self) -> Exit:
-        execution = self._execution
-        result = execution.run() if execution.detached else self._session._run(execution)
-        call = execution.call
-        assert call is not None
-        return self._exit(result, _Jobs(call) if call.processes and call.stopped is None else None)
+        return self._exit(self._sandbox.run(self._execution), self._jobs())
+
+    def _jobs(self) -> Running | None:
+        call = self._execution.call
+        return _Jobs(call) if call is not None and call.processes and call.stopped is None else None
 
     def _try(self) -> Exit:
-        execution, base = self._execution, self._session._base_of_trial()
-        with self._session._fork_of(base) as fork, self._session._aborting(fork._abort):
-            execution.session = fork
-            result = fork._run(execution)
+        def work(fork: Sandbox) -> Result:
+            result, jobs = fork.run(execution), self._jobs()
             assert execution.call is not None
-            jobs = (
-                execution.call.processes and execution.call.stopped is None and _Jobs(execution.call).wait(0.05) is None
-            )
-            self.needs = execution.call.refused_effect or ("a job that keeps running" if jobs else None)
-            fork._end_jobs()
-            self.preview = Preview(self._session, base, fork.snapshot(), result)
-            return self._exit(result, None)
+            lasting = jobs is not None and jobs.wait(0.05) is None
+            self.needs = execution.call.refused_effect or ("a job that keeps running" if lasting else None)
+            return result
+
+        execution = self._execution
+        execution.venues += (self._sandbox,)
+        self.preview = Preview(self._sandbox, trial(self._sandbox, work))
+        return self._exit(self.preview.result, None)
 
     def _exit(self, result: Result, jobs: Running | None) -> Exit:
         return Exit(
@@ -119,12 +124,8 @@ class SandboxRun:
             self._execution.cancel()
 
     def background(self, timeout: float | None) -> None:
-        execution = self._execution
-        execution.detached, execution.loop = True, None
-        execution.timeout = UNLIMITED if timeout is None else timeout
-        if execution.call is not None:
-            execution.call.set_timeout(execution.timeout)
-        self._session._turn.give_up(execution)
+        self._execution.detach(UNLIMITED if timeout is None else timeout)
+        self._sandbox.turn.give_up(self._execution)
 
 
 class _Jobs:
@@ -160,7 +161,8 @@ class _Jobs:
 
 def read_file(session: Session, path: str, most: int) -> bytes:
     """A regular file, read as a script would read it, under the session's policy."""
-    process = Process(Call(session._kernel, 5), ("shoal",), {}, session._current_folder(), {})
+    sandbox = sandbox_of(session)
+    process = host_process(sandbox.kernel, sandbox.present_context().folder, 5)
     try:
         inode = process.fs.stat(path)
         if not inode.is_file or inode.size > most:

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from shoal.api.session import Session
+from shoal.api.session import Session, sandbox_of
+from shoal.calls.execution import Execution
+from shoal.calls.request import Request
 from shoal.errors import ConflictError, ShoalError
 from shoal.policy import analyze
 from shoal.tool.read_state import digest
 from shoal.trials.preview import Preview
+from shoal.trials.trial import tried
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,14 +33,15 @@ def _tried(session: Session, command: str) -> tuple[SedPreview, Preview]:
     analysis = analyze(command)
     if analysis.kind != "sed" or len(analysis.commands) != 1:
         raise ShoalError(f"expected one plain `sed -i`. {analysis.risk_text}")
-    preview = session.preview(command)
+    sandbox = sandbox_of(session)
+    preview = Preview(sandbox, trial := tried(sandbox, Execution(Request(command))))
     changes = preview.changes
     if not preview.result.ok:
         raise ShoalError(f"sed failed: {preview.result.stderr.strip()}")
     if len(changes.modified) != 1 or changes.added or changes.deleted:
         raise ShoalError(f"the edit must change exactly one file, and gave {changes!r}")
     path = changes.modified[0]
-    with session._fork_of(preview._base) as before, session._fork_of(preview._outcome) as after:
+    with Session(sandbox.fork(trial.base)) as before, Session(sandbox.fork(trial.outcome)) as after:
         old, new = before.fs.read_bytes(path), after.fs.read_bytes(path)
     text = new.decode("utf-8", "surrogateescape")
     return SedPreview(command, path, digest(old), digest(new), text, changes.patch()), preview

@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Protocol
 
-from shoal.api.session import Session
+from shoal.api.session import Session, sandbox_of
 from shoal.kernel.content import EMPTY, Content
 from shoal.kernel.filesystem import ROOT
 from shoal.kernel.inodes import USER, Node
@@ -134,7 +134,7 @@ class Window:
 
     def refresh(self) -> None:
         """Put the folders back, if a `restore` has taken them away."""
-        kernel = self._session._kernel
+        kernel = sandbox_of(self._session).kernel
         filesystem = kernel.filesystem
         with filesystem.lock:
             for path, files in list(self._folders.items()):

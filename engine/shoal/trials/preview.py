@@ -2,32 +2,27 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from shoal.calls.result import Result
+from shoal.calls.sandbox import Sandbox
 from shoal.errors import ShoalError
-from shoal.state.across import between
-from shoal.state.changes import Changes
-from shoal.state.snapshot import Snapshot
-
-if TYPE_CHECKING:
-    from shoal.api.session import Session
+from shoal.trials.trial import Trial
 
 
 class Preview:
     """What a script did in a fork."""
 
-    __slots__ = ("_base", "_outcome", "_session", "changes", "result")
+    __slots__ = ("_sandbox", "_trial", "changes", "result")
 
-    def __init__(self, session: Session, base: Snapshot, outcome: Snapshot, result: Result) -> None:
-        self._session: Session | None = session
-        self._base, self._outcome = base, outcome
-        self.result = result
-        self.changes = Changes(outcome._filesystem(), between(base._filesystem(), outcome._filesystem()), base._root)
+    def __init__(self, sandbox: Sandbox, trial: Trial[Result]) -> None:
+        self._sandbox: Sandbox | None = sandbox
+        self._trial = trial
+        self.result = trial.value
+        self.changes = trial.outcome.changes_since(trial.base.files)
 
     def accept(self) -> None:
         """Adopt the files and the shell state, without running anything again."""
-        if self._session is None:
+        if self._sandbox is None:
             raise ShoalError("this preview has already been accepted")
-        self._session._adopt(self._base, self._outcome)
-        self._session = None
+        with self._sandbox.turn.held(self._sandbox):
+            self._sandbox.adopt(self._trial.base, self._trial.outcome)
+        self._sandbox = None

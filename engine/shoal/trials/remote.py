@@ -7,34 +7,33 @@ import pickle
 import shutil
 import tempfile
 import threading
-from collections.abc import Callable
+from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future, InvalidStateError, ProcessPoolExecutor
 from contextlib import suppress
-from dataclasses import fields
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
 
-from shoal.api.runtime import Runtime
-from shoal.api.session import Session
 from shoal.calls.callbacks import notify
+from shoal.calls.sandbox import Sandbox
+from shoal.calls.services import Listeners, Services
 from shoal.errors import ShoalError
 from shoal.kernel.access import Rules, within
 from shoal.kernel.filesystem import FileSystem
 from shoal.kernel.inodes import Inode, Node
 from shoal.kernel.limits import Ceilings
 from shoal.kernel.mount_table import MountTable
-from shoal.kernel.settings import Limits
+from shoal.state.archive import Archive, decode, encode
 from shoal.state.differences import differences
 from shoal.state.entries import entries_of, lay
-from shoal.state.snapshot import Snapshot
-from shoal.trials.speculation import Report, trial
+from shoal.state.saving import archived
+from shoal.state.value import SessionState
+from shoal.trials.candidates import Report, Task
+from shoal.trials.cluster import ClusterExecutor
 
-if TYPE_CHECKING:
-    from shoal.trials.speculation import Speculation
-
-_NO_LIMITS = Limits(**{field.name: None for field in fields(Limits)})
+_LIFTED = Ceilings.lifted()
 
 
-class Setting(NamedTuple):
+class Shipment(NamedTuple):
     """All that a worker needs in order to stand in for the session."""
 
     runtime: bytes  # the arguments of `Runtime`, pickled; a worker keeps its runtime while they stay the same
@@ -47,45 +46,46 @@ class Setting(NamedTuple):
 
 
 class Workers:
-    """The session's side. It uses an executor's `_share`, `_serialize` and `_interrupt`, which Ray's has."""
+    """The session's side."""
 
-    def __init__(self, speculation: Speculation, executor: Executor) -> None:
-        self._speculation, self._executor = speculation, executor
-        self._dumps: Callable[[object], bytes] = getattr(executor, "_serialize", pickle.dumps)
-        self._attempts = [self._packed(f"candidate {n}", attempt) for n, attempt in enumerate(speculation.attempts)]
+    def __init__(self, sandbox: Sandbox, base: SessionState, tasks: Sequence[Task], executor: Executor) -> None:
+        self._sandbox, self._base, self._executor = sandbox, base, executor
+        self._cluster = executor.cluster if isinstance(executor, ClusterExecutor) else None
+        self._tasks = [self._packed(f"candidate {n}", task, task.attempt) for n, task in enumerate(tasks)]
         self._key = os.urandom(16).hex()
         self._futures: dict[int, Future[Any]] = {}
         self._spares: list[ProcessPoolExecutor] = []
         self._folder: str | None = None
-        setting = self._setting(speculation.session, speculation.base)
-        self._shared: object = setting
+        shipment = self._shipment()
+        self._shared: object = shipment
         if isinstance(executor, ProcessPoolExecutor):
             # These workers share our disk. The base lies there, beside a file for each trial that is still wanted.
             self._folder = tempfile.mkdtemp(prefix="shoal-")
             self._shared = os.path.join(self._folder, "base")
             with open(self._shared, "wb") as file:
-                pickle.dump(setting, file)
-        elif hasattr(executor, "_share"):
-            self._shared = executor._share(setting)
+                pickle.dump(shipment, file)
+        elif self._cluster is not None:
+            self._shared = self._cluster.share(shipment)
 
-    def _packed(self, what: str, value: object) -> bytes:
+    def _packed(self, what: str, value: object, function: object) -> bytes:
         try:
-            return self._dumps(value)
+            return pickle.dumps(value) if self._cluster is None else self._cluster.serialize(value)
         except Exception as problem:
-            name = getattr(getattr(value, "function", value), "__qualname__", type(value).__name__)
+            name = getattr(getattr(function, "function", function), "__qualname__", type(function).__name__)
             raise ShoalError(
                 f"{what} ({name}) cannot be sent to a worker: {problem}. Define it at the top level of a module"
             ) from None
 
-    def _setting(self, session: Session, base: Snapshot) -> Setting:
-        runtime, kernel = session._runtime, session._kernel
-        commands = {name: self._packed(f"the host command {name!r}", each) for name, each in runtime._commands.items()}
-        arguments = pickle.dumps((commands, runtime._python_packages, runtime._trace))
-        read_only = tuple(view.host.target for view in kernel.filesystem.mounts.views if view.host.mode == "ro")
-        snapshot = base._encode(base._stored_entries(whole=True), Ceilings(_NO_LIMITS), level=1)
-        return Setting(
-            arguments, kernel.ceilings, kernel.policy, session._keep_shell, read_only, kernel.mount_points, snapshot
-        )
+    def _shipment(self) -> Shipment:
+        base, services, kernel = self._base, self._sandbox.services, self._sandbox.kernel
+        commands = {
+            name: self._packed(f"the host command {name!r}", each, each) for name, each in services.commands.items()
+        }
+        arguments = pickle.dumps((commands, services.python_packages, services.listeners.trace))
+        read_only = tuple(view.host.target for view in base.files.mounts.views if view.host.mode == "ro")
+        files = encode(archived(base, whole=True), base.filesystem(), _LIFTED, level=1)
+        keep_shell = self._sandbox.keep_shell
+        return Shipment(arguments, kernel.ceilings, kernel.policy, keep_shell, read_only, kernel.mount_points, files)
 
     def _ticket(self, index: int) -> str | None:
         return self._folder and os.path.join(self._folder, str(index))
@@ -99,7 +99,7 @@ class Workers:
 
     def _submit(self, executor: Executor, index: int, report: Future[Report]) -> None:
         try:
-            arguments = (self._key, self._shared, self._attempts[index], self._speculation.check, self._ticket(index))
+            arguments = (self._key, self._shared, self._tasks[index], self._ticket(index))
             future = executor.submit(work, *arguments)
         except BrokenExecutor as problem:
             future = Future()
@@ -125,25 +125,22 @@ class Workers:
 
     def _received(self, sent: Any) -> Report:
         report, changes = sent
-        session, base = self._speculation.session, self._speculation.base
-        if (on_event := session._runtime._on_event) is not None:
+        if (on_event := self._sandbox.services.listeners.on_event) is not None:
             for event in [event for result in (report.result, report.check) if result for event in result.events]:
                 notify(on_event, event)
         if changes is None:
             return Report(*report)
-        delta = Snapshot.from_bytes(changes, limits=_NO_LIMITS)
-        with session._fork_of(base) as fork:
-            lay(fork._kernel.filesystem, delta._entries)
-            fork._take_shell(delta)
-            return Report(*report)._replace(outcome=fork.snapshot())
+        context, entries = decode(changes, _LIFTED)
+        lay(filesystem := self._base.filesystem(), entries)
+        return Report(*report)._replace(outcome=self._base._replace(files=filesystem.state(), context=context))
 
     def cancel(self, index: int) -> None:
         future = self._futures[index]
         if ticket := self._ticket(index):
             with suppress(OSError):
                 os.unlink(ticket)
-        elif not future.cancel() and hasattr(self._executor, "_interrupt"):
-            self._executor._interrupt(future)
+        elif not future.cancel() and self._cluster is not None:
+            self._cluster.interrupt(future)
 
     def close(self) -> None:
         for spare in self._spares:
@@ -154,48 +151,45 @@ class Workers:
 
 # A worker's side. It keeps its runtime warm, and the last base that it was sent.
 _lock = threading.Lock()
-_runtimes: dict[bytes, Runtime] = {}
-_bases: dict[str, Session] = {}
+_runtimes: dict[bytes, Services] = {}
+_bases: dict[str, Sandbox] = {}
 
 
-def _base(key: str, shared: Any) -> Session:
+def _base(key: str, shared: Any) -> Sandbox:
     with _lock:
         if key not in _bases:
             if isinstance(shared, str):
                 with open(shared, "rb") as file:
                     shared = pickle.load(file)
-            setting: Setting = shared if isinstance(shared, Setting) else shared.get()
-            if setting.runtime not in _runtimes:
-                commands, packages, trace = pickle.loads(setting.runtime)
+            shipment: Shipment = shared if isinstance(shared, Shipment) else shared.get()
+            if shipment.runtime not in _runtimes:
+                commands, packages, trace = pickle.loads(shipment.runtime)
                 commands = {name: pickle.loads(packed) for name, packed in commands.items()}
                 _runtimes.clear()
-                _runtimes[setting.runtime] = Runtime(commands=commands, python_packages=packages, trace=trace)
+                _runtimes[shipment.runtime] = Services(commands, packages, Listeners(trace))
             _bases.clear()
-            _bases[key] = _stand_in(_runtimes[setting.runtime], setting)
+            _bases[key] = _stand_in(_runtimes[shipment.runtime], shipment)
         return _bases[key]
 
 
-def _stand_in(runtime: Runtime, setting: Setting) -> Session:
+def _stand_in(services: Services, shipment: Shipment) -> Sandbox:
     # What came from a mount was not counted against the session's disk, so it is not counted here either.
-    snapshot = Snapshot.from_bytes(setting.snapshot, limits=_NO_LIMITS)
-    filesystem = FileSystem(runtime._blank, snapshot._ceilings)
-    for entry in snapshot._entries:
-        inside = any(within(entry.path, top) for top in setting.mount_points)
+    context, entries = decode(shipment.snapshot, _LIFTED)
+    filesystem = FileSystem(services.blank, _LIFTED)
+    for entry in entries:
+        inside = any(within(entry.path, top) for top in shipment.mount_points)
         if inside and entry.inode is not None and not entry.inode.is_dir:
             entry.inode.content.footprint = 0
-    lay(filesystem, snapshot._entries)
-    _protect(filesystem, setting)
-    session = Session(runtime, setting.ceilings, setting.policy, setting.keep_shell)
-    tops = {top.node: path for path in setting.mount_points if (top := filesystem.lookup(path))}
-    session._kernel.filesystem.replace(filesystem.state()._replace(mounts=MountTable(tops)))
-    session._root = snapshot._root
-    session._take_shell(snapshot)
-    return session
+    lay(filesystem, entries)
+    _protect(filesystem, shipment)
+    tops = {top.node: path for path in shipment.mount_points if (top := filesystem.lookup(path))}
+    filesystem = FileSystem(filesystem.state()._replace(mounts=MountTable(tops)), shipment.ceilings)
+    return Sandbox(services, WeakValueDictionary(), filesystem, shipment.policy, context, shipment.keep_shell)
 
 
-def _protect(filesystem: FileSystem, setting: Setting) -> None:
+def _protect(filesystem: FileSystem, shipment: Shipment) -> None:
     """Make the copies of `ro` mounts read-only. Their nodes were made for this base, and nothing else shares them."""
-    for target in setting.read_only:
+    for target in shipment.read_only:
         top = filesystem.lookup(target)
         if top is None:
             continue
@@ -208,35 +202,31 @@ def _protect(filesystem: FileSystem, setting: Setting) -> None:
             top = filesystem.get(copy.node)
         todo = [(target, top)]
         for path, inode in todo:
-            if inode.node.original is None and (path == target or path not in setting.mount_points):
+            if inode.node.original is None and (path == target or path not in shipment.mount_points):
                 inode.node.read_only = True
                 todo += [(f"{path}/{name}", filesystem.get(node)) for name, node in inode.children().items()]
 
 
-def work(
-    key: str, shared: object, attempt: bytes, check: str | None, ticket: str | None
-) -> tuple[Report, bytes | None]:
+def work(key: str, shared: object, task: bytes, ticket: str | None) -> tuple[Report, bytes | None]:
     if ticket is not None and not os.path.exists(ticket):
         return Report(), None
-    fork = _base(key, shared)._trial_fork()
-    base, done = fork.snapshot(), threading.Event()
+    sandbox, done, forks = _base(key, shared), threading.Event(), list[Sandbox]()
 
     def watch() -> None:
         while not done.wait(0.02):
-            if ticket is not None and not os.path.exists(ticket):
-                fork._abort()
+            if ticket is not None and forks and not os.path.exists(ticket):
+                forks[-1].abort()
 
     if ticket is not None:
-        fork._kernel.services.pool.submit(watch)
+        sandbox.services.pool.submit(watch)
     try:
-        report = trial(fork, pickle.loads(attempt), check)
+        report: Report = pickle.loads(task).run(sandbox, base := sandbox.state(), forks.append, None)
     finally:
         done.set()
-        fork.close()
-    if (outcome := report.outcome) is None:
-        return report, None
-    entries = entries_of(differences(base._filesystem(), outcome._filesystem()))
-    return report._replace(outcome=None), outcome._encode(entries, Ceilings(_NO_LIMITS), level=1)
+    assert report.outcome is not None
+    files = report.outcome.filesystem()
+    changes = Archive(report.outcome.context, entries_of(differences(base.filesystem(), files)))
+    return report._replace(outcome=None), encode(changes, files, _LIFTED, level=1)
 
 
 def _forget() -> None:

@@ -10,24 +10,24 @@ from dataclasses import dataclass, field, replace
 from queue import Empty, SimpleQueue
 from threading import Event
 from time import monotonic
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any
 
-from shoal.api.streaming import in_background
-from shoal.calls.execution import Execution
 from shoal.calls.result import Result
+from shoal.calls.sandbox import Sandbox
 from shoal.errors import ShoalError
-from shoal.state.across import between
 from shoal.state.changes import Changes
-from shoal.state.snapshot import Snapshot
+from shoal.state.value import SessionState
 from shoal.text.printable import printable
+from shoal.trials.candidates import Report, Runner, Task, Threads
+from shoal.trials.cluster import ClusterExecutor
+from shoal.trials.trial import starting_state, trial
 
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
 
-    from shoal.api.session import Session
-
-Attempt = str | Sequence[str] | Callable[["Session"], Result | bool]
-Scorer = Callable[["Candidate", "Session"], Any]
+# The last argument of each function is a fork, behind whichever facade the caller gives.
+Attempt = str | Sequence[str] | Callable[[Any], Result | bool]
+Scorer = Callable[["Candidate", Any], Any]
 
 # How long to wait for cancelled losers to report. One that is stuck in the host's own code is left behind.
 _GRACE = 0.5
@@ -44,13 +44,13 @@ class Candidate:
     check: Result | None = None
     score: Any = None
     error: str | None = None
-    _span: tuple[Snapshot, Snapshot] | None = field(default=None, repr=False, compare=False)
+    _span: tuple[SessionState, SessionState] | None = field(default=None, repr=False, compare=False)
 
     @property
     def changes(self) -> Changes:
         assert self._span is not None
         base, outcome = self._span
-        return Changes(outcome._filesystem(), between(base._filesystem(), outcome._filesystem()), base._root)
+        return outcome.changes_since(base.files)
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,103 +71,24 @@ class Outcome:
         ]
         return {"winner": self.winner and self.winner.index, "candidates": candidates}
 
-    def _table(self, labels: Sequence[str]) -> str:
-        rows = [f"{'#':>3}  {'outcome':<12}  {'status':>6}  {'check':>5}  {'files':>5}  candidate"]
-        for each, label in zip(self.candidates, labels, strict=True):
-            verdict = "cancelled" if each.cancelled else "check failed" if each.check else "failed"
-            verdict = "winner" if each is self.winner else "passed" if each.passed else verdict
-            status, check = (r.exit_code if r and not each.cancelled else "-" for r in (each.result, each.check))
-            files = sum(map(len, each.changes.to_dict().values()))
-            shown = printable(label if len(label) <= 60 else label[:57] + "...")
-            rows.append(f"{each.index:>3}  {verdict:<12}  {status:>6}  {check:>5}  {files:>5}  {shown}")
-        return "\n".join(rows + ["No candidate passed."] * (self.winner is None))
 
-
-class Report(NamedTuple):
-    """What comes back from one trial, wherever it ran."""
-
-    passed: bool = False
-    result: Result | None = None
-    check: Result | None = None
-    error: str | None = None
-    outcome: Snapshot | None = None
-
-
-class Runner(Protocol):
-    """Where trials run."""
-
-    def start(self, index: int) -> Future[Report]: ...
-
-    def cancel(self, index: int) -> None: ...
-
-    def close(self) -> None: ...
-
-
-def trial(fork: Session, attempt: Attempt, check: str | None, loop: AbstractEventLoop | None = None) -> Report:
-    """Run one candidate, and then the check, in a fork that is closed afterwards."""
-
-    def run(session: Session, script: str) -> Result:
-        execution = Execution(session, script)
-        execution.loop = loop
-        return session._run(execution)
-
-    result = checked = error = outcome = None
-    passed = False
-    try:
-        base = fork.snapshot()
-        if callable(attempt):
-            returned = attempt(fork)
-            if not isinstance(returned, Result | bool):
-                raise TypeError(f"a candidate must return a Result or a bool, not {type(returned).__name__}")
-            result = returned if isinstance(returned, Result) else None
-            passed = returned.ok if isinstance(returned, Result) else returned
-        else:
-            passed = True
-            for script in [attempt] if isinstance(attempt, str) else attempt:
-                if not (passed := (result := run(fork, script)).ok):
-                    break
-        fork._end_jobs()
-        outcome = fork.snapshot()
-        if passed and check is not None:
-            with fork.fork() as judge, fork._aborting(judge._abort):
-                judge._take_shell(base)
-                passed = (checked := run(judge, check)).ok
-    except (Exception, SystemExit) as problem:
-        passed, error = False, f"{type(problem).__name__}: {problem}"
-        with suppress(ShoalError):
-            outcome = outcome or fork.snapshot()
-    fork.close()
-    return Report(passed, result, checked, error, outcome)
-
-
-class _Threads:
-    def __init__(self, speculation: Speculation, executor: Executor | None) -> None:
-        self._speculation = speculation
-        self._executor = executor
-        self._forks: dict[int, Session] = {}
-
-    def start(self, index: int) -> Future[Report]:
-        plan = self._speculation
-        fork = self._forks[index] = plan.session._fork_of(plan.base)
-
-        def work() -> Report:
-            return trial(fork, plan.attempts[index], plan.check, plan.loop)
-
-        return in_background(fork, work) if self._executor is None else self._executor.submit(work)
-
-    def cancel(self, index: int) -> None:
-        self._forks[index]._abort()
-
-    def close(self) -> None:
-        self._forks.clear()
+def table(outcome: Outcome, labels: Sequence[str]) -> str:
+    rows = [f"{'#':>3}  {'outcome':<12}  {'status':>6}  {'check':>5}  {'files':>5}  candidate"]
+    for each, label in zip(outcome.candidates, labels, strict=True):
+        verdict = "cancelled" if each.cancelled else "check failed" if each.check else "failed"
+        verdict = "winner" if each is outcome.winner else "passed" if each.passed else verdict
+        status, check = (r.exit_code if r and not each.cancelled else "-" for r in (each.result, each.check))
+        files = sum(map(len, each.changes.to_dict().values()))
+        shown = printable(label if len(label) <= 60 else label[:57] + "...")
+        rows.append(f"{each.index:>3}  {verdict:<12}  {status:>6}  {check:>5}  {files:>5}  {shown}")
+    return "\n".join(rows + ["No candidate passed."] * (outcome.winner is None))
 
 
 class Speculation:
-    loop: AbstractEventLoop | None = None
-
     def __init__(
         self,
-        session: Session,
+        sandbox: Sandbox,
+        facade: Callable[[Sandbox], object],
         candidates: Iterable[Attempt],
         check: str | None,
         score: Scorer | None,
@@ -177,8 +98,8 @@ class Speculation:
     ) -> None:
         if isinstance(candidates, str | bytes):
             raise TypeError("candidates must be a list of scripts, not one string")
-        self.attempts = list(candidates)
-        for index, attempt in enumerate(self.attempts):
+        self._attempts = list(candidates)
+        for index, attempt in enumerate(self._attempts):
             scripts = isinstance(attempt, list | tuple) and all(isinstance(script, str) for script in attempt)
             if not (scripts or isinstance(attempt, str) or callable(attempt)):
                 raise TypeError(f"candidate {index} must be a script, a list of scripts or a function")
@@ -192,11 +113,14 @@ class Speculation:
             raise TypeError(f"executor must be a concurrent.futures.Executor, not {type(executor).__name__}")
         if concurrency is not None and (not isinstance(concurrency, int) or concurrency < 1):
             raise ValueError(f"concurrency must be a positive integer, not {concurrency!r}")
-        self.session, self.check, self._score, self._pick, self._executor = session, check, score, pick, executor
-        self._concurrency = concurrency or max(getattr(executor, "_cpus", None) or os.cpu_count() or 1, 4)
+        self._sandbox, self._facade, self._executor = sandbox, facade, executor
+        self._check, self._score, self._pick = check, score, pick
+        cpus = executor.cluster.cpus() if isinstance(executor, ClusterExecutor) else os.cpu_count()
+        self._concurrency = concurrency or max(cpus or 1, 4)
         self._finished: SimpleQueue[int | None] = SimpleQueue()
         self._running: dict[int, Future[Report]] = {}
         self._candidates: dict[int, Candidate] = {}
+        self._outcomes: dict[int, SessionState] = {}
         self._beaten: set[int] = set()
         self.abandoned = Event()
 
@@ -204,31 +128,34 @@ class Speculation:
         self.abandoned.set()
         self._finished.put(None)
 
-    def run(self) -> Outcome:
-        self.session._turn.check(self.session)
-        self.base = self.session._base_of_trial()
+    def run(self, loop: AbstractEventLoop | None = None) -> Outcome:
+        sandbox = self._sandbox
+        sandbox.turn.check(sandbox)
+        self.base = starting_state(sandbox)
+        tasks = [Task(attempt, self._check, self._facade) for attempt in self._attempts]
         if self._executor is None or isinstance(self._executor, ThreadPoolExecutor):
-            runner: Runner = _Threads(self, self._executor)
+            runner: Runner = Threads(sandbox, self.base, tasks, self._executor, loop)
         else:
-            from shoal.trials.remote import Workers
+            from shoal.trials.remote import Workers  # it loads multiprocessing
 
-            runner = Workers(self, self._executor)
+            runner = Workers(sandbox, self.base, tasks, self._executor)
         try:
-            with self.session._aborting(self.cancel):
+            with sandbox.aborting(self.cancel):
                 winner = self._race(runner)
         finally:
             self._call_off(runner)
         if self.abandoned.is_set():
             winner = None
-        if winner is not None and winner._span is not None:
-            self.session._adopt(*winner._span, winner.result)
+        if winner is not None:
+            with sandbox.turn.held(sandbox):
+                sandbox.adopt(self.base, self._outcomes[winner.index], winner.result)
         unfinished = Candidate(0, cancelled=True, _span=(self.base, self.base))
-        every = range(len(self.attempts))
+        every = range(len(self._attempts))
         return Outcome(winner, [self._candidates.get(index) or replace(unfinished, index=index) for index in every])
 
     def _race(self, runner: Runner) -> Candidate | None:
         best: Candidate | None = None
-        waiting = list(reversed(range(len(self.attempts))))
+        waiting = list(reversed(range(len(self._attempts))))
         while not self.abandoned.is_set():
             while waiting and len(self._running) - len(self._beaten) < self._concurrency:
                 self._start(runner, waiting.pop())
@@ -270,7 +197,8 @@ class Speculation:
         self._beaten.discard(index)
         problem = None if future.cancelled() else future.exception()
         report = Report(error=repr(problem)) if problem or future.cancelled() else future.result()
-        span = (self.base, report.outcome or self.base)
+        span = (self.base, self.base if beaten else report.outcome or self.base)
+        self._outcomes[index] = span[1]
         error = None if beaten else report.error
         candidate = Candidate(
             index, report.passed and not beaten, beaten, report.result, report.check, None, error, span
@@ -280,17 +208,20 @@ class Speculation:
         self._candidates[index] = candidate
         return candidate
 
-    def _scored(self, candidate: Candidate, score: Scorer, outcome: Snapshot) -> Candidate:
+    def _scored(self, candidate: Candidate, score: Scorer, outcome: SessionState) -> Candidate:
         """The scorer gets a fork of its own, so what it runs leaves nothing behind."""
-        with self.session._fork_of(outcome) as fork:
-            fork._origin = self.base._filesystem().state()
+
+        def work(fork: Sandbox) -> Candidate:
+            fork.origin = self.base.files
             try:
-                value = score(candidate, fork)
+                value = score(candidate, self._facade(fork))
                 if not value >= value:
                     raise ValueError(f"the score {value!r} cannot be ranked")
             except Exception as problem:
                 return replace(candidate, passed=False, error=f"score: {type(problem).__name__}: {problem}")
-        return replace(candidate, score=value)
+            return replace(candidate, score=value)
+
+        return trial(self._sandbox, work, outcome).value
 
     def _call_off(self, runner: Runner) -> None:
         self._beat(runner, list(self._running))

@@ -121,7 +121,8 @@ class _Zipper:
         info.extract_version = 10
         if self.options.level and len(zlib.compress(first, wbits=-15)) < len(first):
             info.compress_type, info.extract_version = zipfile.ZIP_DEFLATED, 20
-            info._compresslevel = min(self.options.level, 9)  # type: ignore[attr-defined]  # public only from Python 3.13
+            # It is public only from Python 3.13.
+            info._compresslevel = min(self.options.level, 9)  # type: ignore[attr-defined]  # noqa: SLF001
 
         def content() -> Iterator[bytes]:
             yield first

@@ -118,7 +118,7 @@ class Machine:
 
     def _loose_values(self) -> Iterator[object]:
         yield from (*self.names.values(), *(self.record.fields or ()), *self.output.pieces)
-        frame: FrameType | None = sys._getframe()
+        frame: FrameType | None = sys._getframe()  # noqa: SLF001
         while frame := frame and frame.f_back:
             if frame.f_globals is self.names:
                 yield from frame.f_locals.values()

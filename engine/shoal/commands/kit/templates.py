@@ -54,7 +54,7 @@ def _fill(node: Any, holes: dict[str, Any]) -> Any:
         return hole.__class__(*[getattr(hole, field) for field in hole._fields[:-1]], node.ctx, **_PLACE)
     if kind is ast.Constant or not getattr(node, "_fields", None):
         return node
-    place = _PLACE if node._attributes else {}
+    place = _PLACE if node._attributes else {}  # noqa: SLF001
     return kind(*[_fill(getattr(node, field, None), holes) for field in node._fields], **place)
 
 

@@ -139,9 +139,12 @@ class Variables:
         """Give up changing in place what a job now shares. So must the shells that are waiting for this one."""
         variables: Variables | None = self
         while variables is not None:
-            variables.token = variables.token.copy()
-            variables._shared = True
-            variables = None if variables.process.detached else variables._parent
+            variables = variables.share()
+
+    def share(self) -> Variables | None:
+        """One step of `disown`. Returns the variables of the shell that is waiting for this one."""
+        self.token, self._shared = self.token.copy(), True
+        return None if self.process.detached else self._parent
 
     # Memory
 

@@ -46,7 +46,6 @@ class Report:
     notes: list[str] = field(default_factory=list)
     out_of_time: bool = False
     in_doubt: bool = False
-    is_news: bool = True
 
     def problem(self) -> ShoalError | None:
         def with_reasons(reasons: dict[str, str], joint: str) -> str:
@@ -141,7 +140,7 @@ class Writer:
         self.report.conflicts, self.report.refusals = set(plan.conflicts), dict(plan.refusals)
         if plan.conflicts or plan.refusals:
             return
-        if reviewed is not None and (others := unreviewed(reviewed, plan.changes)):
+        if reviewed is not None and (others := unreviewed(reviewed, self._filesystem, plan.changes)):
             raise conflict("nothing was written, since these are no longer as they were reviewed", others)
         if self._attempt(plan):
             self._advance(plan, dropped=())

@@ -7,42 +7,26 @@ from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import Future
 from contextlib import suppress
-from contextvars import copy_context
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
+from shoal.calls.execution import Execution
 from shoal.calls.output import Output, StreamName
+from shoal.calls.request import Request
+from shoal.calls.result import Result
+from shoal.calls.sandbox import Sandbox
+from shoal.calls.turns import check_open
 from shoal.errors import ShoalError
-
-if TYPE_CHECKING:
-    from shoal.api.session import Session
-    from shoal.calls.execution import Execution
-    from shoal.calls.result import Result
+from shoal.trials.trial import perform
 
 T = TypeVar("T")
 
 
-def in_background(session: Session, work: Callable[[], T]) -> Future[T]:
-    """Run `work` on one of the runtime's threads, in the caller's context."""
-    future: Future[T] = Future()
-    future.set_running_or_notify_cancel()
-    context = copy_context()
-
-    def run() -> None:
-        try:
-            future.set_result(context.run(work))
-        except BaseException as problem:
-            future.set_exception(problem)
-
-    session._kernel.services.pool.submit(run)
-    return future
-
-
-async def off_loop(session: Session, work: Callable[[], T], cancel: Callable[[], None]) -> T:
+async def off_loop(sandbox: Sandbox, work: Callable[[], T], cancel: Callable[[], None]) -> T:
     """Await blocking work. If the task is cancelled, so is the work, and it has ended by the time that is raised."""
     import asyncio
 
-    session._turn.check(session, asyncio.current_task())
-    waiting = asyncio.wrap_future(in_background(session, work))
+    sandbox.turn.check(sandbox, asyncio.current_task())
+    waiting = asyncio.wrap_future(sandbox.in_background(work))
     try:
         return await asyncio.shield(waiting)
     except asyncio.CancelledError:
@@ -53,30 +37,31 @@ async def off_loop(session: Session, work: Callable[[], T], cancel: Callable[[],
         raise
 
 
-async def run_async(execution: Execution) -> Result:
+async def run_async(sandbox: Sandbox, request: Request) -> Result:
     import asyncio
 
-    execution.loop = asyncio.get_running_loop()
-    return await off_loop(execution.session, lambda: execution.session._run(execution), execution.cancel)
+    execution = Execution(request, asyncio.get_running_loop())
+    return await off_loop(sandbox, lambda: perform(sandbox, execution), execution.cancel)
 
 
 class _Feed:
     """A running call, and its output that the reader has not taken yet. The output limits bound that."""
 
-    def __init__(self, execution: Execution) -> None:
-        self.execution = execution
+    def __init__(self, sandbox: Sandbox, request: Request) -> None:
+        check_open(sandbox)
+        self._sandbox = sandbox
+        self.execution = Execution(request._replace(on_output=self._put))
         self.future: Future[Result] | None = None
         self.wake: Callable[[], object] = bool
         self._pieces: deque[tuple[StreamName, bytearray]] = deque()
         self._lock = threading.Lock()
-        self._also, execution.on_output = execution.on_output, self._put
-        execution.session._check_open()
+        self._also = request.on_output
+        self._reader: object = None
 
     def start(self, task: object = None) -> Future[Result]:
         if self.future is None:
-            session = self.execution.session
-            session._turn.check(session, task)
-            self.future = in_background(session, lambda: session._run(self.execution))
+            self._sandbox.turn.check(self._sandbox, task)
+            self.future = self._sandbox.in_background(lambda: perform(self._sandbox, self.execution))
             self.future.add_done_callback(lambda _: self.wake())
         return self.future
 
@@ -99,11 +84,11 @@ class _Feed:
         return Output(stream, bytes(data))
 
     def enter(self, task: object = None) -> None:
-        self.execution.session._turn.reader = self._reader = (threading.get_ident(), task)
+        self._sandbox.turn.reader = self._reader = (threading.get_ident(), task)
 
     def leave(self) -> None:
-        if self.execution.session._turn.reader is getattr(self, "_reader", None):
-            self.execution.session._turn.reader = None
+        if self._sandbox.turn.reader is self._reader:
+            self._sandbox.turn.reader = None
 
     def abandon(self) -> None:
         self.leave()
@@ -114,8 +99,8 @@ class _Feed:
 class OutputStream:
     """The call starts at the first use. Closing the stream, or dropping it, cancels the call."""
 
-    def __init__(self, execution: Execution) -> None:
-        self._feed = _Feed(execution)
+    def __init__(self, sandbox: Sandbox, request: Request) -> None:
+        self._feed = _Feed(sandbox, request)
         self._arrived = threading.Event()
         self._feed.wake = self._arrived.set
 
@@ -165,14 +150,14 @@ class OutputStream:
 class AsyncOutputStream:
     """The call starts at the first use. Cancelling the reader, closing the stream or dropping it cancels the call."""
 
-    def __init__(self, execution: Execution) -> None:
+    def __init__(self, sandbox: Sandbox, request: Request) -> None:
         import asyncio
 
-        self._feed = _Feed(execution)
+        self._feed = _Feed(sandbox, request)
         self._arrived = asyncio.Event()
 
     def __aiter__(self) -> AsyncIterator[Output]:
-        return _AsyncLoop(self)
+        return _AsyncLoop(self, self._feed)
 
     async def __anext__(self) -> Output:
         import asyncio
@@ -230,8 +215,8 @@ class AsyncOutputStream:
 class _AsyncLoop:
     """One `async for` over a stream. Unlike an async generator, it learns at once that the loop has been left."""
 
-    def __init__(self, stream: AsyncOutputStream) -> None:
-        self._stream = stream
+    def __init__(self, stream: AsyncOutputStream, feed: _Feed) -> None:
+        self._stream, self._feed = stream, feed
 
     def __aiter__(self) -> AsyncIterator[Output]:
         return self
@@ -243,4 +228,4 @@ class _AsyncLoop:
         await self._stream.aclose()
 
     def __del__(self) -> None:
-        self._stream._feed.leave()
+        self._feed.leave()

@@ -8,20 +8,10 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from fnmatch import fnmatchcase
 
-from shoal.kernel import Call, Files, Inode, Kernel, Process
+from shoal.kernel import Files, Inode
 from shoal.kernel.access import check_text
-from shoal.kernel.inodes import Node
-from shoal.kernel.limits import UNLIMITED
 
 Path = str | os.PathLike[str]
-
-
-def host_process(kernel: Kernel, folder: Node) -> Process:
-    """A process for the host itself, which has no deadline and to which the policy does not apply."""
-    call = Call(kernel, UNLIMITED)
-    call.watches_files = call.watches_commands = False
-    call.peak_memory = UNLIMITED
-    return Process(call, ("shoal",), {}, folder, {})
 
 
 def as_bytes(what: str, data: object) -> bytes:

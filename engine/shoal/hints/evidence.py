@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
 
-from shoal.kernel import Call, Collector, Kernel, Process, Stopped
+from shoal.kernel import Collector, Kernel, Process, Stopped
 from shoal.kernel.filesystem import ROOT
+from shoal.kernel.process import host_process
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,9 +23,10 @@ class Hint:
 
 
 @dataclass(frozen=True, slots=True)
-class Failure:
+class Evidence:
     """`kernel` holds a throw-away copy of the files as the call left them."""
 
+    kernel: Kernel
     script: str
     stderr: bytes
     status: int
@@ -32,12 +34,11 @@ class Failure:
     notes: tuple[tuple[str, str], ...]
     cwd: str
     variables: Callable[[], Iterable[str]]
-    kernel: Kernel
 
     def process(self) -> Process:
         """For looking around, under the session's policy, so that a hint shows only what the script could see."""
         folder = self.kernel.filesystem.lookup(self.cwd)
-        return Process(Call(self.kernel, 2), ("shoal",), {}, folder.node if folder else ROOT, {})
+        return host_process(self.kernel, folder.node if folder else ROOT, 2)
 
     def help_text(self, command: str) -> str:
         process = self.process()
