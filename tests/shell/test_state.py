@@ -6,6 +6,7 @@ import pytest
 
 from shoal import Snapshot
 from shoal.shell import ShellState
+from shoal.shell.saving import decode_state, encode_state
 
 SETUP = r"""
 x=1; declare -i n=2; export E='a b'; a=([3]=p [1]=$'\xff'); declare -A h=([k]=v [j]=w); declare -n r=a; readonly R=1
@@ -72,7 +73,7 @@ def test_locals_do_not_outlive_a_stopped_call(session):
     ],
 )
 def test_damage_is_refused(damage):
-    sound = json.loads(json.dumps(ShellState.initial({"A": "1"}).to_json()))
-    assert ShellState.from_json(sound).environment()["A"] == "1"
+    sound = json.loads(json.dumps(encode_state(ShellState.initial({"A": "1"}))))
+    assert decode_state(sound).environment()["A"] == "1"
     with pytest.raises(ValueError, match="damaged"):
-        ShellState.from_json(sound | damage)
+        decode_state(sound | damage)

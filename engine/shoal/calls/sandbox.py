@@ -158,8 +158,7 @@ class Sandbox:
             filesystem.replace(files)
         # A fork that left the shell alone must not undo what the session's own calls did to it meanwhile.
         mine, old, new = self.context, base.context, outcome.context
-        unmoved = mine.shell is old.shell and mine.cwd == old.cwd
-        if unmoved or new.cwd != old.cwd or new.shell.to_json() != old.shell.to_json():
+        if (mine.shell is old.shell and mine.cwd == old.cwd) or _has_moved(old, new):
             self.context = new._replace(root=mine.root, folder=NOWHERE)
         self.write_back(result)
 
@@ -222,3 +221,9 @@ class Sandbox:
             import logging
 
             logging.getLogger("shoal").warning("shoal: as a session closed: %s", problem)
+
+
+def _has_moved(old: Context, new: Context) -> bool:
+    from shoal.shell.saving import encode_state
+
+    return new.cwd != old.cwd or encode_state(new.shell) != encode_state(old.shell)

@@ -66,7 +66,7 @@ class Services:
         self.loader = Loader(screen, enforce)
         self.guests = Guests(python_packages)
         shell = partial(bash, loader=self.loader)
-        shell.__doc__ = "Run a bash script."
+        shell.__doc__ = bash.__doc__
         own: dict[str, Program] = {**self.guests.programs(), "bash": shell, "sh": shell}
         if commands:
             from shoal.calls.host_commands import as_program  # it loads `inspect`, which is slow

@@ -46,7 +46,7 @@ def _dispatch(words: list[str]) -> int:
     from importlib import import_module
 
     try:
-        status: int = import_module(f"shoal.cli.{settings.door}").run(settings)
+        status: int = import_module(f"shoal.cli.{'terminal' if settings.at_prompt else settings.door}").run(settings)
     finally:
         settings.release()
     return status

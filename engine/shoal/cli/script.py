@@ -68,10 +68,6 @@ class _HostInput:
 def run(settings: Settings) -> int:
     name, args = (settings.words[0], settings.words[1:]) if settings.words else ("bash", ())
     from_stdin = settings.from_stdin
-    if settings.at_prompt:
-        from shoal.cli import terminal
-
-        return terminal.run(settings)
     with settings.runtime() as runtime:
         script = settings.script
         if script is None:

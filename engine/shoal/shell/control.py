@@ -58,3 +58,8 @@ class UsageError(BuiltinError):
 
     def __init__(self, message: str = "") -> None:
         super().__init__(message, 2)
+
+
+class RedirectError(Exception):
+    def __init__(self, message: str) -> None:
+        self.message = message

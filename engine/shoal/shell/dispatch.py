@@ -53,7 +53,7 @@ def report(shell: Shell, argv: list[str], problem: BuiltinError | AssignmentAbor
         shell.complain(f"{name}: {problem.filename or 'write error'}: {problem.strerror}")
         return 1
     if isinstance(problem, UsageError):
-        from shoal.shell.builtins.help import help_text, synopsis
+        from shoal.shell.builtins.topics import help_text, synopsis
 
         if problem.message == "--help":
             shell.write(help_text(name))

@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+from shoal.kernel import Blocked
 from shoal.shell.compiler.body import Body
 from shoal.shell.compiler.pacing import pace
 from shoal.shell.control import Return
 from shoal.shell.interpreter import TOKEN_COST, Frame
 from shoal.shell.options import SHOPT_NAMES
+from shoal.shell.traps import inheritable, run_trap
+from shoal.shell.variables.reading import get
 from shoal.shell.variables.table import EXPORTED, Scope
 from shoal_grammar import ParseError, nodes, parse, walk
 
@@ -89,8 +92,6 @@ def set_function(shell: Shell, name: str, function: Function | None) -> None:
 
 def import_functions(shell: Shell, env: Mapping[str, str]) -> None:
     """Nothing but a lone definition is accepted, and the policy sees it as it would see a script."""
-    from shoal.kernel import Blocked
-
     functions = {}
     for carrier, value in env.items():
         if carrier.startswith(_PREFIX) and carrier.endswith(_SUFFIX) and value.startswith("() {"):
@@ -134,8 +135,6 @@ def call_function(shell: Shell, function: Function, argv: list[str], scope: Scop
         except Return as jump:
             status = jump.status
         if "RETURN" in shell.traps:
-            from shoal.shell.traps import run_trap
-
             run_trap(shell, "RETURN")
         return status
     finally:
@@ -167,7 +166,6 @@ def _announce_entry(shell: Shell, function: Function) -> None:
 
 def _check_nesting(shell: Shell, name: str) -> None:
     from shoal.commands.posix.conditions import parse_integer
-    from shoal.shell.variables.reading import get
 
     limit = parse_integer(get(shell, "FUNCNEST") or "") or 0
     if 0 < limit <= sum(frame.is_function for frame in shell.frames()):
@@ -175,8 +173,6 @@ def _check_nesting(shell: Shell, name: str) -> None:
 
 
 def _hide_traps(shell: Shell, function: Function) -> dict[str, str]:
-    from shoal.shell.traps import inheritable
-
     kept = inheritable(shell) + (("DEBUG", "RETURN") if "t" in function.attributes else ())
     hidden = {
         name: shell.traps[name] for name in ("ERR", "DEBUG", "RETURN") if name in shell.traps and name not in kept

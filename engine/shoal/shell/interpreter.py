@@ -7,14 +7,17 @@ from collections.abc import Callable, Mapping, Sequence
 from time import monotonic
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
+from shoal.shell import traps
 from shoal.shell.control import Abort, Exit, Jump
 from shoal.shell.options import WATCHING
 from shoal.shell.variables.specials import COMPUTED
 from shoal.shell.variables.table import EXPORTED
-from shoal_grammar.nodes import SimpleCommand
+from shoal_grammar.nodes import Command, SimpleCommand, Word
 
 if TYPE_CHECKING:
     from shoal.kernel import OpenFile, Process
+    from shoal.shell.arithmetic.expression import Expression
+    from shoal.shell.expansion.pieces import Emit, Part, Text
     from shoal.shell.functions import Function
     from shoal.shell.jobs import Jobs
     from shoal.shell.loader import Loader
@@ -34,6 +37,25 @@ class Located(Protocol):
 
     @property
     def line(self) -> int: ...
+
+
+class Language(Protocol):
+    """The way back up. Bash is recursive: a word holds commands, and a value or a subscript is read as syntax.
+
+    The layers that meet those call the ones above them through this, and so need not import them.
+    """
+
+    def compile_command(self, node: Command, shell: Shell) -> Action: ...
+
+    def compile_text(self, word: Word, *, assignment: bool = False, tildes: bool = True) -> Text: ...
+
+    def compile_pieces(self, parts: Sequence[Part], quoted: bool = False, literal_kind: int = ...) -> Emit: ...
+
+    def compile_target(self, word: Word) -> Text: ...
+
+    def compile_arithmetic(self, word: Word) -> Expression: ...
+
+    def evaluate(self, shell: Shell, text: str) -> int: ...
 
 
 class Line:
@@ -186,9 +208,11 @@ class Shell:
         self.tested = parent.tested
         self.watched = parent.watched
         if parent.traps:
-            from shoal.shell.traps import inherit_traps
+            traps.inherit_traps(parent, self)
 
-            inherit_traps(parent, self)
+    @property
+    def language(self) -> Language:
+        return self.loader.language
 
     def fork(self, process: Process) -> Shell:
         """A subshell. If this shell is to go on while it runs, call `variables.disown` too."""
@@ -219,9 +243,7 @@ class Shell:
         if "noexec" in self.options:
             raise Abort(0)
         if "DEBUG" in self.traps and not self.is_forked_command():
-            from shoal.shell.traps import run_debug_trap
-
-            run_debug_trap(self)
+            traps.run_debug_trap(self)
         return self.watched
 
     def is_forked_command(self) -> bool:
@@ -244,9 +266,7 @@ class Shell:
         if node is self.exempt:
             return
         if trapped and "ERR" in self.traps:
-            from shoal.shell.traps import run_error_trap
-
-            run_error_trap(self, node)
+            traps.run_error_trap(self, node)
         if "errexit" in self.options:
             raise Exit(self.status)
 

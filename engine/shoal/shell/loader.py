@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from xxhash import xxh3_128_intdigest
 
+from shoal.shell import language
 from shoal.shell.compiler.body import Body
-from shoal.shell.interpreter import TOKEN_COST
+from shoal.shell.interpreter import TOKEN_COST, Language
 from shoal_grammar import ParseError, TooComplex, statements
 from shoal_grammar.nodes import Script, Statement
 
@@ -45,6 +46,7 @@ class Loader:
     """
 
     def __init__(self, screen: Screen, enforce: Callable[[Process, Findings], None]) -> None:
+        self.language: Language = language
         self.screen = screen
         self._enforce = enforce
         self._cache: OrderedDict[Key, Loaded] = OrderedDict()

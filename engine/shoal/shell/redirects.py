@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from shoal.kernel import OpenFile, Preloaded
-from shoal.shell.control import AssignmentAbort
-from shoal.shell.expansion.words import Text, compile_text, compile_word
+from shoal.shell.control import AssignmentAbort, RedirectError
+from shoal.shell.expansion.pieces import Text
+from shoal.shell.expansion.words import compile_text, compile_word
 from shoal.shell.variables import assigning, reading
 from shoal.shell.variables.subscripts import split_reference
 from shoal_grammar.nodes import Redirect, Word
 
 if TYPE_CHECKING:
-    from shoal.shell.interpreter import Shell
+    from shoal.shell.interpreter import Action, Shell
 
 # Each descriptor that was changed, with what it referred to before.
 Undo = list[tuple[int, OpenFile | None]]
@@ -24,11 +25,6 @@ _WRITE = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
 _APPEND = os.O_WRONLY | os.O_CREAT | os.O_APPEND
 _FLAGS = {"<": os.O_RDONLY, "<>": os.O_RDWR | os.O_CREAT, ">": _WRITE, ">|": _WRITE, "&>": _WRITE, ">&": _WRITE}
 _FLAGS |= {">>": _APPEND, "&>>": _APPEND}
-
-
-class RedirectError(Exception):
-    def __init__(self, message: str) -> None:
-        self.message = message
 
 
 def apply(shell: Shell, steps: Sequence[Step], undo: Undo) -> bool:
@@ -183,3 +179,21 @@ def _named_descriptor(shell: Shell, text: str) -> int:
     if fd is None:
         raise RedirectError(f"{text}: ambiguous redirect")
     return fd
+
+
+def closing_substitutions(action: Action, texts: Iterable[str]) -> Action:
+    """The descriptor of a process substitution stays open for as long as the command whose words hold it."""
+    written = " ".join(texts)
+    if "<(" not in written and ">(" not in written:
+        return action
+
+    def run(shell: Shell) -> int:
+        before = shell.passing
+        try:
+            return action(shell)
+        finally:
+            for fd in shell.passing[len(before) :]:
+                shell.process.install(fd, None)
+            shell.passing = before
+
+    return run

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from time import time
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from shoal.shell.options import DEFAULTS
 from shoal.shell.variables.specials import NOT_IMPORTED, STARTING_TABLE
@@ -67,18 +67,3 @@ class ShellState:
 
     def variable_names(self) -> list[str]:
         return sorted(filter(is_name, self.table))
-
-    def to_json(self) -> dict[str, Any]:
-        from shoal.shell.saving import encode_state
-
-        return encode_state(self)
-
-    @staticmethod
-    def from_json(data: object) -> ShellState:
-        """Raises ValueError if `data` is not what `to_json` gives."""
-        from shoal.shell.saving import decode_state
-
-        return decode_state(data)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return ShellState.from_json, (self.to_json(),)

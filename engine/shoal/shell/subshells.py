@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from shoal.kernel import Killed
 from shoal.shell.control import Jump
+from shoal.shell.traps import run_exit_trap
 
 if TYPE_CHECKING:
     from shoal.shell.interpreter import Action, Shell
@@ -24,15 +25,9 @@ def run_to_end(shell: Shell, body: Action) -> int:
         status = 2
     except Killed as killed:
         if "EXIT" in shell.traps and not shell.process.fatal:
-            _run_exit_trap(shell, killed.status)
+            run_exit_trap(shell, killed.status)
         raise
-    return _run_exit_trap(shell, status) if "EXIT" in shell.traps else status
-
-
-def _run_exit_trap(shell: Shell, status: int) -> int:
-    from shoal.shell.traps import run_exit_trap
-
-    return run_exit_trap(shell, status)
+    return run_exit_trap(shell, status) if "EXIT" in shell.traps else status
 
 
 def perform(child: Shell, body: Action) -> int:

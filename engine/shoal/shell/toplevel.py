@@ -1,4 +1,4 @@
-"""The two ways in which a shell starts: for a session's call, and as the `bash` program."""
+"""How a shell starts, and how one that runs a session's call leaves its state."""
 
 from __future__ import annotations
 
@@ -17,8 +17,6 @@ from shoal.shell.variables.table import EXPORTED, SPECIAL, Variables
 if TYPE_CHECKING:
     from shoal.kernel import Process
     from shoal.shell.loader import Loader
-
-_OTHER_SETTINGS = Settings()[Settings._fields.index("directories") + 1 :]
 
 
 def run_script(
@@ -77,8 +75,7 @@ def _encodable(text: str) -> str:
 def new_shell(process: Process, loader: Loader, state: ShellState, name: str) -> Shell:
     shell = Shell(process, loader, Variables(process, state.table, state.exported))
     shell.options, shell.functions, shell.aliases = state.options, state.functions, state.aliases
-    given = (name, process.pid, 1, "c", process.fds.get(0), None, state.directories)
-    shell.settings = tuple.__new__(Settings, given + _OTHER_SETTINGS)  # A third of the cost of calling the class.
+    shell.settings = Settings(name, process.pid, stdin=process.fds.get(0), directories=state.directories)
     shell.last_argument = name
     shell.started = state.started or state.start_time()
     shell.watched = process.call.watches_commands
@@ -107,10 +104,3 @@ def enter_folder(shell: Shell) -> None:
         if inode is not None and inode.node is process.folder:
             shell.cwd = named.rstrip("/") or "/"
         export(shell, "PWD", shell.cwd)
-
-
-def bash(process: Process, loader: Loader) -> int:
-    """The `bash` and `sh` programs."""
-    from shoal.shell.invocation import main
-
-    return main(process, loader)

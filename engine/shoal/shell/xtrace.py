@@ -6,10 +6,9 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from shoal.commands.posix.conditions import parse_integer
-from shoal.shell.compiler.assignments import ArrayArgument
 from shoal.shell.control import Abort
 from shoal.shell.expansion.prompts import expand_prompt
-from shoal.shell.variables.assigning import Element
+from shoal.shell.variables.assigning import ArrayArgument, Element
 from shoal.shell.variables.reading import get
 from shoal.text.quoting import GROWTH, single_quote, trace_quote
 

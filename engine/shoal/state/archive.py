@@ -17,7 +17,7 @@ from shoal.kernel.filesystem import ENTRY_BYTES, FileSystem
 from shoal.kernel.inodes import TYPE_MASK, Inode, Node
 from shoal.kernel.limits import Ceilings
 from shoal.kernel.mount_table import Fingerprint
-from shoal.shell import ShellState
+from shoal.shell.saving import decode_state, encode_state
 from shoal.state.differences import LONGEST_PATH
 from shoal.state.entries import Entry
 from shoal.state.value import Context
@@ -65,7 +65,7 @@ def _json(value: object) -> bytes:
 
 def _records(archive: Archive, filesystem: FileSystem) -> Iterator[tuple[bytes, bytes]]:
     shell, cwd, root, umask, _ = archive.context
-    yield b"S", _json({"cwd": cwd, "root": root, "umask": umask, "shell": shell.to_json()})
+    yield b"S", _json({"cwd": cwd, "root": root, "umask": umask, "shell": encode_state(shell)})
     ordinals: dict[bytes, int] = {}
     first_names: dict[Node, str] = {}
     names = Counter(entry.inode.node for entry in archive.entries if entry.inode is not None)
@@ -242,7 +242,7 @@ class _Decoder:
 def _context(session: dict[str, Any]) -> Context:
     try:
         cwd, root, umask = checked_path(session["cwd"]), checked_path(session["root"]), range(0o1000)[session["umask"]]
-        return Context(ShellState.from_json(session["shell"]), cwd, root, umask)
+        return Context(decode_state(session["shell"]), cwd, root, umask)
     except (ValueError, TypeError, LookupError, RecursionError) as problem:
         raise SnapshotError(f"the snapshot's shell state is damaged: {str(problem)[:200]}") from None
 

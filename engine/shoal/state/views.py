@@ -156,6 +156,9 @@ class _Renewal:
         """The entries, with saved moves tied to the host's files again, and less those that give way to the host."""
         host = Side(self._filesystem, self._scope)
         filled = {parent_of(entry.path) for entry in entries if not entry.incidental}
+        if any(entry.source for entry in entries):
+            if all(alike(self._filesystem, entry.inode, host.lookup(entry.path)) for entry in entries):
+                return []  # they have been written since they were saved, and a move must not be made twice
         needed = []
         for entry in entries:
             wanted, there = entry.inode, host.lookup(entry.path)

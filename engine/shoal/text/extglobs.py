@@ -10,8 +10,7 @@ import re
 from collections.abc import Iterator
 
 from shoal.text.budget import Budget
-from shoal.text.glob_syntax import Group, OneOf, Token
-from shoal.text.globs import Glob
+from shoal.text.glob_syntax import Glob, Group, OneOf, Token
 
 
 class ExtendedGlob(Glob):

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
+
+from shoal.text.budget import Budget
 
 _MAX_GROUP_DEPTH = 32
 _CLASSES = {
@@ -145,3 +147,33 @@ def _cased(upper: bool) -> str:
     """These hold their case even where the rest of the pattern ignores it."""
     has_case = str.isupper if upper else str.islower
     return f"(?-i:[{''.join(filter(has_case, map(chr, range(0x2000))))}])"
+
+
+class Glob:
+    """A compiled pattern. It holds no budget, so it may be shared.
+
+    `quick`, if not None, does what `matches` does in linear time and with less ado. `literal` is the one text that
+    matches, if there is only one.
+    """
+
+    quick: Callable[[str], bool] | None = None
+    literal: str | None = None
+
+    def __init__(self, tokens: list[Token]) -> None:
+        self.tokens = tokens
+
+    def matches(self, text: str, budget: Budget | None = None) -> bool:
+        """Whether the whole of `text` matches."""
+        return self.quick(text) if self.quick else self.prefix(text, True, budget) == len(text)
+
+    def prefix(self, text: str, longest: bool, budget: Budget | None = None) -> int:
+        """The length of the longest or shortest start of `text` that matches, or -1."""
+        raise NotImplementedError
+
+    def suffix(self, text: str, longest: bool, budget: Budget | None = None) -> int:
+        """The length of the longest or shortest end of `text` that matches, or -1."""
+        raise NotImplementedError
+
+    def spans(self, text: str, budget: Budget | None = None) -> Iterator[tuple[int, int]]:
+        """The leftmost longest matches, which do not overlap. Only in empty text does one start at the end."""
+        raise NotImplementedError

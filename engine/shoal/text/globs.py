@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 from shoal.text.budget import Budget
-from shoal.text.glob_syntax import Group, OneOf, Token, tokenize
+from shoal.text.glob_syntax import Glob, Group, OneOf, Token, tokenize
 from shoal.text.quoting import backslashed
 
 _LONGEST_CACHED = 256
@@ -41,36 +41,6 @@ def has_glob(pattern: str, extglob: bool = False) -> bool:
     if "*" in pattern or "?" in pattern or 0 <= pattern.find("[") < pattern.rfind("]"):
         return True
     return extglob and ("+(" in pattern or "@(" in pattern or "!(" in pattern)
-
-
-class Glob:
-    """A compiled pattern. It holds no budget, so it may be shared.
-
-    `quick`, if not None, does what `matches` does in linear time and with less ado. `literal` is the one text that
-    matches, if there is only one.
-    """
-
-    quick: Callable[[str], bool] | None = None
-    literal: str | None = None
-
-    def __init__(self, tokens: list[Token]) -> None:
-        self.tokens = tokens
-
-    def matches(self, text: str, budget: Budget | None = None) -> bool:
-        """Whether the whole of `text` matches."""
-        return self.quick(text) if self.quick else self.prefix(text, True, budget) == len(text)
-
-    def prefix(self, text: str, longest: bool, budget: Budget | None = None) -> int:
-        """The length of the longest or shortest start of `text` that matches, or -1."""
-        raise NotImplementedError
-
-    def suffix(self, text: str, longest: bool, budget: Budget | None = None) -> int:
-        """The length of the longest or shortest end of `text` that matches, or -1."""
-        raise NotImplementedError
-
-    def spans(self, text: str, budget: Budget | None = None) -> Iterator[tuple[int, int]]:
-        """The leftmost longest matches, which do not overlap. Only in empty text does one start at the end."""
-        raise NotImplementedError
 
 
 def compile_glob(

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from shoal.text.globs import Glob, compile_glob
+from shoal.text.glob_syntax import Glob
+from shoal.text.globs import compile_glob
 
 
 @dataclass(frozen=True, slots=True)

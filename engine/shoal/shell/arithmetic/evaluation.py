@@ -170,3 +170,11 @@ def _apply(symbol: str, left: int, right: int, position: int) -> int:
     except ValueError:
         raise ExpressionError("exponent less than 0", position + 1) from None
     return +result if -(1 << 30) < result < 1 << 30 else wrap(result)
+
+
+def plain_number(text: str) -> int | None:
+    """The value of a decimal number that needs no parser."""
+    digits = text.removeprefix("-")
+    if digits.isdigit() and digits.isascii() and len(digits) < 19 and (digits[0] != "0" or text == "0"):
+        return int(text)
+    return None

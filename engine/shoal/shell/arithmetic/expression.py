@@ -6,9 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from shoal.shell.arithmetic.evaluation import Evaluation
+from shoal.shell.arithmetic.evaluation import Evaluation, plain_number
 from shoal.shell.control import ArithmeticAbort, Exit, Jump
-from shoal.shell.expansion import words
 from shoal_grammar import nodes
 from shoal_grammar.arithmetic import SLOT, ExpressionError, Node, parse_expression
 
@@ -22,38 +21,19 @@ _LONGEST_CACHED = 200
 _SPEAKERS: dict[type, str] = {nodes.ArithmeticCommand: "((: ", nodes.ArithmeticFor: "((: ", nodes.Conditional: "[[: "}
 
 
-def plain_number(text: str) -> int | None:
-    """The value of a decimal number that needs no parser."""
-    digits = text.removeprefix("-")
-    if digits.isdigit() and digits.isascii() and len(digits) < 19 and (digits[0] != "0" or text == "0"):
-        return int(text)
-    return None
-
-
 class Expression:
     """Text with a slot for each expansion in it. `evaluate` is replaced by generated code once it has run often."""
 
-    __slots__ = ("_expansions", "_parts", "_runs", "_spliced", "_template", "_tree", "evaluate")
+    __slots__ = ("_expansions", "_runs", "_slots", "_spliced", "_template", "_tree", "evaluate")
 
-    def __init__(self, template: str, parts: Sequence[nodes.Part] = ()) -> None:
+    def __init__(self, template: str, slots: Slots = ()) -> None:
         self._template = template
-        self._parts = parts
-        self._expansions = [words.compile_part(part) for part in parts]
-        self._spliced = list(_outside_subscripts(template)) if parts else []
+        self._slots = slots
+        self._expansions = [expansion for _, expansion in slots]
+        self._spliced = list(_outside_subscripts(template)) if slots else []
         self._tree: Node | None = None
         self._runs = 0
         self.evaluate: Callable[[Shell], int] = self._warm_up
-
-    @staticmethod
-    def of(word: nodes.Word) -> Expression:
-        texts, expansions = [], []
-        for part in words.flatten(word.parts):
-            if isinstance(part, (nodes.Literal, nodes.Quoted)):
-                texts.append(part.text)
-            else:
-                texts.append(SLOT)
-                expansions.append(part)
-        return Expression("".join(texts), expansions)
 
     def _warm_up(self, shell: Shell) -> int:
         self._runs += 1
@@ -67,17 +47,16 @@ class Expression:
 
         if self._tree is None or len(self._template) > _LONGEST_CACHED:
             return None
-        return generate(self._tree, list(zip(self._parts, self._expansions, strict=True)), self, shell.variables.table)
+        return generate(self._tree, self._slots, self.interpret, self.with_values, shell.variables.table)
 
     def parsed(self) -> tuple[Node | None, Slots]:
         """The tree and its slots. There is no tree if the template is long, or no expression as it stands."""
-        slots = list(zip(self._parts, self._expansions, strict=True))
         if len(self._template) > _LONGEST_CACHED or self._template.count("(") >= 20:
-            return None, slots
+            return None, self._slots
         try:
-            return parse_expression(self._template), slots
+            return parse_expression(self._template), self._slots
         except ExpressionError:
-            return None, slots
+            return None, self._slots
 
     def interpret(self, shell: Shell) -> int:
         return self.with_values(shell, self.expand(shell))

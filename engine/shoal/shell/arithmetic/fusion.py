@@ -10,10 +10,12 @@ import ast
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
-from shoal.shell.arithmetic.expression import Expression, plain_number
+from shoal.shell.arithmetic.evaluation import plain_number
+from shoal.shell.arithmetic.expression import Expression
 from shoal.shell.arithmetic.generation import Generator, Unsupported, define, snippet, statements_from
 from shoal.shell.compiler.shortcuts import number_or_name
-from shoal.shell.expansion.words import flatten
+from shoal.shell.expansion.pieces import flatten
+from shoal.shell.expansion.words import compile_arithmetic
 from shoal.shell.variables.specials import DEFAULT_IFS
 from shoal.shell.variables.table import INTEGER
 from shoal_grammar import nodes
@@ -183,7 +185,7 @@ class _Fuser(Generator):
         return ast.Constant(operand) if isinstance(operand, int) else self._variable(operand)
 
     def _word(self, word: nodes.Word) -> ast.expr:
-        return self._expression(Expression.of(word))
+        return self._expression(compile_arithmetic(word))
 
     def _expression(self, expression: Expression) -> ast.expr:
         tree, slots = expression.parsed()

@@ -11,8 +11,7 @@ import ast
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from shoal.shell.arithmetic.evaluation import divide, remainder
-from shoal.shell.arithmetic.expression import Expression, plain_number
+from shoal.shell.arithmetic.evaluation import divide, plain_number, remainder
 from shoal.shell.variables.arrays import Associative, Indexed
 from shoal.shell.variables.assigning import assign_element, assign_number
 from shoal.shell.variables.table import Variable
@@ -102,9 +101,9 @@ def _element(array: object, key: int | str) -> int:
 
 
 def generate(
-    tree: Node, slots: Slots, expression: Expression, table: Mapping[str, Variable]
+    tree: Node, slots: Slots, interpret: object, with_values: object, table: Mapping[str, Variable]
 ) -> Callable[[Shell], int] | None:
-    """A function that does what `expression.interpret` does, or None if the tree is not of the kind covered."""
+    """A function that does what `interpret` does, or None if the tree is not of the kind covered."""
     generator = Generator(slots, table)
     try:
         attempt, afterwards = generator.statements(tree)
@@ -119,9 +118,7 @@ def generate(
     function.body[3:3] = afterwards
     function.body[:0] = ast.parse("\n".join(expanding)).body
     names = {f"expand{number}": expansion for number, (_, expansion) in enumerate(slots)}
-    evaluate: Callable[[Shell], int] = define(
-        function, {"interpret": expression.interpret, "with_values": expression.with_values, **names}
-    )
+    evaluate: Callable[[Shell], int] = define(function, {"interpret": interpret, "with_values": with_values, **names})
     return evaluate
 
 

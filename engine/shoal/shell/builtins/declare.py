@@ -5,10 +5,11 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from shoal.shell.builtins.arguments import parse_options
-from shoal.shell.compiler.assignments import ArrayArgument, compile_elements
+from shoal.shell.compiler.assignments import compile_elements
 from shoal.shell.control import Abort, AssignmentAbort, BuiltinError
 from shoal.shell.functions import set_function
 from shoal.shell.variables import assigning, reading
+from shoal.shell.variables.assigning import ArrayArgument
 from shoal.shell.variables.subscripts import Subscript, split_reference
 from shoal.shell.variables.table import (
     ARRAY,

@@ -10,7 +10,8 @@ from shoal.commands.posix.conditions import parse_integer
 from shoal.kernel import Stream
 from shoal.shell.builtins.arguments import parse_options
 from shoal.shell.control import BuiltinError
-from shoal.shell.expansion.fields import FIELD_COST, Separators, separators_for
+from shoal.shell.expansion.fields import Separators, separators_for
+from shoal.shell.expansion.pieces import FIELD_COST
 from shoal.shell.variables import assigning, reading
 from shoal.shell.variables.subscripts import Subscript, split_reference
 from shoal.shell.variables.table import ASSOCIATIVE, is_name

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from shoal.shell.builtins.arguments import parse_options
 from shoal.shell.builtins.flow import numeric_argument
 from shoal.shell.control import BuiltinError, UsageError
-from shoal.shell.expansion.fields import FIELD_COST
+from shoal.shell.expansion.pieces import FIELD_COST
 from shoal.shell.options import SET_LETTERS, SET_OPTIONS, SHOPT_NAMES, SHOPT_OPTIONS, switched
 
 if TYPE_CHECKING:

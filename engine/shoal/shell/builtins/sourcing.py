@@ -9,6 +9,7 @@ from shoal.shell.builtins.arguments import parse_options
 from shoal.shell.control import BuiltinError, Exit, Return, UsageError
 from shoal.shell.interpreter import Frame
 from shoal.shell.scripts import run_text
+from shoal.shell.traps import run_trap
 from shoal.shell.variables.reading import search_folders
 
 if TYPE_CHECKING:
@@ -94,7 +95,5 @@ def run_file(shell: Shell, path: str, text: str, arguments: list[str] | None) ->
             shell.traps = {"DEBUG": hidden, **shell.traps}
             shell.review()
     if "RETURN" in shell.traps:
-        from shoal.shell.traps import run_trap
-
         run_trap(shell, "RETURN")
     return status

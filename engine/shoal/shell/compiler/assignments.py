@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 from shoal.shell.compiler.pacing import paced
 from shoal.shell.control import AssignmentAbort
-from shoal.shell.expansion.fields import may_glob
-from shoal.shell.expansion.words import Fields, compile_part, compile_text, compile_word, compile_words, general_fields
+from shoal.shell.expansion.pieces import Fields, may_glob
+from shoal.shell.expansion.words import compile_part, compile_text, compile_word, compile_words, general_fields
 from shoal.shell.variables import assigning, reading
-from shoal.shell.variables.assigning import Element
+from shoal.shell.variables.assigning import ArrayArgument, Element
 from shoal.shell.variables.subscripts import WrittenSubscript
 from shoal.shell.variables.table import ASSOCIATIVE
 from shoal_grammar import nodes
@@ -21,12 +21,6 @@ if TYPE_CHECKING:
 
 # Its second argument says whether the array is associative, whose elements are neither split nor globbed.
 Elements = Callable[["Shell", bool], list[Element]]
-
-
-class ArrayArgument(str):
-    """An argument such as `a=(1 2)`: the text up to its `=`, with the expanded `elements` beside it."""
-
-    elements: list[Element]
 
 
 def compile_elements(array: nodes.ArrayLiteral) -> Elements:

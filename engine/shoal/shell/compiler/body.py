@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from shoal_grammar.nodes import AndOr, Command, Group, Sequence
 
 if TYPE_CHECKING:
     from shoal.shell.interpreter import Action, Shell
+
+Compile = Callable[[Command], "Action"]
 
 
 class Body:
@@ -24,9 +27,5 @@ class Body:
         self.run: Action = self._compile_and_run
 
     def _compile_and_run(self, shell: Shell) -> int:
-        self.run = run = commands.compile_command(self.command, shell)
+        self.run = run = shell.language.compile_command(self.command, shell)
         return run(shell)
-
-
-# The compiler makes bodies in its turn, so it can be imported only once the class exists.
-from shoal.shell.compiler import commands  # noqa: E402

@@ -1,12 +1,18 @@
-"""Compiles lists, conditionals and function definitions, and hands each other kind of command to its module."""
+"""Compiles lists, conditionals and function definitions, and hands each other kind of command to its module.
+
+Those are imported when a script first has such a command, which saves start-up time.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from shoal.shell import builtins, redirects
 from shoal.shell.compiler import simple
+from shoal.shell.compiler.body import Body
 from shoal.shell.compiler.pacing import pace, paced
+from shoal.shell.control import Exit
+from shoal.shell.functions import Function, cost_of_definition, set_function
 from shoal_grammar import nodes
 
 if TYPE_CHECKING:
@@ -53,14 +59,14 @@ class Compiler:
             case nodes.While() | nodes.For() | nodes.ArithmeticFor():
                 from shoal.shell.compiler.loops import compile_loop
 
-                return compile_loop(node, self)
+                return compile_loop(node, self.command)
             case nodes.Case() | nodes.Conditional() | nodes.ArithmeticCommand():
                 from shoal.shell.compiler.tests import compile_test
 
-                return compile_test(node, self)
+                return compile_test(node, self.command)
         from shoal.shell.compiler.processes import compile_processes
 
-        return compile_processes(node, self)
+        return compile_processes(node, self.command)
 
 
 def compile_command(node: nodes.Command, shell: Shell) -> Action:
@@ -132,8 +138,6 @@ def _if(branches: list[tuple[Action, Action]], otherwise: Action | None) -> Acti
 
 
 def _redirected(node: nodes.Redirected, body: Action) -> Action:
-    from shoal.shell import redirects
-
     steps = [redirects.compile_redirect(redirect) for redirect in node.redirects]
 
     def run(shell: Shell) -> int:
@@ -148,33 +152,10 @@ def _redirected(node: nodes.Redirected, body: Action) -> Action:
             redirects.restore(shell, undo)
         return shell.finish(node, 1)
 
-    return closing_substitutions(run, [redirect.target.text for redirect in node.redirects])
-
-
-def closing_substitutions(action: Action, texts: Iterable[str]) -> Action:
-    """The descriptor of a process substitution stays open for as long as the command whose words hold it."""
-    written = " ".join(texts)
-    if "<(" not in written and ">(" not in written:
-        return action
-
-    def run(shell: Shell) -> int:
-        before = shell.passing
-        try:
-            return action(shell)
-        finally:
-            for fd in shell.passing[len(before) :]:
-                shell.process.install(fd, None)
-            shell.passing = before
-
-    return run
+    return redirects.closing_substitutions(run, [redirect.target.text for redirect in node.redirects])
 
 
 def _definition(node: nodes.FunctionDefinition) -> Action:
-    from shoal.shell import builtins
-    from shoal.shell.compiler.body import Body
-    from shoal.shell.control import Exit
-    from shoal.shell.functions import Function, cost_of_definition, set_function
-
     name, body, cost = node.name, Body(node.body), cost_of_definition(node)
     is_valid = not any(char in name for char in "$`'\"\\")
 

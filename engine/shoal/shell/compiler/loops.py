@@ -7,9 +7,11 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from shoal.shell.compiler.batches import Batches
-from shoal.shell.compiler.commands import Compiler, closing_substitutions
+from shoal.shell.compiler.body import Compile
 from shoal.shell.control import ArithmeticAbort, AssignmentAbort, LoopJump
-from shoal.shell.expansion.words import compile_words
+from shoal.shell.expansion.words import compile_arithmetic, compile_words
+from shoal.shell.redirects import closing_substitutions
+from shoal.shell.traps import command_text
 from shoal.shell.variables import reading
 from shoal.shell.variables.assigning import assign, set_value
 from shoal.shell.variables.table import NAMEREF, SMALL, is_name
@@ -19,10 +21,10 @@ if TYPE_CHECKING:
     from shoal.shell.interpreter import Action, Shell
 
 
-def compile_loop(node: nodes.While | nodes.For | nodes.ArithmeticFor, compiler: Compiler) -> Action:
-    body = compiler.command(node.body)
+def compile_loop(node: nodes.While | nodes.For | nodes.ArithmeticFor, compile_command: Compile) -> Action:
+    body = compile_command(node.body)
     if isinstance(node, nodes.While):
-        return _while(compiler.command(node.condition), body, node.until, Batches(node))
+        return _while(compile_command(node.condition), body, node.until, Batches(node))
     if isinstance(node, nodes.For):
         return closing_substitutions(_for(node, body), [word.text for word in node.words or ()])
     return _arithmetic_for(node, body)
@@ -126,7 +128,6 @@ def _iterate(shell: Shell, node: nodes.For, values: Iterable[tuple[int, str | No
             raise shell.call.exceeded("loop_iterations")
         shell.current = node
         if shell.watched and shell.attend() and "xtrace" in shell.options:
-            from shoal.shell.traps import command_text
             from shoal.shell.xtrace import trace
 
             trace(shell, command_text(node))
@@ -207,7 +208,7 @@ def _arithmetic_for(node: nodes.ArithmeticFor, body: Action) -> Action:
 
     batches = Batches(node)
     words = (node.start, node.condition, node.step)
-    start, condition, step = (Expression.of(word) if word.text.strip() else Expression("1") for word in words)
+    start, condition, step = (compile_arithmetic(word) if word.text.strip() else Expression("1") for word in words)
 
     def run(shell: Shell) -> int:
         status = turns = 0

@@ -7,19 +7,18 @@ from typing import TYPE_CHECKING
 
 from shoal.kernel import OpenFile, Preloaded, Program, pipe
 from shoal.shell import builtins, dispatch, subshells
-from shoal.shell.compiler.body import Body
+from shoal.shell.compiler.body import Body, Compile
 from shoal.shell.expansion.words import constant_field
 from shoal_grammar import nodes
 
 if TYPE_CHECKING:
     from shoal.kernel import Process
-    from shoal.shell.compiler.commands import Compiler
     from shoal.shell.interpreter import Action, Located, Shell
 
 _SIGINT, _SIGQUIT = 2, 3
 
 
-def compile_processes(node: nodes.Command, compiler: Compiler) -> Action:
+def compile_processes(node: nodes.Command, compile_command: Compile) -> Action:
     if isinstance(node, nodes.Subshell):
         return _subshell(node)
     if isinstance(node, nodes.Background):
@@ -27,7 +26,7 @@ def compile_processes(node: nodes.Command, compiler: Compiler) -> Action:
     if isinstance(node, nodes.Coprocess):
         return _coprocess(node)
     assert isinstance(node, nodes.Pipeline)
-    action = compiler.command(node.commands[0]) if len(node.commands) == 1 else _pipeline(node)
+    action = compile_command(node.commands[0]) if len(node.commands) == 1 else _pipeline(node)
     if node.negated:
         action = _negated(action, node.commands[0] if len(node.commands) == 1 else None)
     if node.timed:

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING
 from shoal.shell import builtins, dispatch, functions
 from shoal.shell.control import AssignmentAbort, BuiltinError, Return
 from shoal.shell.expansion import words
+from shoal.shell.expansion.pieces import Text, flatten
+from shoal.shell.expansion.words import compile_arithmetic
 from shoal.shell.variables import assigning
 from shoal.shell.variables.arrays import Associative, Indexed
 from shoal.shell.variables.specials import DEFAULT_IFS, SPECIAL_NAMES
@@ -131,7 +133,7 @@ def number_or_name(word: nodes.Word) -> int | str | None:
     """A number, or the name of a variable."""
     if word.text.isdigit() and word.text.isascii() and len(word.text) < 19:
         return int(word.text)
-    parts = list(words.flatten(word.parts))
+    parts = list(flatten(word.parts))
     if len(parts) == 1 and type(parts[0]) is nodes.Parameter and parts[0] == nodes.Parameter(parts[0].name):
         return parts[0].name if is_name(parts[0].name) else None
     return None
@@ -139,7 +141,7 @@ def number_or_name(word: nodes.Word) -> int | str | None:
 
 def _local(node: nodes.SimpleCommand, general: General) -> Action | None:
     """`local a=1 b`, for new variables that shadow nothing with an attribute."""
-    values: dict[str, words.Text | None] = {}
+    values: dict[str, Text | None] = {}
     for word in node.words[1:]:
         name, equals, text = word.text.partition("=")
         first = word.parts[0]
@@ -183,7 +185,7 @@ def _local(node: nodes.SimpleCommand, general: General) -> Action | None:
     return run
 
 
-def _one_local(node: nodes.SimpleCommand, general: General, name: str, value_of: words.Text | None) -> Action:
+def _one_local(node: nodes.SimpleCommand, general: General, name: str, value_of: Text | None) -> Action:
     cost, head = VARIABLE_COST + len(name), name + "="
 
     def run(shell: Shell) -> int:
@@ -214,7 +216,7 @@ def _assignments(node: nodes.SimpleCommand, general: General) -> Action | None:
         return None
     if "$(" in text and any(type(inner) is nodes.CommandSubstitution for inner in nodes.walk(node)):
         return None
-    parts = list(words.flatten(value.parts))
+    parts = list(flatten(value.parts))
     if subscript is None and not append and len(parts) == 1 and type(parts[0]) is nodes.ArithmeticExpansion:
         return _arithmetic(node, general, name, parts[0])
     value_of = words.compile_text(value, assignment=True)
@@ -223,7 +225,7 @@ def _assignments(node: nodes.SimpleCommand, general: General) -> Action | None:
     return (_append if append else _scalar)(node, general, name, value_of)
 
 
-def _append(node: nodes.SimpleCommand, general: General, name: str, value_of: words.Text) -> Action:
+def _append(node: nodes.SimpleCommand, general: General, name: str, value_of: Text) -> Action:
     def run(shell: Shell) -> int:
         if shell.begin(node):
             return general.carry_on(shell)
@@ -245,7 +247,7 @@ def _append(node: nodes.SimpleCommand, general: General, name: str, value_of: wo
     return run
 
 
-def _scalar(node: nodes.SimpleCommand, general: General, name: str, value_of: words.Text) -> Action:
+def _scalar(node: nodes.SimpleCommand, general: General, name: str, value_of: Text) -> Action:
     def run(shell: Shell) -> int:
         # `shell.begin`, written out: the call would be a fifth of the command's time.
         shell.current, call = node, shell.call
@@ -271,9 +273,8 @@ def _scalar(node: nodes.SimpleCommand, general: General, name: str, value_of: wo
 
 
 def _arithmetic(node: nodes.SimpleCommand, general: General, name: str, expansion: nodes.ArithmeticExpansion) -> Action:
-    from shoal.shell.arithmetic.expression import Expression
 
-    expression = Expression.of(expansion.expression)
+    expression = compile_arithmetic(expansion.expression)
 
     def run(shell: Shell) -> int:
         # `shell.begin`, written out: the call would be a fifth of the command's time.
@@ -299,7 +300,7 @@ def _arithmetic(node: nodes.SimpleCommand, general: General, name: str, expansio
 
 
 def _element(
-    node: nodes.SimpleCommand, general: General, name: str, written: nodes.Word, value_of: words.Text, append: bool
+    node: nodes.SimpleCommand, general: General, name: str, written: nodes.Word, value_of: Text, append: bool
 ) -> Action | None:
     if not written.text or written.text in ("@", "*"):
         return None

@@ -6,10 +6,11 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from shoal.shell import builtins, dispatch, functions, redirects
-from shoal.shell.compiler import assignments, commands, shortcuts
+from shoal.shell.compiler import assignments, shortcuts
 from shoal.shell.compiler.pacing import paced
 from shoal.shell.control import Abort, AssignmentAbort, Exit
 from shoal.shell.expansion import words
+from shoal.shell.expansion.pieces import Fields
 from shoal.shell.variables.table import OUTLASTS, Scope
 from shoal_grammar import nodes
 
@@ -25,10 +26,10 @@ def compile_simple(node: nodes.SimpleCommand) -> Action:
     texts = [word.text for word in node.words]
     if node.assignments or node.redirects:
         texts += [each.text for each in node.assignments] + [each.target.text for each in node.redirects]
-    return commands.closing_substitutions(action, texts)
+    return redirects.closing_substitutions(action, texts)
 
 
-def _compile_arguments(arguments: tuple[nodes.Word, ...]) -> words.Fields:
+def _compile_arguments(arguments: tuple[nodes.Word, ...]) -> Fields:
     if not arguments or arguments[0].text not in _DECLARATIONS:
         return words.compile_words(arguments)
     associative = any(word.text.startswith("-") and "A" in word.text for word in arguments)

@@ -7,10 +7,12 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from shoal.commands.posix import conditions
-from shoal.shell.compiler.commands import Compiler, closing_substitutions
+from shoal.shell.compiler.body import Compile
 from shoal.shell.control import ArithmeticAbort, AssignmentAbort
 from shoal.shell.expansion.patterns import Pattern, compile_pattern_text
-from shoal.shell.expansion.words import Text, compile_text
+from shoal.shell.expansion.pieces import Text
+from shoal.shell.expansion.words import compile_arithmetic, compile_text
+from shoal.shell.redirects import closing_substitutions
 from shoal.shell.variables import reading
 from shoal.shell.variables.assigning import assign_array
 from shoal.shell.variables.subscripts import Subscript, WrittenSubscript
@@ -29,11 +31,11 @@ class _BadRegex(Exception):
     """Makes the status of `[[ ]]` 2."""
 
 
-def compile_test(node: nodes.Case | nodes.Conditional | nodes.ArithmeticCommand, compiler: Compiler) -> Action:
+def compile_test(node: nodes.Case | nodes.Conditional | nodes.ArithmeticCommand, compile_command: Compile) -> Action:
     if isinstance(node, nodes.ArithmeticCommand):
         return _arithmetic_command(node)
     if isinstance(node, nodes.Case):
-        return closing_substitutions(_case(node, compiler), [node.subject.text])
+        return closing_substitutions(_case(node, compile_command), [node.subject.text])
     texts = [word.text for word in walk(node.expression) if isinstance(word, nodes.Word)]
     return closing_substitutions(_conditional(node), texts)
 
@@ -44,10 +46,10 @@ def _trace(shell: Shell, text: str) -> None:
     trace(shell, text)
 
 
-def _case(node: nodes.Case, compiler: Compiler) -> Action:
+def _case(node: nodes.Case, compile_command: Compile) -> Action:
     subject_of = compile_text(node.subject)
     items = [
-        ([Pattern(word) for word in item.patterns], compiler.command(item.body), item.terminator) for item in node.items
+        ([Pattern(word) for word in item.patterns], compile_command(item.body), item.terminator) for item in node.items
     ]
 
     def run(shell: Shell) -> int:
@@ -84,9 +86,8 @@ def evaluate_watched(shell: Shell, expression: Expression, trimmed: bool = False
 
 
 def _arithmetic_command(node: nodes.ArithmeticCommand) -> Action:
-    from shoal.shell.arithmetic.expression import Expression
 
-    expression = Expression.of(node.expression)
+    expression = compile_arithmetic(node.expression)
 
     def run(shell: Shell) -> int:
         # `shell.begin`, written out: the call would be a fifth of the command's time.
@@ -252,9 +253,9 @@ def _matching(left_of: Text, word: nodes.Word, negated: bool) -> tuple[Text, Cal
 def _numeric(
     holds: Callable[[int, int], bool], left: nodes.Word, right: nodes.Word
 ) -> tuple[Callable[[Shell, str, str], bool], Check]:
-    from shoal.shell.arithmetic.expression import Expression, evaluate_text
+    from shoal.shell.arithmetic.expression import evaluate_text
 
-    first, second = Expression.of(left), Expression.of(right)
+    first, second = compile_arithmetic(left), compile_arithmetic(right)
 
     def compare(shell: Shell, a: str, b: str) -> bool:
         try:

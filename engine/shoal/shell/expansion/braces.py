@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from shoal.shell.expansion.fields import FIELD_COST
-from shoal.shell.expansion.words import Fields, compile_words
+from shoal.shell.expansion.pieces import FIELD_COST, Fields
 from shoal_grammar import ParseError, parse_word, skip_quoting
 from shoal_grammar.nodes import Literal, Word
 
 if TYPE_CHECKING:
     from shoal.shell.interpreter import Shell
 
+Plain = Callable[[list[Word]], Fields]  # compiles words in which braces mean nothing
 _NUMBER = r"([-+]?[0-9]{1,19})"
 _SEQUENCE = rf"{_NUMBER}\.\.{_NUMBER}(?:\.\.{_NUMBER})?|([A-Za-z])\.\.([A-Za-z])(?:\.\.{_NUMBER})?"
 _NEEDS_PARSING = r"""[$`'"\\*?\[(~]"""
@@ -20,8 +21,8 @@ _MOST_REMEMBERED = 64
 _MAX_NESTING = 100
 
 
-def compile_braces(word: Word) -> Fields:
-    unexpanded = compile_words([word], braces=False)
+def compile_braces(word: Word, compile_words: Plain) -> Fields:
+    unexpanded = compile_words([word])
     remembered: list[Fields] = []
 
     def fields(shell: Shell) -> list[str]:
@@ -33,9 +34,9 @@ def compile_braces(word: Word) -> Fields:
         if texts == [word.text]:
             remembered.append(unexpanded)
         elif len(texts) <= _MOST_REMEMBERED and len(word.text) < 200:
-            remembered.append(compile_words([_reread(shell, text) for text in texts if text], braces=False))
+            remembered.append(compile_words([_reread(shell, text) for text in texts if text]))
         else:
-            return _expand_many(shell, word, texts)
+            return _expand_many(shell, word, texts, compile_words)
         return remembered[0](shell)
 
     return fields
@@ -50,13 +51,13 @@ def _reread(shell: Shell, text: str) -> Word:
         return Word((Literal(text),), text)
 
 
-def _expand_many(shell: Shell, word: Word, texts: list[str]) -> list[str]:
+def _expand_many(shell: Shell, word: Word, texts: list[str], compile_words: Plain) -> list[str]:
     if not re.search(_NEEDS_PARSING, word.text) and not re.search(r"[A-Z]\.\.[a-z]|[a-z]\.\.[A-Z]", word.text):
         return list(filter(None, texts))
     fields: list[str] = []
     for text in filter(None, texts):
         shell.process.tick()
-        more = compile_words([_reread(shell, text)], braces=False)(shell)
+        more = compile_words([_reread(shell, text)])(shell)
         shell.process.afford((len(fields) + len(more)) * (FIELD_COST + sum(map(len, more[:1]))))
         fields += more
     return fields

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, TypeVar
 from shoal.kernel import Blocked
 from shoal.shell.compiler.pacing import paced
 from shoal.shell.control import Abort
-from shoal.shell.expansion.words import compile_text
 from shoal_grammar import ParseError, nodes, parse_template, parse_word
 
 if TYPE_CHECKING:
@@ -50,11 +49,11 @@ def recursively(shell: Shell, expand: Callable[[Shell], T]) -> T:
 
 def expand_as_word(shell: Shell, text: str) -> str:
     word = parse_piece(shell, parse_word, text)
-    return recursively(shell, paced(shell, lambda: compile_text(word)))
+    return recursively(shell, paced(shell, lambda: shell.language.compile_text(word)))
 
 
 def expand_as_template(shell: Shell, text: str) -> str:
     if "$" not in text and "`" not in text and "\\" not in text:
         return text
     word = parse_piece(shell, parse_template, text)
-    return recursively(shell, paced(shell, lambda: compile_text(word, tildes=False)))
+    return recursively(shell, paced(shell, lambda: shell.language.compile_text(word, tildes=False)))

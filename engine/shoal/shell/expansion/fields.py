@@ -7,24 +7,12 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from shoal.shell.expansion.pieces import BOUNDARY, EXPANDED, FIELD_COST, LITERAL, QUOTED, Piece, may_glob
 from shoal.shell.variables.reading import field_separators
 from shoal.shell.variables.specials import DEFAULT_IFS
 
 if TYPE_CHECKING:
     from shoal.shell.interpreter import Shell
-
-QUOTED = 0
-LITERAL = 1  # Its wildcards are live.
-EXPANDED = 2  # Its wildcards are live, and it is split.
-BOUNDARY = 3  # Between two elements of "$@".
-Piece = tuple[str, int]
-
-# What a field costs the host beyond its characters.
-FIELD_COST = 64
-
-
-def may_glob(text: str) -> bool:
-    return "*" in text or "?" in text or "[" in text or "(" in text
 
 
 class Separators:

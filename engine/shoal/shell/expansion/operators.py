@@ -8,19 +8,20 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from shoal.shell.expansion.fields import FIELD_COST, QUOTED, Piece
-from shoal.shell.expansion.parameters import Operation, Result, Target, Value
-from shoal.shell.expansion.patterns import Pattern
-from shoal.shell.expansion.tildes import mark_tildes
-from shoal.shell.expansion.words import compile_pieces
+from shoal.shell.compiler.pacing import paced
+from shoal.shell.expansion.patterns import Pattern, compile_later
+from shoal.shell.expansion.pieces import FIELD_COST, QUOTED
+from shoal.shell.expansion.targets import Operation, Result, Target, Value
 from shoal.shell.interpreter import NEGLIGIBLE
 from shoal.shell.variables import reading
 from shoal.shell.variables.arrays import Indexed
+from shoal.shell.variables.casing import change_case
 from shoal.shell.variables.reading import as_characters, from_characters
-from shoal.text.globs import Glob
+from shoal.text.glob_syntax import Glob
 from shoal_grammar.nodes import Word
 
 if TYPE_CHECKING:
+    from shoal.shell.arithmetic.expression import Expression
     from shoal.shell.interpreter import Shell
 
 Edit = Callable[[str], str]
@@ -84,13 +85,11 @@ def _compile_replacement(word: Word) -> Callable[[Shell], Replacement]:
     if constant is not None and "&" not in constant and not word.text.startswith("~"):
         fixed = [constant]
         return lambda shell: fixed
-    emit = compile_pieces(mark_tildes(word, False))
+    pieces_of = compile_later(word)
 
     def expand(shell: Shell) -> Replacement:
-        pieces: list[Piece] = []
-        emit(shell, pieces)
         stretches: list[list[str]] = [[]]
-        for text, kind in pieces:
+        for text, kind in pieces_of(shell):
             if kind == QUOTED or "patsub_replacement" not in shell.options or not ("&" in text or "\\" in text):
                 stretches[-1].append(text)
                 continue
@@ -156,23 +155,6 @@ def _replace(shell: Shell, how: str, glob: Glob, replacement: Replacement, text:
     return shell.join(pieces)
 
 
-def change_case(shell: Shell, text: str, how: str, glob: Glob | None = None) -> str:
-    """`how` is "upper", "lower" or "swapcase". As in C, one character never becomes two."""
-    change: Edit = getattr(str, how)
-    if glob is None and text.isascii():
-        return change(text)
-    text = as_characters(shell, text)
-    pieces = []
-    for start in range(0, len(text), 1 << 16):
-        shell.process.tick()
-        piece = text[start : start + (1 << 16)]
-        chars = [
-            char for char in set(piece) if len(change(char)) == 1 and (not glob or glob.matches(char, shell.process))
-        ]
-        pieces.append(piece.translate({ord(char): change(char) for char in chars}))
-    return from_characters("".join(pieces))
-
-
 def _casing(operator: str, pattern: Pattern | None) -> Operation:
     how = {"^": "upper", ",": "lower", "~": "swapcase"}[operator[0]]
 
@@ -190,16 +172,15 @@ def _casing(operator: str, pattern: Pattern | None) -> Operation:
 
 
 def _slicing(operands: Sequence[Word]) -> Operation:
-    from shoal.shell.arithmetic.expression import Expression
-
-    offset_of = Expression.of(operands[0])
-    length_of = Expression.of(operands[1]) if len(operands) > 1 else None
+    bounds: list[Expression] = []
 
     def operate(shell: Shell, target: Target, value: Value) -> Result:
         if value is None:
             return target.unbound(shell)
-        offset = offset_of.evaluate(shell)
-        length = None if length_of is None else length_of.evaluate(shell)
+        if not bounds:
+            bounds[:] = paced(shell, lambda: [shell.language.compile_arithmetic(word) for word in operands])
+        offset = bounds[0].evaluate(shell)
+        length = bounds[1].evaluate(shell) if len(bounds) > 1 else None
         if isinstance(value, str):
             return _slice_text(shell, value, offset, length)
         return type(value)(_slice_elements(shell, target, value, offset, length))

@@ -2,132 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from shoal.shell.compiler.pacing import paced
-from shoal.shell.expansion import words
-from shoal.shell.expansion.fields import BOUNDARY, EXPANDED, QUOTED, Piece, make_fields
-from shoal.shell.expansion.tildes import mark_tildes
-from shoal.shell.options import SET_LETTERS
+from shoal.shell.expansion.fields import make_fields
+from shoal.shell.expansion.pieces import BOUNDARY, EXPANDED, QUOTED, Emit, Fields, Piece, Text, flatten
+from shoal.shell.expansion.targets import SPECIAL, Operand, Operation, Result, Starred, Target, Value
 from shoal.shell.variables import reading
 from shoal.shell.variables.assigning import assign_to
 from shoal.shell.variables.specials import COMPUTED
-from shoal.shell.variables.subscripts import Subscript, WrittenSubscript, split_reference
+from shoal.shell.variables.subscripts import WrittenSubscript, split_reference
 from shoal.shell.variables.table import NAMEREF, is_name
-from shoal_grammar.nodes import Parameter, Word
+from shoal_grammar.nodes import Parameter, Part
 
 if TYPE_CHECKING:
     from shoal.shell.interpreter import Shell
 
 _DEFAULTING = frozenset(["-", ":-", "+", ":+"])
 _TESTING = _DEFAULTING | {"=", ":=", "?", ":?"}
-
-
-class Starred(list[str]):
-    """The elements of `$*` or `${a[*]}`, which quotes join into one field. A plain list is those of `$@`."""
-
-
-class Operand:
-    """The word in `${x:-word}`, which keeps its own quoting and so is expanded by whoever wants the result."""
-
-    __slots__ = ("_assignment", "_emit", "_quoted", "_text", "_word")
-
-    def __init__(self, word: Word, quoted: bool, assignment: bool) -> None:
-        self._word = word
-        self._quoted = quoted
-        self._assignment = assignment
-        self._text: words.Text | None = None
-        self._emit: words.Emit | None = None
-
-    def text(self, shell: Shell) -> str:
-        if self._text is None:
-            self._text = paced(shell, lambda: words.compile_text(self._word, assignment=self._assignment))
-        return shell.deeper(self._text) if self._word.text.count("${") > 8 else self._text(shell)
-
-    def emit(self, shell: Shell, pieces: list[Piece]) -> None:
-        if self._emit is None:
-            self._emit = paced(
-                shell, lambda: words.compile_pieces(mark_tildes(self._word, False), self._quoted, EXPANDED)
-            )
-        emit = self._emit
-        if self._word.text.count("${") > 8:
-            shell.deeper(lambda shell: emit(shell, pieces))
-        else:
-            emit(shell, pieces)
-
-
-Value = str | list[str] | None
-Result = str | list[str] | Operand
-Operation = Callable[["Shell", "Target", Value], Result]
-
-
-class Target:
-    """A parameter by name, with a closure that fetches it."""
-
-    __slots__ = ("fetch", "is_indirect", "name", "subscript")
-
-    def __init__(self, name: str, subscript: Subscript | None, is_indirect: bool = False) -> None:
-        self.is_indirect = is_indirect
-        self.name = name
-        self.subscript = subscript
-        self.fetch = _fetcher(name, subscript)
-
-    def __str__(self) -> str:
-        return self.name if self.subscript is None else f"{self.name}[{self.subscript.text}]"
-
-    def unbound(self, shell: Shell) -> str:
-        """What an unset parameter expands to."""
-        if "nounset" in shell.options:
-            raise shell.die(f"{'' if is_name(self.name) else '$'}{self}: unbound variable")
-        return ""
-
-
-def _flags(shell: Shell) -> str:
-    letters = [letter for letter, name in {**SET_LETTERS, "i": "interactive"}.items() if name in shell.options]
-    return "".join(sorted(letters, key=str.swapcase)) + shell.settings.invocation
-
-
-def _all_arguments(shell: Shell) -> list[str]:
-    shell.spend(8 * len(shell.arguments))
-    return shell.arguments.copy()
-
-
-_SPECIAL: dict[str, Callable[[Shell], Value]] = {
-    "@": _all_arguments,
-    "*": lambda shell: Starred(_all_arguments(shell)),
-    "#": lambda shell: str(len(shell.arguments)),
-    "?": lambda shell: str(shell.status),
-    "$": lambda shell: str(shell.settings.pid),
-    "!": lambda shell: None if shell.settings.last_job is None else str(shell.settings.last_job),
-    "-": _flags,
-}
-
-
-def _fetcher(name: str, subscript: Subscript | None) -> Callable[[Shell], Value]:
-    if name in _SPECIAL:
-        return _SPECIAL[name]
-    if name.isdigit():
-        place = int(name.lstrip("0")[:18] or "0") - 1
-        if place < 0:
-            return lambda shell: shell.settings.name
-        return lambda shell: shell.arguments[place] if place < len(shell.arguments) else None
-    if subscript is None:
-        return _variable_fetcher(name)
-    if not subscript.every:
-        get_element = reading.get_element
-        return lambda shell: get_element(shell, name, subscript)
-    if subscript.every == "@":
-        return lambda shell: reading.elements(shell, reading.load(shell, name))
-    return lambda shell: Starred(reading.elements(shell, reading.load(shell, name)))
-
-
-def _variable_fetcher(name: str) -> Callable[[Shell], Value]:
-    def fetch(shell: Shell) -> Value:
-        variable = shell.variables.table.get(name)
-        return variable.value if variable is not None and type(variable.value) is str else reading.get(shell, name)
-
-    return fetch
 
 
 def is_scalar(parameter: Parameter, quoted: bool) -> bool:
@@ -138,10 +30,18 @@ def is_scalar(parameter: Parameter, quoted: bool) -> bool:
     every = name if subscript is None else subscript.text
     if every == "@" or (every == "*" and not quoted) or operator in ("names@", "names*", "@k"):
         return False
-    return operator not in _DEFAULTING or not operands[0].parts or (quoted and words.is_scalar(operands[0].parts))
+    return operator not in _DEFAULTING or not operands[0].parts or (quoted and all_scalar(operands[0].parts))
 
 
-def compile_text(parameter: Parameter, assignment: bool = False) -> words.Text:
+def all_scalar(parts: Sequence[Part]) -> bool:
+    """Whether these parts, in double quotes, always make exactly one field."""
+    for part in flatten(parts):
+        if type(part) is Parameter and not is_scalar(part, True):
+            return False
+    return True
+
+
+def compile_text(parameter: Parameter, assignment: bool = False) -> Text:
     name, subscript, prefix, operator, operands = parameter
     if not prefix and not operator and subscript is None and name.isidentifier():
         return _variable(name)
@@ -159,7 +59,7 @@ def compile_text(parameter: Parameter, assignment: bool = False) -> words.Text:
     return general
 
 
-def general_text(parameter: Parameter, assignment: bool = False) -> words.Text:
+def general_text(parameter: Parameter, assignment: bool = False) -> Text:
     """What every shortcut in `compile_text` must agree with."""
     expand = _compile(parameter, True, assignment)
 
@@ -172,7 +72,7 @@ def general_text(parameter: Parameter, assignment: bool = False) -> words.Text:
     return text
 
 
-def _one_value(target: Target, default: Operand | None) -> words.Text:
+def _one_value(target: Target, default: Operand | None) -> Text:
     fetch = target.fetch
 
     def text(shell: Shell) -> str:
@@ -186,7 +86,7 @@ def _one_value(target: Target, default: Operand | None) -> words.Text:
     return text
 
 
-def _positional(name: str) -> words.Text:
+def _positional(name: str) -> Text:
     place = int(name) - 1
 
     def text(shell: Shell) -> str:
@@ -196,7 +96,7 @@ def _positional(name: str) -> words.Text:
     return text
 
 
-def _variable(name: str) -> words.Text:
+def _variable(name: str) -> Text:
     def text(shell: Shell) -> str:
         variable = shell.variables.table.get(name)
         if variable is not None:
@@ -215,7 +115,7 @@ def joined(shell: Shell, elements: list[str]) -> str:
     return shell.join(elements, reading.field_separators(shell)[:1] if type(elements) is Starred else " ")
 
 
-def compile_quoted_fields(parameter: Parameter) -> words.Fields:
+def compile_quoted_fields(parameter: Parameter) -> Fields:
     """For a word such as `"${a[@]}"`. A fast path beside `compile_pieces`."""
     expand = _compile(parameter, True, False)
 
@@ -230,7 +130,7 @@ def compile_quoted_fields(parameter: Parameter) -> words.Fields:
     return fields
 
 
-def compile_pieces(parameter: Parameter, quoted: bool) -> words.Emit:
+def compile_pieces(parameter: Parameter, quoted: bool) -> Emit:
     expand = _compile(parameter, quoted, False)
     kind = QUOTED if quoted else EXPANDED
 
@@ -369,7 +269,7 @@ def _indirect(shell: Shell, pointer: Target, operate: Operation | None) -> Resul
             raise shell.abort(f"{pointer}: invalid indirect expansion")
         target, value = Target("!" + pointer.name, None), None
     else:
-        is_special = text in _SPECIAL or (text.isdigit() and text.isascii())
+        is_special = text in SPECIAL or (text.isdigit() and text.isascii())
         reference = (text, None) if is_special else split_reference(shell, text)
         if reference is None:
             raise shell.abort(f"{text}: invalid variable name")

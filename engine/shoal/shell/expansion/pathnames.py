@@ -6,11 +6,10 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from shoal.shell.expansion.fields import FIELD_COST, Piece
-from shoal.shell.expansion.patterns import pattern_of
+from shoal.shell.expansion.pieces import FIELD_COST, Piece, pattern_of
 from shoal.shell.variables.reading import as_characters, get
-from shoal.text.glob_syntax import Group, Token
-from shoal.text.globs import Glob, compile_glob, has_glob, unescape
+from shoal.text.glob_syntax import Glob, Group, Token
+from shoal.text.globs import compile_glob, escape, has_glob, unescape
 
 if TYPE_CHECKING:
     from shoal.kernel import Inode
@@ -19,7 +18,7 @@ if TYPE_CHECKING:
 
 def expand_field(shell: Shell, pieces: list[Piece], text: str) -> list[str]:
     """The paths that a field matches; or else its `text`, unless an option says otherwise."""
-    pattern = pattern_of(shell, pieces)
+    pattern = pattern_of(shell, pieces, escape)
     if not has_glob(pattern, "extglob" in shell.options):
         return [text]
     if paths := matching_paths(shell, pattern):

@@ -5,32 +5,35 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from shoal.shell.expansion.fields import BOUNDARY, QUOTED, Piece
+from shoal.shell.compiler.pacing import paced
+from shoal.shell.expansion.pieces import Emit, Piece, Text, pattern_of
 from shoal.shell.expansion.tildes import mark_tildes
-from shoal.shell.expansion.words import Text, compile_pieces
 from shoal.shell.variables.reading import as_characters
-from shoal.text.globs import Glob, compile_glob, escape
+from shoal.text.glob_syntax import Glob
+from shoal.text.globs import compile_glob, escape
 from shoal_grammar.nodes import Literal, Quoted, Word
 
 if TYPE_CHECKING:
     from shoal.shell.interpreter import Shell
 
 
-def pattern_of(shell: Shell, pieces: list[Piece], quote: Callable[[str], str] = escape) -> str:
-    """The pieces as one pattern, in which the quoted ones match only themselves."""
-    shell.spend(2 * sum([len(text) for text, _ in pieces]))
-    return "".join([quote(text) if kind in (QUOTED, BOUNDARY) else text for text, kind in pieces])
+def compile_later(word: Word) -> Callable[[Shell], list[Piece]]:
+    """For a word inside an expansion. It is compiled when it is first expanded, which a fixed pattern never is."""
+    emit: Emit | None = None
+
+    def expand(shell: Shell) -> list[Piece]:
+        nonlocal emit
+        emit = emit or paced(shell, lambda: shell.language.compile_pieces(mark_tildes(word, False)))
+        pieces: list[Piece] = []
+        emit(shell, pieces)
+        return pieces
+
+    return expand
 
 
 def compile_pattern_text(word: Word, quote: Callable[[str], str] = escape) -> Text:
-    emit = compile_pieces(mark_tildes(word, False))
-
-    def text(shell: Shell) -> str:
-        pieces: list[Piece] = []
-        emit(shell, pieces)
-        return pattern_of(shell, pieces, quote)
-
-    return text
+    expand = compile_later(word)
+    return lambda shell: pattern_of(shell, expand(shell), quote)
 
 
 class Pattern:

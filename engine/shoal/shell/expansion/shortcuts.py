@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from shoal.shell.expansion.patterns import Pattern
 from shoal.shell.interpreter import NEGLIGIBLE
-from shoal.text.globs import Glob
+from shoal.text.glob_syntax import Glob
 from shoal_grammar.nodes import Parameter, Word
 
 if TYPE_CHECKING:
-    from shoal.shell.expansion.words import Text
+    from shoal.shell.expansion.pieces import Text
     from shoal.shell.interpreter import Shell
 
 Edit = Callable[[str], str]

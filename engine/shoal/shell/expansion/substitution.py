@@ -8,7 +8,10 @@ from typing import TYPE_CHECKING
 from shoal.kernel import Collector, pipe
 from shoal.shell import subshells
 from shoal.shell.compiler.body import Body
-from shoal.shell.control import Abort
+from shoal.shell.compiler.pacing import paced
+from shoal.shell.control import Abort, RedirectError
+from shoal.shell.expansion.pieces import Text
+from shoal.shell.scripts import run_text
 from shoal_grammar import nodes
 
 if TYPE_CHECKING:
@@ -28,8 +31,6 @@ def _check_depth(shell: Shell) -> None:
 
 def _reread(child: Shell, text: str) -> int:
     """Read a substitution afresh, to apply aliases or to report its syntax error."""
-    from shoal.shell.scripts import run_text
-
     return run_text(child, text, child.current.line, "command substitution")
 
 
@@ -66,11 +67,11 @@ def compile_command_substitution(node: nodes.CommandSubstitution) -> Callable[[S
 
 def _file_contents(redirect: nodes.Redirect) -> Callable[[Shell], str]:
     """`$(<file)`."""
-    from shoal.shell.redirects import RedirectError, compile_target
-
-    target = compile_target(redirect.target)
+    target: Text | None = None
 
     def read(shell: Shell) -> str:
+        nonlocal target
+        target = target or paced(shell, lambda: shell.language.compile_target(redirect.target))
         shell.status = shell.substituted = 1
         try:
             path = target(shell)

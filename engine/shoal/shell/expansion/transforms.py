@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from shoal.shell.expansion.operators import Edit, change_case, edit_each
-from shoal.shell.expansion.parameters import Operation, Result, Target, Value
+from shoal.shell.expansion.operators import Edit, edit_each
+from shoal.shell.expansion.targets import Operation, Result, Target, Value
 from shoal.shell.variables import reading
 from shoal.shell.variables.arrays import Associative
+from shoal.shell.variables.casing import change_case
 from shoal.shell.variables.listing import array_text, key_text
 from shoal.shell.variables.table import attribute_letters, is_name
 from shoal.text import quoting

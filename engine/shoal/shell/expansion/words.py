@@ -2,20 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from shoal.shell.compiler.pacing import pace
 from shoal.shell.expansion import parameters, substitution
-from shoal.shell.expansion.fields import (
-    EXPANDED,
-    LITERAL,
-    QUOTED,
-    Piece,
-    make_fields,
-    may_glob,
-    splitting,
-)
+from shoal.shell.expansion.fields import make_fields, splitting
+from shoal.shell.expansion.pieces import EXPANDED, LITERAL, QUOTED, Emit, Fields, Part, Piece, Text, flatten, may_glob
 from shoal.shell.expansion.tildes import Tilde, mark_tildes
 from shoal.shell.interpreter import NEGLIGIBLE
 from shoal.shell.variables.specials import DEFAULT_IFS
@@ -23,25 +16,11 @@ from shoal_grammar import nodes
 from shoal_grammar.nodes import DoubleQuoted, Literal, Parameter, Quoted, Word
 
 if TYPE_CHECKING:
+    from shoal.shell.arithmetic.expression import Expression
     from shoal.shell.interpreter import Shell
 
 _LIVE = frozenset("*?[({~")
 _SPLIT_OR_MATCHED = frozenset(DEFAULT_IFS + "*?[(")
-
-Part = nodes.Part | Tilde
-Text = Callable[["Shell"], str]
-Fields = Callable[["Shell"], list[str]]
-# Appends a word's pieces. True means that it held a "$@" with no elements, which leaves no field even in quotes.
-Emit = Callable[["Shell", list[Piece]], bool | None]
-
-
-def flatten(parts: Sequence[nodes.Part]) -> Iterator[nodes.Part]:
-    for part in parts:
-        if type(part) is DoubleQuoted:
-            yield from flatten(part.parts)
-        else:
-            yield part
-
 
 # One string
 
@@ -118,9 +97,7 @@ def compile_part(part: Part, assignment: bool = False) -> Text:
         case nodes.CommandSubstitution():
             return substitution.compile_command_substitution(part)
         case nodes.ArithmeticExpansion():
-            from shoal.shell.arithmetic.expression import Expression
-
-            expression = Expression.of(part.expression)
+            expression = compile_arithmetic(part.expression)
             return lambda shell: str(expression.evaluate(shell))
         case nodes.ProcessSubstitution():
             return substitution.compile_process_substitution(part)
@@ -135,6 +112,17 @@ def compile_part(part: Part, assignment: bool = False) -> Text:
         raise shell.abort(message)
 
     return fail
+
+
+def compile_arithmetic(word: Word) -> Expression:
+    from shoal.shell.arithmetic.expression import Expression
+    from shoal_grammar.arithmetic import SLOT
+
+    parts = list(flatten(word.parts))
+    template = "".join(part.text if isinstance(part, (Literal, Quoted)) else SLOT for part in parts)
+    return Expression(
+        template, [(part, compile_part(part)) for part in parts if not isinstance(part, (Literal, Quoted))]
+    )
 
 
 def _array_as_text(array: nodes.ArrayLiteral) -> Text:
@@ -189,7 +177,7 @@ def _scalar_piece(expansion: Text, kind: int, keep_empty: bool) -> Emit:
 
 
 def _double_quoted(part: DoubleQuoted) -> Emit:
-    if is_scalar(part.parts):
+    if parameters.all_scalar(part.parts):
         return _scalar_piece(_concatenation(part.parts), QUOTED, True)
     inside = compile_pieces(part.parts, quoted=True)
 
@@ -198,14 +186,6 @@ def _double_quoted(part: DoubleQuoted) -> Emit:
             pieces.append(("", QUOTED))
 
     return emit
-
-
-def is_scalar(parts: Sequence[nodes.Part]) -> bool:
-    """Whether these parts, in double quotes, always make exactly one field."""
-    for part in flatten(parts):
-        if type(part) is Parameter and not parameters.is_scalar(part, True):
-            return False
-    return True
 
 
 # Fields
@@ -230,7 +210,7 @@ def compile_word(word: Word, braces: bool = True) -> tuple[str | None, Text | No
         if any(type(part) is Literal and "{" in part.text for part in parts):
             from shoal.shell.expansion.braces import compile_braces
 
-            return None, None, compile_braces(word)
+            return None, None, compile_braces(word, lambda each: compile_words(each, braces=False))
     if "~" in text:
         parts = mark_tildes(word, False, argument=True)
     is_constant = is_single = True
@@ -240,7 +220,7 @@ def compile_word(word: Word, braces: bool = True) -> tuple[str | None, Text | No
                 is_single = False
         elif type(part) is not Quoted:
             is_constant = False
-            if not (is_scalar(part.parts) if type(part) is DoubleQuoted else type(part) is Tilde):
+            if not (parameters.all_scalar(part.parts) if type(part) is DoubleQuoted else type(part) is Tilde):
                 is_single = False
     if is_single and parts:
         return (word.constant(), None, None) if is_constant else (None, _concatenation(parts), None)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from shoal.shell.control import ArithmeticAbort, AssignmentAbort
 from shoal.shell.interpreter import NEGLIGIBLE
 from shoal.shell.variables.arrays import ELEMENT_COST, Array, Associative, Indexed, in_batches
+from shoal.shell.variables.casing import change_case
 from shoal.shell.variables.reading import resolve, value_of
 from shoal.shell.variables.specials import COMPUTED, SPECIAL_NAMES, after_change
 from shoal.shell.variables.subscripts import Subscript, split_reference
@@ -38,6 +39,12 @@ Element = str | tuple[str, bool, str]
 _CONVERTING = INTEGER | LOWER | UPPER | CAPITAL
 _BEYOND_ARRAY = ~(ARRAY | LARGE)
 _MAX_INDEX = (1 << 63) - 1
+
+
+class ArrayArgument(str):
+    """An argument such as `a=(1 2)`: the text up to its `=`, with the expanded `elements` beside it."""
+
+    elements: list[Element]
 
 
 def refuse(shell: Shell, message: str) -> AssignmentAbort:
@@ -170,18 +177,16 @@ def _extend(shell: Shell, variable: Variable, value: str) -> None:
 
 def _converted(shell: Shell, flags: int, old: str | None, value: str) -> str:
     if flags & INTEGER:
-        from shoal.shell.arithmetic.expression import evaluate_nested
         from shoal_grammar.arithmetic import wrap
 
+        evaluate = shell.language.evaluate
         try:
-            return str(wrap((evaluate_nested(shell, old) if old else 0) + evaluate_nested(shell, value)))
+            return str(wrap((evaluate(shell, old) if old else 0) + evaluate(shell, value)))
         except ArithmeticAbort:
             raise shell.discard_input() from None
     if old:
         value = shell.join([old, value])
     if flags & (LOWER | UPPER | CAPITAL):
-        from shoal.shell.expansion.operators import change_case
-
         value = change_case(shell, value, "upper" if flags & UPPER else "lower")
         return change_case(shell, value[:1], "upper") + value[1:] if flags & CAPITAL else value
     return value

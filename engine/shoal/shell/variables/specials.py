@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from shoal.kernel.system import PATH
 from shoal.shell.options import SET_OPTIONS, SHOPT_OPTIONS, switched
+from shoal.shell.traps import command_text
 from shoal.shell.variables.arrays import Associative, Indexed
 from shoal.shell.variables.table import (
     ASSOCIATIVE,
@@ -42,8 +43,6 @@ def _random(shell: Shell) -> int:
 
 
 def _command_text(shell: Shell) -> str:
-    from shoal.shell.traps import command_text
-
     return command_text(shell.trapped or shell.current)
 
 

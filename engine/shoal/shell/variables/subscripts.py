@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from shoal.shell.control import ArithmeticAbort
+from shoal.shell.expansion.dynamic import expand_as_word
 from shoal.shell.variables.table import is_name
 from shoal_grammar import nodes, subscript_end
 
@@ -26,10 +27,8 @@ class Subscript:
         return self.text
 
     def index(self, shell: Shell) -> int:
-        from shoal.shell.arithmetic.expression import evaluate_nested
-
         try:
-            return evaluate_nested(shell, self.key(shell))
+            return shell.language.evaluate(shell, self.key(shell))
         except ArithmeticAbort:
             raise shell.discard_input() from None
 
@@ -43,18 +42,16 @@ class WrittenSubscript(Subscript):
         self._expression: Expression | None = None
 
     def key(self, shell: Shell) -> str:
-        from shoal.shell.expansion.words import compile_text
-
-        self.key = compile_text(self._word)  # type: ignore[method-assign, assignment]  # From now on, call it directly.
+        # From now on, it is called directly.
+        self.key = shell.language.compile_text(self._word)  # type: ignore[method-assign, assignment]
         return self.key(shell)
 
     def index(self, shell: Shell) -> int:
         if self._expression is None:
-            from shoal.shell.arithmetic.expression import Expression
-
             # In arithmetic a single quote is no quote, but an error.
             keeps_quotes = "'" in self.text and self._word.constant() is not None
-            self._expression = Expression(self.text) if keeps_quotes else Expression.of(self._word)
+            word = nodes.Word((nodes.Literal(self.text),), self.text) if keeps_quotes else self._word
+            self._expression = shell.language.compile_arithmetic(word)
         try:
             return self._expression.evaluate(shell)
         except ArithmeticAbort:
@@ -69,8 +66,6 @@ class SpelledSubscript(Subscript):
     def key(self, shell: Shell) -> str:
         if not any(char in self.text for char in "$`\\'\""):
             return self.text
-        from shoal.shell.expansion.dynamic import expand_as_word
-
         return expand_as_word(shell, self.text)
 
 

@@ -1,0 +1,16 @@
+"""The `Language` that the lower layers call back into."""
+
+from __future__ import annotations
+
+from shoal.shell.compiler.commands import compile_command
+from shoal.shell.expansion.words import compile_arithmetic, compile_pieces, compile_text
+from shoal.shell.interpreter import Shell
+from shoal.shell.redirects import compile_target
+
+__all__ = ["compile_arithmetic", "compile_command", "compile_pieces", "compile_target", "compile_text", "evaluate"]
+
+
+def evaluate(shell: Shell, text: str) -> int:
+    from shoal.shell.arithmetic.expression import evaluate_nested  # a script with no arithmetic starts sooner
+
+    return evaluate_nested(shell, text)
