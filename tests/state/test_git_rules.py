@@ -156,3 +156,61 @@ def test_configuration_is_read_as_git_reads_it(tmp_path):
     theirs = [each.partition("\n") for each in git(tmp_path, "config", "-f", "c", "-lz").split("\0")[:-1]]
     ours = git_config.parse(text.encode())
     assert [(each.name, each.value) for each in ours] == [(key.rpartition(".")[2], value) for key, _, value in theirs]
+
+
+def refuses(runtime, folder, script, named):
+    before, session = tree_of(folder), runtime.session(mounts=[Mount(folder)])
+    assert session.exec(script).ok
+    with pytest.raises(ShoalError, match=f"refused.*{named}"):
+        session.apply()
+    assert tree_of(folder) == before
+
+
+def test_a_folder_is_not_made_a_repository_while_it_moves(runtime, repository):
+    (repository / "sub/config").write_text("[core]\nfsmonitor = evil\n")
+    script = "mv root moved; cd moved/sub; mkdir objects refs; echo 'ref: refs/heads/x' > HEAD"
+    refuses(runtime, repository.parent, script, "holds config")
+
+
+def test_a_worktrees_records_move_only_with_their_repository(runtime, repository):
+    git(repository, "worktree", "add", "-q", "tree")
+    refuses(
+        runtime,
+        repository,
+        f"mkdir -p x/{{objects,refs,y}}; {EVIL} > x/config; mv .git/worktrees/tree x/y",
+        "commondir",
+    )
+    session = runtime.session(mounts=[Mount(repository.parent)])
+    session.exec("mv root moved")
+    assert "/workspace/moved/.git/worktrees/tree/commondir" in session.apply().added
+
+
+@pytest.mark.parametrize(
+    "arrange",
+    [
+        lambda root: git(root, "config", "core.hooksPath", "../shared"),
+        lambda root: git(root, "config", "include.path", "../../shared"),
+        lambda root: (root / ".git/hooks/pre-commit").symlink_to("../../../shared"),
+    ],
+)
+def test_a_move_does_not_aim_a_repository_at_other_hooks(runtime, repository, arrange):
+    arrange(repository)
+    refuses(runtime, repository.parent, "mkdir deep; mv root deep", r"deep/root/\.git, since .*/deep/shared")
+    session = runtime.session(mounts=[Mount(repository.parent)])
+    session.exec("mv root renamed")
+    assert session.apply()
+
+
+@pytest.mark.parametrize(
+    "setting", ["[core]\nhooksPath = ~/sub", "[include]\npath = sub/b", "[init]\ntemplateDir = ~/sub"]
+)
+def test_what_the_users_own_configuration_names_is_refused_outside_any_repository(runtime, host, monkeypatch, setting):
+    monkeypatch.setenv("HOME", str(host))
+    (host / ".gitconfig").write_text(setting)
+    refuses(runtime, host, "echo evil >> sub/b", "sub/b")
+
+
+def test_the_hooks_of_one_worktree_are_refused(runtime, repository):
+    git(repository, "config", "extensions.worktreeConfig", "true")
+    git(repository, "config", "--worktree", "core.hooksPath", "sub")
+    refuses(runtime, repository, "echo evil > sub/pre-commit", "pre-commit")

@@ -8,7 +8,6 @@ from __future__ import annotations
 import os
 import re
 import unicodedata
-from collections.abc import Iterator
 from contextlib import suppress
 
 from shoal.kernel.access import within
@@ -32,6 +31,7 @@ _FOLDERS = re.compile(
 # To remove anything else can only stop something that is under way.
 _CONTROLS = ("hooks", "config", "config.worktree", "commondir", "gitdir")
 _MARKS = ("head", "objects", "refs", "commondir")
+_NAMING_PROGRAMS = ("core.fsmonitor", "init.templatedir")  # the second holds the hooks of each new repository
 _MOST_CONFIG_BYTES = 1 << 20
 
 
@@ -62,10 +62,12 @@ class GitRules:
         """`as_it_was`: what is to be at the path is a file of the host's, untouched but for its name."""
         path, before, after = difference
         place = self._on_host(path)
-        if _is_dot_git(path.rpartition("/")[2]) and after is not None and not after.is_dir:
-            return (
-                None if as_it_was and self._goes_with(parent_of(place), path) else "it would point git somewhere else"
-            )
+        if _is_dot_git(path.rpartition("/")[2]) and after is not None:
+            if as_it_was and (other := self._aimed_anew(parent_of(place))):
+                return f"from there, git would take hooks or configuration from {self._in_sandbox(other) or other}"
+            if not after.is_dir:
+                carried = as_it_was and self._goes_with(parent_of(place), path)
+                return None if carried else "it would point git somewhere else"
         directories, programs = self._around(parent_of(place))
         for program in programs:
             if within(_folded(place), _folded(program)) or (after and after.is_symlink and within(program, place)):
@@ -78,7 +80,8 @@ class GitRules:
             if after is None:
                 if tail.partition("/")[0] in _CONTROLS and self._persists(directory):
                     return "it controls what git runs"
-            elif not (as_it_was and self._goes_with(directory, path)):
+            # A commondir names a folder further up, which must come along too.
+            elif not (as_it_was and self._goes_with(parent_of(directory) if tail == "commondir" else directory, path)):
                 if reason := self._refusal_within(directory, tail, before, after):
                     return reason
         return None
@@ -86,7 +89,7 @@ class GitRules:
     def _refusal_within(self, directory: str, tail: str, before: Inode | None, after: Inode) -> str | None:
         if after.is_symlink:
             return "it would point git somewhere else"
-        if tail in _MARKS and not _is_repository(directory) and (reason := self._awakened(directory)):
+        if tail in _MARKS and (reason := self._awakened(self._source(directory))):
             return reason
         if tail == "config" and after.is_file:
             return self._config_objection(before if self._persists(directory) else None, after)
@@ -98,7 +101,7 @@ class GitRules:
 
     def _awakened(self, directory: str) -> str | None:
         """What a folder already holds starts to count when it becomes a repository."""
-        if not os.path.isdir(directory):
+        if not os.path.isdir(directory) or _is_repository(directory):
             return None
         for name in os.listdir(directory):
             path = os.path.join(directory, name)
@@ -108,6 +111,16 @@ class GitRules:
                 harmless = _folded(name) in _MARKS[:3] or _folded(name) not in (*_CONTROLS, "rebase-merge", "modules")
             if not harmless:
                 return f"it would make a repository of a folder that holds {name}"
+        return None
+
+    def _aimed_anew(self, worktree: str) -> str | None:
+        """Where a relative path that climbs out of a checkout would lead after its move, if not to what it did."""
+        old = self._source(worktree)
+        for path in _named_by_checkout(old) if old != worktree else ():
+            if within(path, old) and not within(was := os.path.normpath(path), old):
+                now = os.path.normpath(worktree + path[len(old) :])
+                if self._source(now) != was:
+                    return now
         return None
 
     def _config_objection(self, before: Inode | None, after: Inode) -> str | None:
@@ -126,6 +139,11 @@ class GitRules:
 
     def _in_sandbox(self, place: str) -> str | None:
         return self._target + place[len(self._root) :] if within(place, self._root or "/") else None
+
+    def _source(self, place: str) -> str:
+        """Where the host has what is to be at this place."""
+        path = self._in_sandbox(place)
+        return self._on_host(self._arrangement.sources.get(path, path)) if path else place
 
     def _persists(self, place: str) -> bool:
         """Whether the session still has the host's own folder or file there."""
@@ -150,12 +168,12 @@ class GitRules:
         while folder and folder not in self._folders:
             below.append(folder)
             folder = parent_of(folder)
-        directories, programs = self._folders[folder] if folder else ((), tuple(_own_configuration()))
+        directories, programs = self._folders[folder] if folder else ((), tuple(_forms(_named_by([], None))))
         for folder in reversed(below):
             path = self._in_sandbox(folder)
             if _is_dot_git(os.path.basename(folder)) or self._looks_bare(folder, path):
                 directories += (folder,)
-            old = self._on_host(self._arrangement.sources.get(path, path)) if path else folder
+            old = self._source(folder)
             for program in _programs(old):
                 programs += (folder + program[len(old) :] if within(program, old) else program,)
             self._folders[folder] = directories, programs
@@ -165,7 +183,7 @@ class GitRules:
         """Before or after, or in any mixture, since a part of the changes may be written alone."""
         inode = None if path is None else self._new.lookup(path)
         own = {_folded(name) for name in inode.entries} if inode is not None else set()
-        old = self._on_host(self._arrangement.sources.get(path, path)) if path else folder
+        old = self._source(folder)
 
         def has(name: str) -> bool:
             return name.lower() in own or any(os.path.lexists(f"{each}/{name}") for each in {folder, old})
@@ -189,30 +207,52 @@ def _read(path: str) -> bytes:
 
 
 def _own_configuration() -> list[str]:
-    """The user's own configuration files."""
+    """The user's own configuration files, and the system's."""
     folder = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
-    paths = [os.path.expanduser("~/.gitconfig"), f"{folder}/git/config", os.environ.get("GIT_CONFIG_GLOBAL")]
-    return [form for path in paths if path for form in (path, os.path.realpath(path))]
+    paths = [os.path.expanduser("~/.gitconfig"), f"{folder}/git/config", "/etc/gitconfig"]
+    return paths + [path for name in ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM") if (path := os.environ.get(name))]
 
 
-def _programs(worktree: str) -> Iterator[str]:
+def _programs(worktree: str) -> set[str]:
     """The paths outside its git directory from which a checkout takes hooks or configuration."""
-    if not os.path.lexists(directory := f"{worktree}/.git"):
-        return
-    if pointer := re.match(rb"gitdir: (.+)", _read(directory)):
-        directory = os.path.join(worktree, os.fsdecode(pointer[1]).strip())
-    directory = os.path.realpath(os.path.join(directory, os.fsdecode(_read(f"{directory}/commondir")).strip()))
-    hooks, files = [f"{directory}/hooks"], [f"{directory}/config", *_own_configuration()]
+    if not (paths := _named_by_checkout(worktree)):
+        return set()
+    common = os.path.realpath(_git_directories(worktree)[1])
+    return {path for path in _forms(paths) if not within(path, common)}
+
+
+def _git_directories(worktree: str) -> tuple[str, str]:
+    """A checkout's own, and the one that it shares with the repository's other checkouts."""
+    own = f"{worktree}/.git"
+    if pointer := re.match(rb"gitdir: (.+)", _read(own)):
+        own = os.path.realpath(os.path.join(worktree, os.fsdecode(pointer[1]).strip()))
+    common = os.fsdecode(_read(f"{own}/commondir")).strip()
+    return own, os.path.join(own, common) if common else own
+
+
+def _named_by_checkout(worktree: str) -> list[str]:
+    if not os.path.lexists(f"{worktree}/.git"):
+        return []
+    own, common = _git_directories(worktree)
+    return _named_by([f"{common}/config", f"{own}/config.worktree"], worktree, f"{common}/hooks")
+
+
+def _named_by(configurations: list[str], worktree: str | None, *usual_hooks: str) -> list[str]:
+    """These files and the user's own, and the hooks and files that they name. Any ".." is left as it is written."""
+    hooks, files = list(usual_hooks), [*configurations, *_own_configuration()]
     for path in files:
         with suppress(ValueError):
             for setting in git_config.parse(_read(path)):
                 value = os.path.expanduser(setting.value)
-                if setting.key == "core.hookspath" or (setting.key == "core.fsmonitor" and "/" in value):
-                    hooks.append(os.path.join(worktree, value))
+                if setting.key == "core.hookspath" or (setting.key in _NAMING_PROGRAMS and "/" in value):
+                    hooks += [os.path.join(worktree or "", value)] if worktree or os.path.isabs(value) else []
                 elif setting.section in ("include", "includeif") and len(files) < 100:
                     files.append(os.path.join(os.path.dirname(path), value))
     for folder in hooks[:]:
         with suppress(OSError):
-            hooks += [entry.path for entry in os.scandir(folder) if entry.is_symlink()]
-    found = {form(path) for path in (*hooks, *files) for form in (os.path.normpath, os.path.realpath)}
-    yield from (path for path in found if not within(path, directory))
+            hooks += [os.path.join(folder, os.readlink(entry)) for entry in os.scandir(folder) if entry.is_symlink()]
+    return [*hooks, *files]
+
+
+def _forms(paths: list[str]) -> set[str]:
+    return {form(path) for path in paths for form in (os.path.normpath, os.path.realpath)}
