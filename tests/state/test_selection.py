@@ -6,6 +6,7 @@ import pytest
 
 from host_trees import contents, resumed
 from shoal import ConflictError, Mount, ShoalError
+from shoal.kernel.host_content import Stamp
 
 
 def listed(changes):
@@ -151,3 +152,33 @@ def test_a_mount_outside_the_first_cwd_is_shown_with_its_content(runtime, host):
     session.exec("echo new > /app/a; echo scratch > /tmp/f")
     for patch in (session.pending().patch(), session.changes().patch()):
         assert ("# +++ b/app/a\n# @@ -1 +1 @@\n# -a\n# +new\n" in patch, "scratch" in patch) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("script", "chosen"),
+    [
+        ("mv sub t; mkdir sub; mv t sub/old; echo 1 > sub/new", "sub/new"),
+        ("mv sub t; mkdir -p sub/x; mv t sub/old; echo 1 > sub/x/new", "sub/x/new"),
+        ("mv sub t; mkdir sub; mv t sub/old; mv a sub/new", "sub/new"),
+    ],
+)
+def test_what_is_written_into_a_folder_that_has_yet_to_move_stays_in_view(runtime, host, script, chosen):
+    session = runtime.session(mounts=[Mount(host)])
+    session.exec(script)
+    session.apply(paths=[chosen])
+    written = (host / chosen).read_text()
+    assert session.exec(f"cat {chosen}; echo more >> {chosen}").stdout == written
+    session.apply()
+    assert ((host / chosen).read_text(), (host / "sub/old/b").read_text()) == (written + "more\n", "b\n")
+
+
+@pytest.mark.parametrize("script", ["rm a twin", "mv a c; mv twin d"])
+def test_writing_one_name_of_a_file_is_no_conflict_for_its_other(runtime, host, monkeypatch, script):
+    monkeypatch.setattr(Stamp, "is_recent", False)
+    os.link(host / "a", host / "twin")
+    session = runtime.session(mounts=[Mount(host)])
+    session.exec(script)
+    while (host / "a").stat().st_ctime_ns >= (host / "sub").stat().st_ctime_ns:
+        os.utime(host / "sub")
+    session.apply(paths=["a", "c"])
+    assert session.apply().deleted == ["/workspace/twin"]

@@ -255,12 +255,15 @@ class _Write:
                 parent = files.get(parent_of(path)) or self._folder(parent_of(path))
                 files[path].attach(parent, path.rpartition("/")[2])
         # A rename changes a file's ctime, which would pass for an edit.
-        for path in self._touched:
-            inode = self._before[path]
-            with suppress(OSError):
-                if isinstance(content := inode.content, HostContent):
-                    status = self._host.lstat(_file(inode).names())
-                    if status is not None and mark_of(status) == content.seen[:3] and self._checked:
+        contents = [self._before[path].content for path in self._touched] if self._checked else []
+        stamps = {content.seen for content in contents if isinstance(content, HostContent)}
+        # Its other hard links have the same stamp, and may have changes that are still to be written.
+        contents += [was.content for was in self._plan.view.recalled.values() if isinstance(was, Inode)]
+        for content in contents:
+            if isinstance(content, HostContent) and content.seen in stamps:
+                with suppress(OSError):
+                    status = self._host.lstat(content.file.names())
+                    if status is not None and mark_of(status) == content.seen[:3]:
                         content.seen = Stamp.of(status)
 
     def _folder(self, path: str) -> HostFile:

@@ -247,11 +247,32 @@ class Writer:
             # Times alone are written under rw, and stay in the session under an overlay.
             keeps_times, pending = each.view.host.mode == "overlay", pending_entries(filesystem, each.view)
             waiting = {entry.path for entry in pending if entry.path in plan.left and entry.path not in dropped}
-            entries[each.view.top] = [e for e in pending if e.path in waiting or (e.incidental and keeps_times)]
-            over = [found for found in pending_differences(filesystem, each.view) if found.path not in waiting]
+            found = pending_differences(filesystem, each.view)
+            carried = _in_waiting_folders(found, waiting) & each.chosen.keys()
+            entries[each.view.top] = [
+                entry._replace(was=None) if entry.path in carried else entry
+                for entry in pending
+                if entry.path in waiting or entry.path in carried or (entry.incidental and keeps_times)
+            ]
+            over = [one for one in found if one.path not in waiting and one.path not in carried]
             more_bytes, more_names = _change_of_charge(each, over)
             used, names = used + more_bytes, names + more_names
         return renewed(filesystem, entries, self._in_use)._replace(used=max(used, 0), names=max(names, 0))
+
+
+def _in_waiting_folders(found: Sequence[Difference], waiting: Collection[str]) -> set[str]:
+    """The session's files in folders that have yet to take the place of the host's. What is written there lands in the
+    host's folder, so the session's own must go on holding it too.
+    """
+    folders: set[str] = set()
+    inside: set[str] = set()
+    for path, before, after in found:
+        if after is not None and parent_of(path) in folders:
+            folders.add(path)
+            inside.add(path)
+        elif path in waiting and before and after and after.is_dir and before.host is not after.host:
+            folders.add(path)
+    return inside
 
 
 def _change_of_charge(plan: MountPlan, over: Sequence[Difference]) -> tuple[int, int]:
