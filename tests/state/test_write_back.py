@@ -12,6 +12,7 @@ import pytest
 
 from host_trees import contents, resumed, sparse
 from shoal import ConflictError, Limits, Mount, ShoalError
+from shoal.kernel.content import Content
 from shoal.state.writeback import journal, renames, writer
 
 both_modes = pytest.mark.parametrize("mode", ["overlay", "rw"])
@@ -259,3 +260,46 @@ def test_a_host_edit_is_a_conflict_whatever_comes_between(runtime, host, script,
     with pytest.raises(ConflictError, match="nothing was written") as caught:
         session.apply()
     assert (caught.value.paths, contents(host)) == ((f"/workspace/{edited}",), before)
+
+
+@both_modes
+def test_a_change_of_mode_leaves_the_hosts_other_links_alone(runtime, host, mode):
+    os.link(host / "a", twin := host.parent / "twin")
+    before = twin.stat().st_mode
+    written(runtime, host, "chmod 700 a", mode)
+    assert (twin.stat().st_mode, (host / "a").stat().st_mode & 0o777, contents(host)["a"]) == (before, 0o700, "a\n")
+
+
+@pytest.mark.parametrize("modes", [("overlay", "overlay"), ("rw", "rw"), ("rw", "overlay")])
+@pytest.mark.parametrize("script", ["mv /p/sub/b /q/b", "cp /p/sub/b /q/b; rm -r /p/sub"])
+def test_a_file_moved_onto_itself_through_two_mounts_is_not_removed(runtime, host, modes, script):
+    session = runtime.session(mounts=[Mount(host, "/p", modes[0]), Mount(host / "sub", "/q", modes[1])])
+    result = session.exec(script)
+    if modes[0] == "rw":
+        assert "/p/sub/b, since it is also changed as /q/b" in result.stderr
+    else:
+        with pytest.raises(ShoalError, match="/p/sub/b, since it is also changed as /q/b"):
+            session.apply()
+    assert contents(host) == {"a": "a\n", "sub/b": "b\n"}
+
+
+def test_a_file_edited_through_two_mounts_is_refused_until_one_is_chosen(runtime, host):
+    session = runtime.session(mounts=[Mount(host, "/p"), Mount(host / "sub", "/q")])
+    session.exec("echo 1 > /p/sub/b; echo 2 > /q/b")
+    with pytest.raises(ShoalError, match=r"also changed as.*nothing was written"):
+        session.apply()
+    assert contents(host) == {"a": "a\n", "sub/b": "b\n"}
+    session.apply(paths=["/q"])
+    assert contents(host) == {"a": "a\n", "sub/b": "2\n"}
+
+
+def test_held_files_are_not_compared_with_every_file_of_their_size(runtime, host, monkeypatch):
+    for number in range(50):
+        (host / f"f{number}").write_text(f"{number:03}\n")
+    session = runtime.session(mounts=[Mount(host)])
+    session.exec("mkdir .git; for f in f*; do echo x${f:1:1}x > .git/$f; echo new > $f; done")
+    comparisons, equals = [], Content.equals
+    monkeypatch.setattr(Content, "equals", lambda *pair: comparisons.append(pair) or equals(*pair))
+    with pytest.raises(ShoalError, match="refused"):
+        session.apply()
+    assert len(comparisons) < 500

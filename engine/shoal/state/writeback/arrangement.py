@@ -46,6 +46,8 @@ def arrange(
         before = None if old is None else chosen[old].before
         if before is None or before.mode & TYPE_MASK != inode.mode & TYPE_MASK:
             return None
+        if before.mode != inode.mode and before.is_file and before.host and before.host.status.st_nlink > 1:
+            return None  # a chmod would reach its other names too, which may be outside the mount
         return old if before.content is inode.content and before.target == inode.target else None
 
     folders = {path: inode for path, inode in wanted.items() if inode.is_dir}

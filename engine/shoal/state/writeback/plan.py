@@ -4,9 +4,15 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
 
+from shoal.kernel.access import within
 from shoal.kernel.filesystem import FileSystem
+from shoal.kernel.host_content import SMALL
+from shoal.kernel.host_files import HostFolder
+from shoal.kernel.inodes import Inode
 from shoal.kernel.mount_table import View
 from shoal.kernel.mounts import HostListing
 from shoal.state.differences import (
@@ -107,12 +113,11 @@ class Planner:
         unwritten = [
             after for path in held if (after := found[path].after) is not None and after.is_file and after.size
         ]
-        sizes = {inode.size for inode in unwritten}
+        copies = _ByContent(self._filesystem, unwritten)
         careful = any(path in found and (after := found[path].after) and after.is_file for path in unlucky)
         for path, before, after in found.values():
             if before is not None and before.is_file and path in self._visible and path not in held:
-                copies = (inode for inode in unwritten if inode.size == before.size) if before.size in sizes else ()
-                if (careful and after is None) or any(same_content(self._filesystem, before, each) for each in copies):
+                if (careful and after is None) or before in copies:
                     held.add(path)
         return self._ties.closure(held, self._ties.needs, self._ties.moves)
 
@@ -129,7 +134,7 @@ class Planner:
         return MountPlan(view, chosen, arrangement, copies)
 
     def _refusals(self, mounts: Sequence[MountPlan]) -> dict[str, str]:
-        refusals: dict[str, str] = {}
+        refusals = self._changed_twice(mounts)
         room = self._filesystem.ceilings.disk_bytes - self._filesystem.used
         for each in mounts:
             try:
@@ -143,6 +148,57 @@ class Planner:
                 if (room := room - size) < 0:
                     refusals[path] = "copies of hard links would take more than Limits.disk_bytes"
         return refusals
+
+    def _changed_twice(self, mounts: Sequence[MountPlan]) -> dict[str, str]:
+        """Where mounts overlap on the host, a file has two paths, and `mv` from one to the other would remove it."""
+        refusals, chosen = {}, {path for each in mounts for path in each.chosen if path in self._visible}
+        for plan, other in product(mounts, self._filesystem.mounts.views):
+            mine, theirs = plan.view.host, other.host
+            if mine is theirs or not (within(mine.root, theirs.root) or within(theirs.root, mine.root)):
+                continue
+            twins = {_on_host(theirs, each.path): each for each in pending_differences(self._filesystem, other)}
+            for path, _, after in plan.chosen.values():
+                if path in chosen and (twin := twins.get(_on_host(mine, path))) is not None:
+                    if twin.path in chosen or (after is None and self._is_rewritten(twin)):
+                        refusals[path] = f"it is also changed as {twin.path}, which is the same file on the host"
+        return refusals
+
+    def _is_rewritten(self, difference: Difference) -> bool:
+        """With the bytes that it had, so that it shows as no change."""
+        _, before, after = difference
+        if before is None or after is None or not alike(self._filesystem, before, after):
+            return False
+        return before.content is not after.content or (after.is_symlink and before.host is not after.host)
+
+
+def _on_host(host: HostFolder, path: str) -> str:
+    return host.root.rstrip("/") + path[len(host.target) :]
+
+
+class _ByContent:
+    """Files, among which one with the same bytes as another is found without comparing it to each."""
+
+    def __init__(self, filesystem: FileSystem, inodes: Iterable[Inode]) -> None:
+        self._filesystem = filesystem
+        self._unread: dict[int, list[Inode]] = defaultdict(list)
+        self._read: dict[tuple[int, int], list[Inode]] = defaultdict(list)
+        for inode in inodes:
+            self._unread[inode.size].append(inode)
+
+    def __contains__(self, inode: Inode) -> bool:
+        if inode.size not in self._unread:
+            return False
+        while self._unread[inode.size]:
+            other = self._unread[inode.size].pop()
+            self._read[self._key(other)].append(other)
+        return any(same_content(self._filesystem, inode, other) for other in self._read[self._key(inode)])
+
+    def _key(self, inode: Inode) -> tuple[int, int]:
+        """A large file may only have been moved, and is not read for this."""
+        with suppress(OSError):
+            if inode.size <= SMALL:
+                return inode.size, hash(self._filesystem.content(inode).read(0, SMALL))
+        return inode.size, 0
 
 
 class _Ties:
