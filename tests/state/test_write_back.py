@@ -303,3 +303,16 @@ def test_held_files_are_not_compared_with_every_file_of_their_size(runtime, host
     with pytest.raises(ShoalError, match="refused"):
         session.apply()
     assert len(comparisons) < 500
+
+
+@pytest.mark.parametrize("name", ["a", "sub"])
+def test_what_cannot_be_read_can_be_made_readable_again(runtime, host, monkeypatch, name):
+    session, plain_open = written(runtime, host, f"chmod 000 {name}", "rw"), os.open
+
+    def as_its_owner(path, flags, *rest, dir_fd=None):  # root, who may run the tests, can read anything
+        if path == name and not os.lstat(path, dir_fd=dir_fd).st_mode & 0o400:
+            raise PermissionError(errno.EACCES, "Permission denied")
+        return plain_open(path, flags, *rest, dir_fd=dir_fd)
+
+    monkeypatch.setattr(os, "open", as_its_owner)
+    assert (session.exec(f"chmod 700 {name}").stderr, (host / name).stat().st_mode & 0o777) == ("", 0o700)

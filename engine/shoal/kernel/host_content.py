@@ -96,9 +96,14 @@ class HostContent(Deferred):
             return False
         if self.doubtful and self.read:
             recent = self.seen.is_recent
-            with self.file.folder.opened_file(self.file.names()) as (fd, _):
-                if not self.agrees_with(fd):
-                    return False
+            try:
+                with self.file.folder.opened_file(self.file.names()) as (fd, _):
+                    if not self.agrees_with(fd):
+                        return False
+            except PermissionError:
+                if status.st_mode & 0o400:
+                    raise
+                return False  # the doubt can never be settled, but the file can still be listed, moved or removed
             self.doubtful = recent
         return True
 

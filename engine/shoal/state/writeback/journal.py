@@ -44,11 +44,7 @@ class Step(NamedTuple):
     def take(self, host: HostFolder, *, back: bool = False) -> None:
         if self.kind == "chmod":
             with host.opened(self.target[:-1]) as folder:
-                fd = os.open(self.target[-1], os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
-            try:
-                os.fchmod(fd, self.modes[not back])
-            finally:
-                os.close(fd)
+                _chmod(folder, self.target[-1], self.modes[not back])
         else:
             source, target = (self.target, self.source) if back else (self.source, self.target)
             (renames.swap if self.kind == "swap" else renames.move)(host, source, target)
@@ -62,6 +58,21 @@ class Step(NamedTuple):
             return stat.S_IMODE(status.st_mode) == self.modes[1]
         with host.opened(self.target[:-1]) as folder:  # a file may have had the same path before, in another folder
             return os.fstat(folder).st_ino == self.into
+
+
+def _chmod(folder: int, name: str, mode: int) -> None:
+    """It never follows a symlink."""
+    try:
+        fd = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
+    except PermissionError:
+        # Its owner may still change a file that cannot be read. Python raises these where the C library cannot do so.
+        with suppress(NotImplementedError, ValueError):
+            return os.chmod(name, mode, dir_fd=folder, follow_symlinks=False)
+        raise
+    try:
+        os.fchmod(fd, mode)
+    finally:
+        os.close(fd)
 
 
 class Journal:
