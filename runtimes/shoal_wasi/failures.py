@@ -14,7 +14,7 @@ _TRAPS = {
 }
 
 
-class Failure(Exception):
+class Crash(Exception):
     """A guest could not start, or crashed."""
 
     def __init__(self, message: str, status: int, *, out_of_memory: bool = False) -> None:
@@ -23,12 +23,12 @@ class Failure(Exception):
         self.out_of_memory = out_of_memory
 
 
-def explain(message: str) -> Failure:
+def explain(message: str) -> Crash:
     """`message` is wasmtime's: a summary, perhaps a backtrace, and then a chain of causes."""
     if trap := re.search(r"wasm trap: (.*)", message):
         words, status = next((meaning for part, meaning in _TRAPS.items() if part in trap[1]), (None, _SEGMENTATION))
-        return Failure(f"crashed: {words or trap[1]}", status)
+        return Crash(f"crashed: {words or trap[1]}", status)
     if "exceeds memory limits" in message:
-        return Failure("needs more memory than is left (raise Limits.memory_bytes)", _CANNOT_RUN, out_of_memory=True)
+        return Crash("needs more memory than is left (raise Limits.memory_bytes)", _CANNOT_RUN, out_of_memory=True)
     causes = " ".join(re.sub(r"\n\s*(Caused by:|\d+:)", "", message).split())
-    return Failure(f"cannot run this WebAssembly module: {causes[:400]}", _CANNOT_RUN)
+    return Crash(f"cannot run this WebAssembly module: {causes[:400]}", _CANNOT_RUN)

@@ -7,11 +7,12 @@ from pathlib import Path
 
 from shoal_wasi import cache, dispatch, images, python_start, traps
 from shoal_wasi.calls.table import SHOAL, WASI
+from shoal_wasi.catalog import GUESTS
 from shoal_wasi.epochs import Ticker
-from shoal_wasi.failures import Failure, explain
+from shoal_wasi.failures import Crash, explain
 from shoal_wasi.guest import Exit, Fault, Guest
 from shoal_wasi.modules import Modules, Program
-from shoal_wasi.native import Engine, Module, Settings, Store, WasmError
+from shoal_wasi.native import Engine, EngineSettings, Module, Store, WasmError
 from shoal_wasi.system import Place, System
 
 # Compiling cannot be interrupted, and takes about a second and 30 MB for each megabyte.
@@ -24,9 +25,8 @@ _RELATIVE_PATH = (
     "it looked for /{0}, because a WASI program has no working folder;"
     f" give an absolute path, or run it with {ROOT_VARIABLE}=. to make this folder its /"
 )
-# With this much memory left, the image would leave a script little or none, but a cold start fits.
-_ONLY_FITS_COLD = range(10 << 20, 28 << 20)
 _CLEAN_ENVIRONMENT = {"LANG": python_start.IMAGE_LOCALE}
+
 
 # Runs some work as a new process, which sees the library and no session's files, and returns what it printed.
 CleanRoom = Callable[[Sequence[str], Mapping[str, str], Callable[[System], int]], tuple[int, bytes]]
@@ -36,7 +36,9 @@ class Host:
     """One to a runtime, and shared between threads."""
 
     def __init__(self, cache_folder: Path, clean_room: CleanRoom, report: Callable[[str], None]) -> None:
-        settings = Settings(reserve_address_space=resource.getrlimit(resource.RLIMIT_AS)[0] == resource.RLIM_INFINITY)
+        settings = EngineSettings(
+            reserve_address_space=resource.getrlimit(resource.RLIMIT_AS)[0] == resource.RLIM_INFINITY
+        )
         self._engine = Engine(settings)
         traps.remember_handlers()
         self._cache = cache.Cache(cache_folder)
@@ -54,10 +56,8 @@ class Host:
         self._modules.load(name, True)
 
     def run(self, name: str, system: System) -> int:
-        """Run one of our guests. Raises `Failure` if it crashes."""
-        warm = name != "python" or (
-            python_start.can_start_warm(system.argv, system.env) and system.memory_left() not in _ONLY_FITS_COLD
-        )
+        """Run one of our guests. Raises `Crash` if it crashes."""
+        warm = GUESTS[name].can_start_warm(system)
         program = self._modules.loaded.get((name, warm))
         if program is None:
             with system.clock_stopped():
@@ -71,9 +71,9 @@ class Host:
         return self._run(system, start, confined=False)
 
     def run_wasm(self, wasm: bytes, system: System) -> int:
-        """Run any WASI command. Raises `Failure` if it is not one, or crashes."""
+        """Run any WASI command. Raises `Crash` if it is not one, or crashes."""
         if len(wasm) > MOST_WASM_BYTES:
-            raise Failure(f"a .wasm file may be at most {MOST_WASM_BYTES >> 20} MiB", 126)
+            raise Crash(f"a .wasm file may be at most {MOST_WASM_BYTES >> 20} MiB", 126)
 
         def start(guest: Guest) -> int:
             module = self._compile_foreign(wasm)
@@ -106,7 +106,7 @@ class Host:
             except WasmError as error:
                 status = _outcome(guest, error)
                 if status and guest.meant_as_relative:
-                    raise Failure(_RELATIVE_PATH.format(guest.meant_as_relative), status & 0xFF) from None
+                    raise Crash(_RELATIVE_PATH.format(guest.meant_as_relative), status & 0xFF) from None
                 return status
             finally:
                 guest.memory.release()
@@ -154,7 +154,7 @@ def _preopen_root(guest: Guest) -> None:
     try:
         root = guest.files.open(Place(None, folder), os.O_RDONLY | os.O_DIRECTORY, 0)
     except OSError as error:
-        raise Failure(f"{ROOT_VARIABLE}: {folder}: {error.strerror}", 126) from None
+        raise Crash(f"{ROOT_VARIABLE}: {folder}: {error.strerror}", 126) from None
     if root != _PREOPEN:
         guest.files.dup(root, _PREOPEN)
         guest.files.close(root)
@@ -166,7 +166,7 @@ def _outcome(guest: Guest, error: WasmError) -> int:
     if isinstance(problem, Exit):
         return int(problem.args[0])
     if isinstance(problem, Fault):
-        raise Failure(f"crashed: {problem}", 139)
+        raise Crash(f"crashed: {problem}", 139)
     if problem is not None and not isinstance(problem, WasmError):
         raise problem
     failure = explain(str(problem or error))

@@ -1,9 +1,9 @@
 """The files that the guests read from /usr/lib: Python's standard library with our shims, and the Node-style layer."""
 
 import functools
-import struct
-import zlib
-from collections.abc import Callable, Iterator
+import io
+import zipfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,8 +11,6 @@ ROOT = "/usr/lib"
 PYTHON = "python3.14"
 MODULES = Path(__file__).parent / "modules"
 _GUESTS = Path(__file__).parent / "guests"
-
-_ZIP_ENTRY = struct.Struct("<4s14xIIHH")
 
 
 class File(NamedTuple):
@@ -31,23 +29,15 @@ def built_file(name: str) -> bytes:
         raise RuntimeError(f"shoal's guests are not built ({name} is missing): run `python vendor/build.py`") from None
 
 
-def own_sources(guest: str) -> dict[str, Path]:
+def own_sources(name: str) -> dict[str, Path]:
     """Our code that runs inside a guest, by its path under the guest's folder of the library."""
-    folder = _GUESTS / {"js": "node"}.get(guest, guest)
+    folder = _GUESTS / name
     return {str(path.relative_to(folder)): path for path in sorted(folder.rglob("*")) if path.suffix in (".py", ".js")}
 
 
-def _unzipped(archive: bytes) -> Iterator[tuple[str, File]]:
-    """The recipe's own archive, which is simple enough to walk without importing `zipfile`."""
-    position = 0
-    while (entry := _ZIP_ENTRY.unpack_from(archive, position))[0] == b"PK\3\4":
-        _, packed_size, size, name_size, extra_size = entry
-        position += _ZIP_ENTRY.size
-        name = archive[position : position + name_size].decode()
-        position += name_size + extra_size
-        packed = memoryview(archive)[position : position + packed_size]
-        yield name, File(functools.partial(zlib.decompress, packed, -zlib.MAX_WBITS), size)
-        position += packed_size
+def _unzipped(archive: bytes) -> dict[str, File]:
+    opened = zipfile.ZipFile(io.BytesIO(archive))
+    return {each.filename: File(functools.partial(opened.read, each), each.file_size) for each in opened.infolist()}
 
 
 def _with_patch(original: File, patch: str) -> File:
@@ -59,7 +49,7 @@ def _with_patch(original: File, patch: str) -> File:
 
 def python_files() -> dict[str, File]:
     """A file of ours replaces the standard library's of the same name, and _shoal/patches/a__b.py amends a/b.py."""
-    files = dict(_unzipped(built_file("python-stdlib.zip")))
+    files = _unzipped(built_file("python-stdlib.zip"))
     for name, path in own_sources("python").items():
         files[name] = host_file(path)
         if path.parent.name == "patches" and path.stem != "__init__":
@@ -70,4 +60,4 @@ def python_files() -> dict[str, File]:
 
 
 def node_files() -> dict[str, File]:
-    return {name: host_file(path) for name, path in own_sources("js").items()}
+    return {name: host_file(path) for name, path in own_sources("node").items()}

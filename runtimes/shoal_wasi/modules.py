@@ -7,9 +7,8 @@ from typing import NamedTuple
 from weakref import WeakSet
 
 from shoal_wasi import cache, library, native
-from shoal_wasi.native import Engine, Module, Settings, WasmError
-
-GUESTS = ("python", "sqlite3", "js", "jq")
+from shoal_wasi.catalog import GUESTS
+from shoal_wasi.native import Engine, EngineSettings, Module, WasmError
 
 
 class Program(NamedTuple):
@@ -26,7 +25,12 @@ class Modules:
     may_compile_in_parallel = True
 
     def __init__(
-        self, engine: Engine, settings: Settings, store: cache.Cache, prepare: Preparer, report: Callable[[str], None]
+        self,
+        engine: Engine,
+        settings: EngineSettings,
+        store: cache.Cache,
+        prepare: Preparer,
+        report: Callable[[str], None],
     ) -> None:
         self._engine = engine
         self._settings = settings
@@ -65,7 +69,7 @@ class Modules:
         key = cache.key(self.code_key(name), initial)
         if not warm:
             return self._cached(f"{name}-memory-{key}.cwasm", lambda: initial, None)
-        sources = library.own_sources(name)
+        sources = library.own_sources(GUESTS[name].sources) if GUESTS[name].sources else {}
         key = cache.key(key, *sources, *(path.read_bytes() for path in sources.values()))
         return self._cached(
             f"{name}-image-{key}.cwasm", lambda: self._prepare(name, self.load(name, False)), f"preparing {name}"

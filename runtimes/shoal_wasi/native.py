@@ -124,7 +124,7 @@ def new_error() -> int:
     return int(_error_new(b"host"))
 
 
-class Settings(NamedTuple):
+class EngineSettings(NamedTuple):
     """What compiled code depends on, besides wasmtime's version and the processor."""
 
     # With 4 GiB of address space to each memory, no access needs a bounds check.
@@ -150,7 +150,7 @@ class Module(_Owned):
 
 
 class Engine(_Owned):
-    def __init__(self, settings: Settings, *, parallel: bool = False) -> None:
+    def __init__(self, settings: EngineSettings, *, parallel: bool = False) -> None:
         options: dict[str, bool | int] = {
             "epoch_interruption": True,
             "max_wasm_stack": WASM_STACK_BYTES,

@@ -2,14 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 
+from shoal_wasi.system import System
+
 _WARM_FLAGS = frozenset("BPquVh")
 _WARM_VARIABLES = frozenset({"PYTHONDONTWRITEBYTECODE", "PYTHONPATH", "PYTHONSAFEPATH", "PYTHONUNBUFFERED"})
 IMAGE_LOCALE = "C.UTF-8"
+# With this much memory left, the image would leave a script little or none, but a cold start fits.
+_ONLY_FITS_COLD = range(10 << 20, 28 << 20)
 
 
-def can_start_warm(argv: Sequence[str], env: Mapping[str, str]) -> bool:
+def can_start_warm(system: System) -> bool:
+    env = system.env
     locale = env.get("LC_ALL") or env.get("LC_CTYPE") or env.get("LANG") or IMAGE_LOCALE
-    return locale == IMAGE_LOCALE and _options_suit(argv) and _variables_suit(env)
+    suits = locale == IMAGE_LOCALE and _options_suit(system.argv) and _variables_suit(env)
+    return suits and system.memory_left() not in _ONLY_FITS_COLD
 
 
 def _options_suit(argv: Sequence[str]) -> bool:

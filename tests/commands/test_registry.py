@@ -8,14 +8,15 @@ from pathlib import Path
 import pytest
 
 from shoal import Runtime
-from shoal.commands import reference, registry
-from shoal.commands.kit import Command
+from shoal.commands import declaration, reference, registry
+from shoal.commands.kit import Utility
 
 DOCS = Path(__file__).parents[2] / "docs"
-KIT_COMMANDS = sorted(name for name in registry.NAMES if isinstance(registry.load(name), Command))
+KIT_COMMANDS = sorted(name for name in registry.NAMES if isinstance(registry.load(name), Utility))
 
 
-def test_the_reference_is_current():
+def test_the_index_and_the_reference_are_current():
+    assert Path(registry.INDEX).read_text() == reference.index(), "run: python -m shoal.commands.reference"
     assert (DOCS / "commands.md").read_text() == reference.render(), "run: python -m shoal.commands.reference"
 
 
@@ -45,10 +46,9 @@ def test_help_lists_what_exists():
 
 
 def test_the_example_of_a_new_command_works(monkeypatch):
-    names = {}
+    monkeypatch.setattr(declaration, "DECLARED", {})
+    names = {"__name__": "example"}
     exec(re.search(r"```python\n(.*?)```", (DOCS / "adding-a-command.md").read_text(), re.DOTALL)[1], names)
-    monkeypatch.setattr(registry.load("cat"), "function", names["indent"].function)
-    monkeypatch.setattr(registry.load("cat"), "_parser", None)
-    monkeypatch.setattr(registry.load("cat"), "_holder", None)
+    monkeypatch.setitem(registry.DECLARED, "cat", declaration.DECLARED["indent"])
     with Runtime() as runtime:
         assert runtime.session().exec("echo a | cat --mar='> '").stdout == "> a\n"

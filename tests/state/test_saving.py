@@ -6,7 +6,7 @@ import pytest
 
 from host_trees import sparse
 from shoal import ConflictError, Limits, Mount, Snapshot, SnapshotError
-from shoal.state.archive import Archive, encode
+from shoal.state.archive import Archive, pack
 from shoal.state.entries import Entry
 
 
@@ -37,7 +37,7 @@ def test_etc_cannot_be_moved_and_an_old_state_in_which_it_was_still_loads(runtim
     assert not session.exec("mv /etc /tmp/e").ok
     archive = Archive(session._sandbox.context, [Entry("/etc", None)])
     filesystem = session._sandbox.kernel.filesystem
-    assert runtime.session(snapshot=Snapshot.from_bytes(encode(archive, filesystem, filesystem.ceilings))).exec("ls").ok
+    assert runtime.session(snapshot=Snapshot.from_bytes(pack(archive, filesystem, filesystem.ceilings))).exec("ls").ok
 
 
 JOB = """

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from shoal.api.session import Session, sandbox_of
-from shoal.kernel.access import within
 from shoal.state.changes import Changes
 from shoal.state.snapshot import Snapshot
 from shoal.text.excerpts import comments_and_files
+from shoal.text.paths import within
 from shoal.text.printable import printable
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ class Review:
 
 
 @dataclass(frozen=True, slots=True)
-class Selection:
+class Choice:
     """Which changes are meant. Showing and applying both go through one of these, so that they cannot differ."""
 
     paths: Sequence[str] | None = None

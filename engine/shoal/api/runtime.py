@@ -9,11 +9,12 @@ from weakref import WeakValueDictionary
 
 from shoal.api.session import Session
 from shoal.calls.sandbox import Sandbox
-from shoal.calls.services import Listeners, Services
+from shoal.calls.services import Listeners, RuntimeServices
 from shoal.errors import ShoalError
 from shoal.kernel.access import Rules
 from shoal.kernel.filesystem import FileSystem
 from shoal.kernel.limits import Ceilings
+from shoal.state.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from shoal.api.seeding import Seed
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
     from shoal.kernel.mounts import Mount
     from shoal.kernel.settings import Limits, Policy
     from shoal.kernel.trace import Event
-    from shoal.state.snapshot import Snapshot
 
 
 class Runtime:
@@ -47,7 +47,9 @@ class Runtime:
                 raise TypeError(f"{name} must be a function, not {type(callback).__name__}")
         _check_settings(limits, policy)
         self._ceilings, self._policy = Ceilings(limits), policy or Rules()
-        self._services = Services(dict(commands or {}), tuple(python_packages), Listeners(trace, on_event, on_log))
+        self._services = RuntimeServices(
+            dict(commands or {}), tuple(python_packages), Listeners(trace, on_event, on_log)
+        )
         self._sandboxes: WeakValueDictionary[int, Sandbox] = WeakValueDictionary()
         self._closed = False
 

@@ -16,9 +16,9 @@ from shoal.kernel import Process
 from shoal.kernel.access import check_text
 from shoal.kernel.content import Fetched
 from shoal.kernel.limits import DiskFull, explain
-from shoal.kernel.paths import normal
 from shoal.kernel.process import host_process
 from shoal.state.snapshot import Snapshot, content_of
+from shoal.text.paths import normal
 
 if TYPE_CHECKING:
     from shoal.kernel.mounts import Mount

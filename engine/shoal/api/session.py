@@ -9,7 +9,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Literal
 
 from shoal.calls.execution import Execution
+from shoal.calls.output import Output
 from shoal.calls.request import Folder, checked
+from shoal.calls.result import Result
 from shoal.calls.sandbox import Sandbox
 from shoal.calls.turns import check_open
 from shoal.errors import ShoalError
@@ -21,8 +23,6 @@ if TYPE_CHECKING:
 
     from shoal.api.streams import AsyncOutputStream, OutputStream
     from shoal.calls.files import SessionFiles
-    from shoal.calls.output import Output
-    from shoal.calls.result import Result
     from shoal.state.changes import Changes
     from shoal.state.selection import Paths, Selection
     from shoal.trials.preview import Preview

@@ -12,17 +12,18 @@ from shoal.calls.callbacks import notify
 from shoal.calls.output import Capture, Output, Relay
 from shoal.calls.request import Request
 from shoal.calls.result import Result
-from shoal.calls.services import Services
+from shoal.calls.services import RuntimeServices
 from shoal.kernel import Call, Kernel, Killed, Preloaded, Process, Stopped
 from shoal.kernel.filesystem import ROOT, State
 from shoal.kernel.inodes import Node
 from shoal.kernel.limits import explain
 from shoal.kernel.mount_table import NO_MOUNTS
-from shoal.kernel.paths import PATH_MAX, normal, resolve
+from shoal.kernel.paths import PATH_MAX, resolve
 from shoal.kernel.pipes import NoInput
 from shoal.kernel.scheduler import report_crash
 from shoal.shell import ShellState, run_script
 from shoal.state.value import Context
+from shoal.text.paths import normal
 
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
@@ -41,7 +42,7 @@ class Venue(Protocol):
     """What a run reads of the session that it is in."""
 
     kernel: Kernel
-    services: Services
+    services: RuntimeServices
     trial: bool
     closed: bool
 
@@ -141,7 +142,7 @@ class Execution:
         return result, context
 
     def _shell(
-        self, services: Services, process: Process, state: ShellState, env: dict[str, str] | None
+        self, services: RuntimeServices, process: Process, state: ShellState, env: dict[str, str] | None
     ) -> tuple[int, ShellState]:
         status, request = 126, self.request
         try:

@@ -6,17 +6,19 @@ import os
 import posixpath
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
-from fnmatch import fnmatchcase
 
 from shoal.kernel import Files, Inode
 from shoal.kernel.access import check_text
+from shoal.kernel.walk import walk
+from shoal.text.codec import encode
+from shoal.text.globs import compile_glob
 
 Path = str | os.PathLike[str]
 
 
 def as_bytes(what: str, data: object) -> bytes:
     if isinstance(data, str):
-        return data.encode("utf-8", "surrogateescape")
+        return encode(data)
     if isinstance(data, bytes | bytearray | memoryview):
         return bytes(data)
     raise TypeError(f"{what} must be str or bytes, not {type(data).__name__}")
@@ -84,12 +86,16 @@ class SessionFiles:
     def remove(self, path: Path, *, recursive: bool = False) -> None:
         """Remove a file, a symlink or an empty folder; with `recursive`, any folder."""
         with self._view(True) as files:
-            doomed = [(_text(path), files.probe(_text(path), follow=False))]
-            for name, inode in doomed:
-                if recursive and inode is not None and inode.is_dir:
-                    doomed += [(f"{name}/{child}", entry) for child, entry in files.scandir(name)]
-            for name, inode in reversed(doomed):
-                (files.rmdir if inode is not None and inode.is_dir else files.unlink)(name)
+            for found in walk(files, _text(path), _fail, leave=True):
+                if not found.inode.is_dir:
+                    files.unlink(found.path)
+                elif found.leaving or not recursive:
+                    found.pruned = True
+                    files.rmdir(found.path)
+
+
+def _fail(path: str, problem: OSError) -> None:
+    raise problem
 
 
 def _matches(files: Files, folder: str, step: str, last: bool) -> Iterator[str]:
@@ -97,21 +103,14 @@ def _matches(files: Files, folder: str, step: str, last: bool) -> Iterator[str]:
         if files.probe(path := posixpath.join(folder, step), follow=False):
             yield path
         return
-    folders = [folder]
-    for current in folders:
+    glob = compile_glob(step.replace("\\", "\\\\"))
+    for found in walk(files, folder or None, lambda *problem: None, follow="top"):
+        hidden = found.name[:1] == "." and step[0] != "."
+        found.pruned = bool(found.depth) and (hidden or step != "**")
         if step == "**" and not last:
-            yield current
-        try:
-            entries = files.scandir(current or ".")
-        except OSError:
-            continue
-        for name, inode in entries:
-            if (name[0] == "." and step[0] != ".") or not fnmatchcase(name, step):
-                continue
-            if step != "**" or last:
-                yield posixpath.join(current, name)
-            if step == "**" and inode.is_dir:
-                folders.append(posixpath.join(current, name))
+            yield from [found.path] if found.inode.is_dir and not found.pruned else ()
+        elif found.depth and not hidden and glob.matches(found.name):
+            yield found.path
 
 
 def _stat_result(inode: Inode) -> os.stat_result:

@@ -16,6 +16,7 @@ from shoal.state.value import Context, SessionState
 from shoal.state.views import pending_differences, refreshed
 from shoal.state.writeback.plan import Planner
 from shoal.state.writeback.writer import Report, Writer, turn_at
+from shoal.text.codec import encode
 
 # A call that has used up its time still gets this long to write what it did.
 _LEAST_SECONDS = 0.4
@@ -54,7 +55,7 @@ class HostWriter:
             raise problem
         if problem is None or result is None:
             return b""
-        result.stderr_bytes += (added := f"shoal: {problem}\n".encode("utf-8", "surrogateescape"))
+        result.stderr_bytes += (added := encode(f"shoal: {problem}\n"))
         result.denied |= bool(report.refusals)
         result.exit_code = result.exit_code or int(is_news)
         if report.out_of_time:

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
+from shoal.kernel import Process
 from shoal.kernel.pipes import Sink
-
-if TYPE_CHECKING:
-    from shoal.kernel import Process
+from shoal.text.codec import encode
 
 StreamName = Literal["stdout", "stderr"]
 
@@ -43,7 +42,7 @@ class Capture(Sink):
 
     def say(self, message: str) -> None:
         start = "\n" if self.data and not self.data.endswith(b"\n") else ""
-        self.add(f"{start}{message}\n".encode("utf-8", "surrogateescape"))
+        self.add(encode(f"{start}{message}\n"))
 
 
 class Relay(Capture):

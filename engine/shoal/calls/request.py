@@ -10,6 +10,7 @@ from shoal.calls.output import Output
 from shoal.kernel import OpenFile
 from shoal.kernel.access import check_text
 from shoal.kernel.limits import check_amount
+from shoal.text.codec import encode
 
 Folder = str | os.PathLike[str] | None
 
@@ -44,7 +45,7 @@ def checked(
     if type(stdin) is not bytes:
         if not isinstance(stdin, str | bytes | bytearray | memoryview):
             raise TypeError(f"stdin must be bytes or str, not {type(stdin).__name__}")
-        stdin = stdin.encode("utf-8", "surrogateescape") if isinstance(stdin, str) else bytes(stdin)
+        stdin = encode(stdin) if isinstance(stdin, str) else bytes(stdin)
     if timeout is not None:
         check_amount("timeout", timeout)
     if on_output is not None and not callable(on_output):

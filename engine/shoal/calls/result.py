@@ -6,10 +6,11 @@ from collections.abc import Callable
 from time import monotonic
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from shoal.calls.output import Capture
+from shoal.kernel import Call
+
 if TYPE_CHECKING:
-    from shoal.calls.output import Capture
     from shoal.hints import Hint
-    from shoal.kernel import Call
     from shoal.kernel.trace import Event
 
 

@@ -15,7 +15,7 @@ from weakref import WeakValueDictionary
 
 from shoal.calls.execution import Execution, settle
 from shoal.calls.result import Result
-from shoal.calls.services import Services
+from shoal.calls.services import RuntimeServices
 from shoal.calls.turns import Turn, check_open
 from shoal.errors import ShoalError
 from shoal.kernel import Files, Kernel
@@ -42,7 +42,7 @@ class Sandbox:
 
     def __init__(
         self,
-        services: Services,
+        services: RuntimeServices,
         family: WeakValueDictionary[int, Sandbox],
         filesystem: FileSystem,
         policy: Rules,

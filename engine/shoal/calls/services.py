@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from shoal.kernel.trace import Event
 
 DEFAULT_ENV = {"HOME": HOME, "PATH": PATH, "USER": "user", "LANG": "C.UTF-8", "TZ": "UTC"}
+_NAMES = {name: declaration.names for name, declaration in registry.DECLARATIONS.items()}
+_NAMES |= {name: names for names in (("bash", "sh"), ("test", "["), ("source", ".")) for name in names}
 
 
 class Listeners(NamedTuple):
@@ -54,7 +56,7 @@ class _Programs(Mapping[str, Program]):
         return len(self._names)
 
 
-class Services:
+class RuntimeServices:
     def __init__(
         self, commands: Mapping[str, HostFunction | Command], python_packages: tuple[str, ...], listeners: Listeners
     ) -> None:
@@ -75,3 +77,6 @@ class Services:
         self.programs = _Programs(own)
         self.blank = with_system(State({}), system_folder(self.programs, self.guests.library))
         self.context = Context(ShellState.initial(DEFAULT_ENV))
+
+    def names_of(self, command: str) -> tuple[str, ...]:
+        return _NAMES.get(command, (command,))

@@ -102,10 +102,10 @@ class Chat:
                     calls.append(piece)
                 else:
                     # Indented, so that the model cannot start a line as one of our prompts does.
-                    write(1, ("  " * (not text) + printable(piece, "\n\t").replace("\n", "\n  ")).encode())
+                    write(1, (("  " if not text else "") + printable(piece, "\n\t").replace("\n", "\n  ")).encode())
                     text += piece
         finally:
-            write(1, b"\n" * bool(text))
+            write(1, (b"\n" if text else b""))
         message: Message = {"role": "assistant", "content": text or (None if calls else "")}
         if calls:
             message["tool_calls"] = [

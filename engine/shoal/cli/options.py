@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from shoal import __version__
 from shoal.cli.settings import Settings
 from shoal.kernel.settings import Limits
+from shoal.text.sizes import multiplier
 
 if TYPE_CHECKING:
     from shoal.kernel.mounts import Mount
@@ -56,7 +57,7 @@ def _limit(text: str) -> tuple[str, float | None]:
         return name, float(value)
     if name == "timeout" or not (match := re.fullmatch(r"(\d[\d_]*)(?:([KMG])(?:I?B)?)?", value.upper())):
         raise argparse.ArgumentTypeError(f"{name} needs a number or 'none', not {value!r}")
-    return name, int(match[1]) << 10 * " KMG".index(match[2] or " ")
+    return name, int(match[1]) * multiplier(match[2] or "")
 
 
 def _add_sandbox_options(parser: argparse.ArgumentParser) -> None:

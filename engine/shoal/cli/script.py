@@ -17,6 +17,7 @@ from shoal.calls.sandbox import Sandbox
 from shoal.cli.settings import Settings, report
 from shoal.errors import ShoalError
 from shoal.kernel.limits import Ceilings
+from shoal.text.codec import decode
 
 
 def write(fd: int, data: bytes) -> None:
@@ -35,7 +36,7 @@ def read_script(path: str | int, most: int) -> str:
         data = bytearray()
         while len(data) <= most and (piece := file.read(1 << 20)):
             data += piece
-    return data.decode("utf-8", "surrogateescape")
+    return decode(data)
 
 
 class _HostInput:

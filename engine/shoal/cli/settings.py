@@ -12,7 +12,7 @@ from shoal.api.session import Session, sandbox_of
 from shoal.state.snapshot import Snapshot
 
 if TYPE_CHECKING:
-    from shoal.api.review import Selection
+    from shoal.api.review import Choice
     from shoal.cli.state_file import StateFile
     from shoal.kernel.mounts import Mount
     from shoal.kernel.settings import Limits
@@ -96,10 +96,10 @@ class Settings:
         lock = [] if self._state_file is None else self._state_file.lock_patterns(mount.source)
         return replace(mount, exclude=[*self.exclude, *lock])
 
-    def selection(self, session: Session) -> Selection:
-        from shoal.api.review import Selection, first_cwd  # only when there are changes to show
+    def selection(self, session: Session) -> Choice:
+        from shoal.api.review import Choice, first_cwd  # only when there are changes to show
 
-        return Selection([os.path.join(first_cwd(session), path) for path in self.only] or None, not self.skip_ignored)
+        return Choice([os.path.join(first_cwd(session), path) for path in self.only] or None, not self.skip_ignored)
 
     def save(self, session: Session) -> None:
         if self._state_file is not None:

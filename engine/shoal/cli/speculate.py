@@ -26,6 +26,6 @@ def run(settings: Settings) -> int:
         if settings.json:
             write(1, json.dumps(outcome.to_dict() | {"patch": patch}).encode() + b"\n")
         else:
-            write(1, table(outcome, settings.words).encode() + b"\n" + b"\n" * bool(patch))
+            write(1, table(outcome, settings.words).encode() + b"\n" + (b"\n" if patch else b""))
             show_patch(patch)
         return keep(settings, session, 0 if outcome.winner else 1)

@@ -128,7 +128,7 @@ def _execute(session: Session, script: str, timeout: float | None) -> int:
             last[:] = b"C"
             execution.cancel()
     result = future.result()
-    write(1, b"\x1b[0m" + b"\n" * (last != b"\n"))
+    write(1, b"\x1b[0m" + (b"\n" if last != b"\n" else b""))
     show_hints(result)
     return result.exit_code
 

@@ -20,7 +20,7 @@ _MOST_HINTS = 5
 _COMMAND_POSITION = r"(?:^|[\n;&|(`{]|\b(?:then|do|else|if|while|until|time|xargs|env)\s)[ \t]*"
 _BUILTINS = "alias cd declare eval exit export local read return set shift source trap type unset wait".split()
 # A guess that lands on one of these could destroy something, so it is mentioned but never offered as a fix.
-_DESTRUCTIVE = frozenset("rm rmdir mv dd unlink truncate kill chmod chown".split())
+_DESTRUCTIVE = {name for name, declaration in registry.DECLARATIONS.items() if declaration.destroys}
 _ELSEWHERE = {
     **dict.fromkeys(
         ("apt", "apt-get", "apk", "yum", "brew", "conda", "npm", "npx", "yarn"), "nothing can be installed"

@@ -2,24 +2,17 @@
 
 from __future__ import annotations
 
-import posixpath
 from collections.abc import Collection
 from typing import TYPE_CHECKING, Literal
+
+from shoal.text.codec import encode
+from shoal.text.paths import normal, within
 
 if TYPE_CHECKING:
     from shoal.kernel.settings import Network
 
 # Programs, their libraries and the devices hold nothing of the user's, and nothing runs without them.
 _SYSTEM = ("/usr", "/bin", "/dev", "/etc")
-_SYNONYMS = (
-    ("python", "python3"),
-    ("pip", "pip3"),
-    ("js", "node"),
-    ("bash", "sh"),
-    ("awk", "gawk"),
-    ("test", "["),
-    ("source", "."),
-)
 
 
 class Rules:
@@ -38,34 +31,16 @@ def absolute(name: str, path: str) -> str:
     """A sandbox path given by the host, normalised."""
     if not path.startswith("/") or "\0" in path:
         raise ValueError(f"{name} needs an absolute path, not {path!r}")
-    return posixpath.normpath("/" + path.lstrip("/"))
+    return normal("/", path)
 
 
 def check_text(what: str, text: str) -> str:
     """Text from the host must stand for some bytes, which half of a surrogate pair does not."""
     try:
-        text.encode("utf-8", "surrogateescape")
+        encode(text)
     except UnicodeEncodeError:
         raise ValueError(f"{what}: {text!r:.60} holds a lone surrogate") from None
     return text
-
-
-def within(path: str, root: str) -> bool:
-    return path == root or root == "/" or path.startswith(root + "/")
-
-
-def names_of(command: str) -> tuple[str, ...]:
-    """One program may have two names, and a policy that gives either means the program."""
-    return next((names for names in _SYNONYMS if command in names), (command,))
-
-
-def denies_command(policy: Rules, name: str) -> bool:
-    return any(each in policy.deny_commands for each in names_of(name))
-
-
-def allows_command(policy: Rules, name: str) -> bool:
-    allowed = policy.allow_commands
-    return not denies_command(policy, name) and (allowed is None or any(each in allowed for each in names_of(name)))
 
 
 def allows_path(policy: Rules, path: str, intent: str) -> bool:

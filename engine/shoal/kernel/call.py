@@ -8,9 +8,10 @@ from contextlib import contextmanager
 from time import monotonic
 from typing import TYPE_CHECKING, Protocol
 
-from shoal.kernel.access import allows_command, allows_path, denies_command, within
+from shoal.kernel.access import allows_path
 from shoal.kernel.interrupts import Stopped, error
 from shoal.kernel.limits import UNLIMITED, stop_at
+from shoal.text.paths import within
 
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
@@ -147,7 +148,7 @@ class Call:
 
     def permits_command(self, name: str, *, builtin: bool = False) -> bool:
         """A builtin is part of the language, so `allow_commands` need not name it; `deny_commands` still can."""
-        allowed = not denies_command(self.policy, name) if builtin else allows_command(self.policy, name)
+        allowed = not self.kernel.denies(name) if builtin else self.kernel.allows(name)
         if not allowed:
             self.deny("command", name)
         return allowed

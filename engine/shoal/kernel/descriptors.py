@@ -9,12 +9,12 @@ from time import time_ns
 from typing import TYPE_CHECKING
 
 from shoal.kernel import content
+from shoal.kernel.filesystem import FileSystem
 from shoal.kernel.inodes import Inode, Node
 from shoal.kernel.interrupts import error
 from shoal.kernel.limits import DiskFull
 
 if TYPE_CHECKING:
-    from shoal.kernel.filesystem import FileSystem
     from shoal.kernel.process import Process
 
 BLOCK = 1 << 18

@@ -315,13 +315,18 @@ class Files:
             folder, name, _ = self._vacant(path, "mkdir", is_dir=True)
             self._create(folder, name, S_IFDIR | mode & 0o1777 & ~self._process.umask, path)
 
-    def makedirs(self, path: str, mode: int = 0o777) -> None:
-        """Make a folder and its missing parents. It is no error if it exists."""
-        if self.is_dir(path):
-            return
-        for end, character in enumerate(path + "/"):
-            if character == "/" and end and not self.is_dir(path[:end]):
-                self.mkdir(path[:end], mode)
+    def makedirs(self, path: str) -> list[str]:
+        """Make a folder and its missing parents, and return those that were made."""
+        made = []
+        for end, char in enumerate("" if self.is_dir(path) else path + "/"):
+            if char == "/" and (end or not path) and path[end - 1 : end] != "/":
+                inode, is_last = self.probe(path[:end]), not path[end:].strip("/")
+                if inode is None or (is_last and not inode.is_dir):
+                    self.mkdir(path[:end])
+                    made.append(path if is_last else path[:end])
+                elif not inode.is_dir:
+                    raise error(errno.ENOTDIR, path[:end])
+        return made
 
     def mkfifo(self, path: str, mode: int = 0o666) -> None:
         with self._filesystem.lock:
@@ -409,13 +414,15 @@ class Files:
             yield folder
             folder = self._filesystem.get(folder).links[0][0]
 
-    def _mount_of(self, folder: Inode) -> Node | None:
+    def mount_of(self, inode: Inode) -> Node | None:
+        """The top of the mount that a file is in, if any."""
         tops = self._filesystem.mounts.tops
-        return next((node for node in self._upwards(folder.node) if node in tops), None) if tops else None
+        start = inode.node if inode.is_dir else inode.links[0][0] if inode.links else ROOT
+        return next((node for node in self._upwards(start) if node in tops), None) if tops else None
 
     def _take_along(self, inode: Inode, origin: Inode, destination: Inode, path: str) -> None:
         """What leaves a mount is read first, as between two disks, since the host's copy may then be removed."""
-        if (mount := self._mount_of(origin)) is None or mount is self._mount_of(destination):
+        if (mount := self.mount_of(origin)) is None or mount is self.mount_of(destination):
             return
         leaving = [inode]
         for each in leaving:

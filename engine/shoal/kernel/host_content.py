@@ -14,10 +14,10 @@ from time import time_ns
 from typing import TYPE_CHECKING, NamedTuple
 
 from shoal.kernel.content import CHUNK, EMPTY, Content, Deferred, assembled
+from shoal.kernel.filesystem import FileSystem, Pins
 from shoal.kernel.interrupts import error
 
 if TYPE_CHECKING:
-    from shoal.kernel.filesystem import FileSystem, Pins
     from shoal.kernel.host_files import HostFile
 
 SMALL = 1 << 20

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from rpds import HashTrieMap
 
 from shoal.kernel.content import EMPTY, Content, Deferred
+from shoal.text.codec import encode
 
 if TYPE_CHECKING:
     from shoal.kernel.host_files import HostFile
@@ -133,7 +134,7 @@ class Inode:
     @property
     def size(self) -> int:
         if self.is_symlink:
-            return len(self.target.encode("utf-8", "surrogateescape"))
+            return len(encode(self.target))
         return 4096 if self.is_dir else self.content.size
 
     def permits(self, bits: int) -> bool:

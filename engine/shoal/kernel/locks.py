@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from threading import Lock
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
+from shoal.kernel.machine import Kernel
 from shoal.kernel.pipes import wake_all
-
-if TYPE_CHECKING:
-    from shoal.kernel.machine import Kernel
-    from shoal.kernel.process import Process
+from shoal.kernel.process import Process
 
 Kind = Literal["read", "write"]
 WHOLE_FILE = range(-2, -1)  # `flock`'s locks never meet record locks, so they lie where those cannot

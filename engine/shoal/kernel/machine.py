@@ -2,25 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Protocol
+from weakref import WeakValueDictionary
 
 from shoal.kernel.access import Rules
+from shoal.kernel.call import Call
 from shoal.kernel.filesystem import FileSystem
+from shoal.kernel.inodes import Node
+from shoal.kernel.pipes import Pipe
 from shoal.kernel.pool import Pool
 
 if TYPE_CHECKING:
-    from weakref import WeakValueDictionary
-
-    from shoal.kernel.call import Call
-    from shoal.kernel.inodes import Node
-    from shoal.kernel.pipes import Pipe
     from shoal.kernel.process import Process
 
 Program = Callable[["Process"], int]
 
 # Every call's shell has this one, so that `$$` names the same temporary file from one call to the next.
 SHELL_PID = 100
+
+
+class GuestRunner(Protocol):
+    def run(self, process: Process, name: str) -> int: ...
+
+    def run_wasm(self, process: Process, wasm: bytes) -> int: ...
 
 
 class Services(Protocol):
@@ -32,8 +37,11 @@ class Services(Protocol):
     @property
     def programs(self) -> Mapping[str, Program]: ...
 
+    def names_of(self, command: str) -> Collection[str]:
+        """One program may have several names, and a policy that gives any of them means the program."""
+
     @property
-    def guests(self) -> Any: ...
+    def guests(self) -> GuestRunner: ...
 
 
 class Kernel:
@@ -56,10 +64,15 @@ class Kernel:
     @property
     def fifos(self) -> WeakValueDictionary[Node, Pipe]:
         if self._fifos is None:
-            from weakref import WeakValueDictionary
-
             self._fifos = WeakValueDictionary()
         return self._fifos
+
+    def denies(self, command: str) -> bool:
+        return any(name in self.policy.deny_commands for name in self.services.names_of(command))
+
+    def allows(self, command: str) -> bool:
+        allowed, names = self.policy.allow_commands, self.services.names_of(command)
+        return not self.denies(command) and (allowed is None or any(name in allowed for name in names))
 
     def nodes_in_use(self) -> set[Node]:
         """The files that are open, and the folders that processes are in."""

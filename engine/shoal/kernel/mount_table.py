@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
+from weakref import WeakSet
+
+from shoal.kernel.inodes import Inode, Node
 
 if TYPE_CHECKING:
-    from weakref import WeakSet
-
     from shoal.kernel.filesystem import State
     from shoal.kernel.host_files import HostFolder
-    from shoal.kernel.inodes import Inode, Node
 
 
 class Fingerprint(NamedTuple):

@@ -9,11 +9,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from shoal.kernel.access import absolute, within
+from shoal.kernel.access import absolute
 from shoal.kernel.host_content import HostContent
 from shoal.kernel.host_files import NOT_THERE, HostFile, is_reserved
 from shoal.kernel.inodes import Inode, Node
 from shoal.kernel.interrupts import error
+from shoal.text.paths import within
 
 _RESERVED = ("/usr", "/bin", "/dev")
 

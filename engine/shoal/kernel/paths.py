@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import errno
-import posixpath
 from stat import S_IFDIR, S_IFLNK
 
 from shoal.kernel.filesystem import ROOT, FileSystem
 from shoal.kernel.inodes import TYPE_MASK, Inode, Node
 from shoal.kernel.interrupts import error
+from shoal.text.codec import encode
 
 PATH_MAX, NAME_MAX, SYMLINKS_MAX = 4096, 255, 40
 
@@ -53,7 +53,7 @@ def _walk(filesystem: FileSystem, start: Node, path: str, follow: bool) -> Place
             if name == ".." and folder.links:
                 inode = get(folder.links[0][0])
                 continue
-            if len(name) > NAME_MAX // 4 and len(name.encode("utf-8", "surrogateescape")) > NAME_MAX:
+            if len(name) > NAME_MAX // 4 and len(encode(name)) > NAME_MAX:
                 raise error(errno.ENAMETOOLONG)
             if any(names):
                 raise error(errno.ENOENT)
@@ -66,11 +66,6 @@ def _walk(filesystem: FileSystem, start: Node, path: str, follow: bool) -> Place
             names += reversed(inode.target.split("/"))
             inode, name = get(ROOT) if inode.target[0] == "/" else folder, "."
     return folder, name, inode
-
-
-def normal(folder: str, path: str) -> str:
-    """The plain absolute form of a path from a folder, by its text alone."""
-    return "/" + posixpath.normpath(posixpath.join(folder, path)).lstrip("/")
 
 
 def join(filesystem: FileSystem, place: Place) -> str:

@@ -9,12 +9,12 @@ from stat import S_IFCHR
 from threading import Lock
 from typing import TYPE_CHECKING
 
+from shoal.kernel.call import Call
 from shoal.kernel.descriptors import OpenFile
 from shoal.kernel.inodes import Inode, Node
 from shoal.kernel.interrupts import SIGPIPE, error
 
 if TYPE_CHECKING:
-    from shoal.kernel.call import Call
     from shoal.kernel.process import Process
 
 CAPACITY = 1 << 16

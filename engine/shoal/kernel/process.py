@@ -6,21 +6,19 @@ import errno
 from collections.abc import Callable, Mapping, Sequence
 from threading import Lock
 from time import monotonic, sleep
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from shoal.kernel import programs, scheduler, signals
 from shoal.kernel.call import Call
 from shoal.kernel.descriptors import CLOSED, OpenFile
 from shoal.kernel.files import MAX_OPEN_FILES, Files
+from shoal.kernel.inodes import Node
 from shoal.kernel.interrupts import error
 from shoal.kernel.limits import UNLIMITED
-from shoal.kernel.machine import SHELL_PID
+from shoal.kernel.machine import SHELL_PID, Kernel, Program
 from shoal.kernel.pipes import wake_all
 from shoal.kernel.streams import Stream
-
-if TYPE_CHECKING:
-    from shoal.kernel.inodes import Node
-    from shoal.kernel.machine import Kernel, Program
+from shoal.text.codec import encode
 
 T = TypeVar("T")
 Redirects = Mapping[int, OpenFile | None]
@@ -162,7 +160,7 @@ class Process:
     def complain(self, message: str) -> None:
         """Write a line to stderr, if that can be done."""
         try:
-            self.write(2, message.encode("utf-8", "surrogateescape") + b"\n")
+            self.write(2, encode(message) + b"\n")
         except OSError:
             return
 

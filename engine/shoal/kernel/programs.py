@@ -8,13 +8,13 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from shoal.kernel import signals
-from shoal.kernel.access import denies_command
 from shoal.kernel.interrupts import Killed, Stopped, error
+from shoal.kernel.machine import Program
 from shoal.kernel.scheduler import report_crash
 from shoal.kernel.system import PATH, PROGRAM_MAGIC
+from shoal.text.codec import decode
 
 if TYPE_CHECKING:
-    from shoal.kernel.machine import Program
     from shoal.kernel.process import Process
 
 _INTERPRETERS_MAX = 4
@@ -27,12 +27,12 @@ def which(process: Process, name: str, search_path: str | None) -> str | None:
         # Those folders are read-only, so what is in them is known without a look.
         return f"/usr/bin/{name}" if name in process.kernel.programs else None
     else:
-        candidates = _candidates(name, search_path)
+        candidates = candidates_of(name, search_path)
     files = process.fs
     return next((path for path in candidates if (at := files.probe(path)) and at.is_file and at.permits(1)), None)
 
 
-def _candidates(name: str, search_path: str) -> list[str]:
+def candidates_of(name: str, search_path: str) -> list[str]:
     return [f"{folder.rstrip('/') if folder else '.'}/{name}" for folder in search_path.split(":")] if name else []
 
 
@@ -69,7 +69,7 @@ def _search(process: Process, name: str, search_path: str) -> str:
     if found := which(process, name, search_path):
         return found
     files = process.fs
-    there = search_path != PATH and any((at := files.probe(p)) and at.is_file for p in _candidates(name, search_path))
+    there = search_path != PATH and any((at := files.probe(p)) and at.is_file for p in candidates_of(name, search_path))
     raise error(errno.EACCES if there else errno.ENOENT, name)
 
 
@@ -82,14 +82,14 @@ def _load(process: Process, path: str, argv: Sequence[str]) -> tuple[str, Progra
             raise error(errno.EISDIR if inode.is_dir else errno.EACCES, path)
         head = process.kernel.filesystem.content(inode).read(0, 256)
         if head.startswith(PROGRAM_MAGIC):
-            name = head[len(PROGRAM_MAGIC) :].decode("utf-8", "surrogateescape")
+            name = decode(head[len(PROGRAM_MAGIC) :])
             if name not in programs:
                 raise error(errno.ENOEXEC, path)
             return name, programs[name], argv
         if head.startswith(b"\0asm"):  # its name for the policy always has the suffix, so it cannot pose as `cat`
             return os.path.basename(path).removesuffix(".wasm") + ".wasm", _wasm(path), argv
         line = head.partition(b"\n")[0]
-        words = line[2:].decode("utf-8", "surrogateescape").replace("\t", " ").strip(" ").split(" ", 1)
+        words = decode(line[2:]).replace("\t", " ").strip(" ").split(" ", 1)
         if line.startswith(b"#!") and words[0]:
             path, argv = words[0], [words[0], *(word.lstrip(" ") for word in words[1:]), path, *argv[1:]]
         elif b"\0" in line:
@@ -105,8 +105,7 @@ def _wasm(path: str) -> Program:
             process.call.deny("wasm", path)
             process.complain(f"shoal: {path}: running .wasm files is not allowed (set Policy.wasm)")
             return 126
-        status: int = process.kernel.services.guests.run_wasm(process, process.fs.read_bytes(path))
-        return status
+        return process.kernel.services.guests.run_wasm(process, process.fs.read_bytes(path))
 
     return run
 
@@ -115,7 +114,7 @@ def run_watched(process: Process, name: str, argv: Sequence[str], body: Callable
     """Run a command if the policy allows it, between its two trace events."""
     call = process.call
     if not call.permits_command(name, builtin=builtin):
-        field = "deny_commands" if denies_command(call.policy, name) else "allow_commands"
+        field = "deny_commands" if call.kernel.denies(name) else "allow_commands"
         process.complain(f"shoal: {name}: denied by the policy (see Policy.{field})")
         return 126
     if call.trace is None:

@@ -6,13 +6,13 @@ from collections.abc import Callable, Sequence
 from threading import Lock
 from typing import TYPE_CHECKING, TypeVar
 
+from shoal.kernel.call import Call
+from shoal.kernel.descriptors import OpenFile
 from shoal.kernel.interrupts import Killed, Stopped
+from shoal.kernel.machine import Program
 from shoal.kernel.pipes import pipe
 
 if TYPE_CHECKING:
-    from shoal.kernel.call import Call
-    from shoal.kernel.descriptors import OpenFile
-    from shoal.kernel.machine import Program
     from shoal.kernel.process import Process
 
 T = TypeVar("T")

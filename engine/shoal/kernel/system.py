@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeAlias
 from shoal.kernel import content
 from shoal.kernel.filesystem import ROOT, State
 from shoal.kernel.inodes import ROOT_USER, USER, Inode, Node, updated
+from shoal.text.codec import encode
 
 HOME = "/home/user"
 WORKSPACE = "/workspace"
@@ -39,8 +40,8 @@ class Device(NamedTuple):
 
 # A read-only folder. Any `Mapping` will do, and only the names in use are looked up. A function stands for the
 # folder that it returns, and is called when that is first looked into.
-Tree: TypeAlias = Mapping[str, "Entry"]
-Entry: TypeAlias = "bytes | Lazy | Symlink | Device | Tree | Callable[[], Tree]"
+Tree: TypeAlias = Mapping[str, "TreeEntry"]
+TreeEntry: TypeAlias = "bytes | Lazy | Symlink | Device | Tree | Callable[[], Tree]"
 
 
 class _TreeListing:
@@ -69,7 +70,7 @@ class _TreeListing:
         return False  # a tree never changes
 
 
-def system_file(folder: Node, name: str, entry: Entry, node: Node | None = None) -> Inode:
+def system_file(folder: Node, name: str, entry: TreeEntry, node: Node | None = None) -> Inode:
     """The first version of a file that root owns."""
     inode = Inode(node or Node(anchored=True), S_IFREG | 0o644, ((folder, name),), _EPOCH_NS)
     inode.uid = ROOT_USER
@@ -116,7 +117,9 @@ def _skeleton() -> tuple[Node, Node]:
     }.items():
         _add(etc, system_file(etc.node, name, text.encode()))
     _add(root, system_file(ROOT, "bin", Symlink("usr/bin")))
-    devices: dict[str, Entry] = {name: Device(name) for name in ("null", "zero", "full", "random", "urandom", "tty")}
+    devices: dict[str, TreeEntry] = {
+        name: Device(name) for name in ("null", "zero", "full", "random", "urandom", "tty")
+    }
     devices |= {name: Symlink(f"/dev/fd/{fd}") for fd, name in enumerate(("stdin", "stdout", "stderr"))}
     descriptors = _add(root, system_file(ROOT, "dev", {**devices, "fd": {}})).child("fd")
     assert descriptors is not None
@@ -128,7 +131,7 @@ DEV_FD, USR = _skeleton()
 
 @cache
 def _program_file(name: str) -> Lazy:
-    data = PROGRAM_MAGIC + name.encode("utf-8", "surrogateescape")
+    data = PROGRAM_MAGIC + encode(name)
     return Lazy(partial(bytes, data), len(data), 0o755)
 
 

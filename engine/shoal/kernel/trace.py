@@ -61,7 +61,11 @@ class Tracer:
         pid: int | None = None,
     ) -> None:
         """`env` is not recorded: it only tells the redactor which values are secret."""
-        words = None if argv is None else [_clipped(word) for word in argv[:_WORDS]] + ["..."] * (len(argv) > _WORDS)
+        words = (
+            None
+            if argv is None
+            else [_clipped(word) for word in argv[:_WORDS]] + (["..."] if len(argv) > _WORDS else [])
+        )
         path, subject = path and _clipped(path), subject and _clipped(subject)
         if (redactor := self.redactor) is not None:
             redactor.learn(env or {})

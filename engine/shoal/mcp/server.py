@@ -24,8 +24,9 @@ from shoal import __version__
 from shoal.api.review import first_cwd
 from shoal.api.session import sandbox_of
 from shoal.errors import ShoalError
+from shoal.kernel.walk import walk
 from shoal.mcp.tools import MOST_FILE_BYTES, Tool, offered
-from shoal.mcp.workspace import CURRENT, Request, Workspace
+from shoal.mcp.workspace import CURRENT, ToolCall, Workspace
 from shoal.tool import ToolResult
 from shoal.tool.arguments import checked
 from shoal.tool.awaiting import awaited
@@ -144,7 +145,7 @@ class Door:
             arguments = checked(given, tool.parameters)
             bash = workspace.tool(name := arguments.pop("session", "main"))
             assert bash.session is not None
-            request = Request(arguments, name, bash, bash.session, workspace, call.question, call.on_update, cancel)
+            request = ToolCall(arguments, name, bash, bash.session, workspace, call.question, call.on_update, cancel)
             CURRENT.set(request)
             return _run_on_main(tool, request) if name == "main" else tool.run(request)
         except OSError as problem:
@@ -194,14 +195,11 @@ class Door:
     def _files(self) -> Iterator[str]:
         session = self._workspace.session
         self._workspace.refresh_if_idle()
-        folders = [first_cwd(session)]
-        for folder in folders:
-            with suppress(OSError), sandbox_of(session).files() as files:
-                for name, inode in files.scandir(folder):
-                    if inode.is_dir and name not in (".git", "node_modules"):
-                        folders.append(f"{folder}/{name}")
-                    elif inode.is_file:
-                        yield f"{folder}/{name}"
+        with sandbox_of(session).files() as files:
+            for found in walk(files, first_cwd(session), lambda *problem: None, follow="top"):
+                found.pruned = found.name in (".git", "node_modules")
+                if found.inode.is_file:
+                    yield found.path
 
     async def _list_templates(self, context: Context, params: object) -> types.ListResourceTemplatesResult:
         template = types.ResourceTemplate(
@@ -230,7 +228,7 @@ class Door:
         return types.ReadResourceResult(contents=[blob])
 
 
-def _run_on_main(tool: Tool, request: Request) -> ToolResult:
+def _run_on_main(tool: Tool, request: ToolCall) -> ToolResult:
     """The main session sees the host's present files. A fork keeps what it has read.
 
     No refresh happens under a running command, which could then overwrite a host edit that it had never seen.

@@ -8,15 +8,16 @@ from dataclasses import replace
 from hashlib import sha256
 from typing import Any, Literal, NamedTuple
 
-from shoal.api.review import Review, Selection, first_cwd
+from shoal.api.review import Choice, Review, first_cwd
 from shoal.api.session import Session, sandbox_of
 from shoal.commands import registry
 from shoal.errors import ConflictError, ShoalError
 from shoal.mcp.replacing import replaced
-from shoal.mcp.workspace import MOST_FORKS, MOST_SNAPSHOTS, Request, Workspace, for_approval
+from shoal.mcp.workspace import MOST_FORKS, MOST_SNAPSHOTS, ToolCall, Workspace, for_approval
 from shoal.policy import analyze
 from shoal.policy.catalog import never_writes
 from shoal.policy.destructive import findings
+from shoal.text.codec import encode
 from shoal.text.excerpts import excerpt, listing
 from shoal.tool import ToolResult
 from shoal.tool.arguments import schema
@@ -39,7 +40,7 @@ class Tool(NamedTuple):
     description: str
     parameters: dict[str, Any]
     effect: Effect
-    run: Callable[[Request], ToolResult]
+    run: Callable[[ToolCall], ToolResult]
 
 
 def _of(kind: str, description: str, **more: Any) -> Property:
@@ -66,17 +67,17 @@ _DEFAULT: list[Tool] = []
 
 def _tool(
     name: str, effect: Effect, /, *required: str, **properties: Property
-) -> Callable[[Callable[[Request], ToolResult]], Callable[[Request], ToolResult]]:
+) -> Callable[[Callable[[ToolCall], ToolResult]], Callable[[ToolCall], ToolResult]]:
     """The function's docstring is the tool's description."""
 
-    def register(run: Callable[[Request], ToolResult]) -> Callable[[Request], ToolResult]:
+    def register(run: Callable[[ToolCall], ToolResult]) -> Callable[[ToolCall], ToolResult]:
         _DEFAULT.append(Tool(name, " ".join((run.__doc__ or "").split()), schema(properties, *required), effect, run))
         return run
 
     return register
 
 
-def _program(request: Request, name: str, words: Sequence[str], stdin: str = "") -> ToolResult:
+def _program(request: ToolCall, name: str, words: Sequence[str], stdin: str = "") -> ToolResult:
     """The arguments reach the program as they are. The quoted form is only for the guard, the rules and the user."""
     shown = shlex.join([name, *words])
     if sandbox_of(request.session).kernel.policy.destructive == "block":
@@ -88,7 +89,7 @@ def _program(request: Request, name: str, words: Sequence[str], stdin: str = "")
 
 
 def _encoded(text: str) -> bytes:
-    return text.encode("utf-8", "surrogateescape")
+    return encode(text)
 
 
 def _written(result: ToolResult, path: str, data: bytes, done: str) -> ToolResult:
@@ -103,7 +104,7 @@ def _written(result: ToolResult, path: str, data: bytes, done: str) -> ToolResul
     offset=_of("integer", "The first line to give, from 1.", minimum=0),
     limit=_of("integer", "How many lines to give.", minimum=1),
 )
-def _read_file(request: Request) -> ToolResult:
+def _read_file(request: ToolCall) -> ToolResult:
     """Read a text file, or see an image."""
     path, given = request.arguments["path"], request.arguments
     data = read_file(request.session, path, MOST_FILE_BYTES)
@@ -114,12 +115,16 @@ def _read_file(request: Request) -> ToolResult:
     lines, first = data.splitlines(keepends=True), max(given.get("offset", 1), 1) - 1
     whole = b"".join(lines[first : first + given.get("limit", len(lines))]).decode("utf-8", "replace")
     text = whole[:_MOST_TEXT]
-    note = f"\n[Cut in line {first + text.count(chr(10)) + 1} of {len(lines)}. Go on with offset.]" * (text != whole)
+    note = (
+        f"\n[Cut in line {first + text.count(chr(10)) + 1} of {len(lines)}. Go on with offset.]"
+        if text != whole
+        else ""
+    )
     return ToolResult(text + note, False, {"path": path, "content": text, "lines": len(lines), "truncated": bool(note)})
 
 
 @_tool("write_file", "destroys", "path", "content", path=_PATH, content=_text("The whole new content."))
-def _write_file(request: Request) -> ToolResult:
+def _write_file(request: ToolCall) -> ToolResult:
     """Create or replace a file, making its folders."""
     path, data = request.arguments["path"], _encoded(request.arguments["content"])
     request.unsaid = f"Its input:\n{request.arguments['content']}"
@@ -138,7 +143,7 @@ def _write_file(request: Request) -> ToolResult:
     new_string=_text("What to put in its place."),
     replace_all=_of("boolean", "Replace every occurrence."),
 )
-def _edit_file(request: Request) -> ToolResult:
+def _edit_file(request: ToolCall) -> ToolResult:
     """Replace exact text in a file. The file keeps its own line ends."""
     given = request.arguments
     path, old, new = given["path"], _encoded(given["old_string"]), _encoded(given["new_string"])
@@ -163,10 +168,10 @@ def _edit_file(request: Request) -> ToolResult:
 
 
 @_tool("glob", "reads", "pattern", pattern=_text("Such as src/**/*.py."))
-def _glob(request: Request) -> ToolResult:
+def _glob(request: ToolCall) -> ToolResult:
     """List the paths that match a pattern, in which ** spans folders."""
     paths = request.session.fs.glob(request.arguments["pattern"])
-    more = [f"[and {len(paths) - 1000} more]"] * (len(paths) > 1000)
+    more = [f"[and {len(paths) - 1000} more]"] if len(paths) > 1000 else []
     return ToolResult(
         "\n".join(paths[:1000] + more) or "No path matches.", False, {"paths": paths[:1000], "count": len(paths)}
     )
@@ -181,7 +186,7 @@ def _glob(request: Request) -> ToolResult:
     ignore_case=_of("boolean", "Ignore case."),
     args=_words("More options; or, with no pattern, the whole command line of GNU grep."),
 )
-def _grep(request: Request) -> ToolResult:
+def _grep(request: ToolCall) -> ToolResult:
     """Search the files' contents, and give each matching line with its path and number."""
     given, words = request.arguments, list(request.arguments.get("args", ()))
     if "pattern" in given:
@@ -194,7 +199,7 @@ def _grep(request: Request) -> ToolResult:
     return replace(result, content="No line matches.", is_error=False) if result.details["exit_code"] == 1 else result
 
 
-def _code(request: Request, name: str, flag: str) -> ToolResult:
+def _code(request: ToolCall, name: str, flag: str) -> ToolResult:
     given = request.arguments
     if "code" not in given and "args" not in given:
         raise ValueError("Give `code`, or a command line in `args`.")
@@ -206,13 +211,13 @@ _CODE = {"code": _text("The program."), "args": _words("Its arguments."), "stdin
 
 
 @_tool("python", "destroys", **_CODE)
-def _python(request: Request) -> ToolResult:
+def _python(request: ToolCall) -> ToolResult:
     """Run Python 3.14 on the sandbox's files, and give what it prints. Only files last from one run to the next."""
     return _code(request, "python", "-c")
 
 
 @_tool("js", "destroys", **_CODE)
-def _js(request: Request) -> ToolResult:
+def _js(request: ToolCall) -> ToolResult:
     """Run JavaScript, with Node's common modules, on the sandbox's files, and give what it prints."""
     return _code(request, "js", "-e")
 
@@ -225,7 +230,7 @@ def _js(request: Request) -> ToolResult:
     database=_text("The database's path; one in memory by default."),
     timeout=_TIMEOUT,
 )
-def _sql(request: Request) -> ToolResult:
+def _sql(request: ToolCall) -> ToolResult:
     """Run SQL in SQLite, and give the rows as JSON."""
     database = request.arguments.get("database", ":memory:")
     path = f"./{database}" if database.startswith("-") else database
@@ -233,14 +238,14 @@ def _sql(request: Request) -> ToolResult:
 
 
 @_tool("analyze", "reads", "command", command=_text("The bash script."))
-def _analyze(request: Request) -> ToolResult:
+def _analyze(request: ToolCall) -> ToolResult:
     """Say whether a bash script only reads or may change things, and why, without running it."""
     analysis = analyze(request.arguments["command"], root=first_cwd(request.session))
     return ToolResult(f"{analysis.kind}: {analysis.risk_text}", False, analysis.to_dict())
 
 
 @_tool("snapshot", "adds", name=_text("A name for it; one is made up by default."))
-def _snapshot(request: Request) -> ToolResult:
+def _snapshot(request: ToolCall) -> ToolResult:
     """Remember the files and the shell's state, for restore and changes. It is instant."""
     snapshots = request.workspace.snapshots
     name = request.arguments.get("name") or f"snapshot-{len(snapshots) + 1}"
@@ -251,7 +256,7 @@ def _snapshot(request: Request) -> ToolResult:
 
 
 @_tool("restore", "destroys", "name", name=_text("The snapshot, which may be of any session."))
-def _restore(request: Request) -> ToolResult:
+def _restore(request: ToolCall) -> ToolResult:
     """Go back to a snapshot, ending the running tasks. To keep a fork's work, snapshot it and restore that in main."""
     name = request.arguments["name"]
     snapshot = request.workspace.snapshot(name)
@@ -263,7 +268,7 @@ def _restore(request: Request) -> ToolResult:
 
 
 @_tool("fork", "adds", name=_text("A name for the copy. A fork of that name is replaced."))
-def _fork(request: Request) -> ToolResult:
+def _fork(request: ToolCall) -> ToolResult:
     """Make an instant, independent copy of the session. Pass its name as `session` to any tool to work in it."""
     tools = request.workspace.tools
     name = request.arguments.get("name") or f"fork-{len(tools)}"
@@ -276,14 +281,14 @@ def _fork(request: Request) -> ToolResult:
     return ToolResult(f"Forked as {name}.", False, {"session": name})
 
 
-def _selection(request: Request) -> Selection:
+def _selection(request: ToolCall) -> Choice:
     if (paths := request.arguments.get("paths")) is not None and not (paths and all(paths)):
         raise ValueError("`paths` must name files or folders. Leave it out to mean all of them.")
-    return Selection(paths, request.arguments.get("ignored", True))
+    return Choice(paths, request.arguments.get("ignored", True))
 
 
 @_tool("changes", "reads", since=_text("A snapshot's name, to compare with that."), **_SELECTION)
-def _changes(request: Request) -> ToolResult:
+def _changes(request: ToolCall) -> ToolResult:
     """List the files that were added, modified and deleted, with the diff. In a mounted folder that is all that the
     host does not have yet, and elsewhere all since the session began."""
     workspace, selection = request.workspace, _selection(request)
@@ -307,7 +312,7 @@ def _clipped(patch: str) -> str:
     candidates=_words("Bash scripts, such as different fixes."),
     check=_text("A bash script, such as the tests, that must then exit 0."),
 )
-def _speculate(request: Request) -> ToolResult:
+def _speculate(request: ToolCall) -> ToolResult:
     """Try several scripts at once, each in its own fork. The first that passes the check is kept, and the rest leave
     no trace."""
     scripts, check = request.arguments["candidates"], request.arguments.get("check")
@@ -325,7 +330,7 @@ def _speculate(request: Request) -> ToolResult:
     return ToolResult("\n\n".join([*lines, details["patch"]]), outcome.winner is None, details)
 
 
-def _apply(request: Request) -> ToolResult:
+def _apply(request: ToolCall) -> ToolResult:
     session, selection = request.session, _selection(request)
     if request.session_name != "main":
         raise ShoalError("A fork never writes to the host. Snapshot it, and restore that in main first.")
@@ -341,7 +346,7 @@ def _apply(request: Request) -> ToolResult:
 
 
 def _command_tool(name: str, summary: str) -> Tool:
-    def run(request: Request) -> ToolResult:
+    def run(request: ToolCall) -> ToolResult:
         return _program(request, name, request.arguments.get("args", ()), request.arguments.get("stdin", ""))
 
     arguments = _words(
@@ -354,10 +359,10 @@ def _command_tool(name: str, summary: str) -> Tool:
 def offered(workspace: Workspace, every_command: bool, may_apply: bool) -> Iterator[Tool]:
     main = workspace.tool("main")
 
-    def bash(request: Request) -> ToolResult:
+    def bash(request: ToolCall) -> ToolResult:
         return request.tool.execute(request.arguments, cancel=request.cancel, on_update=request.on_update)
 
-    def tasks(request: Request) -> ToolResult:
+    def tasks(request: ToolCall) -> ToolResult:
         return request.tool.tasks.execute(request.arguments, cancel=request.cancel, on_update=request.on_update)
 
     usual = [

@@ -27,7 +27,7 @@ _APPROVAL_LINES, _APPROVAL_CHARACTERS = 1000, 50_000
 
 
 @dataclass(slots=True)
-class Request:
+class ToolCall:
     """One tool call, on its own thread. `question` gives the server text for the user, and a place for the answer."""
 
     arguments: dict[str, Any]
@@ -73,7 +73,7 @@ class Request:
             lock.release()
 
 
-CURRENT: ContextVar[Request] = ContextVar("shoal_mcp_request")
+CURRENT: ContextVar[ToolCall] = ContextVar("shoal_mcp_request")
 
 
 def for_approval(changes: Changes) -> str:
@@ -109,7 +109,7 @@ class Workspace:
 
     @property
     def guarded(self) -> bool:
-        """Whether `Request.confirm` has anything to do."""
+        """Whether `ToolCall.confirm` has anything to do."""
         return self.ask != "off" or bool(self.rules)
 
     def refresh_if_idle(self) -> None:

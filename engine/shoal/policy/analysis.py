@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import posixpath
 import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from shoal.kernel.access import absolute, within
+from shoal.kernel.access import absolute
 from shoal.policy.arguments import Argument, argument
 from shoal.policy.catalog import Kind, Verdict, classify
 from shoal.policy.destructive import findings
 from shoal.policy.wrappers import program_name, unwrap
+from shoal.text.paths import normal, within
 from shoal_grammar import ParseError, TooComplex, children, nodes, parse
 
 MOST_CHARACTERS, MOST_COMMANDS, MOST_NESTING, MOST_STEPS = 256 * 1024, 1000, 8, 40_000
@@ -292,13 +292,13 @@ class Survey:
         if target is None or target == "-" or self._folders is None or len(self._folders) > 16:
             self._folders = None
         else:
-            self._folders |= {posixpath.normpath(posixpath.join(folder, target)) for folder in self._folders}
+            self._folders |= {normal(folder, target) for folder in self._folders}
 
     def _write(self, target: Argument) -> None:
         folders = ["/"] if target.prefix.startswith("/") else self._folders
         inside = folders is not None and (target.value is not None or not re.search(r"[$`]|\.\.", target.text))
         for folder in folders or ():
-            path = posixpath.normpath(posixpath.join(folder, target.prefix))
+            path = normal(folder, target.prefix)
             inside = inside and (within(path, self._root) or path in _SINKS)
         if not inside:
             self._reason("outside-root", target.text)

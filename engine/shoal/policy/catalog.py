@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
+from shoal.commands.registry import DECLARATIONS
 from shoal.policy.arguments import Argument
 
 Kind = Literal["read-only", "mutating", "neutral", "sed"]
@@ -26,18 +27,18 @@ def _names(text: str) -> frozenset[str]:
 
 
 _READS = Verdict("read-only")
-_NEUTRAL = _names(": echo true false sleep cd pushd popd dirs exit return break continue shift clear yes seq jobs")
-_READERS = _names(
-    """arch b2sum base32 base64 basename bc bzcat cal cat cksum cmp column comm cut df diff dirname du egrep envsubst
-    expand expr fgrep fmt fold free getopt grep groups head help hexdump id join jq locale ls md5sum nl nproc numfmt od
-    paste printenv ps pwd readlink realpath rev sha1sum sha224sum sha256sum sha384sum sha512sum stat strings tac tail
-    tr tsort type uname unexpand uptime uuidgen wc whereis which whoami xzcat zcat zgrep"""
-)
-_WRITERS = _names("rm rmdir unlink mkdir touch mv tee truncate mkfifo shred dos2unix unix2dos chmod chown chgrp ln")
-_COPIERS = _names("cp install rsync")
-_OTHER_WRITERS = _names("patch split csplit mktemp zip kill pkill killall")
-_NETWORK = _names("curl wget ssh scp sftp nc ncat telnet ping ftp gh")
-_INTERPRETERS = _names("python python3 js node sqlite3 perl ruby php make pytest npx deno bun java")
+# Builtins, and commands that only a real host has. Those of the sandbox declare their own effects.
+_OTHERS = {
+    "neutral": ": break cd continue dirs exit jobs popd pushd return shift",
+    "reads": "cal free locale type uptime whereis",
+    "writes": "shred",
+    "copies": "rsync",
+    "changes": "killall",
+    "network": "ftp gh nc ncat ping scp sftp ssh telnet",
+    "interprets": "bun deno java make npx perl php pytest ruby",
+}
+_EFFECTS = {name: effect for effect, names in _OTHERS.items() for name in names.split()}
+_EFFECTS |= {name: declaration.effect for name, declaration in DECLARATIONS.items()}
 _SHELL_STATE = _names("alias unalias enable hash set shopt umask ulimit unset bind complete fc")
 
 # Readers, but for these options: the short letters and the long names that write a file, then those that run a program.
@@ -77,26 +78,25 @@ SUBCOMMAND_TOOLS = frozenset({*_SUBCOMMANDS, "git", "yarn", "kubectl", "uv", "gh
 def classify(name: str, arguments: Arguments) -> Verdict:
     if special := _SPECIAL.get(name):
         return special(name, arguments)
-    if name in _NEUTRAL:
-        return Verdict("neutral")
-    if name in _READERS:
-        return _READS
+    effect = _EFFECTS.get(name)
+    if never_writes(name):
+        return _READS if effect == "reads" else Verdict("neutral")
     if name in _UNLESS:
         return _unless(arguments, *_UNLESS[name])
-    if name in _WRITERS or name in _COPIERS or name in _OTHER_WRITERS:
+    if effect in ("writes", "copies", "changes"):
         return Verdict("mutating", "mutating-command", writes=_targets(name, arguments))
     if name in _SUBCOMMANDS:
         reads = bool(arguments) and arguments[0].value in _SUBCOMMANDS[name]
         return _unless(arguments, "", "log log-file logs-dir cache", "", "python") if reads else _subcommand(arguments)
-    if name in _INTERPRETERS:
+    if effect == "interprets":
         versioned = [each.value for each in arguments] == ["--version"]
         return _READS if versioned else Verdict("mutating", "interpreter")
-    code = "network" if name in _NETWORK else "shell-state" if name in _SHELL_STATE else "unknown-command"
+    code = "network" if effect == "network" else "shell-state" if name in _SHELL_STATE else "unknown-command"
     return Verdict("mutating", code)
 
 
 def never_writes(name: str) -> bool:
-    return name in _NEUTRAL or name in _READERS
+    return _EFFECTS.get(name) in ("neutral", "reads")
 
 
 def always_reads(name: str) -> bool:
@@ -140,11 +140,11 @@ def _unless(arguments: Arguments, letters: str, names: str, run_letters: str = "
 
 
 def _targets(name: str, arguments: Arguments) -> Arguments:
-    operands = _split(arguments)[1]
-    elsewhere = _unless(arguments, "t", "target-directory").writes if name in (*_COPIERS, "mv", "ln") else ()
-    if name in _COPIERS or name == "ln":
+    operands, effect = _split(arguments)[1], _EFFECTS[name]
+    elsewhere = _unless(arguments, "t", "target-directory").writes if effect == "copies" or name in ("mv", "ln") else ()
+    if effect == "copies" or name == "ln":
         return elsewhere or operands[-1:]
-    return () if name in _OTHER_WRITERS else [*operands[name in ("chmod", "chown", "chgrp") :], *elsewhere]
+    return () if effect == "changes" else [*operands[name in ("chmod", "chown", "chgrp") :], *elsewhere]
 
 
 def _second_operand_is_output(name: str, arguments: Arguments) -> Verdict:

@@ -6,12 +6,13 @@ import posixpath
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from shoal.kernel.system import HOME
 from shoal.policy.arguments import UNKNOWN, Argument, guesses, known
 from shoal.policy.wrappers import SHELLS, unwrap
+from shoal.text.globs import compile_glob
+from shoal.text.paths import normal
 from shoal_grammar import ParseError, children, nodes, parse, walk
 
 _BLOCK_DEVICE = re.compile(r"/dev/((sd|hd|vd|xvd)[a-z]+\d*|(nvme|mmcblk|md|loop|dm-|r?disk)\d\w*|(mapper|disk)/.+)")
@@ -41,12 +42,12 @@ def findings(script: nodes.Node, tick: Callable[[], object] = bool) -> tuple[Fin
 
 def _precious(path: str) -> bool:
     """Whether a path or glob takes in the whole root, or the whole home folder."""
-    steps = [step for step in posixpath.normpath(path).split("/") if step]
+    steps = [step for step in normal("/", path).split("/") if step]
     while steps and not steps[-1].strip("*?") and "*" in steps[-1]:
         steps.pop()
     home = HOME[1:].split("/")
     return len(steps) <= len(home) and all(
-        fnmatchcase(name, step[:64]) for name, step in zip(home, steps, strict=False)
+        compile_glob(step[:64]).matches(name) for name, step in zip(home, steps, strict=False)
     )
 
 
@@ -164,7 +165,7 @@ class _Scan:
 
     def _device(self, paths: Sequence[str]) -> None:
         for path in paths:
-            if path.startswith("/") and _BLOCK_DEVICE.fullmatch(posixpath.normpath("/" + path.lstrip("/"))):
+            if path.startswith("/") and _BLOCK_DEVICE.fullmatch(normal("/", path)):
                 self._report("block-device-write", f"this writes to the disk {path}")
 
     def _pipeline(self, pipeline: nodes.Pipeline) -> None:

@@ -7,7 +7,7 @@ class Jump(BaseException):
     status = 0
 
 
-class Exit(Jump):
+class ExitShell(Jump):
     """Ends the shell or subshell."""
 
     def __init__(self, status: int) -> None:
@@ -53,7 +53,7 @@ class BuiltinError(Exception):
         self.status = status
 
 
-class UsageError(BuiltinError):
+class BuiltinMisuse(BuiltinError):
     """A `BuiltinError` that the builtin's usage line follows."""
 
     def __init__(self, message: str = "") -> None:

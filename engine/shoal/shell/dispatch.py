@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import errno
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
+from shoal.kernel.programs import candidates_of
 from shoal.kernel.system import PATH
 from shoal.shell import builtins, subshells
-from shoal.shell.control import AssignmentAbort, BuiltinError, Exit, UsageError
+from shoal.shell.builtins import Builtin
+from shoal.shell.control import AssignmentAbort, BuiltinError, BuiltinMisuse, ExitShell
 from shoal.shell.functions import call_function
+from shoal.shell.interpreter import Shell
 from shoal.shell.variables.reading import get
-
-if TYPE_CHECKING:
-    from shoal.shell.builtins import Builtin
-    from shoal.shell.interpreter import Shell
 
 _MOST_HASHED = 256
 
@@ -42,7 +40,7 @@ def run_builtin(shell: Shell, builtin: Builtin, argv: list[str], direct: bool = 
         status = report(shell, argv, problem)
     is_fatal = status == 2 or argv[0] in (".", "source", "readonly", "export")
     if direct and is_fatal and not shell.tested and "posix" in shell.options and argv[0] in builtins.SPECIAL:
-        raise Exit(status)
+        raise ExitShell(status)
     return status
 
 
@@ -52,7 +50,7 @@ def report(shell: Shell, argv: list[str], problem: BuiltinError | AssignmentAbor
     if isinstance(problem, OSError):
         shell.complain(f"{name}: {problem.filename or 'write error'}: {problem.strerror}")
         return 1
-    if isinstance(problem, UsageError):
+    if isinstance(problem, BuiltinMisuse):
         from shoal.shell.builtins.topics import help_text, synopsis
 
         if problem.message == "--help":
@@ -80,7 +78,7 @@ def locate(shell: Shell, name: str, search_path: str | None = None) -> str | Non
     found = shell.process.which(name, search_path)
     if found is not None or search_path == PATH or not name:
         return found
-    paths = (f"{folder.rstrip('/') if folder else '.'}/{name}" for folder in search_path.split(":"))
+    paths = candidates_of(name, search_path)
     return next((path for path in paths if (inode := shell.process.fs.probe(path)) and inode.is_file), None)
 
 

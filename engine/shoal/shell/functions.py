@@ -3,21 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from shoal.kernel import Blocked
 from shoal.shell.compiler.body import Body
 from shoal.shell.compiler.pacing import pace
 from shoal.shell.control import Return
-from shoal.shell.interpreter import TOKEN_COST, Frame
+from shoal.shell.interpreter import TOKEN_COST, Frame, Shell
 from shoal.shell.options import SHOPT_NAMES
 from shoal.shell.traps import inheritable, run_trap
 from shoal.shell.variables.reading import get
 from shoal.shell.variables.table import EXPORTED, Scope
 from shoal_grammar import ParseError, nodes, parse, walk
-
-if TYPE_CHECKING:
-    from shoal.shell.interpreter import Shell
 
 _new_tuple = tuple.__new__  # Makes a named tuple at a third of the cost of calling its class.
 _PREFIX, _SUFFIX = "BASH_FUNC_", "%%"

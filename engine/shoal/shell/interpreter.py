@@ -7,21 +7,21 @@ from collections.abc import Callable, Mapping, Sequence
 from time import monotonic
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
+from shoal.kernel import OpenFile, Process
 from shoal.shell import traps
-from shoal.shell.control import Abort, Exit, Jump
+from shoal.shell.control import Abort, ExitShell, Jump
 from shoal.shell.options import WATCHING
 from shoal.shell.variables.specials import COMPUTED
-from shoal.shell.variables.table import EXPORTED
+from shoal.shell.variables.table import EXPORTED, Variables
+from shoal.text.codec import encode
 from shoal_grammar.nodes import Command, SimpleCommand, Word
 
 if TYPE_CHECKING:
-    from shoal.kernel import OpenFile, Process
     from shoal.shell.arithmetic.expression import Expression
     from shoal.shell.expansion.pieces import Emit, Part, Text
     from shoal.shell.functions import Function
     from shoal.shell.jobs import Jobs
     from shoal.shell.loader import Loader
-    from shoal.shell.variables.table import Variables
 
 T = TypeVar("T")
 Action = Callable[["Shell"], int]
@@ -76,7 +76,7 @@ class Frame(NamedTuple):
     outer: Frame | None
 
 
-class Settings(NamedTuple):
+class Particulars(NamedTuple):
     """What seldom changes, gathered so that a subshell inherits it all in one step."""
 
     name: str = "bash"
@@ -182,7 +182,7 @@ class Shell:
         self.calls = self.loops = self.substitutions = self.option_offset = 0
         self.watched = False  # Whether `begin` has anything to do.
         self.options: frozenset[str]
-        self.settings: Settings
+        self.settings: Particulars
 
     def _inherit(self, parent: Shell) -> None:
         self.aliases = parent.aliases
@@ -268,7 +268,7 @@ class Shell:
         if trapped and "ERR" in self.traps:
             traps.run_error_trap(self, node)
         if "errexit" in self.options:
-            raise Exit(self.status)
+            raise ExitShell(self.status)
 
     def finish(self, node: Located, status: int) -> int:
         """Record the status of a command that is a pipeline by itself."""
@@ -378,7 +378,7 @@ class Shell:
     # Output and errors
 
     def write(self, text: str) -> None:
-        self.process.write(1, text.encode("utf-8", "surrogateescape"))
+        self.process.write(1, encode(text))
 
     def source_name(self) -> str:
         return self.frame.source if self.frame is not None else self.settings.name
@@ -391,7 +391,7 @@ class Shell:
         self.complain(message)
         if "posix" in self.options:
             return self._fatal()
-        return Exit(1) if "errexit" in self.options else Abort()
+        return ExitShell(1) if "errexit" in self.options else Abort()
 
     def die(self, message: str) -> Jump:
         """Report an error that ends the shell, such as an unset variable under `set -u`."""
@@ -400,15 +400,15 @@ class Shell:
 
     def discard_input(self) -> Jump:
         """After a few errors bash throws away all its input, which with `-c` is the whole script."""
-        return Exit(1) if self.settings.invocation == "c" else Abort()
+        return ExitShell(1) if self.settings.invocation == "c" else Abort()
 
-    def _fatal(self) -> Exit:
+    def _fatal(self) -> ExitShell:
         from_string = (
             self.settings.invocation == "c"
             and self.subshells == self.is_forked_command()
             and "errexit" not in self.options
         )
-        return Exit(127 if from_string else 1)
+        return ExitShell(127 if from_string else 1)
 
 
 def alias_cost(name: str, value: str) -> int:

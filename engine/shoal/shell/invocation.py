@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from shoal.commands.posix.conditions import parse_integer
 from shoal.kernel import BLOCK, Blocked, OpenFile, Process
 from shoal.shell.builtins.sourcing import find_script, read_script, run_file
 from shoal.shell.compiler.body import Body
 from shoal.shell.functions import import_functions
 from shoal.shell.interpreter import Action, Frame, Shell
+from shoal.shell.loader import Findings, Loader
 from shoal.shell.options import DEFAULTS, SET_LETTERS, SET_OPTIONS, SHOPT_NAMES, switched
 from shoal.shell.scripts import admit_statement, read_statement, report_syntax_error, run_statement, run_text
 from shoal.shell.state import ShellState
@@ -18,10 +17,8 @@ from shoal.shell.toplevel import enter_folder, new_shell
 from shoal.shell.variables.assigning import assign
 from shoal.shell.variables.specials import MACHINE, VERSION
 from shoal.shell.variables.table import EXPORTED
+from shoal.text.codec import decode, encode
 from shoal_grammar import ParseError
-
-if TYPE_CHECKING:
-    from shoal.shell.loader import Findings, Loader
 
 _USAGE = """Usage:\tbash [option] ... [script-file [argument] ...]
 \tbash [option] ... -c command [name [argument] ...]
@@ -239,7 +236,7 @@ def _run_stdin(shell: Shell) -> int:
 
 def _run_available(shell: Shell, source: _ScriptInput, end: int, line: int, more: bool) -> int:
     """Run the whole statements that have been read ahead, and give the line after them."""
-    text = source.ahead[:end].decode("utf-8", "surrogateescape")
+    text = decode(source.ahead[:end])
     admitted: Findings = shell.loader.load(shell.process, text, line, "extglob" in shell.options).findings
     shell.loader.admit(shell.process, admitted)
     position = 0
@@ -255,7 +252,7 @@ def _run_available(shell: Shell, source: _ScriptInput, end: int, line: int, more
         if more and statement.end == len(text) and (statement.warnings or text.endswith("\\\n")):
             return line
         admit_statement(shell, statement, admitted)
-        source.offset = offset = source.offset + len(text[position : statement.end].encode("utf-8", "surrogateescape"))
+        source.offset = offset = source.offset + len(encode(text[position : statement.end]))
         shell.status = run_statement(shell, statement, Body(statement.command), text, position)
-        position = statement.end + len(source.ahead[offset : source.offset].decode("utf-8", "surrogateescape"))
+        position = statement.end + len(decode(source.ahead[offset : source.offset]))
         line = statement.next_line

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from shoal.kernel import Process
+from shoal.shell.interpreter import Shell
 from shoal_grammar.nodes import Command
-
-if TYPE_CHECKING:
-    from shoal.kernel import Process
-    from shoal.shell.interpreter import Shell
 
 _MOST_REMEMBERED = 4096
 

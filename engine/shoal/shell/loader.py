@@ -5,18 +5,17 @@ from __future__ import annotations
 from collections import OrderedDict
 from collections.abc import Callable
 from threading import Lock
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from xxhash import xxh3_128_intdigest
 
+from shoal.kernel import Process
 from shoal.shell import language
 from shoal.shell.compiler.body import Body
 from shoal.shell.interpreter import TOKEN_COST, Language
+from shoal.text.codec import encode
 from shoal_grammar import ParseError, TooComplex, statements
 from shoal_grammar.nodes import Script, Statement
-
-if TYPE_CHECKING:
-    from shoal.kernel import Process
 
 Findings = tuple[Any, ...]
 Screen = Callable[[Script, Callable[[], None]], Findings]
@@ -62,7 +61,7 @@ class Loader:
         limit = process.call.ceilings.script_bytes
         key: Key = (text, line, extglob)  # A short text is quicker to look up as it is.
         if len(text) > _SHORT or limit < 4 * _SHORT:
-            if len(text) > limit or len(data := text.encode("utf-8", "surrogateescape")) > limit:
+            if len(text) > limit or len(data := encode(text)) > limit:
                 raise process.call.exceeded("script_bytes")
             if len(text) > _SHORT:
                 key = (xxh3_128_intdigest(data), line, extglob)

@@ -4,18 +4,16 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING
 
 from shoal.kernel import OpenFile, Preloaded
 from shoal.shell.control import AssignmentAbort, RedirectError
 from shoal.shell.expansion.pieces import Text
 from shoal.shell.expansion.words import compile_text, compile_word
+from shoal.shell.interpreter import Action, Shell
 from shoal.shell.variables import assigning, reading
 from shoal.shell.variables.subscripts import split_reference
+from shoal.text.codec import encode
 from shoal_grammar.nodes import Redirect, Word
-
-if TYPE_CHECKING:
-    from shoal.shell.interpreter import Action, Shell
 
 # Each descriptor that was changed, with what it referred to before.
 Undo = list[tuple[int, OpenFile | None]]
@@ -121,7 +119,7 @@ def _compile_placing(redirect: Redirect) -> Callable[[Shell, OpenFile, Undo], No
 
 def _document(shell: Shell, text: str, is_string: bool) -> OpenFile:
     shell.process.afford(len(text))
-    return Preloaded((text + "\n" if is_string else text).encode("utf-8", "surrogateescape"), shell.call)
+    return Preloaded(encode(text + "\n" if is_string else text), shell.call)
 
 
 def _open(shell: Shell, path: str, operator: str) -> OpenFile:

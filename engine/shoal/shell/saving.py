@@ -27,6 +27,7 @@ from shoal.shell.variables.table import (
     attribute_letters,
     cost_of,
 )
+from shoal.text.codec import encode
 
 
 def encode_state(state: ShellState) -> dict[str, Any]:
@@ -61,7 +62,7 @@ def decode_state(data: Any) -> ShellState:
 def _text(value: object) -> str:
     if not isinstance(value, str) or "\0" in value:
         raise TypeError("expected text")
-    value.encode("utf-8", "surrogateescape")
+    encode(value)
     return value
 
 

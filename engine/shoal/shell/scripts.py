@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from shoal.kernel import Blocked
 from shoal.shell.compiler.body import Body
-from shoal.shell.control import Abort, Exit
+from shoal.shell.control import Abort, ExitShell
 from shoal_grammar import ParseError, TooComplex, statements
 from shoal_grammar.nodes import Script, Statement
 
@@ -105,7 +105,7 @@ def run_statement(shell: Shell, statement: Statement, body: Body, text: str, sta
             raise
         status = shell.status = shell.statuses = abort.status
     if shell.watched and "onecmd" in shell.options and not shell.calls and shell.settings.invocation != "c":
-        raise Exit(status)
+        raise ExitShell(status)
     return status
 
 
@@ -115,5 +115,5 @@ def report_syntax_error(shell: Shell, error: ParseError, origin: str) -> int:
     if error.excerpt is not None and not isinstance(error, TooComplex):
         shell.process.complain(f"{place}`{error.excerpt[:4096]}'")
     if origin == "eval" and "posix" in shell.options:
-        raise Exit(2)
+        raise ExitShell(2)
     return 2

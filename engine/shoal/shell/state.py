@@ -4,14 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from time import time
-from typing import TYPE_CHECKING
 
+from shoal.shell.functions import Function
 from shoal.shell.options import DEFAULTS
 from shoal.shell.variables.specials import NOT_IMPORTED, STARTING_TABLE
 from shoal.shell.variables.table import EXPORTED, NOBODY, SPECIAL, Variable, is_name
-
-if TYPE_CHECKING:
-    from shoal.shell.functions import Function
 
 
 class ShellState:

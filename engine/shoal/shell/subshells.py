@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from shoal.kernel import Killed
 from shoal.shell.control import Jump
+from shoal.shell.interpreter import Action, Shell
 from shoal.shell.traps import run_exit_trap
-
-if TYPE_CHECKING:
-    from shoal.shell.interpreter import Action, Shell
 
 
 def run_to_end(shell: Shell, body: Action) -> int:

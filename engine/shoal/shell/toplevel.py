@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
-from shoal.kernel import Killed, Stopped
-from shoal.shell.interpreter import Settings, Shell
+from shoal.kernel import Killed, Process, Stopped
+from shoal.shell.interpreter import Particulars, Shell
+from shoal.shell.loader import Loader
 from shoal.shell.options import DEFAULT_SET, SHOPT_NAMES
 from shoal.shell.scripts import run_text
 from shoal.shell.state import ShellState
 from shoal.shell.subshells import run_to_end
 from shoal.shell.variables.specials import NOT_IMPORTED
 from shoal.shell.variables.table import EXPORTED, SPECIAL, Variables
-
-if TYPE_CHECKING:
-    from shoal.kernel import Process
-    from shoal.shell.loader import Loader
+from shoal.text.codec import decode, encode
 
 
 def run_script(
@@ -67,15 +64,15 @@ def run_script(
 def _encodable(text: str) -> str:
     """The host may pass half of a surrogate pair, which no bytes stand for."""
     try:
-        return text.encode("utf-8", "surrogateescape").decode("utf-8", "surrogateescape")
+        return decode(encode(text))
     except UnicodeEncodeError:
-        return text.encode("utf-8", "surrogatepass").decode("utf-8", "surrogateescape")
+        return decode(text.encode("utf-8", "surrogatepass"))
 
 
 def new_shell(process: Process, loader: Loader, state: ShellState, name: str) -> Shell:
     shell = Shell(process, loader, Variables(process, state.table, state.exported))
     shell.options, shell.functions, shell.aliases = state.options, state.functions, state.aliases
-    shell.settings = Settings(name, process.pid, stdin=process.fds.get(0), directories=state.directories)
+    shell.settings = Particulars(name, process.pid, stdin=process.fds.get(0), directories=state.directories)
     shell.last_argument = name
     shell.started = state.started or state.start_time()
     shell.watched = process.call.watches_commands

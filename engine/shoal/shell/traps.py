@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from shoal.shell.control import Exit, Jump
+from shoal.shell.control import ExitShell, Jump
 from shoal.shell.scripts import run_text
 from shoal_grammar import nodes
 
@@ -16,7 +16,9 @@ _LABELS = {"EXIT": "exit trap", "ERR": "error trap", "DEBUG": "debug trap", "RET
 
 def inheritable(shell: Shell) -> tuple[str, ...]:
     """The traps that a function or subshell takes over."""
-    return ("ERR",) * ("errtrace" in shell.options) + ("DEBUG", "RETURN") * ("functrace" in shell.options)
+    return (("ERR",) if "errtrace" in shell.options else ()) + (
+        ("DEBUG", "RETURN") if "functrace" in shell.options else ()
+    )
 
 
 def inherit_traps(parent: Shell, child: Shell) -> None:
@@ -63,7 +65,7 @@ def run_exit_trap(shell: Shell, status: int) -> int:
     shell.tested = shell.loops = 0
     try:
         run_trap(shell, "EXIT")
-    except Exit as end:
+    except ExitShell as end:
         return end.status
     except Jump:
         pass

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from shoal.commands.posix.conditions import parse_integer
 from shoal.shell.control import Abort
 from shoal.shell.expansion.prompts import expand_prompt
+from shoal.shell.interpreter import Shell
 from shoal.shell.variables.assigning import ArrayArgument, Element
 from shoal.shell.variables.reading import get
+from shoal.text.codec import encode
 from shoal.text.quoting import GROWTH, single_quote, trace_quote
-
-if TYPE_CHECKING:
-    from shoal.shell.interpreter import Shell
 
 
 def trace(shell: Shell, text: str) -> None:
@@ -30,9 +28,7 @@ def trace(shell: Shell, text: str) -> None:
     fd = parse_integer(get(shell, "BASH_XTRACEFD") or "")
     try:
         line = f"{prefix[:1] * depth}{prefix}{text}\n"
-        shell.process.write(
-            fd if fd is not None and fd in shell.process.fds else 2, line.encode("utf-8", "surrogateescape")
-        )
+        shell.process.write(fd if fd is not None and fd in shell.process.fds else 2, encode(line))
     except OSError:
         return
 

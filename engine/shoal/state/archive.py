@@ -21,6 +21,7 @@ from shoal.shell.saving import decode_state, encode_state
 from shoal.state.differences import LONGEST_PATH
 from shoal.state.entries import Entry
 from shoal.state.value import Context
+from shoal.text.codec import encode
 
 MAGIC = b"\x89shoal\r\n"
 VERSION = 1
@@ -37,7 +38,7 @@ class Archive(NamedTuple):
     entries: Sequence[Entry]
 
 
-def encode(archive: Archive, filesystem: FileSystem, ceilings: Ceilings, level: int = 6) -> bytes:
+def pack(archive: Archive, filesystem: FileSystem, ceilings: Ceilings, level: int = 6) -> bytes:
     """It gives up as soon as the result would be past the `ceilings`."""
     for entry in archive.entries:
         if entry.inode is not None and entry.inode.content.size > ceilings.file_bytes:
@@ -121,7 +122,7 @@ def stored_size(header: bytes, ceilings: Ceilings) -> int:
     return HEADER_BYTES + int(stored)
 
 
-def decode(data: bytes, ceilings: Ceilings) -> Archive:
+def unpack(data: bytes, ceilings: Ceilings) -> Archive:
     expected = stored_size(data[:HEADER_BYTES], ceilings)
     if len(data) != expected:
         cause = "truncated" if len(data) < expected else "damaged"
@@ -256,7 +257,7 @@ def _number(value: object, lowest: int = -(1 << 63), highest: int = (1 << 63) - 
 def _text(value: object) -> str:
     if not isinstance(value, str) or not value or "\0" in value or len(value) > LONGEST_PATH:
         raise ValueError(f"{value!r:.40} is not a name")
-    value.encode("utf-8", "surrogateescape")
+    encode(value)
     return value
 
 

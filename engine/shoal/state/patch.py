@@ -12,13 +12,16 @@ from collections.abc import Collection, Iterable, Iterator
 from hashlib import sha1
 from typing import NamedTuple
 
-from shoal.kernel.access import within
 from shoal.kernel.content import CHUNK, Content, of
 from shoal.kernel.filesystem import FileSystem
 from shoal.kernel.inodes import Inode
 from shoal.state.differences import Difference
+from shoal.text.codec import encode
 from shoal.text.diff import Effort, find_changes
 from shoal.text.diff_hunks import Headings, grouped, unified
+from shoal.text.escapes import c_escape
+from shoal.text.paths import within
+from shoal.text.quoting import backslashed
 
 _CONTEXT = 3
 # Sparse files and hard links cost a script nothing, and would cost whoever reads the patch their full size.
@@ -31,7 +34,7 @@ _LINE_COST = 100  # what a line costs beyond its text, counted in bytes
 _STEPS = 5_000_000
 _STEPS_PER_LINE = 4
 
-_ESCAPES = {7: "\\a", 8: "\\b", 9: "\\t", 10: "\\n", 11: "\\v", 12: "\\f", 13: "\\r", 34: '\\"', 92: "\\\\"}
+
 _SYMLINK = "120000"
 _LONGEST_NAME = 4095
 # One such name makes git reject the whole patch. It counts the spellings that NTFS or HFS+ would take for the same.
@@ -232,11 +235,11 @@ def _is_heading(line: bytes) -> bool:
 
 
 def _raw(text: str) -> bytes:
-    return text.encode("utf-8", "surrogateescape")
+    return encode(text)
 
 
 def _quoted(path: str) -> str:
-    text = "".join(_ESCAPES.get(byte) or (chr(byte) if 32 <= byte < 127 else f"\\{byte:03o}") for byte in _raw(path))
+    text = "".join(char if " " <= char < "\x7f" else c_escape(char) for char in backslashed(path, '"'))
     # git takes a space before a slash for the gap between the two names of a header, unless they are quoted.
     return path if text == path and " /" not in path else f'"{text}"'
 

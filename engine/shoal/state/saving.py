@@ -7,7 +7,7 @@ from shoal.kernel.filesystem import FileSystem, State
 from shoal.kernel.limits import Ceilings
 from shoal.kernel.system import USR, with_system
 from shoal.state.across import placed, restored, saved_entries
-from shoal.state.archive import Archive, decode, encode
+from shoal.state.archive import Archive, pack, unpack
 from shoal.state.differences import Scope, differences
 from shoal.state.entries import entries_of, lay
 from shoal.state.value import SessionState
@@ -24,10 +24,10 @@ def archived(content: SessionState | Archive, *, whole: bool = False) -> Archive
 
 def saved(content: SessionState | Archive) -> bytes:
     if isinstance(content, Archive):
-        return encode(content, FileSystem(State({}), Ceilings.lifted()), Ceilings.lifted())
-    data = encode(archived(content), content.filesystem(), content.ceilings)
+        return pack(content, FileSystem(State({}), Ceilings.lifted()), Ceilings.lifted())
+    data = pack(archived(content), content.filesystem(), content.ceilings)
     try:  # only opening it shows for certain that it will open
-        lay(FileSystem(content.blank, content.ceilings), decode(data, content.ceilings).entries)
+        lay(FileSystem(content.blank, content.ceilings), unpack(data, content.ceilings).entries)
     except ShoalError as problem:
         raise SnapshotError(f"not saved, since it would not load under the same limits: {problem}") from None
     return data

@@ -9,9 +9,10 @@ from shoal.errors import ShoalError
 from shoal.kernel.access import check_text
 from shoal.kernel.filesystem import ROOT, FileSystem
 from shoal.kernel.inodes import Inode
-from shoal.kernel.paths import join, normal, resolve
+from shoal.kernel.paths import join, resolve
 from shoal.state.differences import Difference, Side, is_folder, parent_of, with_ancestors
 from shoal.text.ignore_rules import IgnoreRules
+from shoal.text.paths import normal
 
 Paths = Iterable[str | os.PathLike[str]] | None
 _MOST_RULE_BYTES = 1 << 20

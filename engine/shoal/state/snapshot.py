@@ -49,11 +49,11 @@ class Snapshot:
     @classmethod
     def from_bytes(cls, data: bytes, *, limits: Limits | None = None) -> Snapshot:
         """`limits` bounds what it may unpack to, and defaults to `Limits()`."""
-        from shoal.state.archive import decode
+        from shoal.state.archive import unpack
 
         if not isinstance(data, bytes | bytearray | memoryview):
             raise TypeError(f"a snapshot is bytes, not {type(data).__name__}")
-        return cls(decode(bytes(data), Ceilings(limits)))
+        return cls(unpack(bytes(data), Ceilings(limits)))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], *, limits: Limits | None = None) -> Snapshot:

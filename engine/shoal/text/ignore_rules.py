@@ -2,35 +2,56 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from shoal.text.budget import Budget
 from shoal.text.glob_syntax import Glob
 from shoal.text.globs import compile_glob
 
+_BRACES = re.compile(r"(?<!\\)\{([^{}]*+)\}")
+_MOST_FORMS = 256
+
 
 @dataclass(frozen=True, slots=True)
-class _Rule:
-    steps: tuple[Glob | None, ...]  # None is `**`: any number of folders
+class Rule:
+    """It matches if any of its `forms` does. In a form, None is `**`: any number of folders."""
+
+    forms: Sequence[Sequence[Glob | None]]
     negated: bool
     folders_only: bool
     anchored: bool
 
-    def matches(self, names: Sequence[str]) -> bool:
-        if not self.anchored:
-            names = names[-1:]
-        reached = {0}  # how many names the steps so far can have used
-        for step in self.steps:
-            if step is None:
-                reached = set(range(min(reached), len(names) + 1))
-            else:
-                reached = {used + 1 for used in reached if used < len(names) and step.matches(names[used])}
-            if not reached:
-                return False
-        return len(names) in reached
+    def matches(self, names: Sequence[str], budget: Budget | None) -> bool:
+        for steps in self.forms:
+            if not self.anchored and (only := steps[0]) is not None:
+                if only.matches(names[-1], budget):
+                    return True
+                continue
+            reached = {0}  # how many names the steps so far can have used
+            for step in steps:
+                if step is None:
+                    reached = set(range(min(reached, default=len(names) + 1), len(names) + 1))
+                else:
+                    reached = {used + 1 for used in reached if used < len(names) and step.matches(names[used], budget)}
+            if len(names) in reached:
+                return True
+        return False
 
 
-def _parse(line: str, ignore_case: bool) -> _Rule | None:
+def _alternatives(text: str) -> list[str]:
+    """`*.{c,h}` as two patterns."""
+    done, todo = list[str](), [text]
+    while todo and len(done) + len(todo) < _MOST_FORMS:
+        if found := _BRACES.search(text := todo.pop()):
+            todo += [text[: found.start()] + each + text[found.end() :] for each in found[1].split(",")]
+        else:
+            done.append(text)
+    return done + todo
+
+
+def parse_rule(line: str, ignore_case: bool = False, braces: bool = False, budget: Budget | None = None) -> Rule | None:
     text = line.rstrip(" ")
     if (len(text) - len(text.rstrip("\\"))) % 2:
         if text == line:
@@ -40,28 +61,34 @@ def _parse(line: str, ignore_case: bool) -> _Rule | None:
     folders_only, text = text.endswith("/"), text.removesuffix("/")
     if not text or line.startswith("#"):
         return None
-    anchored, words = "/" in text, text.removeprefix("/").split("/")
-    if words[-1] == "**":  # all that is inside, and not the folder itself
-        words.append("*")
-    steps = tuple(None if word == "**" else compile_glob(word, ignore_case=ignore_case) for word in words)
-    return _Rule(steps, negated, folders_only, anchored)
+    forms = []
+    for form in _alternatives(text.removeprefix("/")) if braces else [text.removeprefix("/")]:
+        words = form.split("/") + (["*"] if form.endswith("/**") else [])  # all that is inside, not the folder itself
+        forms.append(
+            [None if word == "**" else compile_glob(word, ignore_case=ignore_case, budget=budget) for word in words]
+        )
+    return Rule(forms, negated, folders_only, "/" in text)
+
+
+def last_match(rules: Sequence[Rule], names: Sequence[str], is_dir: bool, budget: Budget | None = None) -> Rule | None:
+    for rule in reversed(rules):
+        if (is_dir or not rule.folders_only) and rule.matches(names, budget):
+            return rule
+    return None
 
 
 class IgnoreRules:
     """The lines of one ignore file. Paths are given as their names, from the folder that the file is in."""
 
     def __init__(self, lines: Iterable[str], *, ignore_case: bool = False) -> None:
-        self._rules = [rule for line in lines if (rule := _parse(line, ignore_case))][::-1]
+        self._rules = [rule for line in lines if (rule := parse_rule(line, ignore_case))]
 
     def __len__(self) -> int:
         return len(self._rules)
 
     def verdict(self, names: Sequence[str], is_dir: bool) -> bool | None:
         """Whether the last rule that matches this very path ignores it. None if no rule does."""
-        for rule in self._rules:
-            if (is_dir or not rule.folders_only) and rule.matches(names):
-                return not rule.negated
-        return None
+        return None if (rule := last_match(self._rules, names, is_dir)) is None else not rule.negated
 
     def covers(self, names: Sequence[str], is_dir: bool) -> bool:
         """Whether the path, or a folder above it, is ignored."""

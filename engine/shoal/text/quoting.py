@@ -2,18 +2,8 @@
 
 import re
 
-_NAMED = {
-    "\a": "a",
-    "\b": "b",
-    "\x1b": "E",
-    "\f": "f",
-    "\n": "n",
-    "\r": "r",
-    "\t": "t",
-    "\v": "v",
-    "\\": "\\",
-    "'": "'",
-}
+from shoal.text.escapes import c_escape
+
 _METACHARACTERS = r"""[ \t\n'"\\|&;()<>!{}*\[?\]^$`]|^[#~]|[=:]~"""
 
 # How many bytes of memory quoting one character can take at the worst.
@@ -38,12 +28,8 @@ def single_quote(text: str) -> str:
 
 
 def ansi_c_quote(text: str) -> str:
-    escapes = {}
-    for char in set(text):
-        if char in _NAMED:
-            escapes[ord(char)] = "\\" + _NAMED[char]
-        elif not _is_printable(char):
-            escapes[ord(char)] = "".join(f"\\{byte:03o}" for byte in char.encode("utf-8", "surrogateescape"))
+    escapes = {ord(char): c_escape(char) for char in set(text) if not _is_printable(char)}
+    escapes |= {0x1B: "\\E", ord("\\"): "\\\\", ord("'"): "\\'"}
     return f"$'{text.translate(escapes)}'"
 
 

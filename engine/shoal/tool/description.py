@@ -5,18 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from shoal.api.session import Session, sandbox_of
-from shoal.kernel.access import allows_command
+from shoal.commands.guests.programs import ABILITIES
 from shoal.kernel.limits import UNLIMITED
 from shoal.tool.approvals import Gate
 from shoal.tool.arguments import schema
 from shoal.tool.backend import Backend
-
-_RUNTIMES = {
-    "python": "python (CPython 3.14 with the standard library; no threads or sockets)",
-    "sqlite3": "sqlite3",
-    "js": "js/node (QuickJS with Node's common modules; no npm)",
-    "jq": "jq",
-}
 
 
 def parameters(timeout: float | None, may_leave_sandbox: bool) -> dict[str, Any]:
@@ -62,7 +55,7 @@ def _of_session(session: Session) -> list[str]:
     sandbox = sandbox_of(session)
     kernel, services = sandbox.kernel, sandbox.services
     policy, limits = kernel.policy, kernel.ceilings
-    usable = [name for name in kernel.programs if allows_command(policy, name)]
+    usable = [name for name in kernel.programs if kernel.allows(name)]
     kept = "Files, the current folder, variables and functions last" if sandbox.keep_shell else "Only files last"
     lines = [f"It starts in {sandbox.context.root}. {kept} from one call to the next. There is no terminal."]
     if policy.allow_commands is not None:
@@ -70,7 +63,7 @@ def _of_session(session: Session) -> list[str]:
     else:
         tools = [name for name in "grep rg sed awk find xargs diff patch tar".split() if name in usable]
         lines.append(f"It has the GNU tools, with {', '.join(tools)} (`help` lists all), but no git or compiler.")
-    if runtimes := [text for name, text in _RUNTIMES.items() if name in usable]:
+    if runtimes := [text for name, text in ABILITIES.items() if name in usable]:
         lines.append(f"Runtimes, which share the files: {'; '.join(runtimes)}. Nothing can be installed.")
     if services.python_packages:
         lines.append(f"Python also has: {', '.join(services.python_packages)}.")

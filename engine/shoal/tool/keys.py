@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
+from shoal.text.codec import encode
+
 _PLAIN = {"enter": "\r", "return": "\r", "tab": "\t", "space": " ", "esc": "\x1b", "escape": "\x1b"}
 _PLAIN |= {"backspace": "\x7f", "bspace": "\x7f", "btab": "\x1b[Z"}
 _LETTERED = {"up": "A", "down": "B", "right": "C", "left": "D", "home": "H", "end": "F"}
@@ -18,7 +20,7 @@ def encode_keys(keys: Iterable[str]) -> bytes:
     """Names such as "Enter", "Up", "F5", "C-c", "ctrl+d", "^Z" and "M-x", as xterm sends them. Other text is typed."""
     if isinstance(keys, str):
         keys = [keys]
-    return "".join(map(_key, keys)).encode("utf-8", "surrogateescape")
+    return encode("".join(map(_key, keys)))
 
 
 def _key(key: str) -> str:
@@ -58,4 +60,4 @@ def encode_paste(text: str, *, bracketed: bool = True) -> bytes:
     """A bracketed paste. Escapes are dropped from the text, which could otherwise end the paste early."""
     if bracketed:
         text = "\x1b[200~" + text.replace("\x1b", "") + "\x1b[201~"
-    return text.encode("utf-8", "surrogateescape")
+    return encode(text)

@@ -8,6 +8,7 @@ import re
 from shoal.errors import ShoalError
 from shoal.kernel.host_files import HostFolder
 from shoal.kernel.mounts import Mount
+from shoal.text.codec import decode
 
 _STRINGS = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+" """.strip()
 _LEAK = r"(?<![\w$.])\$\{?(?P<name>%s)"
@@ -20,7 +21,7 @@ _SCANNERS = {
 
 def read_script(root: str | os.PathLike[str], path: str | os.PathLike[str], *, max_bytes: int = 1 << 20) -> str:
     """A regular file under `root`. A symlink on the way, a path outside or a larger file raises `ShoalError`."""
-    return read_under(root, path, max_bytes).decode("utf-8", "surrogateescape")
+    return decode(read_under(root, path, max_bytes))
 
 
 def read_under(root: str | os.PathLike[str], path: str | os.PathLike[str], most: int) -> bytes:

@@ -9,6 +9,7 @@ from shoal.calls.execution import Execution
 from shoal.calls.request import Request
 from shoal.errors import ConflictError, ShoalError
 from shoal.policy import analyze
+from shoal.text.codec import decode
 from shoal.tool.read_state import digest
 from shoal.trials.preview import Preview
 from shoal.trials.trial import tried
@@ -43,7 +44,7 @@ def _tried(session: Session, command: str) -> tuple[SedPreview, Preview]:
     path = changes.modified[0]
     with Session(sandbox.fork(trial.base)) as before, Session(sandbox.fork(trial.outcome)) as after:
         old, new = before.fs.read_bytes(path), after.fs.read_bytes(path)
-    text = new.decode("utf-8", "surrogateescape")
+    text = decode(new)
     return SedPreview(command, path, digest(old), digest(new), text, changes.patch()), preview
 
 

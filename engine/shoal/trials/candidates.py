@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
 
 
-class Report(NamedTuple):
+class Finish(NamedTuple):
     """What comes back from one candidate, wherever it ran."""
 
     passed: bool = False
@@ -31,7 +31,7 @@ class Report(NamedTuple):
 class Runner(Protocol):
     """Where candidates run."""
 
-    def start(self, index: int) -> Future[Report]: ...
+    def start(self, index: int) -> Future[Finish]: ...
 
     def cancel(self, index: int) -> None: ...
 
@@ -47,14 +47,14 @@ class Task(NamedTuple):
 
     def run(
         self, sandbox: Sandbox, base: SessionState, watch: Callable[[Sandbox], object], loop: AbstractEventLoop | None
-    ) -> Report:
+    ) -> Finish:
         """`watch` is shown each fork before anything runs in it, and may abort it at any time."""
 
         def script(text: str, fork: Sandbox) -> Result:
             watch(fork)
             return fork.run(Execution(Request(text), loop))
 
-        def attempt(fork: Sandbox) -> Report:
+        def attempt(fork: Sandbox) -> Finish:
             try:
                 watch(fork)
                 if callable(self.attempt):
@@ -63,9 +63,9 @@ class Task(NamedTuple):
                 for text in [self.attempt] if isinstance(self.attempt, str) else self.attempt:
                     if not (result := script(text, fork)).ok:
                         break
-                return Report(result is None or result.ok, result)
+                return Finish(result is None or result.ok, result)
             except (Exception, SystemExit) as problem:
-                return Report(error=f"{type(problem).__name__}: {problem}")
+                return Finish(error=f"{type(problem).__name__}: {problem}")
 
         _, outcome, report = trial(sandbox, attempt, base)
         if report.passed and self.check is not None:
@@ -75,12 +75,12 @@ class Task(NamedTuple):
         return report._replace(outcome=outcome)
 
 
-def _reported(returned: object) -> Report:
+def _reported(returned: object) -> Finish:
     if isinstance(returned, Result):
-        return Report(returned.ok, returned)
+        return Finish(returned.ok, returned)
     if not isinstance(returned, bool):
         raise TypeError(f"a candidate must return a Result or a bool, not {type(returned).__name__}")
-    return Report(returned)
+    return Finish(returned)
 
 
 class Threads:
@@ -97,7 +97,7 @@ class Threads:
         self._forks: dict[int, Sandbox] = {}
         self._cancelled: set[int] = set()
 
-    def start(self, index: int) -> Future[Report]:
+    def start(self, index: int) -> Future[Finish]:
         return self._submit(self._work[index])
 
     def _watch(self, index: int, fork: Sandbox) -> None:

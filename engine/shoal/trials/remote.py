@@ -15,19 +15,20 @@ from weakref import WeakValueDictionary
 
 from shoal.calls.callbacks import notify
 from shoal.calls.sandbox import Sandbox
-from shoal.calls.services import Listeners, Services
+from shoal.calls.services import Listeners, RuntimeServices
 from shoal.errors import ShoalError
-from shoal.kernel.access import Rules, within
+from shoal.kernel.access import Rules
 from shoal.kernel.filesystem import FileSystem
 from shoal.kernel.inodes import Inode, Node
 from shoal.kernel.limits import Ceilings
 from shoal.kernel.mount_table import MountTable
-from shoal.state.archive import Archive, decode, encode
+from shoal.state.archive import Archive, pack, unpack
 from shoal.state.differences import differences
 from shoal.state.entries import entries_of, lay
 from shoal.state.saving import archived
 from shoal.state.value import SessionState
-from shoal.trials.candidates import Report, Task
+from shoal.text.paths import within
+from shoal.trials.candidates import Finish, Task
 from shoal.trials.cluster import ClusterExecutor
 
 _LIFTED = Ceilings.lifted()
@@ -83,21 +84,21 @@ class Workers:
         }
         arguments = pickle.dumps((commands, services.python_packages, services.listeners.trace))
         read_only = tuple(view.host.target for view in base.files.mounts.views if view.host.mode == "ro")
-        files = encode(archived(base, whole=True), base.filesystem(), _LIFTED, level=1)
+        files = pack(archived(base, whole=True), base.filesystem(), _LIFTED, level=1)
         keep_shell = self._sandbox.keep_shell
         return Shipment(arguments, kernel.ceilings, kernel.policy, keep_shell, read_only, kernel.mount_points, files)
 
     def _ticket(self, index: int) -> str | None:
         return self._folder and os.path.join(self._folder, str(index))
 
-    def start(self, index: int) -> Future[Report]:
-        report: Future[Report] = Future()
+    def start(self, index: int) -> Future[Finish]:
+        report: Future[Finish] = Future()
         if ticket := self._ticket(index):
             os.close(os.open(ticket, os.O_CREAT | os.O_WRONLY, 0o600))
         self._submit(self._executor, index, report)
         return report
 
-    def _submit(self, executor: Executor, index: int, report: Future[Report]) -> None:
+    def _submit(self, executor: Executor, index: int, report: Future[Finish]) -> None:
         try:
             arguments = (self._key, self._shared, self._tasks[index], self._ticket(index))
             future = executor.submit(work, *arguments)
@@ -107,7 +108,7 @@ class Workers:
         self._futures[index] = future
         future.add_done_callback(lambda done: self._finished(executor, index, done, report))
 
-    def _finished(self, executor: Executor, index: int, done: Future[Any], report: Future[Report]) -> None:
+    def _finished(self, executor: Executor, index: int, done: Future[Any], report: Future[Finish]) -> None:
         if report.cancelled():
             return
         try:
@@ -119,20 +120,20 @@ class Workers:
                 self._spares.append(spare)
                 self._submit(spare, index, report)
                 return
-            outcome = Report(error=f"its worker failed: {type(problem).__name__}: {problem}")
+            outcome = Finish(error=f"its worker failed: {type(problem).__name__}: {problem}")
         with suppress(InvalidStateError):
             report.set_result(outcome)
 
-    def _received(self, sent: Any) -> Report:
+    def _received(self, sent: Any) -> Finish:
         report, changes = sent
         if (on_event := self._sandbox.services.listeners.on_event) is not None:
             for event in [event for result in (report.result, report.check) if result for event in result.events]:
                 notify(on_event, event)
         if changes is None:
-            return Report(*report)
-        context, entries = decode(changes, _LIFTED)
+            return Finish(*report)
+        context, entries = unpack(changes, _LIFTED)
         lay(filesystem := self._base.filesystem(), entries)
-        return Report(*report)._replace(outcome=self._base._replace(files=filesystem.state(), context=context))
+        return Finish(*report)._replace(outcome=self._base._replace(files=filesystem.state(), context=context))
 
     def cancel(self, index: int) -> None:
         future = self._futures[index]
@@ -151,7 +152,7 @@ class Workers:
 
 # A worker's side. It keeps its runtime warm, and the last base that it was sent.
 _lock = threading.Lock()
-_runtimes: dict[bytes, Services] = {}
+_runtimes: dict[bytes, RuntimeServices] = {}
 _bases: dict[str, Sandbox] = {}
 
 
@@ -166,15 +167,15 @@ def _base(key: str, shared: Any) -> Sandbox:
                 commands, packages, trace = pickle.loads(shipment.runtime)
                 commands = {name: pickle.loads(packed) for name, packed in commands.items()}
                 _runtimes.clear()
-                _runtimes[shipment.runtime] = Services(commands, packages, Listeners(trace))
+                _runtimes[shipment.runtime] = RuntimeServices(commands, packages, Listeners(trace))
             _bases.clear()
             _bases[key] = _stand_in(_runtimes[shipment.runtime], shipment)
         return _bases[key]
 
 
-def _stand_in(services: Services, shipment: Shipment) -> Sandbox:
+def _stand_in(services: RuntimeServices, shipment: Shipment) -> Sandbox:
     # What came from a mount was not counted against the session's disk, so it is not counted here either.
-    context, entries = decode(shipment.snapshot, _LIFTED)
+    context, entries = unpack(shipment.snapshot, _LIFTED)
     filesystem = FileSystem(services.blank, _LIFTED)
     for entry in entries:
         inside = any(within(entry.path, top) for top in shipment.mount_points)
@@ -207,9 +208,9 @@ def _protect(filesystem: FileSystem, shipment: Shipment) -> None:
                 todo += [(f"{path}/{name}", filesystem.get(node)) for name, node in inode.children().items()]
 
 
-def work(key: str, shared: object, task: bytes, ticket: str | None) -> tuple[Report, bytes | None]:
+def work(key: str, shared: object, task: bytes, ticket: str | None) -> tuple[Finish, bytes | None]:
     if ticket is not None and not os.path.exists(ticket):
-        return Report(), None
+        return Finish(), None
     sandbox, done, forks = _base(key, shared), threading.Event(), list[Sandbox]()
 
     def watch() -> None:
@@ -220,13 +221,13 @@ def work(key: str, shared: object, task: bytes, ticket: str | None) -> tuple[Rep
     if ticket is not None:
         sandbox.services.pool.submit(watch)
     try:
-        report: Report = pickle.loads(task).run(sandbox, base := sandbox.state(), forks.append, None)
+        report: Finish = pickle.loads(task).run(sandbox, base := sandbox.state(), forks.append, None)
     finally:
         done.set()
     assert report.outcome is not None
     files = report.outcome.filesystem()
     changes = Archive(report.outcome.context, entries_of(differences(base.filesystem(), files)))
-    return report._replace(outcome=None), encode(changes, files, _LIFTED, level=1)
+    return report._replace(outcome=None), pack(changes, files, _LIFTED, level=1)
 
 
 def _forget() -> None:

@@ -18,7 +18,7 @@ from shoal.errors import ShoalError
 from shoal.state.changes import Changes
 from shoal.state.value import SessionState
 from shoal.text.printable import printable
-from shoal.trials.candidates import Report, Runner, Task, Threads
+from shoal.trials.candidates import Finish, Runner, Task, Threads
 from shoal.trials.cluster import ClusterExecutor
 from shoal.trials.trial import starting_state, trial
 
@@ -81,7 +81,7 @@ def table(outcome: Outcome, labels: Sequence[str]) -> str:
         files = sum(map(len, each.changes.to_dict().values()))
         shown = printable(label if len(label) <= 60 else label[:57] + "...")
         rows.append(f"{each.index:>3}  {verdict:<12}  {status:>6}  {check:>5}  {files:>5}  {shown}")
-    return "\n".join(rows + ["No candidate passed."] * (outcome.winner is None))
+    return "\n".join(rows + (["No candidate passed."] if outcome.winner is None else []))
 
 
 class Speculation:
@@ -118,7 +118,7 @@ class Speculation:
         cpus = executor.cluster.cpus() if isinstance(executor, ClusterExecutor) else os.cpu_count()
         self._concurrency = concurrency or max(cpus or 1, 4)
         self._finished: SimpleQueue[int | None] = SimpleQueue()
-        self._running: dict[int, Future[Report]] = {}
+        self._running: dict[int, Future[Finish]] = {}
         self._candidates: dict[int, Candidate] = {}
         self._outcomes: dict[int, SessionState] = {}
         self._beaten: set[int] = set()
@@ -196,7 +196,7 @@ class Speculation:
         future, beaten = self._running.pop(index), index in self._beaten
         self._beaten.discard(index)
         problem = None if future.cancelled() else future.exception()
-        report = Report(error=repr(problem)) if problem or future.cancelled() else future.result()
+        report = Finish(error=repr(problem)) if problem or future.cancelled() else future.result()
         span = (self.base, self.base if beaten else report.outcome or self.base)
         self._outcomes[index] = span[1]
         error = None if beaten else report.error

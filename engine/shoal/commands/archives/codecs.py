@@ -94,7 +94,7 @@ def compressed(
             + (mtime % 2**32).to_bytes(4, "little")
             + bytes([speed, 3])
             + name
-            + b"\0" * bool(name)
+            + (b"\0" if name else b"")
         )
     elif form == "bzip2":
         import bz2

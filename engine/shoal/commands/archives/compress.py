@@ -157,7 +157,7 @@ class _Job:
     def _names(self, operands: list[str]) -> Iterator[str]:
         for name in operands or ["-"]:
             if self.gzip.recursive and self.process.fs.is_dir(name):
-                files = (entry.path for entry in walk(self.process, name, self._fail) if entry.inode.is_file)
+                files = (entry.path for entry in walk(self.process.fs, name, self._fail) if entry.inode.is_file)
                 yield from (path for path in files if path.endswith(self.suffix) == self.decoding)
             else:
                 yield name
@@ -167,7 +167,7 @@ class _Job:
             try:
                 self._one(name)
             except Damaged as damage:
-                tell(self.process, "\n" * (self.form.name == "gzip"))
+                tell(self.process, ("\n" if self.form.name == "gzip" else ""))
                 self.warn(str(damage))
                 self.statuses.add(self.form.damaged)
             except OSError as error:
@@ -175,24 +175,26 @@ class _Job:
         return 1 if 1 in self.statuses else max(self.statuses)
 
 
-@command("gzip", "Compress or expand files in the gzip format.", inert="--rsyncable")
+@command("gzip", "Compress or expand files in the gzip format.", inert="--rsyncable", effect="depends", short="hV")
 def gzip(process: Process, files: Operands, options: GzipOptions) -> int:
     return _Job(process, _Format("gzip", ".gz", (".tgz",), "not in gzip format", 1, 2), options).run(files)
 
 
-@command("bzip2", "Compress or expand files in the bzip2 format.", inert="-s,--small")
+@command("bzip2", "Compress or expand files in the bzip2 format.", inert="-s,--small", effect="depends", short="hV")
 def bzip2(process: Process, files: Operands, options: CompressOptions) -> int:
     return _Job(process, _Format("bzip2", ".bz2", (".tbz2", ".tbz"), "not a bzip2 file", 2, 1), options).run(files)
 
 
-@command("xz", "Compress or expand files in the xz format.", inert="-T,--threads= -e,--extreme")
+@command(
+    "xz", "Compress or expand files in the xz format.", inert="-T,--threads= -e,--extreme", effect="depends", short="hV"
+)
 def xz(process: Process, files: Operands, options: CompressOptions) -> int:
     return _Job(process, _Format("xz", ".xz", (".txz",), "File format not recognized", 1, 1), options).run(files)
 
 
-gunzip = gzip.variant("gunzip", "The same as gzip -d.", "-d")
-zcat = gzip.variant("zcat", "The same as gzip -dc.", "-dc")
-bunzip2 = bzip2.variant("bunzip2", "The same as bzip2 -d.", "-d")
-bzcat = bzip2.variant("bzcat", "The same as bzip2 -dc.", "-dc")
-unxz = xz.variant("unxz", "The same as xz -d.", "-d")
-xzcat = xz.variant("xzcat", "The same as xz -dc.", "-dc")
+gzip.variant("gunzip", "The same as gzip -d.", "-d", effect="depends")
+gzip.variant("zcat", "The same as gzip -dc.", "-dc", effect="reads")
+bzip2.variant("bunzip2", "The same as bzip2 -d.", "-d", effect="depends")
+bzip2.variant("bzcat", "The same as bzip2 -dc.", "-dc", effect="reads")
+xz.variant("unxz", "The same as xz -d.", "-d", effect="depends")
+xz.variant("xzcat", "The same as xz -dc.", "-dc", effect="reads")

@@ -14,11 +14,11 @@ from shoal.commands.archives.tar_format import Member, archive_of, read_members
 from shoal.commands.archives.tar_options import CHANGE_FOLDER, TarOptions, modern_syntax
 from shoal.commands.files.metadata import OWNERS, apply_mode, type_letter
 from shoal.commands.kit import (
-    Entry,
     Failure,
     Operands,
     Source,
     UsageError,
+    Visit,
     base_name,
     charset_of,
     command,
@@ -166,7 +166,7 @@ class _Tar:
             raise Failure(f"{text}: Invalid date format")
         return moment // SECOND
 
-    def _header(self, entry: Entry, name: str, mtime: int | None) -> TarInfo:
+    def _header(self, entry: Visit, name: str, mtime: int | None) -> TarInfo:
         inode, options, info = (
             sized(self.process, entry.inode),
             self.options,
@@ -200,7 +200,7 @@ class _Tar:
         warn(self.process, f"{name}: {severity}Cannot {verb}: {reason(error)}")
         self.status = self.status if self.options.ignore_failed_read else 2
 
-    def gather(self, stored: dict[str, float], archived: list[Entry]) -> Iterator[Member]:
+    def gather(self, stored: dict[str, float], archived: list[Visit]) -> Iterator[Member]:
         """The files as members, but for those that are `stored` with a time as recent."""
         options, first_names = self.options, dict[int, str]()
         mtime, newer_than, itself = (
@@ -212,7 +212,7 @@ class _Tar:
             path = posixpath.join(folder, top)
             follow = "always" if options.dereference else "never"
             for entry in walk(
-                self.process, path, self._unreadable, follow=follow, one_file_system=options.one_file_system
+                self.process.fs, path, self._unreadable, follow=follow, one_file_system=options.one_file_system
             ):
                 name, inode = top + entry.path[len(path) :], entry.inode
                 entry.pruned = not options.recursion
@@ -231,7 +231,9 @@ class _Tar:
                 if linked and first_names.setdefault(inode.ino, info.name) != info.name:
                     info.type, info.linkname, info.size = tarfile.LNKTYPE, first_names[inode.ino], 0
                 try:
-                    source = Source(self.process, "./" * (entry.path == "-") + entry.path) if info.isreg() else None
+                    source = (
+                        Source(self.process, ("./" if entry.path == "-" else "") + entry.path) if info.isreg() else None
+                    )
                 except OSError as error:
                     self._unreadable(entry.path, error)
                     continue
@@ -252,7 +254,7 @@ class _Tar:
             tell(self.process, f"Total bytes written: {total} ({total // 1024}KiB)\n")
 
     def create(self) -> None:
-        options, archived = self.options, list[Entry]()
+        options, archived = self.options, list[Visit]()
         if not self.names and not options.files_from:
             raise UsageError("Cowardly refusing to create an empty archive")
         form = (
@@ -410,13 +412,15 @@ class _Tar:
                     self.process, f"{info.name}: Warning: Cannot stat: No such file or directory"
                 )
                 continue
-            problems = ["Mode differs"] * (stat.S_IMODE(inode.mode) != info.mode and not info.issym())
+            problems = ["Mode differs"] if stat.S_IMODE(inode.mode) != info.mode and not info.issym() else []
             if info.isreg() and inode.is_file:
-                problems += ["Mod time differs"] * (inode.mtime_ns // SECOND != info.mtime)
+                problems += ["Mod time differs"] if inode.mtime_ns // SECOND != info.mtime else []
                 with self.files.open(path) as stream:
                     same = all(stream.read_exactly(len(data)) == data for data in content)
                     problems += (
-                        ["Size differs"] if stream.stat().size != info.size else ["Contents differ"] * (not same)
+                        ["Size differs"]
+                        if stream.stat().size != info.size
+                        else (["Contents differ"] if not same else [])
                     )
             self.log.write(encode("".join(f"{info.name}: {problem}\n" for problem in problems)))
             self.status = self.status or int(bool(problems))
@@ -431,6 +435,7 @@ class _Tar:
     "--force-local --verbatim-files-from --wildcards-match-slash --overwrite-dir "
     "--delay-directory-restore -U,--unlink-first",
     rewrite=modern_syntax,
+    effect="depends",
 )
 def tar(process: Process, operands: Operands, options: TarOptions) -> int:
     if len(set(options.operations)) != 1:

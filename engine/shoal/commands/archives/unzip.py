@@ -196,6 +196,8 @@ class _Unzipper:
     trouble=10,
     inert="-X",
     rewrite=spread_lists,
+    effect="depends",
+    short="h",
 )
 def unzip(process: Process, operands: Operands, options: UnzipOptions) -> int:
     check_operands(operands, 1)
@@ -223,4 +225,4 @@ def unzip(process: Process, operands: Operands, options: UnzipOptions) -> int:
     return job.status
 
 
-zipinfo = unzip.variant("zipinfo", "The same as unzip -Z.", "-Z")
+unzip.variant("zipinfo", "The same as unzip -Z.", "-Z", effect="depends")

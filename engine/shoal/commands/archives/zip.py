@@ -10,11 +10,11 @@ from zipfile import ZipFile, ZipInfo
 
 from shoal.commands.archives.zip_format import BadZip, content_of, open_zip
 from shoal.commands.kit import (
-    Entry,
     Operands,
     Option,
     Options,
     Source,
+    Visit,
     base_name,
     command,
     encode,
@@ -60,7 +60,7 @@ def spread_lists(words: list[str]) -> list[str]:
     for word in words:
         if word[:1] == "-":
             option = word if word in ("-x", "-i", "--exclude", "--include") else ""
-        spread += [word] if not option else [option, word] * (word != option)
+        spread += [word] if not option else ([option, word] if word != option else [])
     return spread
 
 
@@ -83,10 +83,12 @@ class _Zipper:
             f"\tzip warning: {'name not matched' if isinstance(error, FileNotFoundError) else reason(error)}: {path}"
         )
 
-    def gather(self, operands: list[str]) -> dict[str, Entry]:
+    def gather(self, operands: list[str]) -> dict[str, Visit]:
         options, found = self.options, {}
         for top in operands:
-            for entry in walk(self.process, top, self._missing, follow="never" if options.store_symlinks else "always"):
+            for entry in walk(
+                self.process.fs, top, self._missing, follow="never" if options.store_symlinks else "always"
+            ):
                 entry.pruned, folder = not options.recursive, entry.inode.is_dir
                 name = posixpath.normpath(entry.path).lstrip("/").encode("utf-8", "replace").decode() + "/" * folder
                 if name in ("./", "/") or (folder and (options.junk_paths or options.no_folder_entries)):
@@ -95,7 +97,7 @@ class _Zipper:
                     found[base_name(name) if options.junk_paths else name] = entry
         return found
 
-    def header(self, name: str, entry: Entry) -> ZipInfo:
+    def header(self, name: str, entry: Visit) -> ZipInfo:
         moment = moment_at(entry.inode.mtime_ns // _TICK * _TICK, zone_of(self.process)).timetuple()[:6]
         info = ZipInfo(name, max(min(moment, (2107, 1, 1, 0, 0, 0)), (1980, 1, 1, 0, 0, 0)))
         info.external_attr, info.create_system = entry.inode.mode << 16 | 0x10 * entry.inode.is_dir, 3
@@ -109,10 +111,10 @@ class _Zipper:
                 self.process.afford(2 * (self.buffer.tell() - before))
         self.process.reserve(2 * (self.buffer.tell() - before) + 600)
 
-    def add(self, name: str, entry: Entry, verb: str) -> None:
+    def add(self, name: str, entry: Visit, verb: str) -> None:
         info, inode = self.header(name, entry), sized(self.process, entry.inode)
         try:
-            source = Source(self.process, "./" * (entry.path == "-") + entry.path) if inode.is_file else None
+            source = Source(self.process, ("./" if entry.path == "-" else "") + entry.path) if inode.is_file else None
         except OSError as error:
             self.status = 18
             self._missing(entry.path, error)
@@ -148,7 +150,7 @@ class _Zipper:
         say(self.process, f"Total {len(sizes)} entries ({sum(sizes.values())} bytes)")
         return 0
 
-    def rebuild(self, old: ZipFile | None, operands: list[str]) -> list[Entry] | None:
+    def rebuild(self, old: ZipFile | None, operands: list[str]) -> list[Visit] | None:
         """The files that went in, or None if nothing changed."""
         action, added, changed = self.options.action, [], False
         new = {} if action == "delete" else self.gather(operands)
@@ -182,13 +184,15 @@ class _Zipper:
     trouble=16,
     inert="-X,--no-extra -g,--grow",
     rewrite=lambda words: spread_lists(["--show-files" if word == "-sf" else word for word in words]),
+    effect="changes",
+    short="h",
 )
 def zip_(process: Process, operands: Operands, options: ZipOptions) -> int:
     if not operands:
         say(process, "\nzip error: Invalid command arguments (no archive named)")
         return 16
     files, zipper = process.fs, _Zipper(process, options)
-    path = operands[0] + ".zip" * ("." not in base_name(operands[0]) and operands[0] != "-")
+    path = operands[0] + (".zip" if "." not in base_name(operands[0]) and operands[0] != "-" else "")
     names = operands[1:] + (read_names(process, "-", b"\n") if options.names_from_stdin else [])
     zipper.to_stdout, options.exclude = (
         path == "-",

@@ -54,12 +54,14 @@ class _Program:
 
 
 @command(
-    "awk",
+    "awk gawk",
     "Scan and process text by patterns, as POSIX awk and gawk do.",
     "[OPTION]... PROGRAM [FILE]...",
     trouble=2,
     permute=False,
     inert="-r,--re-interval",
+    effect="depends",
+    short="hV",
 )
 def awk(
     process: Process,
@@ -104,6 +106,3 @@ def awk(
     if machine.edit_in_place:
         machine.edit_in_place(None)
     return status
-
-
-gawk = awk.variant("gawk", "The same as awk.")

@@ -13,7 +13,7 @@ from shoal.commands.awk.nodes import Assign, Block, Element, Expression, Variabl
 from shoal.commands.awk.parser import WHOLE_RECORD, Parser
 from shoal.commands.awk.resolver import Resolver, has_effects, walk
 from shoal.commands.kit import Charset, Failure
-from shoal.commands.kit.templates import compile_module, constant, expression, function, name, statements
+from shoal.text.templates import compile_module, constant, expression, function, name, statements
 
 MAX_SOURCE = 256 * 1024
 _BEAT = "if next(pulse): beat()"
@@ -194,10 +194,15 @@ class Compiler:
         if node.kind == "next":
             return statements("continue" if self.in_rule and not self.continuations else "raise Next")
         if node.value is None:
-            plain = {"break": "break", "nextfile": "raise NextFile", "exit": "raise Exit", "return": "return UNSET"}
+            plain = {
+                "break": "break",
+                "nextfile": "raise NextFile",
+                "exit": "raise ExitProgram",
+                "return": "return UNSET",
+            }
             return statements(plain[node.kind])
         if node.kind == "exit":
-            return statements("m.status = A\nraise Exit", A=self.expressions.number(node.value))
+            return statements("m.status = A\nraise ExitProgram", A=self.expressions.number(node.value))
         return statements("return A", A=self.expressions.value(node.value))
 
 
@@ -213,5 +218,5 @@ def _compile(source: str, origin: str, charset: Charset, assigned_outside: tuple
     if "IGNORECASE" in assigned_outside:
         resolver.symbol(Variable("IGNORECASE"), {})
     compiler = Compiler(resolver, charset.utf8)
-    code = compile_module(compiler.module(), "awk")
+    code = compile_module(compiler.module(), "awk", Failure)
     return Compiled(code, resolver, compiler.expressions.regexes, compiler.expressions.functions)

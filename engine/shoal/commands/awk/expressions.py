@@ -21,8 +21,8 @@ from shoal.commands.awk.resolver import (
     has_effects,
 )
 from shoal.commands.kit import Failure
-from shoal.commands.kit.templates import constant, expression, joined, name
 from shoal.commands.patterns import compile_pattern
+from shoal.text.templates import constant, expression, joined, name
 
 
 class Kind(Enum):

@@ -3,6 +3,7 @@
 import re
 
 from shoal.commands.kit import Charset, Failure
+from shoal.text.escapes import controls
 
 _TOKEN = re.compile(
     r"""(?:[ \t\r]|\\\r?\n)*+(?:\#[^\n]*)?(?:
@@ -15,7 +16,7 @@ _TOKEN = re.compile(
 )
 _REGEX = re.compile(r"((?:[^/\\\[\n]|\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\n])*+\]|\[)*+)/", re.DOTALL)
 _ESCAPE = re.compile(r"\\(?:([0-7]{1,3})|x([0-9a-fA-F]{1,2})|(.))", re.DOTALL)
-_CONTROLS = {"a": "\a", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v", "\n": ""}
+_CONTROLS = controls("abfnrtv") | {"\n": ""}
 KEYWORDS = {
     *("BEGIN", "END", "BEGINFILE", "ENDFILE", "function", "func", "if", "else", "while", "for", "do", "in"),
     *("break", "continue", "next", "nextfile", "exit", "return", "delete", "getline", "print", "printf"),

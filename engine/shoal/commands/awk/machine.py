@@ -37,7 +37,7 @@ class NextFile(Exception):
     pass
 
 
-class Exit(Exception):
+class ExitProgram(Exception):
     pass
 
 
@@ -48,7 +48,7 @@ _SHARED: dict[str, Any] = {
         for name in ("UNSET", "Input", "to_number", "from_input", "is_true", "modulo", "power")
     },
     **{"call_" + name: function for name, function in PURE.items()},
-    **{jump.__name__: jump for jump in (Next, NextFile, Exit)},
+    **{jump.__name__: jump for jump in (Next, NextFile, ExitProgram)},
 }
 
 
@@ -340,11 +340,11 @@ class Machine:
             self._phase("BEGIN")
             if program.rules or program.phases.keys() - {"BEGIN"}:
                 self._phase("main")
-        except Exit:
+        except ExitProgram:
             pass
         try:
             self._phase("END")
-        except Exit:
+        except ExitProgram:
             pass
 
     def run(self) -> int:

@@ -4,13 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from sys import getsizeof
-from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
 from shoal.commands.awk.values import Array, Value
-
-if TYPE_CHECKING:
-    from shoal.kernel import Process
+from shoal.kernel import Process
 
 _LEAST_CREDIT = 1 << 20
 

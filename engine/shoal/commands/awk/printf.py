@@ -6,8 +6,9 @@ from collections.abc import Callable
 
 from shoal.commands.awk.values import Value, comparable, not_finite, to_number, whole
 from shoal.commands.kit import Charset, Failure
+from shoal.text.directives import amount, scan
 
-_DIRECTIVE = re.compile(r"%([-+ #0']*)(\*|[0-9]*)(?:\.(\*|[0-9]*))?[lLhjzt]*([diouxXeEfFgGaAcs%])")
+_CONVERSION = "[lLhjzt]*+[diouxXeEfFgGaAcs%]"
 Converter = Callable[[Value], str]
 _SMALL = 2048
 
@@ -49,30 +50,27 @@ class Formatter:
 
     def _first_time(self, template: str, arguments: tuple[Value, ...]) -> str:
         literals, converters, values = [""], [], []
-        rest, end, reusable, padding = iter(arguments), 0, len(template) < _SMALL, 0
-        for found in _DIRECTIVE.finditer(template):
-            literals[-1] += template[end : found.start()]
-            end = found.end()
-            flags, width_text, precision_text, letter = found.groups()
-            if letter == "%":
-                literals[-1] += "%"
+        rest, reusable, padding = iter(arguments), len(template) < _SMALL, 0
+        for found in scan(template, _CONVERSION, lambda: self.grow(0), stars=True):
+            if isinstance(found, str) or found.conversion[-1] == "%":
+                literals[-1] += found if isinstance(found, str) else "%"
                 continue
+            flags, letter = found.flags, found.conversion[-1]
             width, precision = (
-                whole(to_number(next(rest, 0.0))) if text == "*" else -1 if text is None else int(text[:18] or 0)
-                for text in (width_text, precision_text)
+                whole(to_number(next(rest, 0.0))) if text == "*" else -1 if text is None else amount(text)
+                for text in (found.width, found.precision)
             )
             padding += abs(width) + max(precision, 0) * (letter not in "sc")
             if padding > _SMALL:
                 self.grow(padding)
-            reusable &= "*" not in found[0] and padding <= _SMALL
+            reusable &= "*" not in found.text and padding <= _SMALL
             converters.append(
-                self._converter(flags.replace("'", "") + "-" * (width < 0), abs(width), precision, letter)
+                self._converter(flags.replace("'", "") + ("-" if width < 0 else ""), abs(width), precision, letter)
             )
             if (value := next(rest, None)) is None:
                 raise Failure("fatal: not enough arguments to satisfy format string")
             values.append(value)
             literals.append("")
-        literals[-1] += template[end:]
         form = "%s".join(literal.replace("%", "%%") for literal in literals)
         if reusable and len(self.parsed) < 256:
             self.parsed[template] = form, converters
@@ -94,7 +92,7 @@ class Formatter:
             return convert if text_form == "%s" else lambda value: text_form % convert(value)
         integral, unsigned = letter in "diouxX", letter in "ouxX"
         if integral:
-            dropped = "0" * (precision >= 0) + "+ " * unsigned
+            dropped = ("0" if precision >= 0 else "") + "+ " * unsigned
             flags = "".join(flag for flag in flags if flag not in dropped)
         form = f"%{flags}{width or ''}{dot}{letter}"
         special = letter in "aA" or (letter == "o" and "#" in flags)

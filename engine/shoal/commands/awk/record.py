@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 from shoal.commands.awk.values import Formatted, Text, Value, whole
 from shoal.commands.kit import Failure
 from shoal.commands.patterns import Pattern
+from shoal.kernel import Process
 
 if TYPE_CHECKING:
     from shoal.commands.awk.machine import Machine
-    from shoal.kernel import Process
 
 Splitter = Callable[[str], list[str]]
 FIELD_COST = 64

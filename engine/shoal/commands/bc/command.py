@@ -42,7 +42,7 @@ def _run(interpreter: Interpreter, source: Source) -> None:
         tell(process, f"{label} {number + 1}: syntax error\n")
 
 
-@command("bc", "Calculate with numbers of any precision.", inert="-q,--quiet")
+@command("bc", "Calculate with numbers of any precision.", inert="-q,--quiet", effect="reads", short="h")
 def bc(
     process: Process,
     files: Operands,

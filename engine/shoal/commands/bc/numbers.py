@@ -104,7 +104,7 @@ def parse(text: str, base: int, tick: Callable[[], None]) -> Decimal:
 def show(number: Decimal, base: int, tick: Callable[[], None]) -> str:
     if not number:
         return "0"
-    sign, size = "-" * (number < 0), number.copy_abs()
+    sign, size = ("-" if number < 0 else ""), number.copy_abs()
     if base == 10:
         return sign + f"{size:f}".lstrip("0")
 
@@ -119,4 +119,4 @@ def show(number: Decimal, base: int, tick: Callable[[], None]) -> str:
     while weight.adjusted() < scale_of(number):
         (leading, fraction), weight = EXACT.divmod(EXACT.multiply(fraction, base), 1), EXACT.multiply(weight, base)
         after.append(digit(leading))
-    return sign + "".join(reversed(before)) + "." * bool(after) + "".join(after).lstrip(" ")
+    return sign + "".join(reversed(before)) + ("." if after else "") + "".join(after).lstrip(" ")

@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+from shoal.text.escapes import controls
+
 Node = tuple[Any, ...]
 _TOKEN = re.compile(
     r"""(?:[ \t]|\\\n|/\*.*?\*/|\#[^\n]*)*+(?:
@@ -28,7 +30,7 @@ _LEVELS = {
     "^": _POWER,
 }
 _ASSIGNMENTS = ("=", "+=", "-=", "*=", "/=", "%=", "^=")
-_ESCAPES = {"a": "\a", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "q": '"', "\\": "\\"}
+_ESCAPES = controls("abfnrt") | {"q": '"', "\\": "\\"}
 
 
 class Incomplete(Exception):

@@ -16,7 +16,14 @@ def _skips(text: str) -> tuple[int, int]:
     return byte_count(first), byte_count(second if colon else first)
 
 
-@command("cmp", "Compare two files byte by byte.", "[OPTION]... FILE1 [FILE2 [SKIP1 [SKIP2]]]", trouble=2)
+@command(
+    "cmp",
+    "Compare two files byte by byte.",
+    "[OPTION]... FILE1 [FILE2 [SKIP1 [SKIP2]]]",
+    trouble=2,
+    effect="reads",
+    advice="cmp: ",
+)
 def cmp(
     process: Process,
     operands: Operands,

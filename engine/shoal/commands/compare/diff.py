@@ -29,6 +29,7 @@ from shoal.commands.kit import (
 from shoal.kernel import Inode, Process
 from shoal.text.diff import Change, find_changes
 from shoal.text.diff_hunks import Headings
+from shoal.text.escapes import c_escape
 from shoal.text.globs import compile_glob
 
 _CONTEXT = "invalid context length"
@@ -128,7 +129,6 @@ def _shown(name: str) -> str:
     """In C's quotes if need be, so that patch can read it back."""
     if name.isprintable() and not any(char in name for char in ' "\\'):
         return name
-    from shoal.commands.kit.errors import c_escape
 
     return (
         '"'
@@ -318,6 +318,8 @@ class _Comparison:
     "[OPTION]... FILE1 FILE2",
     trouble=2,
     inert="--speed-large-files --binary --no-ignore-file-name-case",
+    effect="reads",
+    advice="diff: ",
 )
 def diff(process: Process, operands: Operands, options: DiffOptions) -> int:
     if name := encode(options.ifdef).replace(b"%", b"%%"):

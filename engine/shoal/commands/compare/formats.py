@@ -42,14 +42,14 @@ class Report:
         for change in filter(self.matters, self.changes):
             yield self.paint("hunk", _span(*change[:2]) + _letter(change) + _span(*change[2:])) + b"\n"
             yield from self._lines(b"< ", self.old[change.old : change.old_end], "old")
-            yield b"---\n" * (_letter(change) == b"c")
+            yield (b"---\n" if _letter(change) == b"c" else b"")
             yield from self._lines(b"> ", self.new[change.new : change.new_end], "new")
 
     def ed(self) -> Iterator[bytes]:
         for change in filter(self.matters, reversed(self.changes)):
             yield _span(*change[:2]) + _letter(change) + b"\n"
             yield from (line.removesuffix(b"\n") + b"\n" for line in self.new[change.new : change.new_end])
-            yield b".\n" * (_letter(change) != b"d")
+            yield (b".\n" if _letter(change) != b"d" else b"")
 
     def rcs(self) -> Iterator[bytes]:
         for old, old_end, new, new_end in filter(self.matters, self.changes):

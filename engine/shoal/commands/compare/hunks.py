@@ -9,7 +9,7 @@ from shoal.commands.compare.patch_file import Hunk
 def _squeezed(line: bytes) -> bytes:
     """Only spaces and tabs are blank here, so that a carriage return still counts."""
     words = list(filter(None, line.removesuffix(b"\n").replace(b"\t", b" ").split(b" ")))
-    return b" " * (line[:1] in b" \t") + b" ".join(words) if words else b""
+    return (b" " if line[:1] in b" \t" else b"") + b" ".join(words) if words else b""
 
 
 def context_of(hunk: Hunk) -> tuple[int, int]:
@@ -35,12 +35,12 @@ class Target:
         first = max(self.copied - context_of(hunk)[0], 0)
         # Less context at one end than the other means that the hunk was at that end of the file.
         if skip_first < 0 and hunk.old_start <= 0:
-            return iter([0] * (first == 0 and (skip_last >= 0 or last == 0)))
+            return iter([0] if first == 0 and (skip_last >= 0 or last == 0) else [])
         if skip_last < 0:
-            return iter([last] * (last >= first))
+            return iter([last] if last >= first else [])
         guess = max(first, min(hunk.old_start + self.offset, last))
         outward = zip_longest(range(guess + 1, last + 1), range(guess - 1, first - 1, -1))
-        return (at for at in chain([guess] * (guess <= last), chain.from_iterable(outward)) if at is not None)
+        return (at for at in chain(([guess] if guess <= last else []), chain.from_iterable(outward)) if at is not None)
 
     def locate(self, hunk: Hunk, fuzz: int) -> int | None:
         """Where the hunk's first line is, if `fuzz` lines of context at each end may differ."""
@@ -63,7 +63,7 @@ class Target:
         for mark, text in hunk.lines:
             if mark != b" ":
                 self.output += self.lines[self.copied : at]
-                self.output += [text] * (mark == b"+")
+                self.output += [text] if mark == b"+" else []
                 self.copied = max(self.copied, at + (mark == b"-"))
             at += mark != b"+"
 

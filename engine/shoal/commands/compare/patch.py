@@ -154,7 +154,7 @@ class _Patcher:
                 return
         shown = destination if options.output is None else options.output
         how = "read" if not moves else "renamed" if patch.operation == "rename" else "copied"
-        origin = f" ({how} from {source})" * (shown != source)
+        origin = f" ({how} from {source})" if shown != source else ""
         self.tell(f"{'checking' if options.dry_run else 'patching'} file {quote_if_needed(shown)}{origin}")
         self._patch_file(patch, source, destination, self.files.read_bytes(source) if inode else b"")
 
@@ -181,12 +181,12 @@ class _Patcher:
             if at is None:
                 rejected.append(hunk._replace(old_start=hunk.old_start + growth, new_start=hunk.new_start + growth))
                 endings = (b"\r\n" in original) != any(text.endswith(b"\r\n") for _, text in hunk.lines) and original
-                why = " (different line endings)" * bool(endings)
+                why = " (different line endings)" if endings else ""
                 self.tell(f"Hunk #{index + 1} FAILED at {hunk.old_start + growth + 1}{why}.")
                 continue
             target.apply(hunk, at)
             if fuzz or target.offset:
-                offset = f" (offset {target.offset} line{'s' * (target.offset != 1)})" * bool(target.offset)
+                offset = f" (offset {target.offset} line{'s' * (target.offset != 1)})" if target.offset else ""
                 self.tell(
                     f"Hunk #{index + 1} succeeded at {at + growth + 1}{f' with fuzz {fuzz}' * bool(fuzz)}{offset}."
                 )
@@ -212,7 +212,7 @@ class _Patcher:
     def _back_up(self, path: str, original: bytes) -> None:
         if path not in self.backed_up:
             self.backed_up.add(path)
-            backup = self.options.prefix + path + (self.options.suffix or ".orig" * (not self.options.prefix))
+            backup = self.options.prefix + path + (self.options.suffix or (".orig" if not self.options.prefix else ""))
             self.files.makedirs(parent_of(backup))
             self.files.write_bytes(backup, original)
 
@@ -268,6 +268,8 @@ class _Patcher:
     "[OPTION]... [FILE [PATCH]]",
     trouble=2,
     inert="-u,--unified -c,--context -n,--normal",
+    effect="changes",
+    advice="patch: ",
 )
 def patch(process: Process, operands: Operands, options: PatchOptions) -> int:
     check_operands(operands, 0, 2)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from shoal.commands.kit import Failure, decode
-from shoal.commands.posix.echo import FORMAT, decode_escapes
+from shoal.text.escapes import FORMAT, decode_escapes
 
 _RANGE = rb"([0-9]{1,15})(?:,([0-9]{1,15}))?"
 _UNIFIED = re.compile(rb"@@ -%b \+%b ?@+(.*)" % (_RANGE, _RANGE))

@@ -5,15 +5,14 @@ import stat
 from collections.abc import Sequence
 from typing import Annotated
 
-from shoal.commands.files.create import make_folders
 from shoal.commands.files.metadata import apply_mode
 from shoal.commands.files.remove import confirm
 from shoal.commands.files.targets import TargetOptions, back_up, for_each, pair_up
 from shoal.commands.kit import (
-    Entry,
     Failure,
     Operands,
     Option,
+    Visit,
     check_operands,
     choose,
     command,
@@ -129,12 +128,17 @@ class _Copier:
         if options.parents:
             with failing_as("cannot stat {}", source):
                 self.files.lstat(source)
-            for made in make_folders(self.process, parent_of(destination)):
+            for made in self.process.fs.makedirs(parent_of(destination)):
                 if options.verbose:
                     say(self.process, f"{source[: len(source) - len(destination) + len(made)]} -> {made}")
         self.made.clear()
         for entry in walk(
-            self.process, source, self._unreadable, follow=follow, leave=True, one_file_system=options.one_file_system
+            self.process.fs,
+            source,
+            self._unreadable,
+            follow=follow,
+            leave=True,
+            one_file_system=options.one_file_system,
         ):
             path = inside(destination, entry.path[len(source) :].lstrip("/")) if entry.depth else destination
             try:
@@ -151,7 +155,7 @@ class _Copier:
             except Failure as failure:
                 entry.pruned, self.status = True, warn(self.process, str(failure))
 
-    def _enter_folder(self, entry: Entry, path: str) -> None:
+    def _enter_folder(self, entry: Visit, path: str) -> None:
         if not self.options.recursive:
             raise Failure(f"-r not specified; omitting directory {quote(entry.path)}")
         if (old := self.files.probe(path)) is None:
@@ -170,11 +174,11 @@ class _Copier:
     def _mode(self, inode: Inode) -> int:
         return (0o777 if inode.is_dir else 0o666) if "mode" in self.dropped else inode.mode & 0o777
 
-    def _announce(self, entry: Entry, path: str, note: str) -> None:
+    def _announce(self, entry: Visit, path: str, note: str) -> None:
         if self.options.verbose:
             say(self.process, f"{quote(entry.path)} -> {quote(path)}{note}")
 
-    def _clear_way(self, entry: Entry, path: str, as_content: bool) -> str | None:
+    def _clear_way(self, entry: Visit, path: str, as_content: bool) -> str | None:
         """The note on any backup, or None if the destination is to be left alone."""
         options, files = self.options, self.files
         if (old := files.probe(path, False)) is None:
@@ -192,7 +196,7 @@ class _Copier:
                 files.unlink(path)
         return ""
 
-    def _copy_file(self, entry: Entry, path: str) -> None:
+    def _copy_file(self, entry: Visit, path: str) -> None:
         options, files, inode = self.options, self.files, entry.inode
         twin = self.copies.get(inode.ino)
         special = inode.is_symlink or (options.recursive and stat.S_ISFIFO(inode.mode))
@@ -228,13 +232,13 @@ class _Copier:
 _USAGE = "[OPTION]... SOURCE... DESTINATION"
 
 
-@command("cp", "Copy files and folders.", _USAGE, inert="--sparse=")
+@command("cp", "Copy files and folders.", _USAGE, inert="--sparse=", effect="copies")
 def cp(process: Process, operands: Operands, options: CopyOptions) -> int:
     copier = _Copier(process, options)
     return for_each(process, pair_up(process, operands, options, parents=options.parents), copier.copy) | copier.status
 
 
-@command("mv", "Move or rename files and folders.", _USAGE)
+@command("mv", "Move or rename files and folders.", _USAGE, effect="writes", destroys=True)
 def mv(process: Process, operands: Operands, options: MoveOptions) -> int:
     def move(source: str, path: str) -> None:
         source, note = source.rstrip("/") or source if options.strip_trailing_slashes else source, ""
@@ -266,13 +270,13 @@ class InstallOptions(TargetOptions):
     owners: Annotated[Sequence[str], Option("-o", "--owner"), Option("-g", "--group")] = ()
 
 
-@command("install", "Copy files and set their permissions.", _USAGE, inert="-c")
+@command("install", "Copy files and set their permissions.", _USAGE, inert="-c", effect="copies")
 def install(process: Process, operands: Operands, options: InstallOptions) -> int:
     files, mode = process.fs, apply_mode(options.mode, 0, 0)
 
     def make(folder: str) -> None:
         with failing_as("cannot create directory {}", folder):
-            for made in make_folders(process, folder):
+            for made in process.fs.makedirs(folder):
                 if options.verbose:
                     say(process, f"install: creating directory {quote(made)}")
 

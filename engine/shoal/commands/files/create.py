@@ -1,8 +1,9 @@
 """Commands that make files and folders: mkdir, mkfifo, mktemp, touch and truncate; and sync."""
 
-import errno
 import os
+from random import SystemRandom
 from stat import S_IFDIR
+from string import ascii_letters, digits
 from time import time_ns
 from typing import Annotated
 
@@ -24,24 +25,8 @@ from shoal.commands.kit import (
 )
 from shoal.kernel import Inode, Process
 
-_LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 
-
-def make_folders(process: Process, path: str) -> list[str]:
-    """Make a folder and its missing parents, and return those that were made."""
-    made, files = [], process.fs
-    for end, char in enumerate(path + "/"):
-        if char == "/" and (end or not path) and path[end - 1 : end] != "/":
-            inode = files.probe(path[:end])
-            if inode is None or (not inode.is_dir and not path[end:].strip("/")):
-                files.mkdir(path[:end])
-                made.append(path[:end] if path[end:].strip("/") else path)
-            elif not inode.is_dir:
-                raise OSError(errno.ENOTDIR, os.strerror(errno.ENOTDIR), path[:end])
-    return made
-
-
-@command("mkdir", "Make folders.", "[OPTION]... DIRECTORY...")
+@command("mkdir", "Make folders.", "[OPTION]... DIRECTORY...", effect="writes")
 def mkdir(
     process: Process,
     names: Operands,
@@ -53,7 +38,7 @@ def mkdir(
     status, bits = 0, None if mode is None else apply_mode(mode, S_IFDIR | 0o777, process.umask)
     for name in names:
         try:
-            made = make_folders(process, name) if parents else [name]
+            made = process.fs.makedirs(name) if parents else [name]
             if not parents:
                 process.fs.mkdir(name)
             if made and bits is not None:
@@ -68,7 +53,7 @@ def mkdir(
     return status
 
 
-@command("mkfifo", "Make named pipes.", "[OPTION]... NAME...")
+@command("mkfifo", "Make named pipes.", "[OPTION]... NAME...", effect="writes")
 def mkfifo(process: Process, names: Operands, mode: Annotated[str | None, Option("-m", "--mode")] = None) -> int:
     check_operands(names, 1)
     status, bits = 0, 0o666 & ~process.umask if mode is None else apply_mode(mode, 0o666, process.umask)
@@ -81,7 +66,7 @@ def mkfifo(process: Process, names: Operands, mode: Annotated[str | None, Option
     return status
 
 
-@command("mktemp", "Make a temporary file or folder, and print its name.", "[OPTION]... [TEMPLATE]")
+@command("mktemp", "Make a temporary file or folder, and print its name.", "[OPTION]... [TEMPLATE]", effect="changes")
 def mktemp(
     process: Process,
     operands: Operands,
@@ -104,7 +89,7 @@ def mktemp(
     if base and template.startswith("/"):
         raise Failure(f"invalid template, {curly(template)}; with --tmpdir, it may not be absolute")
     while True:
-        letters = "".join(_LETTERS[byte % len(_LETTERS)] for byte in os.urandom(len(head) - len(stem) + 1))
+        letters = "".join(SystemRandom().choices(ascii_letters + digits, k=len(head) - len(stem) + 1))
         path = inside(base, stem + letters + tail + suffix)
         try:
             if directory and not dry_run:
@@ -137,7 +122,7 @@ def _read_time(process: Process, date: str | None, stamp: str | None, base: int)
     return moment
 
 
-@command("touch", "Make files, or set their times.", "[OPTION]... FILE...", inert="-f")
+@command("touch", "Make files, or set their times.", "[OPTION]... FILE...", inert="-f", effect="writes")
 def touch(
     process: Process,
     names: Operands,
@@ -181,7 +166,7 @@ def _resizing(text: str) -> tuple[str, int]:
     return operator, amount
 
 
-@command("truncate", "Shrink or extend files to a size.", "OPTION... FILE...")
+@command("truncate", "Shrink or extend files to a size.", "OPTION... FILE...", effect="writes", destroys=True)
 def truncate(
     process: Process,
     names: Operands,
@@ -216,7 +201,12 @@ def truncate(
     return status
 
 
-@command("sync", "Check that files exist. Every write is already complete.", inert="-d,--data -f,--file-system")
+@command(
+    "sync",
+    "Check that files exist. Every write is already complete.",
+    inert="-d,--data -f,--file-system",
+    effect="depends",
+)
 def sync(process: Process, names: Operands) -> int:
     for name in names:
         _reference(process, name, "error opening")

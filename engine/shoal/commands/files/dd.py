@@ -19,6 +19,7 @@ from shoal.commands.kit import (
     warn,
 )
 from shoal.kernel import Process, Stream
+from shoal.text.sizes import human
 
 _NUMBERS = ("bs", "ibs", "obs", "count", "skip", "seek", "iseek", "oseek")
 _WORDS = {
@@ -129,17 +130,16 @@ class _Copy:
         if "noxfer" not in self.flags:
             sizes = ", ".join(_rounded(self.copied, base) for base in (1000, 1024) if self.copied >= base)
             rate = _rounded(self.copied / max(seconds, 1e-9), 1000)
-            amount = f"{self.copied} byte{'s' * (self.copied != 1)}" + f" ({sizes})" * bool(sizes)
+            amount = f"{self.copied} byte{'s' * (self.copied != 1)}" + (f" ({sizes})" if sizes else "")
             tell(self.process, f"{amount} copied, {seconds:g} s, {rate}/s\n")
 
 
 def _rounded(amount: float, base: int) -> str:
-    power = min(max(int(math.log(max(amount, 1), base) + 1e-9), 1), 4)
-    scaled, unit = amount / base**power, ("kMGT" if base == 1000 else "KMGT")[power - 1]
-    return f"{scaled:.{int(scaled < 9.95)}f} {unit}{'i' * (base == 1024)}B"
+    text = human(amount, base, nearest=True) if amount >= base else f"{amount / base:.1f}k"
+    return f"{text[:-1]} {text[-1]}{'iB' if base == 1024 else 'B'}"
 
 
-@command("dd", "Copy a file in blocks, converting it.", "[OPERAND]...")
+@command("dd", "Copy a file in blocks, converting it.", "[OPERAND]...", effect="depends", destroys=True)
 def dd(process: Process, operands: Operands) -> int:
     """Operands: if=FILE of=FILE bs=N ibs=N obs=N count=N skip=N seek=N status=none|noxfer|progress
     conv=notrunc,ucase,lcase,swab,sync,excl,nocreat iflag=fullblock,skip_bytes,count_bytes oflag=append,seek_bytes

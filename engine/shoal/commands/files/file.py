@@ -6,9 +6,9 @@ from typing import Annotated, NamedTuple
 
 from shoal.commands.files.metadata import type_letter
 from shoal.commands.kit import Operands, Option, Source, check_operands, command, decode, read_names, reason, say
-from shoal.commands.kit.errors import octal_escaped
 from shoal.kernel import Process
 from shoal.kernel.system import PROGRAM_MAGIC
+from shoal.text.escapes import octal_escaped
 
 _SAMPLE = 1 << 16
 _TEXT_BYTES = bytes([*range(7, 14), 27, *range(32, 127)])
@@ -62,9 +62,13 @@ def _gzip(data: bytes) -> str:
     from shoal.commands.kit.clock import SECOND, strftime
 
     parts, when = ["gzip compressed data"], int.from_bytes(data[4:8], "little")
-    parts += [f'was "{decode(data[10:].partition(bytes(1))[0])}"'] * bool(data[3] & 8)
-    parts += [f"last modified: {strftime('%c', when * SECOND, UTC)}"] * bool(when)
-    parts += ["max compression"] * (data[8] == 2) + ["max speed"] * (data[8] == 4) + ["from Unix"] * (data[9] == 3)
+    parts += [f'was "{decode(data[10:].partition(bytes(1))[0])}"'] if data[3] & 8 else []
+    parts += [f"last modified: {strftime('%c', when * SECOND, UTC)}"] if when else []
+    parts += (
+        (["max compression"] if data[8] == 2 else [])
+        + (["max speed"] if data[8] == 4 else [])
+        + (["from Unix"] if data[9] == 3 else [])
+    )
     return ", ".join(
         [*parts, f"original size modulo 2^32 {int.from_bytes(data[-4:], 'little')}"][
             : len(parts) + (len(data) < _SAMPLE)
@@ -81,7 +85,7 @@ def _binary_kind(data: bytes) -> Kind | None:
             f"Zip archive data, at least v{data[4] / 10} to extract, compression method={method}", "application/zip"
         )
     if data[257:262] == b"ustar":
-        return Kind("POSIX tar archive" + " (GNU)" * (data[262:263] == b" "), "application/x-tar")
+        return Kind("POSIX tar archive" + (" (GNU)" if data[262:263] == b" " else ""), "application/x-tar")
     if data.startswith(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR") and len(data) > 28:
         colour = {0: " grayscale", 2: "/color RGB", 3: " colormap", 4: " gray+alpha", 6: "/color RGBA"}.get(
             data[25], ""
@@ -95,7 +99,7 @@ def _binary_kind(data: bytes) -> Kind | None:
         return Kind(f"PDF document, version {decode(data[5:8])}", "application/pdf")
     for magic, description, mime in _SIGNATURES:
         if data.startswith(magic):
-            return Kind(description + f", block size = {decode(data[3:4])}00k" * (magic == b"BZh"), mime)
+            return Kind(description + (f", block size = {decode(data[3:4])}00k" if magic == b"BZh" else ""), mime)
     return None
 
 
@@ -145,12 +149,14 @@ def _remarks(text: str) -> str:
         if count
     ]
     longest = max(map(len, re.split("[\r\n]", text)))
-    remarks = [f"very long lines ({longest})"] * (longest > 300) + [f"{', '.join(ends) or 'no'} line terminators"] * (
-        ends != ["LF"]
+    remarks = ([f"very long lines ({longest})"] if longest > 300 else []) + (
+        [f"{', '.join(ends) or 'no'} line terminators"] if ends != ["LF"] else []
     )
     return "".join(
         f", with {remark}"
-        for remark in remarks + ["escape sequences"] * ("\x1b" in text) + ["overstriking"] * ("\b" in text)
+        for remark in remarks
+        + (["escape sequences"] if "\x1b" in text else [])
+        + (["overstriking"] if "\b" in text else [])
     )
 
 
@@ -198,7 +204,7 @@ def _kind_of(process: Process, name: str, follow: bool, look_inside: bool) -> Ki
         return identify(b"".join(source.chunks(_SAMPLE)))
 
 
-@command("file", "Guess the type of files.", "[OPTION]... FILE...")
+@command("file", "Guess the type of files.", "[OPTION]... FILE...", effect="depends")
 def file(
     process: Process,
     names: Operands,

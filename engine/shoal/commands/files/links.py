@@ -66,7 +66,7 @@ class LinkOptions(TargetOptions):
     follow_source: Annotated[bool, Option("-L", "--logical"), Option("-P", "--physical", const=False)] = False
 
 
-@command("ln", "Make hard or symbolic links.", "[OPTION]... TARGET... [LINK]")
+@command("ln", "Make hard or symbolic links.", "[OPTION]... TARGET... [LINK]", effect="writes")
 def ln(process: Process, operands: Operands, options: LinkOptions) -> int:
     files = process.fs
 
@@ -95,7 +95,7 @@ def ln(process: Process, operands: Operands, options: LinkOptions) -> int:
             else:
                 files.link(target, path, follow=options.follow_source)
         if options.verbose:
-            backup = note.removeprefix(" (backup: ").removesuffix(")") + " ~ " * bool(note)
+            backup = note.removeprefix(" (backup: ").removesuffix(")") + (" ~ " if note else "")
             say(process, f"{backup}{quote(path)} {'->' if options.symbolic else '=>'} {quote(target)}")
 
     if options.relative and not options.symbolic:
@@ -105,7 +105,7 @@ def ln(process: Process, operands: Operands, options: LinkOptions) -> int:
     return for_each(process, pair_up(process, operands, options, follow=not options.no_dereference), link)
 
 
-@command("link", "Make one hard link.", "FILE LINK")
+@command("link", "Make one hard link.", "FILE LINK", effect="depends")
 def link(process: Process, operands: Operands) -> int:
     check_operands(operands, 2, 2)
     with failing_as("cannot create link {1} to {0}", *operands):
@@ -113,7 +113,7 @@ def link(process: Process, operands: Operands) -> int:
     return 0
 
 
-@command("readlink", "Print where symbolic links lead.", "[OPTION]... FILE...")
+@command("readlink", "Print where symbolic links lead.", "[OPTION]... FILE...", effect="reads")
 def readlink(
     process: Process,
     names: Operands,
@@ -139,7 +139,7 @@ def readlink(
     return status
 
 
-@command("realpath", "Print absolute paths, with symbolic links resolved.", "[OPTION]... FILE...")
+@command("realpath", "Print absolute paths, with symbolic links resolved.", "[OPTION]... FILE...", effect="reads")
 def realpath(
     process: Process,
     names: Operands,

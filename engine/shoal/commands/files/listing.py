@@ -6,8 +6,8 @@ from typing import Annotated, NamedTuple
 
 from shoal.commands.files.metadata import OWNERS, disk_bytes, type_letter
 from shoal.commands.kit import Option, Options, choose, display_width, human, quote, quote_if_needed, size
-from shoal.commands.kit.errors import c_escape
 from shoal.kernel import Inode, Process
+from shoal.text.escapes import c_escape
 
 _HALF_YEAR = 15_778_476 * 10**9
 _TIME_STYLES = {
@@ -140,7 +140,7 @@ class Layout:
         style = self.options.indicators
         if style == "none" or inode is None or (style == "slash" and not inode.is_dir):
             return ""
-        executable = "*" * (style == "classify" and inode.is_file and bool(inode.mode & 0o111))
+        executable = "*" if style == "classify" and inode.is_file and bool(inode.mode & 0o111) else ""
         return {"d": "/", "l": "@", "p": "|"}.get(type_letter(inode), executable)
 
     def _name(self, item: Item) -> tuple[str, int]:
@@ -152,7 +152,7 @@ class Layout:
         width = display_width(name + after)
         if self.uses_colour:
             if code := _COLOURS.get("x" if inode.is_file and inode.mode & 0o111 else type_letter(inode)):
-                name = "\x1b[0m" * (not self.coloured) + f"\x1b[{code}m{name}\x1b[0m"
+                name = ("\x1b[0m" if not self.coloured else "") + f"\x1b[{code}m{name}\x1b[0m"
                 self.coloured = True
         return name + after, width
 

@@ -103,7 +103,7 @@ class _Lister:
                 ]
 
 
-@command("ls", "List files and the contents of folders.", trouble=2, inert="-k,--kibibytes")
+@command("ls", "List files and the contents of folders.", trouble=2, inert="-k,--kibibytes", effect="reads")
 def ls(process: Process, names: Operands, options: ListOptions) -> int:
     try:
         scaled(0, options.units, 1)

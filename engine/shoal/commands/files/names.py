@@ -8,7 +8,13 @@ from shoal.kernel import Process
 Ending = Annotated[str, Option("-z", "--zero", const="\0", help="end each name with NUL")]
 
 
-@command("basename", "Print a path without its folders, and without a suffix.", "NAME [SUFFIX]", permute=False)
+@command(
+    "basename",
+    "Print a path without its folders, and without a suffix.",
+    "NAME [SUFFIX]",
+    permute=False,
+    effect="reads",
+)
 def basename(
     process: Process,
     names: Operands,
@@ -24,7 +30,7 @@ def basename(
     return 0
 
 
-@command("dirname", "Print a path without its last part.", "[OPTION] NAME...")
+@command("dirname", "Print a path without its last part.", "[OPTION] NAME...", effect="reads")
 def dirname(process: Process, names: Operands, end: Ending = "\n") -> int:
     check_operands(names, 1)
     process.write(1, encode("".join(parent_of(name) + end for name in names)))

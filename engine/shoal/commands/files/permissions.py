@@ -6,11 +6,11 @@ from typing import Annotated
 
 from shoal.commands.files.metadata import OWNERS, apply_mode
 from shoal.commands.kit import (
-    Entry,
     Failure,
     Operands,
     Option,
     Options,
+    Visit,
     check_operands,
     command,
     curly,
@@ -55,9 +55,9 @@ class _Targets:
             f"cannot {'read directory' if self.process.fs.is_dir(path) else 'access'} {quote(path)}: {reason(error)}"
         )
 
-    def entries(self, follow: str) -> Iterator[Entry]:
+    def entries(self, follow: str) -> Iterator[Visit]:
         for name in self.names:
-            for entry in walk(self.process, name, self._unreachable, follow=follow):
+            for entry in walk(self.process.fs, name, self._unreachable, follow=follow):
                 entry.pruned = not self.options.recursive
                 if (
                     self.options.preserve_root
@@ -89,7 +89,14 @@ def _shown(mode: int) -> str:
     return f"{mode:04o} ({stat.filemode(mode)[1:]})"
 
 
-@command("chmod", "Change the permissions of files.", "[OPTION]... MODE FILE...", rewrite=_protect_mode)
+@command(
+    "chmod",
+    "Change the permissions of files.",
+    "[OPTION]... MODE FILE...",
+    rewrite=_protect_mode,
+    effect="writes",
+    destroys=True,
+)
 def chmod(process: Process, operands: Operands, options: ChangeOptions) -> int:
     operands.sort(key=lambda word: word[:1] != "\0")
     targets = _Targets(process, [word.lstrip("\0") for word in operands], options)
@@ -129,7 +136,13 @@ def _change_owner(targets: _Targets, wanted: set[int], what: str, options: Owner
     return targets.status
 
 
-@command("chown", "Change the owner and group of files.", "[OPTION]... [OWNER][:GROUP] FILE...")
+@command(
+    "chown",
+    "Change the owner and group of files.",
+    "[OPTION]... [OWNER][:GROUP] FILE...",
+    effect="writes",
+    destroys=True,
+)
 def chown(process: Process, operands: Operands, options: OwnerOptions) -> int:
     targets = _Targets(process, operands, options)
     named = zip(targets.change.split(":", 1), ("user", "group"), strict=False)
@@ -137,7 +150,7 @@ def chown(process: Process, operands: Operands, options: OwnerOptions) -> int:
     return _change_owner(targets, {targets.reference.uid} if targets.reference else wanted, "ownership", options)
 
 
-@command("chgrp", "Change the group of files.", "[OPTION]... GROUP FILE...")
+@command("chgrp", "Change the group of files.", "[OPTION]... GROUP FILE...", effect="writes")
 def chgrp(process: Process, operands: Operands, options: OwnerOptions) -> int:
     targets = _Targets(process, operands, options)
     group = targets.reference.gid if targets.reference else _identity(targets.change, "group", targets.change)

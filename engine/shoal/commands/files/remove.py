@@ -4,11 +4,11 @@ import errno
 from typing import Annotated
 
 from shoal.commands.kit import (
-    Entry,
     Failure,
     Operands,
     Option,
     Options,
+    Visit,
     base_name,
     check_operands,
     command,
@@ -58,7 +58,7 @@ class Remover:
             self.status = warn(self.process, f"cannot remove {quote(path)}: {reason(error)}")
             self._keep(path.rstrip("/"))
 
-    def _remove(self, entry: Entry) -> None:
+    def _remove(self, entry: Visit) -> None:
         inode, files = entry.inode, self.process.fs
         if self.options.prompt == "always":
             kind = "directory" if inode.is_dir else "symbolic link" if inode.is_symlink else "regular empty file"
@@ -78,7 +78,7 @@ class Remover:
     def remove(self, top: str) -> None:
         options = self.options
         self.kept.clear()
-        for entry in walk(self.process, top, self._fail, leave=True, one_file_system=options.one_file_system):
+        for entry in walk(self.process.fs, top, self._fail, leave=True, one_file_system=options.one_file_system):
             if entry.leaving:
                 if entry.path.rstrip("/") not in self.kept:
                     self._remove(entry)
@@ -106,11 +106,11 @@ class Remover:
         return ""
 
 
-@command("rm", "Remove files and folders.")
+@command("rm", "Remove files and folders.", effect="writes", destroys=True)
 def rm(process: Process, names: Operands, options: RemoveOptions) -> int:
     check_operands(names, options.prompt != "force")
     if options.prompt == "once" and (options.recursive or len(names) > 3):
-        plural, how = "s" * (len(names) > 1), " recursively" * options.recursive
+        plural, how = ("s" if len(names) > 1 else ""), " recursively" * options.recursive
         if not confirm(process, f"remove {len(names)} argument{plural}{how}"):
             return 0
     remover = Remover(process, options)
@@ -119,7 +119,7 @@ def rm(process: Process, names: Operands, options: RemoveOptions) -> int:
     return remover.status
 
 
-@command("rmdir", "Remove empty folders.", "[OPTION]... DIRECTORY...")
+@command("rmdir", "Remove empty folders.", "[OPTION]... DIRECTORY...", effect="writes", destroys=True)
 def rmdir(
     process: Process,
     names: Operands,
@@ -148,7 +148,7 @@ def rmdir(
     return status
 
 
-@command("unlink", "Remove one file.", "FILE")
+@command("unlink", "Remove one file.", "FILE", effect="writes", destroys=True)
 def unlink(process: Process, names: Operands) -> int:
     check_operands(names, 1, 1)
     try:

@@ -1,14 +1,14 @@
 """stat: print what is known of files."""
 
-import re
 import stat
 from typing import Annotated
 
 from shoal.commands.files.metadata import OWNERS, disk_bytes, type_letter
 from shoal.commands.kit import Operands, Option, check_operands, command, encode, quote, reason, warn
 from shoal.commands.kit.clock import FULL_ISO, SECOND, strftime, zone_of
-from shoal.commands.posix.echo import FORMAT, decode_escapes
 from shoal.kernel import Inode, Process
+from shoal.text.directives import Directive, amount, scan
+from shoal.text.escapes import FORMAT, decode_escapes
 
 _KINDS = {"f": "regular file", "d": "directory", "l": "symbolic link", "p": "fifo", "c": "character special file"}
 _TIMES = {"x": "atime_ns", "y": "mtime_ns", "z": "ctime_ns"}
@@ -30,7 +30,7 @@ def _value(process: Process, letter: str, name: str, inode: Inode, precision: st
         moment = getattr(inode, attribute)
         if letter.islower():
             return strftime(FULL_ISO, moment, zone_of(process))
-        places = 0 if precision is None else int(precision or 9)
+        places = 0 if precision is None else amount(precision or "9")
         return (
             f"{moment // SECOND}." + f"{moment % SECOND:09}".ljust(places, "0")[:places] if places else moment // SECOND
         )
@@ -42,9 +42,9 @@ def _value(process: Process, letter: str, name: str, inode: Inode, precision: st
         "F": "regular empty file" if inode.is_file and not inode.size else _KINDS[type_letter(inode)],
         "h": inode.nlink,
         "i": inode.ino,
-        "L": name + f" -> {inode.target}" * inode.is_symlink,
+        "L": name + (f" -> {inode.target}" if inode.is_symlink else ""),
         "n": name,
-        "N": quote(name) + f" -> {quote(inode.target)}" * inode.is_symlink,
+        "N": quote(name) + (f" -> {quote(inode.target)}" if inode.is_symlink else ""),
         "s": inode.size,
         **dict.fromkeys("ug", inode.uid),
         **dict.fromkeys("UG", OWNERS[inode.uid]),
@@ -63,19 +63,20 @@ def _value(process: Process, letter: str, name: str, inode: Inode, precision: st
 
 
 def _expand(process: Process, template: str, name: str, inode: Inode) -> str:
-    def directive(found: re.Match[str]) -> str:
-        flags, width, precision, letter = found.groups()
-        process.afford(int(width or 0) * len(template))
+    def shown(directive: Directive) -> str:
+        _, flags, width, precision, letter = directive
+        process.afford((amount(width) + amount(precision)) * len(template))
         value = _value(process, letter, name, inode, precision)
         if isinstance(value, int):
-            return f"%{flags}{width}d" % value if letter != "a" or "#" not in flags else f"0{value}"
-        cut = value[: int(precision or 0)] if precision is not None and letter not in "XYZ" else value
-        return cut.ljust(int(width or 0)) if "-" in flags else cut.rjust(int(width or 0))
+            return (
+                f"%{flags.replace(chr(39), '')}{width}d" % value if letter != "a" or "#" not in flags else f"0{value}"
+            )
+        return directive.padded(value[: amount(precision)] if precision is not None and letter not in "XYZ" else value)
 
-    return re.sub(r"(?s)%([-+ #0]*)([0-9]{0,9})(?:\.([0-9]{0,3}))?(.)", directive, template)
+    return "".join(each if isinstance(each, str) else shown(each) for each in scan(template, ".", process.tick))
 
 
-@command("stat", "Print the size, permissions and times of files.", "[OPTION]... FILE...")
+@command("stat", "Print the size, permissions and times of files.", "[OPTION]... FILE...", effect="reads")
 def stat_(
     process: Process,
     names: Operands,

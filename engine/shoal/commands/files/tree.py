@@ -8,9 +8,10 @@ from typing import Annotated, Any
 from shoal.commands.files.metadata import OWNERS, type_letter
 from shoal.commands.kit import Operands, Option, Options, command, encode, inside, positive, sized, write_pieces
 from shoal.commands.kit.clock import strftime, zone_of
-from shoal.commands.kit.errors import octal_escaped
 from shoal.kernel import Inode, Process
+from shoal.text.escapes import octal_escaped
 from shoal.text.globs import compile_glob
+from shoal.text.sizes import human
 
 
 class TreeOptions(Options):
@@ -59,14 +60,6 @@ class _Node:
         self.size, self.note = inode.size, ""
         self.matched = False  # whether it is a folder that --matchdirs chose
         self.children: list[_Node] = []
-
-
-def _human(amount: float) -> str:
-    for unit in ("", *"KMGT"):
-        if amount < 1024:
-            return f"{amount:4.0f}" if not unit else f"{amount:3.{int(amount < 10)}f}{unit}"
-        amount /= 1024
-    return f"{amount:.0f}P"
 
 
 class _Tree:
@@ -141,7 +134,7 @@ class _Tree:
             nodes.sort(key=lambda node: node.is_dir != (self.options.first == "folders"))
 
     def size(self, amount: int) -> str:
-        return _human(amount) if self.options.human_sizes else f"{amount:11}"
+        return human(amount, nearest=True).rjust(4) if self.options.human_sizes else f"{amount:11}"
 
     def _label(self, node: _Node) -> str:
         options, inode = self.options, node.inode
@@ -160,16 +153,16 @@ class _Tree:
             )
         name = node.path if options.full_paths else node.name
         name = name if options.raw_names else octal_escaped(name)
-        name = (f'"{name}"' if options.quote_names else name) + f" -> {inode.target}" * inode.is_symlink
+        name = (f'"{name}"' if options.quote_names else name) + (f" -> {inode.target}" if inode.is_symlink else "")
         if options.classify and not options.folders_only:
             name += (
                 "/"
                 if node.is_dir
                 else "|"
                 if type_letter(inode) == "p"
-                else "*" * bool(inode.is_file and inode.mode & 0o111)
+                else ("*" if inode.is_file and inode.mode & 0o111 else "")
             )
-        return f"[{' '.join(details)}]  " * bool(details) + name + node.note
+        return (f"[{' '.join(details)}]  " if details else "") + name + node.note
 
     def draw(self, node: _Node, lead: str = "", indent: str = "") -> Iterator[str]:
         yield lead * (not self.options.no_indent) + self._label(node) + "\n"
@@ -200,7 +193,9 @@ class _Tree:
         return f'{text[:-1]},"contents":[\n{contents}\n{indent}]}}' if contents else text
 
 
-@command("tree", "Draw the contents of folders as a tree.", "[OPTION]... [DIRECTORY]...", inert="-n -x -U")
+@command(
+    "tree", "Draw the contents of folders as a tree.", "[OPTION]... [DIRECTORY]...", inert="-n -x -U", effect="depends"
+)
 def tree(process: Process, names: Operands, options: TreeOptions) -> int:
     drawing, roots, status = _Tree(process, options), [], 0
     output = process.stdout if options.output is None else process.fs.open(options.output, "w")
@@ -214,8 +209,10 @@ def tree(process: Process, names: Operands, options: TreeOptions) -> int:
             write_pieces(output, map(encode, drawing.draw(root)))
     if options.json:
         body = ",\n".join(drawing.as_json(root, "  ") for root in roots)
-        files = f',"files":{drawing.counts[False]}' * (not options.folders_only)
-        report = f',\n  {{"type":"report","directories":{drawing.counts[True]}{files}}}' * (not options.no_report)
+        files = f',"files":{drawing.counts[False]}' if not options.folders_only else ""
+        report = (
+            f',\n  {{"type":"report","directories":{drawing.counts[True]}{files}}}' if not options.no_report else ""
+        )
         output.write(encode(f"[\n{body}\n{report}\n]\n"))
     elif not options.no_report:
         folders, others = drawing.counts[True], drawing.counts[False]
@@ -223,8 +220,8 @@ def tree(process: Process, names: Operands, options: TreeOptions) -> int:
             f"{drawing.size(sum(root.size for root in roots))}{' bytes' * (not options.human_sizes)} used in "
             * options.sum_folders
         )
-        report = f"{folders} director{'y' if folders == 1 else 'ies'}" + f", {others} file{'s' * (others != 1)}" * (
-            not options.folders_only
+        report = f"{folders} director{'y' if folders == 1 else 'ies'}" + (
+            f", {others} file{'s' * (others != 1)}" if not options.folders_only else ""
         )
         output.write(encode(f"\n{' ' * bool(used)}{used}{report}\n"))
     return status

@@ -6,12 +6,12 @@ from typing import Annotated
 from shoal.commands.files.listing import scaled
 from shoal.commands.files.metadata import disk_bytes
 from shoal.commands.kit import (
-    Entry,
     Failure,
     Operands,
     Option,
     Options,
     UsageError,
+    Visit,
     command,
     curly,
     encode,
@@ -80,7 +80,7 @@ class UsageOptions(Options):
     end: Annotated[str, Option("-0", "--null", const="\0", help="end each line with NUL")] = "\n"
 
 
-@command("du", "Print the room that files and folders take.")
+@command("du", "Print the room that files and folders take.", effect="reads")
 def du(process: Process, names: Operands, options: UsageOptions) -> int:
     patterns = [*options.exclude, *(line for name in options.exclude_from for line in read_names(process, name, b"\n"))]
     globs = [compile_glob(pattern, budget=process) for pattern in patterns]
@@ -101,14 +101,14 @@ def du(process: Process, names: Operands, options: UsageOptions) -> int:
             path = f"{strftime(options.time_style, mtime, zone_of(process))}\t{path}"
         process.write(1, encode(f"{scaled(amount, options.units, 1 if options.inodes else 1024)}\t{path}{options.end}"))
 
-    def excluded(entry: Entry) -> bool:
+    def excluded(entry: Visit) -> bool:
         parts = entry.path.split("/")
         return any(glob.matches("/".join(parts[at:]), process) for glob in globs for at in range(len(parts)))
 
     for name in (names or ["."]) if options.names_from is None else read_names(process, options.names_from):
         sums, times = [0], [0]  # one for each folder that is open
         for entry in walk(
-            process, name, fail, follow=options.follow_symlinks, leave=True, one_file_system=options.one_file_system
+            process.fs, name, fail, follow=options.follow_symlinks, leave=True, one_file_system=options.one_file_system
         ):
             if entry.leaving:
                 amount, mtime = sums.pop(), times.pop()
@@ -121,8 +121,8 @@ def du(process: Process, names: Operands, options: UsageOptions) -> int:
                 seen.add(inode.ino)
                 amount = 1 if options.inodes else inode.size if options.apparent_size else disk_bytes(inode)
                 grand_total += amount
-                sums += [0] * inode.is_dir
-                times += [0] * inode.is_dir
+                sums += [0] if inode.is_dir else []
+                times += [0] if inode.is_dir else []
                 sums[-1] += amount
                 mtime = inode.mtime_ns
             times[-1], newest = max(times[-1], mtime), max(newest, mtime)
@@ -135,7 +135,7 @@ def du(process: Process, names: Operands, options: UsageOptions) -> int:
     return status
 
 
-@command("df", "Print how full the sandbox's disk is.", inert="-a,--all -l,--local --sync --no-sync -v")
+@command("df", "Print how full the sandbox's disk is.", inert="-a,--all -l,--local --sync --no-sync -v", effect="reads")
 def df(
     process: Process,
     names: Operands,
@@ -179,7 +179,7 @@ def df(
     rows = len(names) - len(missing) if names else 1
     labels = {"source": "total", "fstype": "-", "target": "-"}
     table = {field: (*pair, labels.get(field, pair[1])) for field, pair in columns.items()}
-    for row in [0] * bool(rows) + [1] * rows + [2] * (total and bool(rows)):
+    for row in ([0] if rows else []) + [1] * rows + [2] * (total and bool(rows)):
         line = []
         for field in chosen:
             width = max(*map(len, columns[field]), 4 + (field != "pcent"))

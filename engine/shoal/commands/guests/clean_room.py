@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from shoal.kernel import Call, Collector, Kernel, Preloaded, Process, Program
 from shoal.kernel.filesystem import ROOT, FileSystem, State
 from shoal.kernel.limits import Ceilings
+from shoal.kernel.machine import GuestRunner
 from shoal.kernel.pool import Pool
 from shoal.kernel.settings import Limits, Policy
 from shoal.kernel.system import Tree, system_folder, with_system
@@ -19,12 +20,15 @@ _LIMITS = Limits(timeout=600)
 class _Services:
     pool: Pool
     programs: Mapping[str, Program]
-    guests: None = None
+    guests: GuestRunner
+
+    def names_of(self, command: str) -> tuple[str, ...]:
+        return (command,)
 
 
 class CleanRoom:
-    def __init__(self, library: Callable[[], Tree]) -> None:
-        self._services = _Services(Pool(), {})
+    def __init__(self, library: Callable[[], Tree], guests: GuestRunner) -> None:
+        self._services = _Services(Pool(), {}, guests)
         self._files = with_system(State({}), system_folder((), library))
 
     def run(self, argv: Sequence[str], env: Mapping[str, str], program: Program) -> tuple[int, bytes]:

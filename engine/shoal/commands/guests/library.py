@@ -11,6 +11,7 @@ from typing import Any
 
 from shoal.kernel.system import Lazy, Tree
 from shoal_wasi import library
+from shoal_wasi.catalog import GUESTS, GuestKind
 from shoal_wasi.library import File
 
 _PYTHON = f"{library.ROOT}/{library.PYTHON}/"
@@ -26,9 +27,10 @@ class Library:
         return library.python_files() | {f"site-packages/{name}": file for name, file in self._packages().items()}
 
     def tree(self) -> Tree:
+        own = {kind.folder: partial(_tree_of, kind) for kind in GUESTS.values() if kind.folder}
         return {
+            **own,
             library.PYTHON: lambda: {"site-packages": {}, **_nested(self._python_files)},
-            "node": lambda: _nested(library.node_files()),
             "zoneinfo": _time_zones,
         }
 
@@ -39,6 +41,10 @@ class Library:
             if file := self._python_files.get(name):
                 return _PYTHON + name, file
         return None
+
+
+def _tree_of(kind: GuestKind) -> Tree:
+    return _nested(kind.files())
 
 
 def _nested(files: Mapping[str, File]) -> Tree:

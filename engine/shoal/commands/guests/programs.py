@@ -1,33 +1,26 @@
 """The commands that start each guest."""
 
+from shoal.commands.declaration import declare
 from shoal.kernel import Process
+from shoal_wasi.catalog import GUESTS, GuestKind
+
+ABILITIES = {name: kind.ability for name, kind in GUESTS.items()}
 
 
-def _run(process: Process, guest: str) -> int:
-    return int(process.kernel.services.guests.run(process, guest))
+def _declare(kind: GuestKind) -> None:
+    def program(process: Process) -> int:
+        return process.kernel.services.guests.run(process, kind.name)
+
+    program.__doc__ = kind.summary
+    declare(f"{kind.name} {kind.aliases}", "reads" if kind.only_reads else "interprets")(program)
 
 
-def python(process: Process) -> int:
-    """Run CPython 3.14, with its standard library."""
-    return _run(process, "python")
+for _kind in GUESTS.values():
+    _declare(_kind)
 
 
+@declare("pip pip3", "depends")
 def pip(process: Process) -> int:
     """List the Python packages that are here. It installs nothing."""
     process.argv = ["python3", "-P", "-m", "pip", *process.argv[1:]]
-    return python(process)
-
-
-def sqlite3(process: Process) -> int:
-    """Run the SQLite shell."""
-    return _run(process, "sqlite3")
-
-
-def js(process: Process) -> int:
-    """Run JavaScript on QuickJS, with Node's common modules."""
-    return _run(process, "js")
-
-
-def jq(process: Process) -> int:
-    """Filter and transform JSON."""
-    return _run(process, "jq")
+    return process.kernel.services.guests.run(process, "python")

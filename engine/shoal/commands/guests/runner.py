@@ -9,16 +9,16 @@ from shoal.commands.guests.clean_room import CleanRoom
 from shoal.commands.guests.library import Library
 from shoal.commands.guests.system import GuestSystem
 from shoal.kernel import Process
-from shoal_wasi.failures import Failure
+from shoal_wasi.catalog import GUESTS
+from shoal_wasi.failures import Crash
 from shoal_wasi.host import Host
-from shoal_wasi.modules import GUESTS
 from shoal_wasi.system import System
 
 
 class Runner:
     def __init__(self, cache_folder: Path, library: Library, report: Callable[[str], None]) -> None:
         self._library = library
-        self._clean_room = CleanRoom(library.tree)
+        self._clean_room = CleanRoom(library.tree, self)
         self._host = Host(cache_folder, self._run_clean, report)
         self._compiled: dict[str, bytes | None] = {}
 
@@ -63,7 +63,7 @@ def _as_process(process: Process, system: GuestSystem, work: Callable[[System], 
     status = 1
     try:
         status = work(system)
-    except Failure as failure:
+    except Crash as failure:
         process.complain(f"{name}: {failure}")
         status = failure.status
     finally:

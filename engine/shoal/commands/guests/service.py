@@ -4,7 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from functools import partial
+from threading import RLock
 from typing import TYPE_CHECKING
+
+from shoal.kernel import Process, Program
+from shoal.kernel.system import Tree
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -12,8 +16,6 @@ if TYPE_CHECKING:
     from shoal.commands.guests.library import Library
     from shoal.commands.guests.packages import Packages
     from shoal.commands.guests.runner import Runner
-    from shoal.kernel import Process, Program
-    from shoal.kernel.system import Tree
 
 _SCRIPTS = "/usr/lib/python3.14/site-packages/bin"
 
@@ -41,9 +43,9 @@ class Guests:
             from shoal.commands.guests.packages import Packages
 
             self.packages = Packages(names)
-        # Filled with `setdefault`, so that threads which race to make one agree on it without a lock.
-        self._libraries: dict[None, Library] = {}
-        self._runners: dict[None, Runner] = {}
+        self._lock = RLock()
+        self._made_library: Library | None = None
+        self._made_runner: Runner | None = None
 
     def programs(self) -> dict[str, Program]:
         """The console scripts of `python_packages`."""
@@ -62,7 +64,8 @@ class Guests:
             self.on_progress = previous
 
     def close(self) -> None:
-        if runner := self._runners.pop(None, None):
+        runner, self._made_runner = self._made_runner, None
+        if runner is not None:
             runner.close()
 
     def run(self, process: Process, name: str) -> int:
@@ -76,22 +79,22 @@ class Guests:
         return self.run(process, "python")
 
     def _library(self) -> Library:
-        if not self._libraries:
-            from shoal.commands.guests.library import Library
+        from shoal.commands.guests.library import Library
 
-            self._libraries.setdefault(None, Library(self.packages.files if self.packages else dict))
-        return self._libraries[None]
+        with self._lock:
+            self._made_library = self._made_library or Library(self.packages.files if self.packages else dict)
+            return self._made_library
 
     def _runner(self) -> Runner:
-        if runner := self._runners.get(None):
-            return runner
         from shoal.commands.guests.runner import Runner
 
-        return self._runners.setdefault(None, Runner(cache_folder(), self._library(), self._report))
+        with self._lock:
+            self._made_runner = self._made_runner or Runner(cache_folder(), self._library(), self._report)
+            return self._made_runner
 
     def _runner_for(self, process: Process) -> Runner:
-        if runner := self._runners.get(None):
-            return runner
+        if self._made_runner is not None:
+            return self._made_runner
         with process.call.clock_stopped():
             return self._runner()
 

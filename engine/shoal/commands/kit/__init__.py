@@ -1,13 +1,11 @@
 """What commands share: options and --help, inputs, error wording, sizes, locales and walking trees."""
 
-from shoal.commands.kit.commands import Command, Operands, command
+from shoal.commands.kit.commands import Operands, Utility, command
 from shoal.commands.kit.errors import (
     Failure,
     UsageError,
     check_operands,
     curly,
-    decode,
-    encode,
     failing_as,
     quote,
     quote_if_needed,
@@ -28,14 +26,15 @@ from shoal.commands.kit.inputs import (
     write_pieces,
 )
 from shoal.commands.kit.locale import Charset, charset_of, display_width
-from shoal.commands.kit.numbers import duration, human, size
+from shoal.commands.kit.numbers import duration, size
 from shoal.commands.kit.options import Option, Options, choose, natural, positive
-from shoal.commands.kit.walk import Entry, base_name, inside, parent_of, sized, walk
+from shoal.kernel.walk import Visit, sized, walk
+from shoal.text.codec import decode, encode
+from shoal.text.paths import base_name, inside, parent_of
+from shoal.text.sizes import human
 
 __all__ = [
     "Charset",
-    "Command",
-    "Entry",
     "Failure",
     "Inputs",
     "Operands",
@@ -43,6 +42,8 @@ __all__ = [
     "Options",
     "Source",
     "UsageError",
+    "Utility",
+    "Visit",
     "base_name",
     "charset_of",
     "check_operands",

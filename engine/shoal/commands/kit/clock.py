@@ -5,12 +5,9 @@ from __future__ import annotations
 import re
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 from shoal.commands.kit.errors import Failure
-
-if TYPE_CHECKING:
-    from shoal.kernel import Process
+from shoal.kernel import Process
 
 DAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()
 MONTHS = "January February March April May June July August September October November December".split()

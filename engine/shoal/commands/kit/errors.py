@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-if TYPE_CHECKING:
-    from shoal.kernel import Process
+from shoal.kernel import Process
+from shoal.text.codec import encode
+from shoal.text.escapes import c_escape
 
 _PLAIN = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789%+,-./:@]_{}~#")
-_NAMED_ESCAPES = {"\a": "a", "\b": "b", "\f": "f", "\n": "n", "\r": "r", "\t": "t", "\v": "v"}
 
 
 class Failure(Exception):
@@ -22,14 +23,6 @@ class Failure(Exception):
 
 class UsageError(Failure):
     """A failure that is followed by the advice to try --help."""
-
-
-def encode(text: str) -> bytes:
-    return text.encode("utf-8", "surrogateescape")
-
-
-def decode(data: bytes) -> str:
-    return data.decode("utf-8", "surrogateescape")
 
 
 def say(process: Process, line: str) -> None:
@@ -53,20 +46,6 @@ def warn(process: Process, message: str) -> int:
 
 def reason(error: OSError) -> str:
     return error.strerror or os.strerror(error.errno or 0)
-
-
-def c_escape(char: str) -> str:
-    """A character that cannot be shown, as C would write it."""
-    if char in _NAMED_ESCAPES:
-        return "\\" + _NAMED_ESCAPES[char]
-    return "".join(f"\\{byte:03o}" for byte in encode(char))
-
-
-def octal_escaped(name: str) -> str:
-    """A file name on one line, as file and tree show it."""
-    if name.isprintable():
-        return name
-    return "".join(char if char.isprintable() else "".join(f"\\{byte:03o}" for byte in encode(char)) for char in name)
 
 
 def quote(name: str) -> str:
@@ -101,15 +80,10 @@ def check_operands(operands: list[str], least: int, most: int | None = None, wha
         raise UsageError(f"extra operand {curly(operands[most])}")
 
 
-class failing_as:
+@contextmanager
+def failing_as(what: str, *names: str) -> Iterator[None]:
     """Words any OSError inside the block as `what: reason`, with the quoted names in place of each {}."""
-
-    def __init__(self, what: str, *names: str) -> None:
-        self.what, self.names = what, names
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, kind: object, error: object, traceback: object) -> None:
-        if isinstance(error, OSError):
-            raise Failure(f"{self.what.format(*map(quote, self.names))}: {reason(error)}") from None
+    try:
+        yield
+    except OSError as error:
+        raise Failure(f"{what.format(*map(quote, names))}: {reason(error)}") from None

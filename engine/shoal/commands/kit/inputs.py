@@ -6,13 +6,10 @@ import errno
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING
 
-from shoal.commands.kit.errors import Failure, decode, quote, quote_if_needed, reason, warn
-from shoal.kernel import BLOCK, error
-
-if TYPE_CHECKING:
-    from shoal.kernel import Process, Stream
+from shoal.commands.kit.errors import Failure, quote, quote_if_needed, reason, warn
+from shoal.kernel import BLOCK, Process, Stream, error
+from shoal.text.codec import decode
 
 LINE_COST = 64
 """About what Python spends on a line in a list, beyond its bytes."""

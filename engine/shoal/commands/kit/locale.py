@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from shoal.kernel import Process
+from shoal.kernel import Process
+from shoal.text.codec import decode, encode
 
 CLASSES = {
     "alpha": "AZaz",
@@ -42,10 +40,10 @@ class Charset:
 
     def from_argument(self, text: str) -> str:
         """An argument or a file name, as this charset would have read it. It also joins escaped bytes up."""
-        return text if text.isascii() else self.decode(text.encode("utf-8", "surrogateescape"))
+        return text if text.isascii() else self.decode(encode(text))
 
     def to_argument(self, text: str) -> str:
-        return text if text.isascii() else self.encode(text).decode("utf-8", "surrogateescape")
+        return text if text.isascii() else decode(self.encode(text))
 
     def byte(self, value: int) -> str:
         return chr(0xDC00 + value if value > 127 and self.utf8 else value)
@@ -63,10 +61,6 @@ def display_width(text: str) -> int:
     """Terminal columns: two for East Asian wide characters, none for combining marks and controls."""
     if text.isascii() and text.isprintable():
         return len(text)
-    from unicodedata import category, east_asian_width
+    from wcwidth import wcwidth  # its tables are slow to load
 
-    return sum(
-        text.count(char) * (2 if east_asian_width(char) in "WF" else 1)
-        for char in set(text)
-        if category(char) not in ("Mn", "Me", "Cf", "Cc", "Cs")
-    )
+    return sum(text.count(char) * max(wcwidth(char), 0) for char in set(text) if not "\ud800" <= char <= "\udfff")

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from shoal.commands.kit.errors import Failure, UsageError, curly, encode
+from shoal.commands.kit.errors import Failure, UsageError, curly
+from shoal.text.codec import encode
 
 _UNSET: Any = object()
 NO_ARGUMENT, OPTIONAL, REQUIRED = range(3)

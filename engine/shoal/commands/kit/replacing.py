@@ -2,13 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from shoal.commands.kit.errors import Failure, reason
-from shoal.commands.kit.walk import inside, parent_of
-
-if TYPE_CHECKING:
-    from shoal.kernel import Process
+from shoal.kernel import Process
+from shoal.text.paths import inside, parent_of
 
 
 class Replacement:

@@ -16,6 +16,7 @@ from shoal.kernel.pipes import wake_all
 from shoal.kernel.redaction import SECRET_NAME
 from shoal.kernel.settings import Network
 from shoal.kernel.urls import Prefix, credentials
+from shoal.text.codec import encode
 
 if TYPE_CHECKING:
     from ssl import SSLContext
@@ -153,7 +154,7 @@ def _request(
 def basic_authorization(user: str, password: str) -> tuple[str, str]:
     from base64 import b64encode
 
-    return "Authorization", "Basic " + b64encode(f"{user}:{password}".encode("utf-8", "surrogateescape")).decode()
+    return "Authorization", "Basic " + b64encode(encode(f"{user}:{password}")).decode()
 
 
 def _scrubbed(response: Response, secrets: Headers) -> Response:
@@ -250,7 +251,7 @@ class _Exchange:
             request = httpx.Request(
                 self._method,
                 self._url.copy_with(host=address, userinfo=b"", fragment=None),
-                headers=[(name.encode(), value.encode("utf-8", "surrogateescape")) for name, value in self._headers],
+                headers=[(name.encode(), encode(value)) for name, value in self._headers],
                 content=self._body,
                 extensions={
                     "sni_hostname": self._url.raw_host.decode(),

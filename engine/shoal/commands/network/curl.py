@@ -67,6 +67,7 @@ class CurlOptions(Options):
     "[OPTION]... URL...",
     trouble=2,
     inert="-g,--globoff -N,--no-buffer --no-progress-meter --http1.1",
+    effect="network",
 )
 def curl(process: Process, operands: Operands, options: CurlOptions) -> int:
     urls = [*operands, *options.urls]

@@ -42,6 +42,7 @@ def _two_letter_options(words: list[str]) -> list[str]:
     trouble=3,
     inert="--no-verbose",
     rewrite=_two_letter_options,
+    effect="network",
 )
 def wget(process: Process, operands: Operands, options: WgetOptions) -> int:
     if not operands:

@@ -6,16 +6,14 @@ import math
 import re
 from collections.abc import Callable, Iterator
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 from shoal.commands.patterns import analysis, rewrite
 from shoal.commands.patterns.emit import Emitter
 from shoal.commands.patterns.posix import PosixParser
 from shoal.commands.patterns.syntax import Anchor, Chars, Group, Node, PatternError
 from shoal.commands.patterns.timed import Timed
-
-if TYPE_CHECKING:
-    from shoal.kernel import Process
+from shoal.kernel import Process
 
 MAX_EXPANDED_SIZE = 50_000
 _MOST_STEPS = 3e8  # about half a second of the standard matcher, at its very worst

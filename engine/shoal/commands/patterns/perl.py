@@ -5,6 +5,7 @@ import re
 from shoal.commands.kit.locale import CLASSES
 from shoal.commands.patterns.posix import MAX_DEPTH
 from shoal.commands.patterns.syntax import Anchor, Chars, Group, Node, PatternError, Repeat, Verbatim, shorthand
+from shoal.text.escapes import controls
 
 _QUANTIFIER = re.compile(r"(?:([*+?])|\{(\d{1,6})(,(\d{1,6})?)?\})([?+]?)", re.ASCII)
 _OPENER = re.compile(r"\((?:\?(?:P?<(\w+)>|'(\w+)'|<?[=!]|[>|]|([imsxU-]*)([:)])|\(\w+\)))?", re.ASCII)
@@ -13,7 +14,7 @@ _CODE = re.compile(r"[xu]\{([0-9a-fA-F]{1,6})\}|x([0-9a-fA-F]{1,2})|u([0-9a-fA-F
 _REFERENCE = re.compile(r"([1-9][0-9]?)|g(\d+)|[gk][{<'](\w+)[}>']", re.ASCII)
 _PROPERTY = re.compile(r"[pP](?:\{[\w =^&-]+\}|\w)", re.ASCII)
 _POSIX_CLASS = re.compile(r"\[:(\^?)(\w+):\]")
-_CONTROLS = {"a": "\a", "e": "\x1b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v"}
+_CONTROLS = controls("aefnrtv")
 _ANCHORS = {"b": "b", "B": "B", "A": "A", "z": "Z"}
 
 

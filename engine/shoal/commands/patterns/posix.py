@@ -2,11 +2,12 @@
 
 from shoal.commands.kit.locale import CLASSES
 from shoal.commands.patterns.syntax import Anchor, Chars, Group, Node, PatternError, Repeat, Verbatim, shorthand
+from shoal.text.escapes import controls
 
 MAX_DEPTH = 60
 MAX_COUNT = 32767
 _ANCHORS = {"b": "b", "B": "B", "<": "<", ">": ">", "`": "A", "'": "Z"}
-_CONTROLS = {"a": "\a", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v"}
+_CONTROLS = controls("afnrtv")
 
 
 class PosixParser:

@@ -8,9 +8,10 @@ from itertools import repeat
 from operator import methodcaller
 from typing import TYPE_CHECKING
 
+from shoal.kernel import Process
+
 if TYPE_CHECKING:
     from shoal.commands.patterns.pattern import Pattern
-    from shoal.kernel import Process
 
 Expand = Callable[[re.Match[str]], str]
 _SMALL_RESULT = 1 << 23

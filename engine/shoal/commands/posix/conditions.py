@@ -5,10 +5,8 @@ from __future__ import annotations
 import operator
 import stat
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from shoal.kernel import Inode, Process
+from shoal.kernel import Inode, Process
 
 INTEGER_TESTS: dict[str, Callable[[int, int], bool]] = {
     "-eq": operator.eq,

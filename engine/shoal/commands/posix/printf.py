@@ -6,15 +6,14 @@ import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from time import time
-from typing import TYPE_CHECKING
 
-from shoal.commands.posix.echo import ARGUMENT, FORMAT, decode_escapes
+from shoal.kernel import Process
 from shoal.text import quoting
+from shoal.text.codec import decode, encode
+from shoal.text.directives import Directive, scan
+from shoal.text.escapes import ARGUMENT, FORMAT, decode_escapes
 
-if TYPE_CHECKING:
-    from shoal.kernel import Process
-
-_DIRECTIVE = r"(?s)\\[^%]|%([-+ #0']*)(\*|[0-9]*)(?:\.(\*|-?[0-9]*))?[hjlLtz]*(?:\(([^)]{0,999})\)(?=T))?(.?)"
+_CONVERSION = r"[hjlLtz]*+(?:\([^)]{0,999}\)(?=T))?.?"
 _INTEGER = r"(?a)\s*([+-]?)(?:0[xX]([0-9a-fA-F]+)|(0[0-7]*)|([0-9]+))"
 _LONGEST_CACHED = 500
 _FLUSH_SIZE = 1 << 16
@@ -26,27 +25,25 @@ class _Directive:
 
     __slots__ = ("conversion", "flags", "precision", "template", "text", "time_format", "width")
 
-    def __init__(self, match: re.Match[str]) -> None:
-        self.text = match[0]
-        self.flags, self.width, self.precision, self.time_format, self.conversion = match.groups()
+    def __init__(self, directive: Directive) -> None:
+        self.text, self.flags, self.width, self.precision, conversion = directive
+        conversion = conversion.lstrip("hjlLtz")
+        self.conversion, self.time_format = conversion[-1:], conversion[1:-2] if len(conversion) > 1 else None
         self.template = ""
         if self.conversion in ("s", "d") and self.precision is None and len(self.width) < 4 and self.width != "*":
             self.template = "%" + self.flags.replace("'", "") + self.width + self.conversion
 
 
 def _parse(template: str, tick: Callable[[], None]) -> list[str | _Directive]:
-    items: list[str | _Directive] = []
-    position = 0
-    for match in re.finditer(_DIRECTIVE, template):
-        tick()
-        if match[0][0] == "%":
-            if match.start() > position:
-                items.append(decode_escapes(template[position : match.start()], FORMAT, tick)[0])
-            items.append("%" if match[0] == "%%" else _Directive(match))
-            position = match.end()
-    if position < len(template):
-        items.append(decode_escapes(template[position:], FORMAT, tick)[0])
-    return items
+    return [
+        decode_escapes(each, FORMAT, tick)[0]
+        if isinstance(each, str)
+        else "%"
+        if each.text == "%%"
+        else _Directive(each)
+        for each in scan(template, _CONVERSION, tick, stars=True)
+        if each
+    ]
 
 
 @lru_cache(maxsize=256)
@@ -144,7 +141,7 @@ class Printer:
             return ""
         text, cut = self._text(directive, precision)
         data = _encode(text)[:precision] if conversion not in "cQ" else _encode(text)
-        text = (data.ljust(width) if "-" in flags else data.rjust(width)).decode("utf-8", "surrogateescape")
+        text = decode(data.ljust(width) if "-" in flags else data.rjust(width))
         if cut:
             pending.append(text)
             raise _Halt
@@ -181,13 +178,13 @@ class Printer:
         if conversion == "b":
             return decode_escapes(text, ARGUMENT, self.process.tick)
         if conversion == "c":
-            return _encode(text[:1])[:1].decode("utf-8", "surrogateescape") or "\0", False
+            return decode(_encode(text[:1])[:1]) or "\0", False
         if conversion in "qQ":
             return quoting.backslash_quote(text[:precision] if conversion == "Q" else text), False
         return text, False
 
     def _character_code(self, text: str) -> int:
-        character = _encode(text[1:5]).decode("utf-8", "surrogateescape")[:1]
+        character = decode(_encode(text[1:5]))[:1]
         locale = self.variable("LC_ALL") or self.variable("LC_CTYPE") or self.variable("LANG")
         if locale in ("C", "POSIX") or "\udc80" <= character <= "\udcff":
             return _encode(character or "\0")[0]
@@ -246,7 +243,7 @@ class Printer:
 
 
 def _encode(text: str) -> bytes:
-    return text.encode("utf-8", "surrogateescape")
+    return encode(text)
 
 
 def _sign(negative: bool, flags: str) -> str:

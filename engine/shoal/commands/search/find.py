@@ -4,9 +4,9 @@ import errno
 from collections.abc import Callable
 
 from shoal.commands.kit import (
-    Entry,
     Failure,
     Operands,
+    Visit,
     command,
     curly,
     encode,
@@ -35,7 +35,7 @@ class _Quit(Exception):
     pass
 
 
-def _prune(entry: Entry) -> bool:
+def _prune(entry: Visit) -> bool:
     entry.pruned = True
     return True
 
@@ -103,7 +103,7 @@ class Finder:
             return name in _INERT
         return True
 
-    def _quit(self, _: Entry) -> None:
+    def _quit(self, _: Visit) -> None:
         raise _Quit
 
     def _writer(self, path: str) -> Callable[[str], None]:
@@ -129,14 +129,17 @@ class Finder:
 
         expand = formatter(self.process, LISTING if kind == "ls" else parser.argument(name))
 
-        def print_formatted(entry: Entry) -> bool:
-            write(expand(entry) + (f" -> {entry.inode.target}" * entry.inode.is_symlink + "\n") * (kind == "ls"))
+        def print_formatted(entry: Visit) -> bool:
+            write(
+                expand(entry)
+                + ((f" -> {entry.inode.target}" if entry.inode.is_symlink else "") + "\n") * (kind == "ls")
+            )
             self.flush()
             return True
 
         return print_formatted
 
-    def _delete(self, entry: Entry) -> bool:
+    def _delete(self, entry: Visit) -> bool:
         try:
             if entry.path != ".":
                 (self.process.fs.rmdir if entry.inode.is_dir else self.process.fs.unlink)(entry.path)
@@ -160,10 +163,10 @@ class Finder:
         if not words:
             raise Failure(f"invalid argument `;' to `{name}'")
 
-        def locate(entry: Entry) -> tuple[str | None, str]:
+        def locate(entry: Visit) -> tuple[str | None, str]:
             return (parent_of(entry.path), "./" + entry.name) if name.endswith("dir") else (None, entry.path)
 
-        def run_one(entry: Entry) -> bool:
+        def run_one(entry: Visit) -> bool:
             folder, path = locate(entry)
             if name.startswith("-ok"):
                 tell(self.process, f"< {words[0]} ... {entry.path} > ? ")
@@ -174,7 +177,7 @@ class Finder:
 
         return run_one if word == ";" else self._batched(name, words, locate)
 
-    def _batched(self, name: str, words: list[str], locate: Callable[[Entry], tuple[str | None, str]]) -> Predicate:
+    def _batched(self, name: str, words: list[str], locate: Callable[[Visit], tuple[str | None, str]]) -> Predicate:
         if words[-1] != "{}":
             raise Failure(
                 f"In ‘{name} ... {{}} +’ the ‘{{}}’ must appear by itself, but you specified {curly(words[-1])}"
@@ -191,7 +194,7 @@ class Finder:
             paths.clear()
             length = 0
 
-        def add(entry: Entry) -> bool:
+        def add(entry: Visit) -> bool:
             nonlocal where, length
             folder, path = locate(entry)
             if folder != where or length > _MOST_ARGUMENT_BYTES:
@@ -209,7 +212,7 @@ class Finder:
         try:
             for top in self.tops:
                 for entry in walk(
-                    self.process,
+                    self.process.fs,
                     top,
                     self._unreadable,
                     follow=self.follow,
@@ -232,7 +235,13 @@ class Finder:
         return self.status
 
 
-@command("find", "Walk folders, testing and acting on each file.", "[-H|-L|-P] [PATH]... [EXPRESSION]", raw=True)
+@command(
+    "find",
+    "Walk folders, testing and acting on each file.",
+    "[-H|-L|-P] [PATH]... [EXPRESSION]",
+    raw=True,
+    effect="depends",
+)
 def find(process: Process, words: Operands) -> int:
     """Operators: ( ) ! -not -a -and -o -or ,
     Options: -maxdepth -mindepth -depth -xdev -mount -follow -daystart -regextype -files0-from

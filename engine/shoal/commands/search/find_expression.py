@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from shoal.commands.kit import Entry, Failure
+from shoal.commands.kit import Failure, Visit
 
-Predicate = Callable[[Entry], object]
+Predicate = Callable[[Visit], object]
 
 
 def _all_of(parts: list[Predicate]) -> Predicate:

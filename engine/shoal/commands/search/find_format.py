@@ -1,21 +1,20 @@
 """The formats of find's -printf and -ls."""
 
-import re
 import stat
 from collections.abc import Callable
 
 from shoal.commands.files.metadata import OWNERS, disk_bytes, type_letter
-from shoal.commands.kit import Entry, sized
+from shoal.commands.kit import Visit, sized
 from shoal.commands.kit.clock import SECOND, strftime, zone_of
-from shoal.commands.posix.echo import FORMAT, decode_escapes
 from shoal.kernel import Process
+from shoal.text.directives import Directive, amount, scan
+from shoal.text.escapes import FORMAT, decode_escapes
 
 LISTING = "%9i %6k %M %3n %-8u %-8g %8s %Tb %Te %TH:%TM %p"
-_DIRECTIVE = r"(?s)%([-+ #0]*)([0-9]{0,9})(?:\.([0-9]{1,9}))?([ACT].|.)"
 _FRACTIONAL = {"S": "%S.%N0", "T": "%T.%N0", "X": "%T.%N0", "+": "%F+%T.%N0", "": "%a %b %e %T.%N0 %Y"}
 
 
-def _value(process: Process, directive: str, entry: Entry) -> object:
+def _value(process: Process, directive: str, entry: Visit) -> object:
     path = entry.path
     if directive[0] in "ACTact":
         moment = getattr(entry.inode, {"a": "atime_ns", "c": "ctime_ns", "t": "mtime_ns"}[directive[0].lower()])
@@ -30,7 +29,7 @@ def _value(process: Process, directive: str, entry: Entry) -> object:
     inode = sized(process, entry.inode) if directive in "skb" else entry.inode
     return {
         "p": path,
-        "f": entry.name + "/" * (path[-1] == "/" != entry.name),
+        "f": entry.name + ("/" if path[-1] == "/" != entry.name else ""),
         "h": path.rstrip("/").rpartition("/")[0] if "/" in path.rstrip("/") else ".",
         "s": inode.size,
         "k": disk_bytes(inode) // 1024,
@@ -50,19 +49,17 @@ def _value(process: Process, directive: str, entry: Entry) -> object:
     }.get(directive, "%" + directive)
 
 
-def formatter(process: Process, template: str) -> Callable[[Entry], str]:
-    pieces = re.split(_DIRECTIVE, template.partition("\\c")[0])
-    literals = [decode_escapes(text, FORMAT, process.tick)[0] for text in pieces[::5]]
-    directives = list(zip(*(pieces[at::5] for at in range(1, 5)), literals[1:], strict=True))
-    process.afford(sum(2 * int(width or 0) + 4096 for _, width, *_ in directives))
+def formatter(process: Process, template: str) -> Callable[[Visit], str]:
+    pieces = [
+        decode_escapes(each, FORMAT, process.tick)[0] if isinstance(each, str) else each
+        for each in scan(template.partition("\\c")[0], "[ACT].|.", process.tick)
+    ]
+    process.afford(sum(2 * amount(each.width) + 4096 for each in pieces if isinstance(each, Directive)))
 
-    def expand(entry: Entry) -> str:
-        text = [literals[0]]
-        for flags, width, precision, directive, literal in directives:
-            value = "0" * ("#" in flags and directive == "m") + str(_value(process, directive, entry))
-            value = value[: int(precision)] if precision else value
-            fill = "0" if "0" in flags and directive in "md" else " "
-            text += value.ljust(int(width or 0)) if "-" in flags else value.rjust(int(width or 0), fill), literal
-        return "".join(text)
+    def shown(directive: Directive, entry: Visit) -> str:
+        _, flags, _, precision, letter = directive
+        value = ("0" if "#" in flags and letter == "m" else "") + str(_value(process, letter, entry))
+        fill = "0" if "0" in flags and letter in "md" else " "
+        return directive.padded(value[: amount(precision)] if precision else value, fill)
 
-    return expand
+    return lambda entry: "".join([each if isinstance(each, str) else shown(each, entry) for each in pieces])

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from time import time_ns
 
 from shoal.commands.files.metadata import OWNERS, TYPE_LETTERS, apply_mode, type_letter
-from shoal.commands.kit import Entry, Failure, charset_of, curly, reason, sized
+from shoal.commands.kit import Failure, Visit, charset_of, curly, reason, sized
 from shoal.commands.search.find_expression import Predicate
 from shoal.kernel import Inode, Process
 from shoal.text.globs import compile_glob
@@ -55,7 +55,7 @@ class Tests:
                 return maker(name, argument(name))
         return None
 
-    def _is_empty(self, entry: Entry) -> bool:
+    def _is_empty(self, entry: Visit) -> bool:
         if entry.inode.is_dir:
             return self.files.access(entry.path, 4) and not self.files.listdir(entry.path)
         return entry.inode.is_file and not sized(self.process, entry.inode).size
@@ -92,7 +92,7 @@ class Tests:
         # Days are rounded down and minutes up, so "exactly N" lies after N days but before N minutes.
         start = (amount - (unit != _DAY)) * unit
 
-        def test(entry: Entry) -> bool:
+        def test(entry: Visit) -> bool:
             age = now - getattr(entry.inode, attribute)
             if compare is operator.eq:
                 return bool(start <= age < start + unit)
@@ -119,7 +119,7 @@ class Tests:
         return lambda entry: getattr(entry.inode, own + "time_ns") > moment
 
     def _number(self, name: str, text: str) -> Predicate:
-        compare, amount, suffix = _comparison(name, text, "cwbkMG" * (name == "-size"))
+        compare, amount, suffix = _comparison(name, text, ("cwbkMG" if name == "-size" else ""))
         if name == "-size":
             return lambda entry: compare(-(-sized(self.process, entry.inode).size // _SIZE_UNITS[suffix]), amount)
         attribute = {"-links": "nlink", "-inum": "ino"}.get(name, "uid")

@@ -6,13 +6,13 @@ from itertools import compress
 from typing import Annotated
 
 from shoal.commands.kit import (
-    Entry,
     Failure,
     Operands,
     Option,
     Options,
     Source,
     UsageError,
+    Visit,
     charset_of,
     command,
     decode,
@@ -165,7 +165,7 @@ class Search:
         if not self.options.no_messages:
             warn(self.process, f"{name}: {reason(error)}")
 
-    def _excluded(self, entry: Entry) -> bool:
+    def _excluded(self, entry: Visit) -> bool:
         """The last glob that matches decides. If none does, the file is in, unless the first is an --include."""
         filters = self.folder_filters if entry.inode.is_dir else self.filters
         parts = [entry.name] if entry.depth else entry.path.split("/")
@@ -175,7 +175,7 @@ class Search:
                 return not wanted
         return bool(filters) and filters[0][0]
 
-    def files(self) -> Iterator[Entry | str]:
+    def files(self) -> Iterator[Visit | str]:
         options = self.options
         recursing, filtered = options.directories == "recurse", self.filters or self.folder_filters
         tops: Sequence[str | None] = self.operands
@@ -183,7 +183,9 @@ class Search:
             if top == "-":
                 yield top
                 continue
-            for entry in walk(self.process, top, self.complain, follow="always" if options.follow_symlinks else "top"):
+            for entry in walk(
+                self.process.fs, top, self.complain, follow="always" if options.follow_symlinks else "top"
+            ):
                 inode = entry.inode
                 if filtered and entry.path and self._excluded(entry):
                     entry.pruned = True
@@ -222,7 +224,7 @@ class Search:
                 return 0
         return 2 if self.failed else 1 - self.matched
 
-    def blocks(self, file: Entry | str) -> Iterable[bytes]:
+    def blocks(self, file: Visit | str) -> Iterable[bytes]:
         return blocks_of(self.process, file, self.options.separator.encode())
 
     def search(self, blocks: Iterable[bytes], name: str, named: bool) -> None:
@@ -260,7 +262,7 @@ class Search:
 
 
 class _DecompressingSearch(Search):
-    def blocks(self, file: Entry | str) -> Iterable[bytes]:
+    def blocks(self, file: Visit | str) -> Iterable[bytes]:
         from shoal.commands.archives.codecs import Decompressed
 
         source = Source(self.process, file if isinstance(file, str) else file.path)
@@ -270,15 +272,24 @@ class _DecompressingSearch(Search):
 _USAGE, _INERT = "[OPTION]... PATTERNS [FILE]...", "--line-buffered -U,--binary"
 
 
-@command("grep", "Print lines that match patterns.", _USAGE, trouble=2, inert=_INERT)
+@command(
+    "grep",
+    "Print lines that match patterns.",
+    _USAGE,
+    trouble=2,
+    inert=_INERT,
+    effect="reads",
+    short="V",
+    advice="Usage: grep [OPTION]... PATTERNS [FILE]...\n",
+)
 def grep(process: Process, operands: Operands, options: GrepOptions) -> int:
     return Search(process, operands, options).run()
 
 
-@command("zgrep", "grep, on files that may be compressed.", _USAGE, trouble=2, inert=_INERT)
+@command("zgrep", "grep, on files that may be compressed.", _USAGE, trouble=2, inert=_INERT, effect="reads")
 def zgrep(process: Process, operands: Operands, options: GrepOptions) -> int:
     return _DecompressingSearch(process, operands, options).run()
 
 
-egrep = grep.variant("egrep", "The same as grep -E.", "-E")
-fgrep = grep.variant("fgrep", "The same as grep -F.", "-F")
+grep.variant("egrep", "The same as grep -E.", "-E", effect="reads")
+grep.variant("fgrep", "The same as grep -F.", "-F", effect="reads")

@@ -1,59 +1,11 @@
-"""Rules in the style of .gitignore, which rg's --glob shares."""
+"""The ignore files that apply to each file of a walk."""
 
-import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from shoal.commands.kit import decode, inside, parent_of
-from shoal.commands.patterns import PatternError, compile_pattern
 from shoal.kernel import Process
-from shoal.text.globs import compile_glob
-
-_TOKEN = r"(?s)(?:^|(?<=/))\*\*(?:/|\Z)|\*+|\\.|\[[!^]?\]?[^\]]*\]|."
-_AS_REGEX = {"**/": "(.*/)?", "?": "[^/]", "{": "(", "}": ")"}
-
-
-class Rule(NamedTuple):
-    matches: Callable[[str], object]
-    negated: bool
-    folders_only: bool
-    whole_path: bool  # else it is matched against the last name
-
-
-def _as_regex(glob: str) -> str:
-    pieces, depth = [], 0
-    for found in re.finditer(_TOKEN, glob):
-        token = found[0]
-        depth += (token == "{") - (token == "}")
-        if token in _AS_REGEX:
-            pieces.append(_AS_REGEX[token])
-        elif token[0] == "*":
-            pieces.append(
-                ".+" if token == "**" and glob[found.start() - 1] == "/" and found.end() == len(glob) else "[^/]*"
-            )
-        elif token[0] == "[" and len(token) > 2:
-            pieces.append(re.sub(r"^\[!", "[^", token))
-        else:
-            pieces.append("|" if token == "," and depth else "\\" * (token[-1] in ".[]()*+?{}|^$\\") + token[-1])
-    return "".join(pieces)
-
-
-def parse_rule(process: Process, line: str, ignore_case: bool = False) -> Rule:
-    negated, glob = line.startswith("!"), line.removeprefix("!")
-    folders_only, glob = glob.endswith("/"), glob.rstrip("/")
-    if "/" not in glob and "{" not in glob:
-        simple = compile_glob(glob, ignore_case=ignore_case, budget=process)
-        return Rule(simple.quick or (lambda name: simple.matches(name, process)), negated, folders_only, False)
-    pattern = compile_pattern(_as_regex(glob.removeprefix("/")), ignore_case=ignore_case, extent="line", longest=False)
-    return Rule(pattern.searcher(process), negated, folders_only, "/" in glob)
-
-
-def last_match(rules: list[Rule], path: str, is_dir: bool) -> Rule | None:
-    name = path.rpartition("/")[2]
-    for rule in reversed(rules):
-        if (is_dir or not rule.folders_only) and rule.matches(path if rule.whole_path else name):
-            return rule
-    return None
+from shoal.text.ignore_rules import Rule, last_match, parse_rule
 
 
 class _Level(NamedTuple):
@@ -72,7 +24,7 @@ class Ignores:
         self.levels: list[_Level] = []
 
     def read(self, paths: Iterable[str]) -> list[Rule]:
-        rules = []
+        rules: list[Rule] = []
         for path in paths:
             inode = self.process.fs.probe(path)
             for line in (
@@ -81,12 +33,8 @@ class Ignores:
                 else ()
             ):
                 self.process.tick()
-                try:
-                    if line.strip() and not line.startswith("#"):
-                        self.process.reserve(200 * len(line))
-                        rules.append(parse_rule(self.process, line if line.endswith("\\ ") else line.rstrip()))
-                except PatternError:
-                    continue  # git passes over a rule that it cannot read, too.
+                self.process.reserve(200 * len(line))
+                rules += filter(None, [parse_rule(line, braces=True, budget=self.process)])
         return rules
 
     def _push(self, folder: str, depth: int, cut: int, prefix: str) -> None:
@@ -118,7 +66,9 @@ class Ignores:
             if (
                 level.rules
                 and level.depth < depth
-                and (rule := last_match(level.rules, level.prefix + path[level.cut :], is_dir))
+                and (
+                    rule := last_match(level.rules, (level.prefix + path[level.cut :]).split("/"), is_dir, self.process)
+                )
             ):
                 return not rule.negated
         return None

@@ -6,13 +6,10 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import compress, count
 from operator import not_
-from typing import TYPE_CHECKING
 
 from shoal.commands.patterns import Pattern
 from shoal.commands.patterns.analysis import literal_of
-
-if TYPE_CHECKING:
-    from shoal.kernel import Process
+from shoal.kernel import Process
 
 Found = tuple[list[str], list[int]]
 """Lines, and their indexes in the block. The indexes may be left out unless they were asked for."""
@@ -208,7 +205,7 @@ class WordListMatcher(Matcher):
     def spans(self, line: str) -> Iterator[Span]:
         line = line.lower() if self.ignore_case else line
         if self.extent == "line":
-            yield from [(0, len(line))] * (line in self.words)
+            yield from ([(0, len(line))] if line in self.words else [])
             return
         end, shortest, lengths, tick = 0, self.shortest, self.lengths, self.process.tick
         for start in range(len(line) - shortest + 1):

@@ -6,11 +6,11 @@ from time import monotonic
 from typing import Any
 
 from shoal.commands.kit import (
-    Entry,
     Failure,
     Operands,
     Source,
     UsageError,
+    Visit,
     command,
     decode,
     encode,
@@ -172,7 +172,7 @@ class _Search:
             else "[Omitted long matching line]"
         )
 
-    def _blocks(self, file: Entry | str, first: bytes) -> Iterator[bytes]:
+    def _blocks(self, file: Visit | str, first: bytes) -> Iterator[bytes]:
         if self.options.search_compressed and not isinstance(file, str):
             from shoal.commands.archives.codecs import Decompressed
 
@@ -182,7 +182,7 @@ class _Search:
         held = bytearray(first)
         for index, block in enumerate(blocks):
             self.totals["bytes_searched"] += len(block)
-            if not index and (codec := self.codec or "utf-16" * (block[:2] in (b"\xff\xfe", b"\xfe\xff"))):
+            if not index and (codec := self.codec or ("utf-16" if block[:2] in (b"\xff\xfe", b"\xfe\xff") else "")):
                 block = _transcoded(self.process, block, blocks, codec)
             block = block if index else block.removeprefix(b"\xef\xbb\xbf")
             if self.options.multiline:
@@ -191,7 +191,7 @@ class _Search:
             else:
                 yield bytes(held) + block if held else block
                 held.clear()
-        yield from [bytes(held)] * bool(held)
+        yield from ([bytes(held)] if held else [])
 
     def _runs(self, batch: Batch) -> Batch:
         """With -U, lines that follow one another are searched again as one, for the matches that span them."""
@@ -232,12 +232,12 @@ class _Search:
             write_pieces(printer.output, self._events(name, batch))
             return
         if first and options.heading and named:
-            gap, printer.next_number = "\n" * bool(self.totals["searches_with_match"]), None
+            gap, printer.next_number = ("\n" if self.totals["searches_with_match"] else ""), None
             printer.output.write(encode(gap + printer.palette.name % name + (options.name_end or printer.line_end)))
         joined = options.only_matching or options.replacement is not None
         printer.show(name if named and not options.heading else None, self._runs(batch) if joined else batch)
 
-    def search(self, file: Entry | str, named: bool, first: bytes = b"") -> None:
+    def search(self, file: Visit | str, named: bool, first: bytes = b"") -> None:
         options, scanner, totals = self.options, self.scanner, self.totals
         name, before = "<stdin>" if isinstance(file, str) else file.path, dict(totals)
         skips_binary = (
@@ -305,6 +305,8 @@ def _piped_input(process: Process) -> bytes | None:
     inert="-P,--pcre2 -j,--threads= --no-config --line-buffered --no-ignore-global --engine= --mmap --no-mmap "
     "--block-buffered --auto-hybrid-regex --no-ignore-messages --regex-size-limit= "
     "--dfa-size-limit= --unicode",
+    effect="depends",
+    short="hV",
 )
 def rg(process: Process, operands: Operands, options: RgOptions) -> int:
     if options.list_types:

@@ -5,15 +5,12 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from shoal.commands.kit import Charset, Entry, Source
+from shoal.commands.kit import Charset, Source, Visit
 from shoal.commands.patterns import compile_pattern
 from shoal.commands.search.matchers import BlockMatcher, Matcher, WordListMatcher
-from shoal.kernel import BLOCK
-
-if TYPE_CHECKING:
-    from shoal.kernel import Process
+from shoal.kernel import BLOCK, Process
 
 _MANY_WORDS = 64
 _SPECIAL = frozenset("\\.[]*^$+?(){}|")
@@ -52,12 +49,12 @@ def matcher_for(
     return BlockMatcher(process, longest, any_match) if separator == "\n" else Matcher(process, longest, separator)
 
 
-def blocks_of(process: Process, file: Entry | str, separator: bytes) -> Iterable[bytes]:
+def blocks_of(process: Process, file: Visit | str, separator: bytes) -> Iterable[bytes]:
     """Raises OSError at once if the file cannot be opened."""
     if not isinstance(file, str) and file.inode.is_file and 0 < file.inode.size <= BLOCK:
         return (process.fs.read_bytes(file.path),)
     return _streamed(
-        Source(process, file if isinstance(file, str) else "./" * (file.path == "-") + file.path), separator
+        Source(process, file if isinstance(file, str) else ("./" if file.path == "-" else "") + file.path), separator
     )
 
 

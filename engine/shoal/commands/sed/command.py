@@ -90,7 +90,13 @@ def _edit_in_place(editor: Editor, files: _Files, name: str, options: SedOptions
     return None
 
 
-@command("sed", "Edit a stream of lines with a script.", "[OPTION]... SCRIPT [FILE]...", inert="-b,--binary")
+@command(
+    "sed",
+    "Edit a stream of lines with a script.",
+    "[OPTION]... SCRIPT [FILE]...",
+    inert="-b,--binary",
+    effect="depends",
+)
 def sed(process: Process, operands: Operands, options: SedOptions) -> int:
     if not options.scripts and not operands:
         raise UsageError("no script specified")

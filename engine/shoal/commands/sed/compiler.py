@@ -9,9 +9,9 @@ from types import CodeType
 from typing import NamedTuple
 
 from shoal.commands.kit import Charset, Failure
-from shoal.commands.kit.templates import compile_module, constant, expression, name, statements
 from shoal.commands.patterns import Pattern, is_small
-from shoal.commands.sed.parser import Address, Command, Parser
+from shoal.commands.sed.parser import Address, Instruction, Parser
+from shoal.text.templates import compile_module, constant, expression, name, statements
 
 MAX_SOURCE = 256 * 1024
 # A branch sets `at` and goes round the inner loop again; leaving that loop ends the cycle.
@@ -67,25 +67,25 @@ class Script(NamedTuple):
     """The code reads the globals c0, c1... (`commands`), s0... (their ranges) and x0... (`patterns`' searchers)."""
 
     code: CodeType
-    commands: list[Command]
+    commands: list[Instruction]
     patterns: list[Pattern]
     only_substitutes: bool  # on every line, which is then printed
 
 
-def _flattened(commands: list[Command]) -> Iterator[Command]:
+def _flattened(commands: list[Instruction]) -> Iterator[Instruction]:
     for command in commands:
         yield command
         yield from _flattened(command.block)
 
 
-def _is_plain_substitution(command: Command) -> bool:
+def _is_plain_substitution(command: Instruction) -> bool:
     return bool(
         command.substitution and not (command.first or command.negated or {*"pwe"} & {*command.substitution.flags})
     )
 
 
 class Compiler:
-    def __init__(self, commands: list[Command], quiet: bool) -> None:
+    def __init__(self, commands: list[Instruction], quiet: bool) -> None:
         self.top, self.commands = commands, list(_flattened(commands))
         self.numbers = {command: number for number, command in enumerate(self.commands)}
         self.labels = {command.text: self.numbers[command] for command in self.commands if command.name == ":"}
@@ -106,13 +106,13 @@ class Compiler:
         body = self.segments[0][1]
         if len(self.segments) > 1:
             body = [line for at, part in self.segments for line in statements("if at <= N: A", N=constant(at), A=part)]
-        code = compile_module(statements(_RUN, SEGMENTS=body, **self.holes), "sed")
+        code = compile_module(statements(_RUN, SEGMENTS=body, **self.holes), "sed", Failure)
         plain = (
             bool(self.holes["SHOW"]) and not self.reuses_patterns and all(map(_is_plain_substitution, self.commands))
         )
         return Script(code, self.commands, self.patterns, plain)
 
-    def _lay_out(self, commands: list[Command]) -> None:
+    def _lay_out(self, commands: list[Instruction]) -> None:
         """Start a segment wherever a branch can land. A block with a label in it becomes a branch over its body."""
         for command in commands:
             inner = list(_flattened(command.block))
@@ -127,7 +127,7 @@ class Compiler:
             else:
                 self.segments[-1][1].extend(self._guarded(command))
 
-    def _guarded(self, command: Command) -> list[ast.stmt]:
+    def _guarded(self, command: Instruction) -> list[ast.stmt]:
         if command.first == Address("line") and not command.last:
             return statements("if line == 1: e.copy_file(TEXT)", TEXT=constant(command.text))
         if command.first is None and not command.negated:
@@ -150,7 +150,7 @@ class Compiler:
         template = {"line": "line == N", "last": "e.is_last(line)", "step": "line >= N and not (line - N) % STEP"}
         return expression(template[address.kind], N=constant(address.number), STEP=constant(address.step))
 
-    def _condition(self, command: Command) -> ast.expr:
+    def _condition(self, command: Instruction) -> ast.expr:
         first, last = command.first, command.last
         test = constant(True) if first is None else self._test(first)
         if first and last:
@@ -168,7 +168,7 @@ class Compiler:
                 test = expression(f"S.close_if(B) if S.active else A and {opener}", A=test, B=self._test(last), **holes)
         return expression("not A", A=test) if command.negated else test
 
-    def _action(self, command: Command) -> list[ast.stmt]:
+    def _action(self, command: Instruction) -> list[ast.stmt]:
         number = self.numbers[command]
         holes = {"TEXT": constant(command.text), "NUMBER": constant(command.number), "COMMAND": name(f"c{number}")}
         if command.name == "{":
@@ -192,19 +192,19 @@ class Compiler:
             template, S=name(f"s{number}"), F=name(f"f{number}"), L=constant(required or ""), **holes, **self.holes
         )
 
-    def _jump(self, command: Command) -> list[ast.stmt]:
+    def _jump(self, command: Instruction) -> list[ast.stmt]:
         if not command.text:
             return statements("SHOW\nbreak", **self.holes)
         if command.text not in self.labels:
             raise Failure(f"can't find label for jump to `{command.text}'", 4)
         return statements("at = N\ne.beat()\ncontinue", N=constant(self.labels[command.text]))
 
-    def _substitution(self, command: Command) -> str:
+    def _substitution(self, command: Instruction) -> str:
         assert command.substitution is not None
         pattern, flags = command.substitution.pattern, command.substitution.flags
         after = ["replaced = True", "len(ps) > 1024 and e.grown(ps)"]
-        after += ["ps = e.execute('', ps)"] * ("e" in flags) + ["e.put(ps)"] * ("p" in flags)
-        after += ["e.put_in(TEXT, ps)"] * ("w" in flags)
+        after += (["ps = e.execute('', ps)"] if "e" in flags else []) + (["e.put(ps)"] if "p" in flags else [])
+        after += ["e.put_in(TEXT, ps)"] if "w" in flags else []
         if self.reuses_patterns:
             return f"ps, count = e.substitute(COMMAND, ps)\nif count: {'; '.join(after)}"
         guard = "L in ps" if pattern and not pattern.ignore_case else "True"

@@ -8,11 +8,11 @@ from operator import length_hint
 from typing import Any
 
 from shoal.commands.kit import Charset, Failure, Source, reason
-from shoal.commands.kit.errors import c_escape
 from shoal.commands.patterns import Pattern, Replacer
 from shoal.commands.sed.compiler import Script
-from shoal.commands.sed.parser import Address, CaseChange, Command, Substitution
+from shoal.commands.sed.parser import Address, CaseChange, Instruction, Substitution
 from shoal.kernel import Collector, Process, Stream
+from shoal.text.escapes import c_escape
 
 
 class Span:
@@ -108,7 +108,7 @@ class Editor:
         self.files: dict[str, Output] = {}
         self.line_readers: dict[str, Iterator[bytes]] = {}
         self.last_pattern: Pattern | None = None
-        self.replacers: dict[tuple[Command, Pattern], Replacer] = {}
+        self.replacers: dict[tuple[Instruction, Pattern], Replacer] = {}
         self.names: dict[str, Any] = {"__builtins__": {"len": len, "str": str}, "process": process}
         self.names.update({f"x{number}": pattern.searcher(process) for number, pattern in enumerate(script.patterns)})
         for number, command in enumerate(script.commands):
@@ -314,7 +314,7 @@ class Editor:
     def search(self, number: int | None, text: str) -> object:
         return self._remember(None if number is None else self.script.patterns[number]).search(self.process, text)
 
-    def substitute(self, command: Command, text: str) -> tuple[str, int]:
+    def substitute(self, command: Instruction, text: str) -> tuple[str, int]:
         assert command.substitution is not None
         pattern = self._remember(command.substitution.pattern)
         if (command, pattern) not in self.replacers:

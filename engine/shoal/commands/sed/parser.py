@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from shoal.commands.kit import Charset, Failure
 from shoal.commands.patterns import Pattern, PatternError, compile_pattern
+from shoal.text.escapes import controls
 
 _ESCAPE = r"(?s)\\(?:x([0-9a-fA-F]{1,2})|d([0-9]{1,3})|o([0-7]{1,3})|c([@-~])|(.))"
 _BRACKET = r"\[\^?\]?(?:\[([:.=]).*?\1\]|[^\]\n])*+\]"
-_CONTROLS = {"a": "\a", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v"}
+_CONTROLS = controls("afnrtv")
 _BETWEEN_COMMANDS = " \t\r\n;"
 _DIGITS = "0123456789"
 
@@ -39,14 +40,14 @@ class Substitution(NamedTuple):
     flags: str
 
 
-class Command:
+class Instruction:
     """`text` is a label, a file name, or the text of a, i, c or e."""
 
     def __init__(self, first: Address | None, last: Address | None, negated: bool, name: str) -> None:
         self.first, self.last, self.negated, self.name = first, last, negated, name
         self.text = ""
         self.number: int | None = None
-        self.block: list[Command] = []
+        self.block: list[Instruction] = []
         self.substitution: Substitution | None = None
         self.table: dict[int, str] = {}
 
@@ -95,8 +96,8 @@ class Parser:
         self._while(" \t")
         return int(self._while(_DIGITS)[:18] or 0)
 
-    def parse(self) -> list[Command]:
-        blocks: list[list[Command]] = [[]]
+    def parse(self) -> list[Instruction]:
+        blocks: list[list[Instruction]] = [[]]
         self._while(_BETWEEN_COMMANDS)
         while self._peek():
             command = self._head()
@@ -118,7 +119,7 @@ class Parser:
             raise self.error("unmatched `{'", located=False)
         return blocks[0]
 
-    def _head(self) -> Command:
+    def _head(self) -> Instruction:
         first, last = self._address(), None
         self._while(" \t")
         if first and first.kind in ("plus", "multiple"):
@@ -141,7 +142,7 @@ class Parser:
             raise self.error(": doesn't want any addresses" if name == ":" else "comments don't accept any addresses")
         if last and name in "qQ":
             raise self.error("command only uses one address")
-        return Command(first, last, bool(negations), name)
+        return Instruction(first, last, bool(negations), name)
 
     def _address(self) -> Address | None:
         char = self._peek()
@@ -189,7 +190,7 @@ class Parser:
     def _pattern(self, source: str, flags: str) -> Pattern | None:
         def convert(escape: re.Match[str]) -> str:
             char = self._code(escape)
-            return escape[0] if char is None else "\\" * (char == "\\") + char
+            return escape[0] if char is None else ("\\" if char == "\\" else "") + char
 
         if not source:
             return None
@@ -220,12 +221,12 @@ class Parser:
             raise self.error("missing filename in r/R/w/W commands")
         return self.charset.to_argument(name)
 
-    def _arguments(self, command: Command) -> None:
+    def _arguments(self, command: Instruction) -> None:
         name = command.name
         if name in "aic":
             command.text = self._text()
         elif name in ":btT":
-            command.text = self._until(" \t\r\n;" + "}" * (name != ":"))
+            command.text = self._until(" \t\r\n;" + ("}" if name != ":" else ""))
             if name == ":" and not command.text:
                 raise self.error('":" lacks a label')
         elif name in "rRwW":
@@ -265,7 +266,7 @@ class Parser:
         text = self.source[start : self.at - len(char)]
         return self._unescaped(text[:-1] if self.at > len(self.source) else text) + "\n"
 
-    def _substitution(self, command: Command) -> None:
+    def _substitution(self, command: Instruction) -> None:
         delimiter = self._next()
         source = self._delimited(delimiter, "`s' command", regex=True)
         parts = self._replacement(self._delimited(delimiter, "`s' command"))

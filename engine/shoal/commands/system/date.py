@@ -25,7 +25,7 @@ _ISO = {"date": "%F", "hours": "%FT%H%:z", "minutes": "%FT%R%:z", "seconds": "%F
 _RFC_3339 = {"date": "%F", "seconds": "%F %T%:z", "ns": "%F %T.%N%:z"}
 
 
-@command("date", "Print the date and time.", "[OPTION]... [+FORMAT]")
+@command("date", "Print the date and time.", "[OPTION]... [+FORMAT]", effect="depends")
 def date(
     process: Process,
     operands: Operands,

@@ -46,6 +46,7 @@ def _split_string(words: list[str]) -> list[str]:
     trouble=125,
     permute=False,
     rewrite=_split_string,
+    effect="depends",
 )
 def env(
     process: Process,
@@ -82,7 +83,7 @@ def env(
         raise cannot_run(curly(words[0]), error) from None
 
 
-@command("printenv", "Print environment variables.", "[OPTION]... [NAME]...", trouble=2, permute=False)
+@command("printenv", "Print environment variables.", "[OPTION]... [NAME]...", trouble=2, permute=False, effect="reads")
 def printenv(
     process: Process,
     names: Operands,
@@ -95,7 +96,10 @@ def printenv(
 
 
 @command(
-    "envsubst", "Replace $NAME and ${NAME} in standard input with the variables' values.", "[OPTION] [SHELL-FORMAT]"
+    "envsubst",
+    "Replace $NAME and ${NAME} in standard input with the variables' values.",
+    "[OPTION] [SHELL-FORMAT]",
+    effect="reads",
 )
 def envsubst(
     process: Process,

@@ -110,7 +110,7 @@ class _Evaluator:
         return text[start - 1 : start - 1 + length] if start else ""
 
 
-@command("expr", "Evaluate an expression.", "EXPRESSION", trouble=2, raw=True)
+@command("expr", "Evaluate an expression.", "EXPRESSION", trouble=2, raw=True, effect="reads")
 def expr(process: Process, words: Operands) -> int:
     """Operators: | & < <= = != >= > + - * / % : ( ), and match, substr, index and length."""
     charset = charset_of(process)

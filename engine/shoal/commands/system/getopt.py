@@ -85,7 +85,15 @@ class _Normaliser:
         return " ".join(["", *self.output, "--", *map(self._quoted, [*operands, *rest])])
 
 
-@command("getopt", "Parse a script's options.", "[OPTION]... -o OPTIONS [--] ARG...", trouble=2, permute=False)
+@command(
+    "getopt",
+    "Parse a script's options.",
+    "[OPTION]... -o OPTIONS [--] ARG...",
+    trouble=2,
+    permute=False,
+    effect="reads",
+    short="hV",
+)
 def getopt(process: Process, words: Operands, options: GetoptOptions) -> int:
     if options.test:
         return 4

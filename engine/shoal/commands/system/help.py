@@ -2,12 +2,12 @@
 
 from typing import Annotated
 
-from shoal.commands.kit import Command, Operands, Option, command, inside, say, warn
+from shoal.commands.kit import Operands, Option, Utility, command, inside, say, warn
 from shoal.commands.registry import describe
 from shoal.kernel import Process
 
 
-@command("help", "List the commands that exist, or explain some of them.", "[COMMAND]...")
+@command("help", "List the commands that exist, or explain some of them.", "[COMMAND]...", effect="reads")
 def help_(process: Process, names: Operands) -> int:
     programs, status = process.kernel.programs, 0
     if not names:
@@ -18,11 +18,18 @@ def help_(process: Process, names: Operands) -> int:
             status = warn(process, f"no help topics match `{name}'.  Try `help'.")
         else:
             program = programs[name]
-            say(process, program.help() if isinstance(program, Command) else f"{name}: {describe(program)}")
+            say(process, program.help() if isinstance(program, Utility) else f"{name}: {describe(program)}")
     return status
 
 
-@command("which", "Print the file that a command's name would run.", "[OPTION]... NAME...", trouble=2, permute=False)
+@command(
+    "which",
+    "Print the file that a command's name would run.",
+    "[OPTION]... NAME...",
+    trouble=2,
+    permute=False,
+    effect="reads",
+)
 def which(
     process: Process,
     names: Operands,

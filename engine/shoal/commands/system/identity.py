@@ -30,7 +30,9 @@ def _user(names: list[str]) -> tuple[int, str]:
     raise Failure(f"{curly(names[0])}: no such user")
 
 
-@command("id", "Print the user's and groups' numbers and names.", "[OPTION]... [USER]", inert="-r,--real")
+@command(
+    "id", "Print the user's and groups' numbers and names.", "[OPTION]... [USER]", inert="-r,--real", effect="reads"
+)
 def id_(
     process: Process,
     names: Operands,
@@ -49,20 +51,20 @@ def id_(
     return 0
 
 
-@command("whoami", "Print the user's name.", "")
+@command("whoami", "Print the user's name.", "", effect="reads")
 def whoami(process: Process, operands: Operands) -> int:
     check_operands(operands, 0, 0)
     say(process, _user([])[1])
     return 0
 
 
-@command("groups", "Print the user's groups.", "[USER]")
+@command("groups", "Print the user's groups.", "[USER]", effect="reads")
 def groups(process: Process, names: Operands) -> int:
     say(process, " : ".join([_user(names)[1]] * (1 + len(names))))
     return 0
 
 
-@command("hostname", "Print the machine's name.", "[OPTION]", inert="-s,--short -f,--fqdn,--long")
+@command("hostname", "Print the machine's name.", "[OPTION]", inert="-s,--short -f,--fqdn,--long", effect="depends")
 def hostname(
     process: Process, operands: Operands, address: Annotated[bool, Option("-i", "-I", "--ip-address")] = False
 ) -> int:
@@ -72,7 +74,7 @@ def hostname(
     return 0
 
 
-@command("uname", "Print the kind of system.", "[OPTION]...")
+@command("uname", "Print the kind of system.", "[OPTION]...", effect="reads")
 def uname(
     process: Process,
     operands: Operands,
@@ -94,33 +96,33 @@ def uname(
     return 0
 
 
-arch = uname.variant("arch", "The same as uname -m.", "-m")
+uname.variant("arch", "The same as uname -m.", "-m", effect="reads")
 
 
-@command("nproc", "Print the number of processors to plan for.", "[OPTION]...", inert="--all")
+@command("nproc", "Print the number of processors to plan for.", "[OPTION]...", inert="--all", effect="reads")
 def nproc(process: Process, operands: Operands, ignore: Annotated[int, Option("--ignore")] = 0) -> int:
     check_operands(operands, 0, 0)
     say(process, str(max(PROCESSORS - ignore, 1)))
     return 0
 
 
-@command("tty", "Print the name of the terminal, of which a sandbox has none.", "[OPTION]")
+@command("tty", "Print the name of the terminal, of which a sandbox has none.", "[OPTION]", effect="depends")
 def tty(
     process: Process, operands: Operands, silent: Annotated[bool, Option("-s", "--silent", "--quiet")] = False
 ) -> int:
     check_operands(operands, 0, 0)
-    process.stdout.write(b"not a tty\n" * (not silent))
+    process.stdout.write(b"not a tty\n" if not silent else b"")
     return 1
 
 
-@command("clear", "Clear the terminal's screen.", "[OPTION]")
+@command("clear", "Clear the terminal's screen.", "[OPTION]", effect="neutral")
 def clear(process: Process, operands: Operands, keep_scrollback: Annotated[bool, Option("-x")] = False) -> int:
     check_operands(operands, 0, 0)
-    process.stdout.write(b"\x1b[H\x1b[2J" + b"\x1b[3J" * (not keep_scrollback))
+    process.stdout.write(b"\x1b[H\x1b[2J" + (b"\x1b[3J" if not keep_scrollback else b""))
     return 0
 
 
-@command("uuidgen", "Print a new UUID.", "[OPTION]...")
+@command("uuidgen", "Print a new UUID.", "[OPTION]...", effect="reads")
 def uuidgen(
     process: Process,
     operands: Operands,

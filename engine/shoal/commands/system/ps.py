@@ -88,6 +88,7 @@ def _items(listings: Sequence[str]) -> list[str]:
     "[aux] [OPTION]...",
     inert="-e,-A -a -x -w",
     rewrite=lambda words: ["aux" if word == "-aux" else word for word in words],
+    effect="reads",
 )
 def ps(process: Process, operands: Operands, options: PsOptions) -> int:
     letters = "".join(word for word in operands if not word.isdigit())
@@ -156,7 +157,7 @@ def _matching(process: Process, operands: list[str], options: MatchOptions) -> l
     for other in process.kernel.processes():
         facts = _facts(process, other)
         if other is not process and pattern.search(process, str(facts["args" if options.full else "comm"])):
-            found += [other] * (not options.parents or str(facts["ppid"]) in _items(options.parents))
+            found += [other] if not options.parents or str(facts["ppid"]) in _items(options.parents) else []
     found.sort(key=lambda other: other.pid)
     if options.users and {"user", "1000"}.isdisjoint(_items(options.users)):
         found = []
@@ -167,7 +168,7 @@ def _matching(process: Process, operands: list[str], options: MatchOptions) -> l
     return found
 
 
-@command("pgrep", "List the processes whose names match a pattern.", "[OPTION]... PATTERN", trouble=2)
+@command("pgrep", "List the processes whose names match a pattern.", "[OPTION]... PATTERN", trouble=2, effect="depends")
 def pgrep(process: Process, operands: Operands, options: PgrepOptions) -> int:
     found = _matching(process, operands, options)
     if found and not options.count:
@@ -190,6 +191,8 @@ def _leading_signal(words: list[str]) -> list[str]:
     "[OPTION]... PATTERN",
     trouble=2,
     rewrite=_leading_signal,
+    effect="changes",
+    destroys=True,
 )
 def pkill(process: Process, operands: Operands, options: PkillOptions) -> int:
     if (signal := signal_number(options.signal)) is None:

@@ -43,7 +43,14 @@ def _figures(words: list[str], seconds: float, status: int) -> dict[str, str]:
     }
 
 
-@command("time", "Run a command, and say how long it took.", "[OPTION]... COMMAND [ARG]...", trouble=125, permute=False)
+@command(
+    "time",
+    "Run a command, and say how long it took.",
+    "[OPTION]... COMMAND [ARG]...",
+    trouble=125,
+    permute=False,
+    effect="depends",
+)
 def time(
     process: Process,
     operands: Operands,

@@ -27,7 +27,7 @@ def _wait(process: Process, child: Process, seconds: float) -> int | None:
     return child.status
 
 
-@command("sleep", "Pause for a time, in seconds or with a suffix of m, h or d.", "NUMBER[SUFFIX]...")
+@command("sleep", "Pause for a time, in seconds or with a suffix of m, h or d.", "NUMBER[SUFFIX]...", effect="neutral")
 def sleep(process: Process, operands: Operands) -> int:
     check_operands(operands, 1)
     process.sleep(sum(map(duration, operands)))
@@ -35,7 +35,12 @@ def sleep(process: Process, operands: Operands) -> int:
 
 
 @command(
-    "timeout", "Run a command with a time limit.", "[OPTION]... DURATION COMMAND [ARG]...", trouble=125, permute=False
+    "timeout",
+    "Run a command with a time limit.",
+    "[OPTION]... DURATION COMMAND [ARG]...",
+    trouble=125,
+    permute=False,
+    effect="depends",
 )
 def timeout(
     process: Process,
@@ -68,7 +73,9 @@ def timeout(
             child.kill(SIGTERM, tree=not foreground)
 
 
-@command("nohup", "Run a command that ignores hangups.", "COMMAND [ARG]...", trouble=125, permute=False)
+@command(
+    "nohup", "Run a command that ignores hangups.", "COMMAND [ARG]...", trouble=125, permute=False, effect="depends"
+)
 def nohup(process: Process, operands: Operands) -> int:
     process.set_signal(SIGHUP, "ignore")
     return _run(process, operands)
@@ -81,6 +88,7 @@ def nohup(process: Process, operands: Operands) -> int:
     trouble=125,
     permute=False,
     inert="-n,-NUM,--adjustment=",
+    effect="depends",
 )
 def nice(process: Process, operands: Operands) -> int:
     return _run(process, operands)
@@ -93,6 +101,7 @@ def nice(process: Process, operands: Operands) -> int:
     trouble=125,
     permute=False,
     inert="-i,--input= -o,--output= -e,--error=",
+    effect="depends",
 )
 def stdbuf(process: Process, operands: Operands) -> int:
     return _run(process, operands)

@@ -19,8 +19,8 @@ from shoal.commands.kit import (
     tell,
 )
 from shoal.commands.kit.children import cannot_run
-from shoal.commands.posix.echo import FORMAT, decode_escapes
 from shoal.kernel import Preloaded, Process
+from shoal.text.escapes import FORMAT, decode_escapes
 
 _PIECE = r"""(?s)([ \t]+)|"([^"\n]*)"|'([^'\n]*)'|\\(.?)|([^ \t"'\\]+)|(.)"""
 
@@ -70,7 +70,7 @@ def _words(line: str, whole_line: bool) -> list[str]:
         if found[1] and not whole_line:
             started = False
             continue
-        words += [""] * (not started)
+        words += [""] if not started else []
         words[-1] += found[found.lastindex or 0]
         started = True
     return words
@@ -128,7 +128,7 @@ def _command_lines(base: list[str], source: Source, options: XargsOptions) -> It
                 yield base + batch
                 batch, used, lines = [], 0, 0
     except Failure:
-        yield from [base + batch] * bool(batch)
+        yield from ([base + batch] if batch else [])
         raise
     if batch or not (any_input or options.no_run_if_empty or options.placeholder):
         yield base + batch
@@ -181,6 +181,7 @@ class _Runner:
     "Run a command with arguments that are read from standard input.",
     "[OPTION]... [COMMAND [ARG]...]",
     permute=False,
+    effect="depends",
 )
 def xargs(process: Process, words: Operands, options: XargsOptions) -> int:
     runner = _Runner(process, options)

@@ -61,17 +61,17 @@ class _Base:
                 b"\n".join([text[start:end] for start, end in zip([0, *cuts], [*cuts, None], strict=True)])
             )
             column = wrap and (column + len(text)) % wrap
-        process.stdout.write(b"\n" * bool(column))
+        process.stdout.write(b"\n" if column else b"")
         return 0
 
 
-@command("base64", "Encode or decode base64.", "[OPTION]... [FILE]")
+@command("base64", "Encode or decode base64.", "[OPTION]... [FILE]", effect="reads")
 def base64(process: Process, files: Operands, options: BaseOptions) -> int:
     return _Base(_UPPER + _UPPER.lower() + b"0123456789+/", 3, 4, codec.b64encode, binascii.a2b_base64).run(
         process, files, options
     )
 
 
-@command("base32", "Encode or decode base32.", "[OPTION]... [FILE]")
+@command("base32", "Encode or decode base32.", "[OPTION]... [FILE]", effect="reads")
 def base32(process: Process, files: Operands, options: BaseOptions) -> int:
     return _Base(_UPPER + b"234567", 5, 8, codec.b32encode, codec.b32decode).run(process, files, options)

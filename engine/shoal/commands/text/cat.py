@@ -21,7 +21,7 @@ from shoal.kernel import Process, Stream
 def visible(byte: int) -> str:
     """A byte in the ^X and M-X notation."""
     low = byte & 127
-    return "M-" * (byte > 127) + ("^" + chr(low ^ 64) if low < 32 or low == 127 else chr(low))
+    return ("M-" if byte > 127 else "") + ("^" + chr(low ^ 64) if low < 32 or low == 127 else chr(low))
 
 
 class CatOptions(Options):
@@ -74,7 +74,7 @@ class _Decorator:
         return b"\n".join(kept) + b"\n" * (ended and bool(kept))
 
 
-@command("cat", "Concatenate files to standard output.", inert="-u")
+@command("cat", "Concatenate files to standard output.", inert="-u", effect="reads")
 def cat(process: Process, files: Operands, options: CatOptions) -> int:
     inputs, output = Inputs(process, files), process.stdout
     decorate = _Decorator(options) if vars(options) else None
@@ -88,7 +88,7 @@ def cat(process: Process, files: Operands, options: CatOptions) -> int:
     return inputs.status
 
 
-@command("tac", "Print lines in reverse order.")
+@command("tac", "Print lines in reverse order.", effect="reads")
 def tac(
     process: Process,
     files: Operands,
@@ -120,7 +120,7 @@ def tac(
     return inputs.status
 
 
-@command("tee", "Copy standard input to files and to standard output.")
+@command("tee", "Copy standard input to files and to standard output.", effect="writes")
 def tee(
     process: Process,
     files: Operands,
@@ -150,7 +150,7 @@ def tee(
     return status
 
 
-@command("rev", "Reverse the characters of each line.")
+@command("rev", "Reverse the characters of each line.", effect="reads")
 def rev(process: Process, files: Operands) -> int:
     inputs, charset = Inputs(process, files, "cannot open {2}"), charset_of(process)
     for block in inputs.blocks():

@@ -67,7 +67,7 @@ def _table(process: Process, lines: list[str], options: ColumnOptions) -> Iterat
     if options.json:
         yield _as_json(rows, names, options.table_name)
         return
-    rows = [names] * bool(names and not options.no_headings) + rows
+    rows = ([names] if names and not options.no_headings else []) + rows
     widths = [0] * max(map(len, rows))
     for row in rows:
         process.tick()
@@ -93,7 +93,7 @@ def _filled(lines: list[str], options: ColumnOptions) -> Iterator[str]:
         yield "".join(cell + "\t" * (width // 8 - display_width(cell) // 8) for cell in row) + last + "\n"
 
 
-@command("column", "Lay text out in columns.", inert="-e,--table-header-repeat")
+@command("column", "Lay text out in columns.", inert="-e,--table-header-repeat", effect="reads", short="hV")
 def column(process: Process, files: Operands, options: ColumnOptions) -> int:
     inputs, lines = Inputs(process, files, "{2}"), []
     for block in inputs.blocks():

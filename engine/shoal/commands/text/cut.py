@@ -74,7 +74,7 @@ def _cut_fields(lines: list[bytes], spans: tuple[slice, ...], delimiter: bytes, 
     ]
 
 
-@command("cut", "Print selected bytes or fields of each line.", "OPTION... [FILE]...", inert="-n")
+@command("cut", "Print selected bytes or fields of each line.", "OPTION... [FILE]...", inert="-n", effect="reads")
 def cut(
     process: Process,
     files: Operands,
@@ -105,7 +105,7 @@ def cut(
         if delimiter == newline:  # The whole input is then one line.
             whole = source.whole().removesuffix(newline)
             process.afford(len(whole) + (64 + len(glue)) * whole.count(newline))
-            write_lines(process.stdout, _cut_fields([whole] * bool(whole), spans, delimiter, glue), newline)
+            write_lines(process.stdout, _cut_fields(([whole] if whole else []), spans, delimiter, glue), newline)
             continue
         for block in source.blocks(newline, max((1 << 18) // (len(spans) // 8 + 1), 256)):
             if len(glue) > 8 or len(block) > 1 << 19:
@@ -141,7 +141,7 @@ def _interleaved(items: Iterator[bytes], delimiters: list[bytes]) -> Iterator[by
         yield delimiter + item
 
 
-@command("paste", "Merge the corresponding lines of files.")
+@command("paste", "Merge the corresponding lines of files.", effect="reads")
 def paste(
     process: Process,
     files: Operands,

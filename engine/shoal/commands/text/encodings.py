@@ -90,7 +90,7 @@ def _converted(source: Source, origin: str, target: str, translit: bool, omit: b
         position += len(data)
 
 
-@command("iconv", "Convert text from one character set to another.", inert="-s,--silent")
+@command("iconv", "Convert text from one character set to another.", inert="-s,--silent", effect="depends")
 def iconv(
     process: Process,
     files: Operands,
@@ -193,11 +193,11 @@ def _convert_line_ends(process: Process, files: list[str], dos: bool, options: L
     return status
 
 
-@command("dos2unix", "Turn CRLF line ends into LF, in place.")
+@command("dos2unix", "Turn CRLF line ends into LF, in place.", effect="writes")
 def dos2unix(process: Process, files: Operands, options: LineEndOptions) -> int:
     return _convert_line_ends(process, files, False, options)
 
 
-@command("unix2dos", "Turn LF line ends into CRLF, in place.")
+@command("unix2dos", "Turn LF line ends into CRLF, in place.", effect="writes")
 def unix2dos(process: Process, files: Operands, options: LineEndOptions) -> int:
     return _convert_line_ends(process, files, True, options)

@@ -113,7 +113,7 @@ def _obsolete_head(words: list[str]) -> list[str]:
     return words
 
 
-@command("head", "Print the first part of files.", rewrite=_obsolete_head)
+@command("head", "Print the first part of files.", rewrite=_obsolete_head, effect="reads")
 def head(process: Process, files: Operands, options: HeadOptions) -> int:
     inputs = Inputs(process, files, "cannot open {1} for reading", "error reading {1}")
     headers, write = _Headers(process, options.headers, files), process.stdout.write
@@ -203,7 +203,7 @@ def _obsolete_tail(words: list[str]) -> list[str]:
     return _obsolete_head(words)
 
 
-@command("tail", "Print the last part of files, and follow them as they grow.", rewrite=_obsolete_tail)
+@command("tail", "Print the last part of files, and follow them as they grow.", rewrite=_obsolete_tail, effect="reads")
 def tail(process: Process, files: Operands, options: TailOptions) -> int:
     inputs = Inputs(process, files, "cannot open {1} for reading", "error reading {1}")
     headers = _Headers(process, options.headers, files)

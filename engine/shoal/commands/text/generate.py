@@ -20,9 +20,9 @@ from shoal.commands.kit import (
     write_pieces,
 )
 from shoal.kernel import Process
+from shoal.text.directives import Directive, amount, scan
 
 _NUMBER = r"\s*([-+]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:[eE]([-+]?\d{1,3}))?"
-_FORMAT = r"(?:[^%]|%%)*%[-+ #0']*(\d*)(?:\.(\d*))?L?(.?)((?:[^%]|%%)*)"
 
 
 def _decimal(text: str) -> tuple[int, int]:
@@ -41,19 +41,20 @@ def _decimal(text: str) -> tuple[int, int]:
 
 
 def _checked_format(process: Process, form: str) -> str:
-    if not (found := re.match(_FORMAT, form, re.DOTALL | re.ASCII)) or "%" not in form.replace("%%", ""):
+    found = [each for each in scan(form, "L?+.?", process.tick) if isinstance(each, Directive) and each.text != "%%"]
+    if not found:
         raise Failure(f"format {curly(form)} has no % directive")
-    if not found[3] or found[3] not in "eEfFgG":
-        raise Failure(f"format {curly(form)} " + (f"has unknown %{found[3]} directive" if found[3] else "ends in %"))
-    if found.end() < len(form):
+    if not (letter := found[0].conversion.removeprefix("L")) or letter not in "eEfFgG":
+        raise Failure(f"format {curly(form)} " + (f"has unknown %{letter} directive" if letter else "ends in %"))
+    if len(found) > 1:
         raise Failure(f"format {curly(form)} has too many % directives")
-    process.afford(3 * (int(found[1][:18] or 0) + int((found[2] or "0")[:18])))
-    return re.sub(r"(%[-+ #0]*)'", r"\1", form)
+    process.afford(3 * (amount(found[0].width) + amount(found[0].precision)))
+    return form.replace(found[0].text, found[0].text.replace("'", ""))
 
 
 def _fixed(number: int, scale: int, places: int) -> str:
     digits = str(abs(number) // 10 ** (scale - places)).zfill(places + 1)
-    return "-" * (number < 0) + (f"{digits[:-places]}.{digits[-places:]}" if places else digits)
+    return ("-" if number < 0 else "") + (f"{digits[:-places]}.{digits[-places:]}" if places else digits)
 
 
 def _protect_negatives(words: list[str]) -> list[str]:
@@ -68,7 +69,12 @@ def _protect_negatives(words: list[str]) -> list[str]:
 
 
 @command(
-    "seq", "Print a sequence of numbers.", "[OPTION]... [FIRST [STEP]] LAST", permute=False, rewrite=_protect_negatives
+    "seq",
+    "Print a sequence of numbers.",
+    "[OPTION]... [FIRST [STEP]] LAST",
+    permute=False,
+    rewrite=_protect_negatives,
+    effect="neutral",
 )
 def seq(
     process: Process,
@@ -105,7 +111,7 @@ def seq(
     return 0
 
 
-@command("yes", "Print a line for ever.", "[STRING]...")
+@command("yes", "Print a line for ever.", "[STRING]...", effect="neutral")
 def yes(process: Process, words: Operands) -> int:
     line = encode(" ".join(words or ["y"]) + "\n")
     block = line * math.ceil(32768 / len(line))
@@ -120,7 +126,7 @@ def _span(text: str) -> range:
     return range(natural(low), min(natural(high) + 1, 2**63 - 1))
 
 
-@command("shuf", "Print lines in random order.", "[OPTION]... [FILE]")
+@command("shuf", "Print lines in random order.", "[OPTION]... [FILE]", effect="depends")
 def shuf(
     process: Process,
     operands: Operands,

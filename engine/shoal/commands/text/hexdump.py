@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from typing import Annotated, NamedTuple
 
 from shoal.commands.kit import Failure, Inputs, Operands, Option, command, encode, write_pieces
-from shoal.commands.posix.echo import FORMAT, decode_escapes
 from shoal.commands.text.od import as_character, byte_count, printable, rows_of
 from shoal.kernel import Process
+from shoal.text.directives import amount, scan
+from shoal.text.escapes import FORMAT, decode_escapes
 
 _UNIT = r'\s*+([0-9]{0,5})\s*+(?:/\s*+([0-9]{1,5}))?\s*+"((?:[^"\\]|\\.)*+)"\s*+'
-_CONVERSION = r"%([-+ #0]*[0-9]{0,3}(?:\.[0-9]{1,3})?)(_[aA][dox]|_[cp]|[diouxXc])"
+_CONVERSION = "_[aA][dox]|_[cp]|[diouxXc]"
 _CANONICAL = ('"%08.8_Ax\n"', '"%08.8_ax  " 8/1 "%02x " "  " 8/1 "%02x "', '"  |" 16/1 "%_p" "|\n"')
 
 
@@ -29,7 +30,14 @@ def _parse(process: Process, text: str) -> list[_Unit]:
         raise Failure(f"bad format {{{text}}}")
     units = []
     for repeats, size, body in re.findall("(?s)" + _UNIT, text):
-        parts = re.split(_CONVERSION, decode_escapes(body, FORMAT, process.tick)[0])
+        parts: list[str] = []
+        for each in scan(decode_escapes(body, FORMAT, process.tick)[0], _CONVERSION, process.tick):
+            if isinstance(each, str):
+                parts.append(each)
+            elif "'" in each.flags or max(amount(each.width), amount(each.precision)) > 999:
+                raise Failure(f"bad conversion character in {{{text}}}")
+            else:
+                parts += each.text[1 : -len(each.conversion)], each.conversion
         if any("%" in literal.replace("%%", "") for literal in parts[::3]):
             raise Failure(f"bad conversion character in {{{text}}}")
         natural = sum(0 if kind[:2] in ("_a", "_A") else 1 if kind[-1] in "cp" else 4 for kind in parts[2::3])
@@ -65,7 +73,7 @@ def _render(units: list[_Unit], row: bytes, offset: int) -> Iterator[str]:
             yield text[:-1] if turn == repeats - 1 > 0 and parts[-1][-1:].isspace() else text
 
 
-@command("hexdump", "Dump files in hexadecimal and other formats.")
+@command("hexdump", "Dump files in hexadecimal and other formats.", effect="reads", short="hV")
 def hexdump(
     process: Process,
     files: Operands,

@@ -55,7 +55,10 @@ def _open_both(process: Process, names: list[str]) -> list[Source]:
 
 
 @command(
-    "comm", "Compare two sorted files: lines in the first only, the second only, and both.", "[OPTION]... FILE1 FILE2"
+    "comm",
+    "Compare two sorted files: lines in the first only, the second only, and both.",
+    "[OPTION]... FILE1 FILE2",
+    effect="reads",
 )
 def comm(
     process: Process,
@@ -202,7 +205,7 @@ class _Joiner:
                 right, self.order.unpaired = next(groups[1], None), True
 
 
-@command("join", "Join the lines of two sorted files on a common field.", "[OPTION]... FILE1 FILE2")
+@command("join", "Join the lines of two sorted files on a common field.", "[OPTION]... FILE1 FILE2", effect="reads")
 def join(process: Process, names: Operands, options: JoinOptions) -> int:
     while options.formats and len(names) > 2 and re.fullmatch(r"0|[12]\.[0-9]+", names[0]):
         options.formats = [*options.formats, names.pop(0)]

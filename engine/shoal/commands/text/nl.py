@@ -45,10 +45,10 @@ def _selector(process: Process, style: str, section: str) -> Callable[[bytes], o
     return bool if style == "t" else lambda line: style == "a"
 
 
-@command("nl", "Number lines.")
+@command("nl", "Number lines.", effect="reads")
 def nl(process: Process, files: Operands, options: NumberOptions) -> int:
     process.afford(3 * options.width)
-    delimiter = options.section_delimiter + b":" * (len(options.section_delimiter) == 1)
+    delimiter = options.section_delimiter + (b":" if len(options.section_delimiter) == 1 else b"")
     selectors = [_selector(process, getattr(options, section), section) for section in ("footer", "body", "header")]
     sections = {delimiter * count: selector for count, selector in enumerate(selectors, 1) if delimiter}
     form = b"%%%b%dd%%b%%b\n" % ({"ln": b"-", "rn": b"", "rz": b"0"}[options.number_format], options.width)

@@ -21,9 +21,9 @@ from shoal.commands.kit import (
     warn,
     write_pieces,
 )
-from shoal.commands.kit.numbers import UNITS
 from shoal.commands.text.cut import parse_ranges
 from shoal.kernel import Process
+from shoal.text.sizes import UNITS
 
 _ROUNDINGS = {
     "up": decimal.ROUND_CEILING,
@@ -74,7 +74,11 @@ class _Converter:
             raise Failure(f"invalid number: {curly(text)}", 2)
         if not (unit := found[3] or ""):
             return Decimal(found[1]), len(found[2] or "")
-        if not found[1].strip("-") or unit[0] not in UNITS or unit[1:] not in ("", "i" * (source in ("auto", "iec-i"))):
+        if (
+            not found[1].strip("-")
+            or unit[0] not in UNITS
+            or unit[1:] not in ("", ("i" if source in ("auto", "iec-i") else ""))
+        ):
             raise Failure(f"invalid {'suffix in input' if found[1].strip('-') else 'number'}: {curly(text)}", 2)
         if source == "none":
             raise Failure(f"rejecting suffix in input: {curly(text)} (consider using --from)", 2)
@@ -97,7 +101,7 @@ class _Converter:
         if abs(number) >= base and power < len(UNITS):
             number, power = self.context.divide(number, base), power + 1
         places = int(0 < abs(number) < 10 and power > 0) if asked is None else asked
-        return f"{number:.{places}f}", (UNITS[power - 1] + "i" * (target == "iec-i") if power else "")
+        return f"{number:.{places}f}", (UNITS[power - 1] + ("i" if target == "iec-i" else "") if power else "")
 
     def _field(self, text: str, natural_width: int) -> str:
         options, (before, flags, width, _, after) = self.options, self.form.groups()
@@ -133,7 +137,13 @@ class _Converter:
         return (delimiter or " ").join(fields)
 
 
-@command("numfmt", "Convert numbers to and from human-readable forms.", "[OPTION]... [NUMBER]...", inert="--grouping")
+@command(
+    "numfmt",
+    "Convert numbers to and from human-readable forms.",
+    "[OPTION]... [NUMBER]...",
+    inert="--grouping",
+    effect="reads",
+)
 def numfmt(process: Process, numbers: Operands, options: NumberOptions) -> int:
     converter = _Converter(process, options)
 

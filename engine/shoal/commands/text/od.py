@@ -97,7 +97,7 @@ def _cells(row: bytes, form: _Format, width: int, line_width: int) -> str:
     return f"{text:{line_width}}  >{printable(row)}<" if form.with_text else text
 
 
-@command("od", "Dump files in octal and other formats.")
+@command("od", "Dump files in octal and other formats.", effect="reads")
 def od(
     process: Process,
     files: Operands,

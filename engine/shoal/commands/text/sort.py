@@ -217,7 +217,11 @@ def _ordered(
 
 
 @command(
-    "sort", "Sort lines.", trouble=2, inert="-S,--buffer-size= -T,--temporary-directory= --parallel= --batch-size="
+    "sort",
+    "Sort lines.",
+    trouble=2,
+    inert="-S,--buffer-size= -T,--temporary-directory= --parallel= --batch-size=",
+    effect="depends",
 )
 def sort(process: Process, files: Operands, options: SortOptions) -> int:
     keys = _keys(options)

@@ -138,7 +138,13 @@ def _write(process: Process, pieces: Pieces, names: Iterator[str], options: Spli
             raise Failure(f"with FILE={name}, exit {status} from command: {options.filter}", status)
 
 
-@command("split", "Split a file into pieces of a given size.", "[OPTION]... [FILE [PREFIX]]", inert="-u,--unbuffered")
+@command(
+    "split",
+    "Split a file into pieces of a given size.",
+    "[OPTION]... [FILE [PREFIX]]",
+    inert="-u,--unbuffered",
+    effect="changes",
+)
 def split(process: Process, operands: Operands, options: SplitOptions) -> int:
     check_operands(operands, 0, 2)
     if sum(map(bool, (options.lines, options.bytes_, options.line_bytes, options.chunks))) > 1:
@@ -197,25 +203,27 @@ def _sections(process: Process, lines: list[bytes], patterns: list[str], suppres
             process.tick()
             if found[4]:
                 end = searched = int(found[4]) * (repetition + 1) - 1
-                problem = "line number out of range" * (not start <= end < len(lines))
+                problem = "line number out of range" if not start <= end < len(lines) else ""
             else:
                 places = range(max(start, searched), len(lines))
                 at = next((at for at in places if pattern.search(process, decode(lines[at].removesuffix(b"\n")))), None)
                 end, searched = (at or 0) + int(found[3] or 0), (at or 0) + 1
                 problem = (
-                    "match not found" if at is None else "line number out of range" * (not start <= end <= len(lines))
+                    "match not found"
+                    if at is None
+                    else ("line number out of range" if not start <= end <= len(lines) else "")
                 )
             if problem:
-                yield from [lines[start:]] * (found[1] != "%")
+                yield from ([lines[start:]] if found[1] != "%" else [])
                 if repeats == "*" and not found[4]:
                     return
-                raise Failure(f"{curly(text)}: {problem}" + f" on repetition {repetition}" * bool(repetition))
-            yield from [lines[start:end]] * (found[1] != "%")
+                raise Failure(f"{curly(text)}: {problem}" + (f" on repetition {repetition}" if repetition else ""))
+            yield from ([lines[start:end]] if found[1] != "%" else [])
             start = end + suppress
     yield lines[start:]
 
 
-@command("csplit", "Split a file at lines that match patterns.", "[OPTION]... FILE PATTERN...")
+@command("csplit", "Split a file at lines that match patterns.", "[OPTION]... FILE PATTERN...", effect="changes")
 def csplit(process: Process, operands: Operands, options: ContextOptions) -> int:
     """A pattern is a line number, /REGEX/[OFFSET], or %REGEX%[OFFSET] to skip. After one, {N} or {*} repeats it."""
     check_operands(operands, 2)

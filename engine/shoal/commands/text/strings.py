@@ -23,7 +23,7 @@ def _blocks(source: Source, character: bytes) -> Iterator[bytes]:
     yield bytes(held)
 
 
-@command("strings", "Print the runs of printable characters in files.", inert="-a,--all")
+@command("strings", "Print the runs of printable characters in files.", inert="-a,--all", effect="reads")
 def strings(
     process: Process,
     files: Operands,
@@ -36,7 +36,7 @@ def strings(
     encoding: Annotated[str, Option("-e", "--encoding", choices=tuple(_SHAPES))] = "s",
     separator: Annotated[bytes, Option("-s", "--output-separator")] = b"\n",
 ) -> int:
-    character = b"[\t -~" + b"\n-\r" * all_whitespace + b"\x80-\xff" * (encoding == "S") + b"]"
+    character = b"[\t -~" + b"\n-\r" * all_whitespace + (b"\x80-\xff" if encoding == "S" else b"") + b"]"
     run = re.compile(b"(?:%b)++" % (_SHAPES[encoding] % character))
 
     def found_in(source: Source) -> Iterator[bytes]:
@@ -45,7 +45,7 @@ def strings(
             for found in run.finditer(block):
                 process.tick()
                 if len(text := found[0].replace(b"\0", b"")) >= shortest:
-                    position = f"{offset + found.start():7{radix}} " * bool(radix)
+                    position = f"{offset + found.start():7{radix}} " if radix else ""
                     yield encode(f"{source.name}: " * print_file_name + position) + text + separator
             offset += len(block)
 

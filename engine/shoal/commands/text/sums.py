@@ -6,13 +6,13 @@ import zlib
 from typing import Annotated
 
 from shoal.commands.kit import (
-    Command,
     Failure,
     Inputs,
     Operands,
     Option,
     Options,
     Source,
+    Utility,
     command,
     decode,
     encode,
@@ -68,13 +68,13 @@ def _digest(source: Source, algorithm: str, bits: int) -> str:
 
 def _print_sums(process: Process, files: list[str], algorithm: str, bits: int, options: SumOptions) -> int:
     inputs = Inputs(process, files)
-    label = "BLAKE2b" + f"-{bits}" * (0 < bits < 512) if algorithm == "blake2b" else algorithm.upper()
+    label = "BLAKE2b" + (f"-{bits}" if 0 < bits < 512 else "") if algorithm == "blake2b" else algorithm.upper()
     for source in inputs:
         digest, name = _digest(source, algorithm, bits), source.name
         if options.end == "\n":
             name = name.replace("\\", "\\\\").replace("\n", "\\n").replace("\r", "\\r")
         line = f"{label} ({name}) = {digest}" if options.tag else f"{digest} {'*' if options.binary else ' '}{name}"
-        process.stdout.write(encode("\\" * (name != source.name) + line + options.end))
+        process.stdout.write(encode(("\\" if name != source.name else "") + line + options.end))
     return inputs.status
 
 
@@ -138,8 +138,8 @@ def _run(process: Process, files: list[str], algorithms: tuple[str, ...], option
     return max([_check(listing, algorithms, options) for listing in inputs], default=0) | inputs.status
 
 
-def _summer(algorithm: str) -> Command:
-    @command(f"{algorithm}sum", f"Print or check {algorithm.upper()} checksums.")
+def _summer(algorithm: str) -> Utility:
+    @command(f"{algorithm}sum", f"Print or check {algorithm.upper()} checksums.", effect="reads")
     def run(process: Process, files: Operands, options: SumOptions) -> int:
         return _run(process, files, (algorithm,), options)
 
@@ -149,17 +149,17 @@ def _summer(algorithm: str) -> Command:
 md5sum, sha1sum, sha224sum, sha256sum, sha384sum, sha512sum = map(_summer, _ALGORITHMS[:-1])
 
 
-@command("b2sum", "Print or check BLAKE2b checksums.")
+@command("b2sum", "Print or check BLAKE2b checksums.", effect="reads")
 def b2sum(process: Process, files: Operands, options: BlakeOptions) -> int:
     return _run(process, files, ("blake2b",), options, options.bits)
 
 
-@command("shasum", "Print or check SHA checksums.")
+@command("shasum", "Print or check SHA checksums.", effect="depends")
 def shasum(process: Process, files: Operands, options: ShasumOptions) -> int:
     return _run(process, files, ("sha" + options.algorithm,) if options.algorithm else _ALGORITHMS[1:-1], options)
 
 
-@command("cksum", "Print the POSIX CRC and size of files, or another checksum.")
+@command("cksum", "Print the POSIX CRC and size of files, or another checksum.", effect="reads")
 def cksum(process: Process, files: Operands, options: CksumOptions) -> int:
     if options.algorithm != "crc" or options.check:
         return _run(
@@ -172,5 +172,5 @@ def cksum(process: Process, files: Operands, options: CksumOptions) -> int:
         for data in source.chunks():
             crc, size = zlib.crc32(data.translate(_MIRRORED), crc), size + len(data)
         crc = zlib.crc32(size.to_bytes(8, "little").rstrip(b"\0").translate(_MIRRORED), crc)
-        say(process, f"{int(f'{crc:032b}'[::-1], 2)} {size}" + f" {source.name}" * bool(files))
+        say(process, f"{int(f'{crc:032b}'[::-1], 2)} {size}" + (f" {source.name}" if files else ""))
     return inputs.status

@@ -47,7 +47,7 @@ def _expanded(block: bytes, stops: _Stops, initial: bool) -> Iterator[bytes]:
         yield last + line[end:]
 
 
-@command("expand", "Turn tabs into spaces.")
+@command("expand", "Turn tabs into spaces.", effect="reads")
 def expand(
     process: Process,
     files: Operands,
@@ -77,7 +77,7 @@ def _unexpanded(block: bytes, stops: _Stops, everywhere: bool) -> Iterator[bytes
         yield text if stop is None and len(text) < column - start else b" " * (column - start)
 
 
-@command("unexpand", "Turn spaces into tabs.")
+@command("unexpand", "Turn spaces into tabs.", effect="reads")
 def unexpand(
     process: Process,
     files: Operands,

@@ -7,8 +7,9 @@ from typing import Annotated
 from shoal.commands.kit import Failure, Operands, Option, UsageError, command, curly, decode, encode
 from shoal.commands.kit.locale import CLASSES
 from shoal.kernel import Process
+from shoal.text.escapes import controls
 
-_ESCAPES = dict(zip(b"abfnrtv", b"\a\b\f\n\r\t\v", strict=True))
+_ESCAPES = {ord(letter): ord(char) for letter, char in controls("abfnrtv").items()}
 _CHARACTER = rb"\\(?:[0-3][0-7]{2}|[0-7]{1,2}|.)|."
 _ITEM = rb"\[:([^\]]*?):\]|\[=(%b)=\]|\[(%b)\*([0-9]*)\]|(%b)(?:-(%b))?" % ((_CHARACTER,) * 4)
 
@@ -60,7 +61,7 @@ def _check_count(sets: tuple[str, ...], delete: bool, squeeze: bool) -> None:
         doing = "both deleting and squeezing repeats" if delete else "translating"
         raise UsageError(f"missing operand after {curly(sets[0])}\nTwo strings must be given when {doing}.")
     if len(sets) > most:
-        note = "\nOnly one string may be given when deleting without squeezing repeats." * (len(sets) == 2)
+        note = "\nOnly one string may be given when deleting without squeezing repeats." if len(sets) == 2 else ""
         raise UsageError(f"extra operand {curly(sets[most])}{note}")
 
 
@@ -84,7 +85,7 @@ def _plan(
     return table, b"", bytes(set(second)) * squeeze
 
 
-@command("tr", "Translate, squeeze or delete characters.", "[OPTION]... SET1 [SET2]", permute=False)
+@command("tr", "Translate, squeeze or delete characters.", "[OPTION]... SET1 [SET2]", permute=False, effect="reads")
 def tr(
     process: Process,
     sets: Operands,

@@ -18,7 +18,7 @@ def _find_loop(successors: dict[bytes, list[bytes]]) -> list[bytes]:
     return loop[first:] + loop[:first]
 
 
-@command("tsort", "Sort pairs of items topologically.", "[FILE]")
+@command("tsort", "Sort pairs of items topologically.", "[FILE]", effect="reads")
 def tsort(process: Process, files: Operands) -> int:
     check_operands(files, 0, 1)
     name = files[0] if files else "-"
@@ -30,7 +30,7 @@ def tsort(process: Process, files: Operands) -> int:
         raise Failure(f"{name}: input contains an odd number of tokens")
     successors: dict[bytes, list[bytes]] = {word: [] for word in sorted(set(words))}
     for earlier, later in zip(words[::2], words[1::2], strict=True):
-        successors[earlier] += [later] * (earlier != later)
+        successors[earlier] += [later] if earlier != later else []
     waiting = Counter(later for followers in successors.values() for later in followers)
     status = 0
     while successors:
@@ -40,7 +40,7 @@ def tsort(process: Process, files: Operands) -> int:
             done.append(ready.popleft())
             for later in reversed(successors.pop(done[-1])):
                 waiting[later] -= 1
-                ready += [later] * (not waiting[later])
+                ready += [later] if not waiting[later] else []
         write_lines(process.stdout, done)
         if successors:
             loop, status = _find_loop(successors), warn(process, f"{name}: input contains a loop:")

@@ -131,7 +131,7 @@ def _list_groups(source: Source, output: Stream, options: UniqOptions) -> None:
         output.write(options.newline)
 
 
-@command("uniq", "Report or omit adjacent repeated lines.", "[OPTION]... [INPUT [OUTPUT]]")
+@command("uniq", "Report or omit adjacent repeated lines.", "[OPTION]... [INPUT [OUTPUT]]", effect="depends")
 def uniq(process: Process, files: Operands, options: UniqOptions) -> int:
     check_operands(files, 0, 2)
     if options.group and (options.count or options.repeated or options.unique or options.all_repeated):

@@ -78,7 +78,7 @@ def _column_width(process: Process, names: list[str]) -> int:
     return max(len(str(total)), 7 * any(inode and not inode.is_file for inode in inodes))
 
 
-@command("wc", "Count lines, words and bytes.")
+@command("wc", "Count lines, words and bytes.", effect="reads")
 def wc(
     process: Process,
     files: Operands,

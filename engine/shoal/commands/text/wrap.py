@@ -32,7 +32,7 @@ def _fit(line: bytes, start: int, width: int, count_bytes: bool) -> int:
     return len(line)
 
 
-@command("fold", "Break lines at a width.")
+@command("fold", "Break lines at a width.", effect="reads")
 def fold(
     process: Process,
     files: Operands,
@@ -43,7 +43,7 @@ def fold(
     def rows(block: bytes) -> Iterator[bytes]:
         for index, line in enumerate(block.split(b"\n")):
             start = 0
-            yield b"\n" * (index > 0)
+            yield (b"\n" if index > 0 else b"")
             while (end := _fit(line, start, width, count_bytes)) < len(line):
                 if at_spaces:
                     end = max(line.rfind(b" ", start, end), line.rfind(b"\t", start, end)) + 1 or end
@@ -134,7 +134,9 @@ def _filled(process: Process, lines: Iterator[bytes], options: FillOptions, widt
 
     def finish() -> Iterator[bytes]:
         if words:
-            other = leads[1] if leads[1:] else b"   " * (not leads[0]) if options.tagged_paragraph else leads[0]
+            other = (
+                leads[1] if leads[1:] else (b"   " if not leads[0] else b"") if options.tagged_paragraph else leads[0]
+            )
             yield from _fill(process, words, [leads[0], other], width, goal)
         words.clear()
 
@@ -157,7 +159,7 @@ def _filled(process: Process, lines: Iterator[bytes], options: FillOptions, widt
     yield from finish()
 
 
-@command("fmt", "Fill paragraphs to a width.")
+@command("fmt", "Fill paragraphs to a width.", effect="reads")
 def fmt(process: Process, files: Operands, options: FillOptions) -> int:
     width = options.width if options.width is not None else 75 if options.goal is None else options.goal + 10
     if width > 2500:

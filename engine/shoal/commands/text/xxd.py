@@ -77,12 +77,12 @@ def _revert(source: Source, output: Stream, options: DumpOptions) -> None:
 
 def _as_c(rows: Iterator[bytes], name: str, upper: bool) -> Iterator[str]:
     name = re.sub(r"^(?=[0-9])", "__", re.sub(r"[^A-Za-z0-9]", "_", name))
-    yield f"unsigned char {name}[] = {{\n" * bool(name)
+    yield (f"unsigned char {name}[] = {{\n" if name else "")
     size = 0
     for row in rows:
-        yield ",\n" * bool(size) + "  " + ", ".join(f"0X{byte:02X}" if upper else f"0x{byte:02x}" for byte in row)
+        yield (",\n" if size else "") + "  " + ", ".join(f"0X{byte:02X}" if upper else f"0x{byte:02x}" for byte in row)
         size += len(row)
-    yield "\n" * bool(size) + f"}};\nunsigned int {name}_len = {size};\n" * bool(name)
+    yield ("\n" if size else "") + (f"}};\nunsigned int {name}_len = {size};\n" if name else "")
 
 
 def _dump(rows: Iterator[bytes], offset: int, columns: int, options: DumpOptions) -> Iterator[str]:
@@ -118,6 +118,8 @@ def _dump(rows: Iterator[bytes], offset: int, columns: int, options: DumpOptions
     "Make a hex dump, or reverse one.",
     "[OPTION]... [INPUT [OUTPUT]]",
     rewrite=lambda words: [_SPELLINGS.get(word, word) for word in words],
+    effect="depends",
+    short="h",
 )
 def xxd(process: Process, files: Operands, options: DumpOptions) -> int:
     check_operands(files, 0, 2)
@@ -140,7 +142,9 @@ def xxd(process: Process, files: Operands, options: DumpOptions) -> int:
     chunks = source.chunks(options.length)
     if options.style == "plain":
         unbroken = options.columns == 0
-        lines = (row.hex() + "\n" * (not unbroken) for row in (chunks if unbroken else rows_of(chunks, columns)))
+        lines = (
+            row.hex() + ("\n" if not unbroken else "") for row in (chunks if unbroken else rows_of(chunks, columns))
+        )
         write_pieces(output, (line.upper().encode() if options.upper_case else line.encode() for line in lines))
         output.write(b"\n" * unbroken)
     elif options.style == "C":

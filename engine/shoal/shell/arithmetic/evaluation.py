@@ -4,16 +4,13 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
+from shoal.shell.interpreter import Shell
 from shoal.shell.variables import assigning, reading
 from shoal.shell.variables.arrays import Associative
 from shoal.shell.variables.subscripts import SpelledSubscript, Subscript
 from shoal.shell.variables.table import ASSOCIATIVE
 from shoal_grammar.arithmetic import SLOT, Assign, Chain, Choice, ExpressionError, Name, Node, Slot, Unary, wrap
-
-if TYPE_CHECKING:
-    from shoal.shell.interpreter import Shell
 
 
 def divide(left: int, right: int) -> int:

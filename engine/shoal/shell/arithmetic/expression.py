@@ -7,13 +7,13 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from shoal.shell.arithmetic.evaluation import Evaluation, plain_number
-from shoal.shell.control import ArithmeticAbort, Exit, Jump
+from shoal.shell.control import ArithmeticAbort, ExitShell, Jump
+from shoal.shell.interpreter import Shell
 from shoal_grammar import nodes
 from shoal_grammar.arithmetic import SLOT, ExpressionError, Node, parse_expression
 
 if TYPE_CHECKING:
     from shoal.shell.arithmetic.generation import Slots
-    from shoal.shell.interpreter import Shell
 
 # Generating code costs as much as about a hundred evaluations.
 HOT = 60
@@ -103,7 +103,7 @@ class Expression:
         text = _fill(shell, template, values).lstrip()
         shell.complain(f'{speaker}{text}: {error.reason} (error token is "{token}")')
         return (
-            Exit(127 if shell.settings.invocation == "c" else 1)
+            ExitShell(127 if shell.settings.invocation == "c" else 1)
             if "posix" in shell.options and not speaker
             else ArithmeticAbort()
         )

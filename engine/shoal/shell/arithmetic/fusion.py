@@ -8,21 +8,20 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any
 
 from shoal.shell.arithmetic.evaluation import plain_number
 from shoal.shell.arithmetic.expression import Expression
-from shoal.shell.arithmetic.generation import Generator, Unsupported, define, snippet, statements_from
+from shoal.shell.arithmetic.generation import Generator, Unsupported, define
 from shoal.shell.compiler.shortcuts import number_or_name
 from shoal.shell.expansion.pieces import flatten
 from shoal.shell.expansion.words import compile_arithmetic
+from shoal.shell.interpreter import Shell
 from shoal.shell.variables.specials import DEFAULT_IFS
 from shoal.shell.variables.table import INTEGER
+from shoal.text.templates import expression as snippet
+from shoal.text.templates import statements as statements_from
 from shoal_grammar import nodes
 from shoal_grammar.arithmetic import Assign, Chain, Node
-
-if TYPE_CHECKING:
-    from shoal.shell.interpreter import Shell
 
 Loop = nodes.While | nodes.For | nodes.ArithmeticFor
 # Takes a turn for each value. It gives the body's status and whether the loop has ended, or None if it did nothing.
@@ -31,20 +30,22 @@ Batch = Callable[["Shell", Iterable[object], int], tuple[int, bool] | None]
 _MOST_COMMANDS = 30
 _COMPARISONS = {"-lt": "<", "-le": "<=", "-gt": ">", "-ge": ">=", "-eq": "==", "-ne": "!="}
 _FUNCTION = """
-def batch(shell, values, status):
+def evaluate(shell, values, status):
     variables, call = shell.variables, shell.call
     table = variables.table
     strict = not shell.tested and ("errexit" in shell.options or "ERR" in shell.traps)
     last, latest, count, ended = shell.last_argument, shell.statuses, 0, False
     try:
+        LOADS
         for value in values:
-            pass
+            TURN
     except (KeyError, ZeroDivisionError):
         return None
     if call.commands + count > call.max_commands:
         return None
     call.commands += count
     shell.last_argument, shell.statuses, shell.status = str(last), latest, status
+    STORES
     return status, ended
 """
 _GIVE_UP = "if TEST: raise KeyError"
@@ -53,13 +54,11 @@ _GIVE_UP = "if TEST: raise KeyError"
 def fuse(loop: Loop, shell: Shell) -> Batch | None:
     """None if the loop is not of the kind covered."""
     fuser = _Fuser(shell)
-    function: Any = statements_from(_FUNCTION)[0]
     try:
-        attempt = function.body[4]
-        attempt.body[0].body = fuser.turn(loop)
-        attempt.body[:0] = fuser.loads + fuser.guards
-        function.body[-1:-1] = fuser.stores
-        batch: Batch = define(function, {})
+        turn = fuser.turn(loop)
+        batch: Batch = define(
+            statements_from(_FUNCTION, LOADS=fuser.loads + fuser.guards, TURN=turn, STORES=fuser.stores), {}
+        )
     except (Unsupported, RecursionError):
         return None
     return batch

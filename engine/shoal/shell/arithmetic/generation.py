@@ -9,12 +9,16 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from shoal.shell.arithmetic.evaluation import divide, plain_number, remainder
+from shoal.shell.interpreter import Shell
 from shoal.shell.variables.arrays import Associative, Indexed
 from shoal.shell.variables.assigning import assign_element, assign_number
 from shoal.shell.variables.table import Variable
+from shoal.text.templates import compile_module
+from shoal.text.templates import expression as snippet
+from shoal.text.templates import statements as statements_from
 from shoal_grammar import nodes
 from shoal_grammar.arithmetic import (
     SLOT,
@@ -30,19 +34,18 @@ from shoal_grammar.arithmetic import (
     wrap,
 )
 
-if TYPE_CHECKING:
-    from shoal.shell.interpreter import Shell
-
 Slots = Sequence[tuple[nodes.Part, Callable[["Shell"], str]]]
 
 _FUNCTION = """
 def evaluate(shell):
+    EXPANSIONS
     variables = shell.variables
     table = variables.table
     try:
-        pass
+        ATTEMPT
     except (KeyError, ZeroDivisionError):
         return GENERAL
+    AFTERWARDS
     return result
 """
 _LOAD = """
@@ -113,16 +116,16 @@ def generate(
     texts = ", ".join(f"text{number}" for number in range(len(slots)))
     expanding = [f"text{number} = expand{number}(shell)" for number in range(len(slots))] if generator.expands else []
     general = snippet(f"with_values(shell, [{texts}])" if generator.expands else "interpret(shell)")
-    function: Any = statements_from(_FUNCTION, GENERAL=general)[0]
-    function.body[2].body = generator.loads + attempt
-    function.body[3:3] = afterwards
-    function.body[:0] = ast.parse("\n".join(expanding)).body
+    expansions = statements_from("\n".join(expanding))
+    function = statements_from(
+        _FUNCTION, EXPANSIONS=expansions, ATTEMPT=generator.loads + attempt, GENERAL=general, AFTERWARDS=afterwards
+    )
     names = {f"expand{number}": expansion for number, (_, expansion) in enumerate(slots)}
     evaluate: Callable[[Shell], int] = define(function, {"interpret": interpret, "with_values": with_values, **names})
     return evaluate
 
 
-def define(function: ast.FunctionDef, names: Mapping[str, object]) -> Any:
+def define(function: list[ast.stmt], names: Mapping[str, object]) -> Any:
     """Compile a function that sees only `names` and what our snippets use."""
     namespace: dict[str, Any] = {
         "__builtins__": {
@@ -142,28 +145,8 @@ def define(function: ast.FunctionDef, names: Mapping[str, object]) -> Any:
         "wrap": wrap,
         **names,
     }
-    exec(compile(ast.fix_missing_locations(ast.Module([function], [])), "<arithmetic>", "exec"), namespace)
-    return namespace[function.name]
-
-
-class _Substitute(ast.NodeTransformer):
-    def __init__(self, fills: dict[str, ast.expr | str]) -> None:
-        self._fills = fills
-
-    def visit_Name(self, node: ast.Name) -> ast.expr:
-        fill = self._fills.get(node.id, node)
-        return ast.Name(fill, node.ctx) if isinstance(fill, str) else fill
-
-
-def statements_from(template: str, **fills: ast.expr | str) -> list[ast.stmt]:
-    """One of our own snippets, with each name in capitals replaced by a tree or by another of our names."""
-    return _Substitute(fills).visit(ast.parse(template)).body  # type: ignore[no-any-return]
-
-
-def snippet(template: str, **fills: ast.expr | str) -> ast.expr:
-    statement = statements_from(template, **fills)[0]
-    assert isinstance(statement, ast.Expr)
-    return statement.value
+    exec(compile_module([*map(ast.fix_missing_locations, function)], "arithmetic", Unsupported), namespace)
+    return namespace["evaluate"]
 
 
 def _is_variable(part: nodes.Part) -> bool:

@@ -5,10 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from shoal.shell.interpreter import Shell
+from shoal.shell.interpreter import Shell
 
 Builtin = Callable[["Shell", list[str]], int]
 

@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from shoal.shell.builtins.arguments import parse_options
-from shoal.shell.control import UsageError
+from shoal.shell.control import BuiltinMisuse
+from shoal.shell.interpreter import Shell
 from shoal.text.quoting import single_quote
-
-if TYPE_CHECKING:
-    from shoal.shell.interpreter import Shell
 
 
 def alias_text(shell: Shell, name: str) -> str:
@@ -42,7 +38,7 @@ def alias(shell: Shell, argv: list[str]) -> int:
 def unalias(shell: Shell, argv: list[str]) -> int:
     options, names = parse_options(argv, "a")
     if not options and not names:
-        raise UsageError
+        raise BuiltinMisuse
     status = 0
     for name in list(shell.aliases) if options else names:
         shell.process.tick()

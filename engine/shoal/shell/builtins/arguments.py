@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from shoal.shell.control import UsageError
+from shoal.shell.control import BuiltinMisuse
 
 
 def parse_options(argv: list[str], accepted: str, plus: bool = False) -> tuple[dict[str, str], list[str]]:
@@ -20,16 +20,16 @@ def parse_options(argv: list[str], accepted: str, plus: bool = False) -> tuple[d
         if word == "--":
             break
         if word == "--help":
-            raise UsageError(word)
+            raise BuiltinMisuse(word)
         for place, letter in enumerate(word[1:100], 2):
             if letter not in accepted or letter == ":":
-                raise UsageError(f"{word[0]}{letter}: invalid option")
+                raise BuiltinMisuse(f"{word[0]}{letter}: invalid option")
             name = letter if word[0] == "-" else "+" + letter
             options.pop(name, None)
             options[name] = ""
             if letter + ":" in accepted:
                 if place == len(word) and position == len(argv):
-                    raise UsageError(f"-{letter}: option requires an argument")
+                    raise BuiltinMisuse(f"-{letter}: option requires an argument")
                 options[name] = word[place:] or argv[position]
                 position += place == len(word)
                 break

@@ -3,26 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
 
 from shoal.commands.posix.signals import NAMES
 from shoal.shell import builtins
 from shoal.shell.builtins.lookup import KEYWORDS
-from shoal.shell.control import BuiltinError, UsageError
+from shoal.shell.control import BuiltinError, BuiltinMisuse
 from shoal.shell.expansion.dynamic import parse_piece
 from shoal.shell.expansion.pathnames import matching_paths
 from shoal.shell.expansion.substitution import compile_command_substitution
 from shoal.shell.expansion.words import compile_words
 from shoal.shell.functions import call_function
+from shoal.shell.interpreter import Shell
 from shoal.shell.options import SET_OPTIONS, SHOPT_OPTIONS
 from shoal.shell.variables import assigning, reading
 from shoal.shell.variables.table import ARRAY, EXPORTED, is_name
 from shoal.text.globs import compile_glob, escape
 from shoal.text.quoting import single_quote
 from shoal_grammar import nodes, parse_word, skip_quoting
-
-if TYPE_CHECKING:
-    from shoal.shell.interpreter import Shell
 
 _LETTERS = dict(
     zip(
@@ -117,9 +114,9 @@ def _parse(argv: list[str], flags: str) -> tuple[list[tuple[str, str]], list[str
                 options.append(("-A", _LETTERS[letter]) if letter in _LETTERS else ("-" + letter, ""))
                 continue
             if letter not in "oAGWFCXPS":
-                raise UsageError(word if word == "--help" else f"-{letter}: invalid option")
+                raise BuiltinMisuse(word if word == "--help" else f"-{letter}: invalid option")
             if not word[place:] and not words:
-                raise UsageError(f"-{letter}: option requires an argument")
+                raise BuiltinMisuse(f"-{letter}: option requires an argument")
             value = word[place:] or words.pop(0)
             if value not in {"o": _SETTINGS, "A": _ACTIONS}.get(letter, [value]):
                 raise BuiltinError(f"{value}: invalid {'option' if letter == 'o' else 'action'} name", 2)
@@ -214,7 +211,7 @@ def complete(shell: Shell, argv: list[str]) -> int:
     names = [option for option in ("-D", "-E", "-I") if option in options] or names
     defines = "-p" not in options and "-r" not in options and bool(given)
     if defines and not names:
-        raise UsageError
+        raise BuiltinMisuse
     status = 0
     for name in names or list(shell.settings.completions):
         shell.process.tick()

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from shoal.shell.builtins.arguments import parse_options
 from shoal.shell.compiler.assignments import compile_elements
 from shoal.shell.control import Abort, AssignmentAbort, BuiltinError
+from shoal.shell.expansion.dynamic import parse_piece
 from shoal.shell.functions import set_function
+from shoal.shell.interpreter import Shell
 from shoal.shell.variables import assigning, reading
 from shoal.shell.variables.assigning import ArrayArgument
 from shoal.shell.variables.subscripts import Subscript, split_reference
@@ -30,9 +30,6 @@ from shoal.shell.variables.table import (
     is_name,
 )
 from shoal_grammar import parse_array, subscript_end
-
-if TYPE_CHECKING:
-    from shoal.shell.interpreter import Shell
 
 _CASES = LOWER | UPPER | CAPITAL
 
@@ -260,8 +257,6 @@ class _Declaration:
         shell = self._shell
         takes_list = self._on & ARRAY or (variable.flags & ARRAY and subscript is None and not self._only_marks)
         if takes_list and value.startswith("(") and value.endswith(")"):
-            from shoal.shell.expansion.dynamic import parse_piece
-
             elements = compile_elements(parse_piece(shell, parse_array, value))
             assigning.set_array(shell, name, variable, elements(shell, bool(variable.flags & ASSOCIATIVE)), append)
         else:

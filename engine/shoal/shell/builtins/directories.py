@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import posixpath
-from typing import TYPE_CHECKING
 
 from shoal.commands.posix.conditions import parse_integer
 from shoal.shell.builtins.arguments import last_of, parse_options
-from shoal.shell.control import BuiltinError, UsageError
+from shoal.shell.control import BuiltinError, BuiltinMisuse
+from shoal.shell.interpreter import Shell
 from shoal.shell.variables.assigning import assign
 from shoal.shell.variables.reading import get, search_folders
 from shoal.text.quoting import printable
-
-if TYPE_CHECKING:
-    from shoal.shell.interpreter import Shell
 
 
 def _is_physical(shell: Shell, options: dict[str, str]) -> bool:
@@ -107,7 +104,7 @@ def _place(shell: Shell, word: str) -> int:
     """Where `+N` or `-N` is in the stack."""
     number = parse_integer(word[1:]) if word[1:2].isdigit() else None
     if number is None:
-        raise UsageError(word if word == "--help" else f"{word}: invalid number")
+        raise BuiltinMisuse(word if word == "--help" else f"{word}: invalid number")
     size = len(shell.settings.directories) + 1
     if number >= size:
         raise BuiltinError("directory stack empty" if size == 1 else f"{word}: directory stack index out of range")
@@ -128,7 +125,7 @@ def dirs(shell: Shell, argv: list[str]) -> int:
         elif word.startswith(("+", "-")):
             shown = [entries[_place(shell, word)]]
         else:
-            raise UsageError(f"{word}: invalid option")
+            raise BuiltinMisuse(f"{word}: invalid option")
     if "-c" in flags:
         _keep(shell, [])
         return 0
@@ -173,7 +170,7 @@ def pushd(shell: Shell, argv: list[str]) -> int:
 def popd(shell: Shell, argv: list[str]) -> int:
     stays, place, operands = _stack_arguments(shell, argv)
     if operands and argv[1] != "--":
-        raise UsageError(f"{operands[0]}: invalid argument")
+        raise BuiltinMisuse(f"{operands[0]}: invalid argument")
     stack = _stack(shell)
     if len(stack) < 2:
         raise BuiltinError("directory stack empty")

@@ -2,12 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from shoal.shell.interpreter import NEGLIGIBLE
-
-if TYPE_CHECKING:
-    from shoal.shell.interpreter import Shell
+from shoal.shell.interpreter import NEGLIGIBLE, Shell
+from shoal.text.codec import encode
 
 
 def echo(shell: Shell, argv: list[str]) -> int:
@@ -23,5 +19,5 @@ def echo(shell: Shell, argv: list[str]) -> int:
         text = echo_text(argv[1:], escapes, shell.process.tick)
     else:
         text = " ".join(argv[1:]) + "\n"
-    shell.process.write(1, text.encode("utf-8", "surrogateescape"))
+    shell.process.write(1, encode(text))
     return 0

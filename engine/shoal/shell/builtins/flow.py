@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from shoal.shell.control import BuiltinError, Exit, LoopJump, Return, UsageError
-
-if TYPE_CHECKING:
-    from shoal.shell.interpreter import Shell
+from shoal.shell.control import BuiltinError, BuiltinMisuse, ExitShell, LoopJump, Return
+from shoal.shell.interpreter import Shell
+from shoal.shell.traps import run_exit_trap
 
 
 def true(shell: Shell, argv: list[str]) -> int:
@@ -25,7 +22,7 @@ def numeric_argument(shell: Shell, argv: list[str], default: int) -> int | None:
     from shoal.commands.posix.conditions import parse_integer
 
     if argv[1] == "--help":
-        raise UsageError("--help")
+        raise BuiltinMisuse("--help")
     operands = argv[2:] if argv[1] == "--" else argv[1:]
     number = parse_integer(operands[0]) if operands else default
     if number is None:
@@ -41,10 +38,8 @@ def exit_(shell: Shell, argv: list[str]) -> int:
     status = numeric_argument(shell, argv, shell.running_traps[-1][1] if is_exiting else shell.status)
     status = 2 if status is None else status & 255
     if "EXIT" in shell.traps and not is_exiting:
-        from shoal.shell.traps import run_exit_trap
-
         status = run_exit_trap(shell, status)  # Here, so that it sees the locals of the function that exits.
-    raise Exit(status)
+    raise ExitShell(status)
 
 
 def logout(shell: Shell, argv: list[str]) -> int:
@@ -68,7 +63,7 @@ def _jump(shell: Shell, argv: list[str], resumes: bool) -> int:
         return 0
     levels = numeric_argument(shell, argv, 1)
     if levels is None:
-        raise Exit(shell.status | 128)
+        raise ExitShell(shell.status | 128)
     if levels < 1:
         shell.complain(f"{argv[0]}: {argv[-1]}: loop count out of range")
         raise LoopJump(shell.loops, False, 1)
@@ -91,7 +86,7 @@ def caller(shell: Shell, argv: list[str]) -> int:
         shell.write(f"{frames[0].line} {frames[1].source if len(frames) > 1 else 'NULL'}\n")
         return 0
     if not argv[1].isdigit() or not argv[1].isascii():
-        raise UsageError(f"{argv[1]}: invalid {'option' if argv[1].startswith('-') else 'number'}")
+        raise BuiltinMisuse(f"{argv[1]}: invalid {'option' if argv[1].startswith('-') else 'number'}")
     depth = int(argv[1][:18])
     if depth + 1 >= len(frames):
         return 1

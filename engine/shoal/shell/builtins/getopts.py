@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from shoal.commands.posix.conditions import parse_integer
 from shoal.shell.builtins.arguments import parse_options
-from shoal.shell.control import BuiltinError, UsageError
+from shoal.shell.control import BuiltinError, BuiltinMisuse
+from shoal.shell.interpreter import Shell
 from shoal.shell.variables import assigning
 from shoal.shell.variables.reading import get
 from shoal.shell.variables.table import READONLY, is_name
-
-if TYPE_CHECKING:
-    from shoal.shell.interpreter import Shell
 
 
 def getopts(shell: Shell, argv: list[str]) -> int:
     operands = parse_options(argv, "")[1]
     if len(operands) < 2:
-        raise UsageError
+        raise BuiltinMisuse
     accepted, name, *given = operands
     words = given or shell.arguments
     index = min(max(parse_integer(get(shell, "OPTIND") or "") or 1, 1), len(words) + 1)

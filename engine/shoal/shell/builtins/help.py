@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from shoal.kernel.system import PATH
 from shoal.shell.builtins.arguments import parse_options
 from shoal.shell.builtins.topics import TOPICS, help_text, synopsis
 from shoal.shell.control import BuiltinError
 from shoal.shell.dispatch import run_program
+from shoal.shell.interpreter import Shell
 from shoal.shell.variables.specials import MACHINE, VERSION
 from shoal.text.globs import compile_glob
-
-if TYPE_CHECKING:
-    from shoal.shell.interpreter import Shell
 
 
 def help_(shell: Shell, argv: list[str]) -> int:

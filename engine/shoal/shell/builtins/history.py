@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from shoal.commands.posix.conditions import parse_integer
 from shoal.shell.builtins.arguments import last_of, parse_options
 from shoal.shell.builtins.sourcing import eval_, read_script
 from shoal.shell.control import BuiltinError
+from shoal.shell.interpreter import Shell
 from shoal.shell.variables.reading import get
-
-if TYPE_CHECKING:
-    from shoal.shell.interpreter import Shell
+from shoal.text.codec import encode
 
 _MOST_KEPT = 500
 
@@ -44,7 +41,7 @@ def history(shell: Shell, argv: list[str]) -> int:
             entries += read_script(shell, path).splitlines()
         else:
             with shell.process.fs.open(path, action) as stream:
-                stream.write("".join(entry + "\n" for entry in entries).encode("utf-8", "surrogateescape"))
+                stream.write(encode("".join(entry + "\n" for entry in entries)))
     elif not options:
         _list(shell, entries, operands)
     _keep(shell, entries)

@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from shoal.commands.posix import signals
 from shoal.commands.posix.conditions import parse_integer
+from shoal.kernel import Process
 from shoal.shell.builtins.arguments import parse_options
-from shoal.shell.control import BuiltinError, UsageError
+from shoal.shell.control import BuiltinError, BuiltinMisuse
+from shoal.shell.dispatch import invoke
+from shoal.shell.interpreter import Shell
 from shoal.shell.jobs import Job, jobs_of
 from shoal.shell.variables import assigning
 from shoal.shell.variables.table import READONLY
-
-if TYPE_CHECKING:
-    from shoal.kernel import Process
-    from shoal.shell.interpreter import Shell
 
 _ENDINGS = {1: "Hangup", 2: "Interrupt", 3: "Quit", 6: "Aborted", 9: "Killed", 13: "Broken pipe", 15: "Terminated"}
 
@@ -42,7 +40,7 @@ def kill(shell: Shell, argv: list[str]) -> int:
         process, argv[1:], lambda text: shell.complain(f"kill: {text}"), lambda spec: _pid_of(shell, spec)
     )
     if status is None:
-        raise UsageError
+        raise BuiltinMisuse
     process.tick()
     shell.status = status
     process.handle_signals()
@@ -133,7 +131,7 @@ def _state(process: Process) -> str:
         return "Stopped" if process.paused else "Running"
     if process.signal:
         return _ENDINGS.get(process.signal, f"Signal {process.signal}")
-    return f"Exit {process.status}" if process.status else "Done"
+    return f"ExitShell {process.status}" if process.status else "Done"
 
 
 def _chosen(shell: Shell, builtin: str, specs: list[str]) -> tuple[list[Job], int]:
@@ -152,8 +150,6 @@ def _chosen(shell: Shell, builtin: str, specs: list[str]) -> tuple[list[Job], in
 def jobs(shell: Shell, argv: list[str]) -> int:
     options, specs = parse_options(argv, "lnprsx")
     if "x" in options:
-        from shoal.shell.dispatch import invoke
-
         words = [str(_pid_of(shell, word) or word) if word.startswith("%") else word for word in specs]
         return shell.nest(lambda shell: invoke(shell, words)) if words else 0
     chosen, status = _chosen(shell, "jobs", specs)

@@ -3,18 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
 
 from shoal.kernel.system import PATH
 from shoal.shell import builtins, dispatch
 from shoal.shell.builtins.arguments import last_of, parse_options
-from shoal.shell.control import BuiltinError, Exit
-from shoal.shell.interpreter import NO_TRAPS
+from shoal.shell.control import BuiltinError, ExitShell
+from shoal.shell.interpreter import NO_TRAPS, Shell
 from shoal.shell.variables.arrays import hash_order
 from shoal.shell.variables.reading import get, search_folders
-
-if TYPE_CHECKING:
-    from shoal.shell.interpreter import Shell
 
 KEYWORDS = "if then else elif fi case esac for select while until do done in function time { } ! [[ ]] coproc".split()
 
@@ -114,7 +110,7 @@ def exec_(shell: Shell, argv: list[str]) -> int:
     if not words:
         return 0
     path = dispatch.locate(shell, words[0])
-    name = "-" * ("l" in options) + options.get("a", words[0])
+    name = ("-" if "l" in options else "") + options.get("a", words[0])
     if path is None:
         shell.complain(f"exec: {words[0]}: not found")
         status = 127
@@ -127,10 +123,10 @@ def exec_(shell: Shell, argv: list[str]) -> int:
             status = dispatch.report_start_failure(shell, path, problem)
         else:
             shell.traps = NO_TRAPS  # The shell is gone, and its EXIT trap with it.
-            raise Exit(status)
+            raise ExitShell(status)
     if "execfail" in shell.options and not shell.subshells:
         return status
-    raise Exit(status)
+    raise ExitShell(status)
 
 
 def hash_(shell: Shell, argv: list[str]) -> int:

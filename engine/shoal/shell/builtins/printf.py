@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from shoal.commands.posix.printf import Printer
 from shoal.shell.builtins.arguments import parse_options
-from shoal.shell.control import BuiltinError, UsageError
+from shoal.shell.control import BuiltinError, BuiltinMisuse
+from shoal.shell.interpreter import Shell
 from shoal.shell.variables.assigning import assign_reference, assign_to
 from shoal.shell.variables.reading import from_characters, get
 from shoal.shell.variables.subscripts import split_reference
-
-if TYPE_CHECKING:
-    from shoal.shell.interpreter import Shell
 
 
 def printf(shell: Shell, argv: list[str]) -> int:
@@ -22,7 +18,7 @@ def printf(shell: Shell, argv: list[str]) -> int:
         if "v" in options and (target := split_reference(shell, options["v"])) is None:
             raise BuiltinError(f"`{options['v']}': not a valid identifier", 2)
     if not operands:
-        raise UsageError
+        raise BuiltinMisuse
     pieces: list[str] = []
 
     def collect(text: str) -> None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from time import monotonic
-from typing import TYPE_CHECKING
 
 from shoal.commands.posix.conditions import parse_integer
 from shoal.kernel import Stream
@@ -12,12 +11,11 @@ from shoal.shell.builtins.arguments import parse_options
 from shoal.shell.control import BuiltinError
 from shoal.shell.expansion.fields import Separators, separators_for
 from shoal.shell.expansion.pieces import FIELD_COST
+from shoal.shell.interpreter import Shell
 from shoal.shell.variables import assigning, reading
 from shoal.shell.variables.subscripts import Subscript, split_reference
 from shoal.shell.variables.table import ASSOCIATIVE, is_name
-
-if TYPE_CHECKING:
-    from shoal.shell.interpreter import Shell
+from shoal.text.codec import decode, encode
 
 _TIMED_OUT = 142
 _UNLIMITED = 1 << 62
@@ -39,7 +37,7 @@ def _stream(shell: Shell, options: dict[str, str]) -> Stream:
 
 
 def _delimiter(options: dict[str, str]) -> bytes:
-    return options.get("d", "\n").encode("utf-8", "surrogateescape")[:1] or b"\0"
+    return encode(options.get("d", "\n"))[:1] or b"\0"
 
 
 def _count(options: dict[str, str], letter: str, default: int, problem: str) -> int:
@@ -135,7 +133,7 @@ def read(shell: Shell, argv: list[str]) -> int:
         status = _TIMED_OUT
     except OSError as problem:
         raise BuiltinError(f"read error: {options.get('u', 0)}: {problem.strerror}") from None
-    line = source.data.decode("utf-8", "surrogateescape")
+    line = decode(source.data)
     characters = "" if "N" in options or not (names or "a" in options) else reading.field_separators(shell)
     separators = separators_for(characters)
     restore: dict[int, int] = {}
@@ -229,8 +227,8 @@ def mapfile(shell: Shell, argv: list[str]) -> int:
 
 def _all_lines(shell: Shell, data: bytes, delimiter: bytes, trimmed: bool) -> list[str]:
     shell.process.afford(3 * len(data) + 2 * FIELD_COST * data.count(delimiter))
-    separator = delimiter.decode("utf-8", "surrogateescape")
-    *lines, last = data.decode("utf-8", "surrogateescape").split(separator)
+    separator = decode(delimiter)
+    *lines, last = decode(data).split(separator)
     if not trimmed and separator != "\0":
         lines = [line + separator for line in lines]
     if last:

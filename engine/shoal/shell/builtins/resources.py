@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import re
 from time import monotonic
-from typing import TYPE_CHECKING
 
 from shoal.kernel.files import MAX_OPEN_FILES
 from shoal.shell.builtins.arguments import parse_options
 from shoal.shell.control import BuiltinError
-
-if TYPE_CHECKING:
-    from shoal.shell.interpreter import Shell
+from shoal.shell.interpreter import Shell
 
 _WHO = {"u": 0o700, "g": 0o070, "o": 0o007, "a": 0o777}
 _PERMISSIONS = {"r": 0o444, "w": 0o222, "x": 0o111}

@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from shoal.shell.builtins.arguments import parse_options
 from shoal.shell.builtins.flow import numeric_argument
-from shoal.shell.control import BuiltinError, UsageError
+from shoal.shell.control import BuiltinError, BuiltinMisuse
 from shoal.shell.expansion.pieces import FIELD_COST
+from shoal.shell.interpreter import Shell
 from shoal.shell.options import SET_LETTERS, SET_OPTIONS, SHOPT_NAMES, SHOPT_OPTIONS, switched
-
-if TYPE_CHECKING:
-    from shoal.shell.interpreter import Shell
 
 
 def set_(shell: Shell, argv: list[str]) -> int:
@@ -22,7 +19,7 @@ def set_(shell: Shell, argv: list[str]) -> int:
         list_everything(shell)
         return 0
     if argv[1] == "--help":
-        raise UsageError("--help")
+        raise BuiltinMisuse("--help")
     changes: list[tuple[str, bool]] = []
     position = 1
     replaces = False
@@ -38,7 +35,7 @@ def set_(shell: Shell, argv: list[str]) -> int:
             if letter in SET_LETTERS:
                 changes.append((SET_LETTERS[letter], word[0] == "-"))
             elif letter != "o":
-                raise UsageError(f"{word[0]}{letter}: invalid option")
+                raise BuiltinMisuse(f"{word[0]}{letter}: invalid option")
             elif position < len(argv) and argv[position][:1] not in "-+":
                 changes.append((argv[position], word[0] == "-"))
                 position += 1

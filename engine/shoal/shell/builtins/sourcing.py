@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import errno
-from typing import TYPE_CHECKING
 
 from shoal.shell.builtins.arguments import parse_options
-from shoal.shell.control import BuiltinError, Exit, Return, UsageError
-from shoal.shell.interpreter import Frame
+from shoal.shell.control import BuiltinError, BuiltinMisuse, ExitShell, Return
+from shoal.shell.interpreter import Frame, Shell
 from shoal.shell.scripts import run_text
 from shoal.shell.traps import run_trap
 from shoal.shell.variables.reading import search_folders
-
-if TYPE_CHECKING:
-    from shoal.shell.interpreter import Shell
+from shoal.text.codec import decode
 
 
 def eval_(shell: Shell, argv: list[str]) -> int:
@@ -51,13 +48,13 @@ def read_script(shell: Shell, path: str) -> str:
                 raise process.call.exceeded("script_bytes")
     if b"\0" in data[:80].partition(b"\n")[0]:
         raise OSError(errno.ENOEXEC, "cannot execute binary file", path)
-    return data.decode("utf-8", "surrogateescape")
+    return decode(data)
 
 
 def source(shell: Shell, argv: list[str]) -> int:
     operands = parse_options(argv, "")[1]
     if not operands:
-        raise UsageError("filename argument required")
+        raise BuiltinMisuse("filename argument required")
     path = find_script(shell, operands[0]) if "sourcepath" in shell.options else operands[0]
     try:
         text = read_script(shell, path)
@@ -69,7 +66,7 @@ def source(shell: Shell, argv: list[str]) -> int:
             ) from None
         shell.complain(f"{path}: {problem.strerror}")
         if "posix" in shell.options:
-            raise Exit(1) from None
+            raise ExitShell(1) from None
         return 1
     return run_file(shell, path, text, operands[1:] or None)
 

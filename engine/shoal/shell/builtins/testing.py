@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from shoal.commands.posix.conditions import INTEGER_TESTS, STRING_TESTS, Expression, Malformed, parse_integer
 from shoal.shell.arithmetic.expression import evaluate_text
 from shoal.shell.control import ArithmeticAbort, BuiltinError
-
-if TYPE_CHECKING:
-    from shoal.shell.interpreter import Shell
+from shoal.shell.interpreter import Shell
 
 
 def _ask(shell: Shell, test: str, operand: str) -> bool:
-    from shoal.shell.compiler.tests import ask_shell
+    from shoal.shell.compiler.conditions import ask_shell
 
     return ask_shell(shell, test, operand)
 

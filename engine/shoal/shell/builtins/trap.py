@@ -2,17 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from shoal.commands.posix.signals import NAMES, signal_number, signal_table
 from shoal.shell.builtins.arguments import parse_options
-from shoal.shell.control import UsageError
-from shoal.shell.interpreter import NO_TRAPS
+from shoal.shell.control import BuiltinMisuse
+from shoal.shell.interpreter import NO_TRAPS, Shell
 from shoal.shell.traps import run_trap
 from shoal.text.quoting import single_quote
-
-if TYPE_CHECKING:
-    from shoal.shell.interpreter import Shell
 
 _EVENTS = ("DEBUG", "ERR", "RETURN")
 _ORDER = ["EXIT", *(f"SIG{name}" for number, name in NAMES.items() if number), *_EVENTS]
@@ -38,7 +33,7 @@ def trap(shell: Shell, argv: list[str]) -> int:
         if not resets:
             action, operands = None if first == "-" else first, operands[1:]
             if not operands:
-                raise UsageError
+                raise BuiltinMisuse
     status = 0
     for spelling in operands or _ORDER:
         shell.process.tick()

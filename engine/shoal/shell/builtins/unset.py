@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from shoal.shell.builtins.arguments import parse_options
 from shoal.shell.control import BuiltinError
 from shoal.shell.functions import set_function
+from shoal.shell.interpreter import Shell
 from shoal.shell.variables import assigning, reading
 from shoal.shell.variables.subscripts import Subscript, split_reference
 from shoal.shell.variables.table import ARRAY, ASSOCIATIVE, NAMEREF, READONLY
-
-if TYPE_CHECKING:
-    from shoal.shell.interpreter import Shell
 
 _PERMANENT = ("BASH_ARGC", "BASH_ARGV", "BASH_LINENO", "BASH_SOURCE")
 

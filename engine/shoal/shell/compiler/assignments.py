@@ -4,20 +4,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 from shoal.shell.compiler.pacing import paced
 from shoal.shell.control import AssignmentAbort
 from shoal.shell.expansion.pieces import Fields, may_glob
 from shoal.shell.expansion.words import compile_part, compile_text, compile_word, compile_words, general_fields
+from shoal.shell.interpreter import Shell
 from shoal.shell.variables import assigning, reading
 from shoal.shell.variables.assigning import ArrayArgument, Element
 from shoal.shell.variables.subscripts import WrittenSubscript
 from shoal.shell.variables.table import ASSOCIATIVE
-from shoal_grammar import nodes
-
-if TYPE_CHECKING:
-    from shoal.shell.interpreter import Shell
+from shoal_grammar import nodes, parse_word
 
 # Its second argument says whether the array is associative, whose elements are neither split nor globbed.
 Elements = Callable[["Shell", bool], list[Element]]
@@ -51,8 +48,6 @@ def _compile_element(element: nodes.ArrayElement, associative: bool) -> Callable
         type(part) is nodes.Literal and "{" in part.text and ("," in part.text or ".." in part.text)
         for part in element.value.parts
     ):
-        from shoal_grammar import parse_word
-
         return compile_words([parse_word(element.text)])  # Brace expansion comes first, and leaves plain words.
     key = compile_text(element.subscript, tildes=False)
     value = compile_text(element.value, assignment=True, tildes=not associative)

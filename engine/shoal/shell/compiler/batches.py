@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from shoal.shell.compiler.pacing import paced
+from shoal.shell.interpreter import Shell
 
 if TYPE_CHECKING:
     from shoal.shell.arithmetic.fusion import Batch, Loop
-    from shoal.shell.interpreter import Shell
 
 # Generating a loop's code costs as much as about this many turns.
 HOT = 1000

@@ -5,18 +5,14 @@ Those are imported when a script first has such a command, which saves start-up 
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from shoal.shell import builtins, redirects
 from shoal.shell.compiler import simple
 from shoal.shell.compiler.body import Body
 from shoal.shell.compiler.pacing import pace, paced
-from shoal.shell.control import Exit
+from shoal.shell.control import ExitShell
 from shoal.shell.functions import Function, cost_of_definition, set_function
+from shoal.shell.interpreter import Action, Shell
 from shoal_grammar import nodes
-
-if TYPE_CHECKING:
-    from shoal.shell.interpreter import Action, Shell
 
 
 class Compiler:
@@ -61,7 +57,7 @@ class Compiler:
 
                 return compile_loop(node, self.command)
             case nodes.Case() | nodes.Conditional() | nodes.ArithmeticCommand():
-                from shoal.shell.compiler.tests import compile_test
+                from shoal.shell.compiler.conditions import compile_test
 
                 return compile_test(node, self.command)
         from shoal.shell.compiler.processes import compile_processes
@@ -165,7 +161,7 @@ def _definition(node: nodes.FunctionDefinition) -> Action:
         old = shell.functions.get(name)
         if "posix" in shell.options and (name in builtins.SPECIAL or not name.isidentifier()):
             shell.complain(f"`{name}': {'is a special builtin' if name.isidentifier() else 'not a valid identifier'}")
-            raise Exit(2)
+            raise ExitShell(2)
         if not is_valid or (old is not None and "r" in old.attributes):
             shell.complain(f"{name}: readonly function" if is_valid else f"`{name}': not a valid identifier")
             return shell.finish(node, 1)

@@ -4,21 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import TYPE_CHECKING
 
 from shoal.shell.compiler.batches import Batches
 from shoal.shell.compiler.body import Compile
 from shoal.shell.control import ArithmeticAbort, AssignmentAbort, LoopJump
+from shoal.shell.dispatch import run_builtin
 from shoal.shell.expansion.words import compile_arithmetic, compile_words
+from shoal.shell.interpreter import Action, Shell
 from shoal.shell.redirects import closing_substitutions
 from shoal.shell.traps import command_text
 from shoal.shell.variables import reading
 from shoal.shell.variables.assigning import assign, set_value
 from shoal.shell.variables.table import NAMEREF, SMALL, is_name
+from shoal.text.codec import encode
 from shoal_grammar import nodes
-
-if TYPE_CHECKING:
-    from shoal.shell.interpreter import Action, Shell
 
 
 def compile_loop(node: nodes.While | nodes.For | nodes.ArithmeticFor, compile_command: Compile) -> Action:
@@ -154,7 +153,6 @@ def _choices(shell: Shell, words: list[str]) -> Iterator[str | None]:
     """What is picked from the menu of `select`, and None at the end of the input."""
     from shoal.commands.posix.conditions import parse_integer
     from shoal.shell.builtins.read import read
-    from shoal.shell.dispatch import run_builtin
 
     show_menu = True
     while words:
@@ -162,7 +160,7 @@ def _choices(shell: Shell, words: list[str]) -> Iterator[str | None]:
         prompt = reading.get(shell, "PS3")
         try:
             text = (_menu(shell, words) if show_menu else "") + ("#? " if prompt is None else prompt)
-            shell.process.write(2, text.encode("utf-8", "surrogateescape"))
+            shell.process.write(2, encode(text))
         except OSError:
             pass  # The choice can be made unseen.
         if run_builtin(shell, read, ["read"]):
@@ -204,7 +202,7 @@ def _menu(shell: Shell, words: list[str]) -> str:
 
 def _arithmetic_for(node: nodes.ArithmeticFor, body: Action) -> Action:
     from shoal.shell.arithmetic.expression import Expression
-    from shoal.shell.compiler.tests import evaluate_watched
+    from shoal.shell.compiler.conditions import evaluate_watched
 
     batches = Batches(node)
     words = (node.start, node.condition, node.step)

@@ -8,13 +8,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from threading import local
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
-from shoal.shell.interpreter import TOKEN_COST
-
-if TYPE_CHECKING:
-    from shoal.kernel import Process
-    from shoal.shell.interpreter import Shell
+from shoal.kernel import Process
+from shoal.shell.interpreter import TOKEN_COST, Shell
 
 T = TypeVar("T")
 

@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 from itertools import repeat
-from typing import TYPE_CHECKING
 
-from shoal.kernel import OpenFile, Preloaded, Program, pipe
+from shoal.kernel import OpenFile, Preloaded, Process, Program, pipe
 from shoal.shell import builtins, dispatch, subshells
 from shoal.shell.compiler.body import Body, Compile
 from shoal.shell.expansion.words import constant_field
+from shoal.shell.interpreter import Action, Located, Shell
+from shoal.shell.variables.assigning import assign, assign_array
 from shoal_grammar import nodes
-
-if TYPE_CHECKING:
-    from shoal.kernel import Process
-    from shoal.shell.interpreter import Action, Located, Shell
 
 _SIGINT, _SIGQUIT = 2, 3
 
@@ -184,8 +181,6 @@ def _coprocess(node: nodes.Coprocess) -> Action:
     body = Body(node.body)
 
     def run(shell: Shell) -> int:
-        from shoal.shell.variables.assigning import assign, assign_array
-
         process = shell.process
         (from_child, its_output), (its_input, to_child) = pipe(shell.call), pipe(shell.call)
         job = _start_job(shell, node, body, {0: its_input, 1: its_output})

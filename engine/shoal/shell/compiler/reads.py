@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING
 
 from shoal.shell.builtins.read import split_line
 from shoal.shell.expansion.fields import separators_for
+from shoal.shell.interpreter import Action, Shell
 from shoal.shell.variables.assigning import assign
 from shoal.shell.variables.reading import field_separators
 from shoal.shell.variables.table import LARGE, READONLY, SMALL, is_name
+from shoal.text.codec import decode
 from shoal_grammar import nodes
 
 if TYPE_CHECKING:
     from shoal.shell.compiler.simple import General
-    from shoal.shell.interpreter import Action, Shell
 
 
 def _constant_separators(node: nodes.SimpleCommand) -> str | None:
@@ -52,7 +53,7 @@ def compile_read(node: nodes.SimpleCommand, general: General) -> Action | None:
         if not data.endswith(b"\n") or b"\0" in data or (not is_raw and b"\\" in data):
             shell.unread = data
             return general.carry_on(shell)
-        line = data[:-1].decode("utf-8", "surrogateescape")
+        line = decode(data[:-1])
         fields = (
             [line]
             if constant == "" and count == 1

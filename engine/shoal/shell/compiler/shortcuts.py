@@ -12,6 +12,7 @@ from shoal.shell.control import AssignmentAbort, BuiltinError, Return
 from shoal.shell.expansion import words
 from shoal.shell.expansion.pieces import Text, flatten
 from shoal.shell.expansion.words import compile_arithmetic
+from shoal.shell.interpreter import Action, Shell
 from shoal.shell.variables import assigning
 from shoal.shell.variables.arrays import Associative, Indexed
 from shoal.shell.variables.specials import DEFAULT_IFS, SPECIAL_NAMES
@@ -21,7 +22,6 @@ from shoal_grammar import nodes
 
 if TYPE_CHECKING:
     from shoal.shell.compiler.simple import General
-    from shoal.shell.interpreter import Action, Shell
 
 
 def shortcut(node: nodes.SimpleCommand, general: General) -> Action | None:
@@ -273,7 +273,6 @@ def _scalar(node: nodes.SimpleCommand, general: General, name: str, value_of: Te
 
 
 def _arithmetic(node: nodes.SimpleCommand, general: General, name: str, expansion: nodes.ArithmeticExpansion) -> Action:
-
     expression = compile_arithmetic(expansion.expression)
 
     def run(shell: Shell) -> int:

@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from shoal.shell import builtins, dispatch, functions, redirects
 from shoal.shell.compiler import assignments, shortcuts
 from shoal.shell.compiler.pacing import paced
-from shoal.shell.control import Abort, AssignmentAbort, Exit
+from shoal.shell.control import Abort, AssignmentAbort, ExitShell
 from shoal.shell.expansion import words
 from shoal.shell.expansion.pieces import Fields
+from shoal.shell.interpreter import Action, Shell
 from shoal.shell.variables.table import OUTLASTS, Scope
-from shoal_grammar import nodes
-
-if TYPE_CHECKING:
-    from shoal.shell.interpreter import Action, Shell
+from shoal_grammar import nodes, parse
 
 _DECLARATIONS = frozenset(["alias", "declare", "export", "local", "readonly", "typeset"])
 
@@ -80,7 +77,7 @@ class General:
                 assign(shell)
         except AssignmentAbort:
             if "posix" in shell.options or ("errexit" in shell.options and not shell.tested):
-                raise Exit(1) from None
+                raise ExitShell(1) from None
             raise
         undo: redirects.Undo = []
         try:
@@ -125,12 +122,12 @@ class General:
             else:
                 with shell.variables.hidden(scope):
                     applied = redirects.apply(shell, self._redirects, undo)
-        except (Abort, Exit):
+        except (Abort, ExitShell):
             if is_program:
                 return False  # bash expands these in the child, which is all that the error ends.
             raise
         if not applied and name in builtins.SPECIAL and "posix" in shell.options:
-            raise Exit(1)
+            raise ExitShell(1)
         if shell.ends_with(self._node) or (is_program and shell.is_last(self._node)):
             redirects.keep(undo)
         return applied
@@ -148,7 +145,6 @@ def _before_running(shell: Shell, argv: list[str], scope: Scope | None) -> None:
 
 def _with_keywords_first(node: nodes.SimpleCommand) -> nodes.SimpleCommand | None:
     """Under `set -k`, an assignment counts wherever it stands."""
-    from shoal_grammar import parse
 
     moved = [word for word in node.words if assignments.assignment_length(word.text)]
     if not moved:

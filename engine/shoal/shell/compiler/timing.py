@@ -4,12 +4,9 @@ from __future__ import annotations
 
 import re
 from time import monotonic, thread_time
-from typing import TYPE_CHECKING
 
+from shoal.shell.interpreter import Action, Shell
 from shoal.shell.variables.reading import get
-
-if TYPE_CHECKING:
-    from shoal.shell.interpreter import Action, Shell
 
 _DEFAULT = "\nreal\t%3lR\nuser\t%3lU\nsys\t%3lS"
 _PORTABLE = "real %2R\nuser %2U\nsys %2S"

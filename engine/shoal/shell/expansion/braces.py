@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from shoal.shell.expansion.pieces import FIELD_COST, Fields
+from shoal.shell.interpreter import Shell
 from shoal_grammar import ParseError, parse_word, skip_quoting
 from shoal_grammar.nodes import Literal, Word
-
-if TYPE_CHECKING:
-    from shoal.shell.interpreter import Shell
 
 Plain = Callable[[list[Word]], Fields]  # compiles words in which braces mean nothing
 _NUMBER = r"([-+]?[0-9]{1,19})"

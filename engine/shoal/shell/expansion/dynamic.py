@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from shoal.kernel import Blocked
 from shoal.shell.compiler.pacing import paced
 from shoal.shell.control import Abort
+from shoal.shell.interpreter import Shell
 from shoal_grammar import ParseError, nodes, parse_template, parse_word
-
-if TYPE_CHECKING:
-    from shoal.shell.interpreter import Shell
 
 N = TypeVar("N", nodes.Word, nodes.ArrayLiteral)
 T = TypeVar("T")

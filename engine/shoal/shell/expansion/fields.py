@@ -5,14 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 from shoal.shell.expansion.pieces import BOUNDARY, EXPANDED, FIELD_COST, LITERAL, QUOTED, Piece, may_glob
+from shoal.shell.interpreter import Shell
 from shoal.shell.variables.reading import field_separators
 from shoal.shell.variables.specials import DEFAULT_IFS
-
-if TYPE_CHECKING:
-    from shoal.shell.interpreter import Shell
 
 
 class Separators:

@@ -12,7 +12,7 @@ from shoal.shell.compiler.pacing import paced
 from shoal.shell.expansion.patterns import Pattern, compile_later
 from shoal.shell.expansion.pieces import FIELD_COST, QUOTED
 from shoal.shell.expansion.targets import Operation, Result, Target, Value
-from shoal.shell.interpreter import NEGLIGIBLE
+from shoal.shell.interpreter import NEGLIGIBLE, Shell
 from shoal.shell.variables import reading
 from shoal.shell.variables.arrays import Indexed
 from shoal.shell.variables.casing import change_case
@@ -22,7 +22,6 @@ from shoal_grammar.nodes import Word
 
 if TYPE_CHECKING:
     from shoal.shell.arithmetic.expression import Expression
-    from shoal.shell.interpreter import Shell
 
 Edit = Callable[[str], str]
 # The text of a replacement, split at each `&` that stands for the match.

@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 from shoal.shell.expansion.fields import make_fields
 from shoal.shell.expansion.pieces import BOUNDARY, EXPANDED, QUOTED, Emit, Fields, Piece, Text, flatten
 from shoal.shell.expansion.targets import SPECIAL, Operand, Operation, Result, Starred, Target, Value
+from shoal.shell.interpreter import Shell
 from shoal.shell.variables import reading
 from shoal.shell.variables.assigning import assign_to
 from shoal.shell.variables.specials import COMPUTED
 from shoal.shell.variables.subscripts import WrittenSubscript, split_reference
 from shoal.shell.variables.table import NAMEREF, is_name
 from shoal_grammar.nodes import Parameter, Part
-
-if TYPE_CHECKING:
-    from shoal.shell.interpreter import Shell
 
 _DEFAULTING = frozenset(["-", ":-", "+", ":+"])
 _TESTING = _DEFAULTING | {"=", ":=", "?", ":?"}

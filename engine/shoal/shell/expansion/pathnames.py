@@ -4,16 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
+from shoal.kernel import Inode
 from shoal.shell.expansion.pieces import FIELD_COST, Piece, pattern_of
+from shoal.shell.interpreter import Shell
 from shoal.shell.variables.reading import as_characters, get
 from shoal.text.glob_syntax import Glob, Group, Token
 from shoal.text.globs import compile_glob, escape, has_glob, unescape
-
-if TYPE_CHECKING:
-    from shoal.kernel import Inode
-    from shoal.shell.interpreter import Shell
 
 
 def expand_field(shell: Shell, pieces: list[Piece], text: str) -> list[str]:

@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from shoal.shell.compiler.pacing import paced
 from shoal.shell.expansion.pieces import Emit, Piece, Text, pattern_of
 from shoal.shell.expansion.tildes import mark_tildes
+from shoal.shell.interpreter import Shell
 from shoal.shell.variables.reading import as_characters
 from shoal.text.glob_syntax import Glob
 from shoal.text.globs import compile_glob, escape
 from shoal_grammar.nodes import Literal, Quoted, Word
-
-if TYPE_CHECKING:
-    from shoal.shell.interpreter import Shell
 
 
 def compile_later(word: Word) -> Callable[[Shell], list[Piece]]:

@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from shoal.shell.expansion.tildes import Tilde
+from shoal.shell.interpreter import Shell
 from shoal_grammar import nodes
 from shoal_grammar.nodes import DoubleQuoted
-
-if TYPE_CHECKING:
-    from shoal.shell.interpreter import Shell
 
 QUOTED = 0
 LITERAL = 1  # Its wildcards are live.

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import re
 from time import time
-from typing import TYPE_CHECKING
 
 from shoal.shell.expansion.dynamic import expand_as_template
+from shoal.shell.interpreter import Shell
 from shoal.shell.variables.reading import get
-
-if TYPE_CHECKING:
-    from shoal.shell.interpreter import Shell
+from shoal.text.codec import decode
 
 _FIXED = {"a": "\a", "e": "\x1b", "n": "\n", "r": "\r", "u": "user", "v": "5.2", "V": "5.2.15", "l": "tty"}
 _FIXED |= {"[": "", "]": "", "!": "1", "#": "1", "$": "$"}
@@ -37,7 +35,7 @@ def _escape(shell: Shell, code: str) -> str | None:
     if code in _FIXED:
         return _FIXED[code]
     if len(code) == 3 and code.isdigit():
-        return bytes([int(code, 8) & 0xFF]).decode("utf-8", "surrogateescape").strip("\0")
+        return decode(bytes([int(code, 8) & 0xFF])).strip("\0")
     if code in _TIMES or code.startswith("D{"):
         from shoal.commands.posix.clock import format_time
 

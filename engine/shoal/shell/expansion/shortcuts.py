@@ -3,16 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from shoal.shell.expansion.patterns import Pattern
-from shoal.shell.interpreter import NEGLIGIBLE
+from shoal.shell.expansion.pieces import Text
+from shoal.shell.interpreter import NEGLIGIBLE, Shell
 from shoal.text.glob_syntax import Glob
 from shoal_grammar.nodes import Parameter, Word
-
-if TYPE_CHECKING:
-    from shoal.shell.expansion.pieces import Text
-    from shoal.shell.interpreter import Shell
 
 Edit = Callable[[str], str]
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from shoal.kernel import Collector, pipe
 from shoal.shell import subshells
@@ -11,11 +10,10 @@ from shoal.shell.compiler.body import Body
 from shoal.shell.compiler.pacing import paced
 from shoal.shell.control import Abort, RedirectError
 from shoal.shell.expansion.pieces import Text
+from shoal.shell.interpreter import Shell
 from shoal.shell.scripts import run_text
+from shoal.text.codec import decode
 from shoal_grammar import nodes
-
-if TYPE_CHECKING:
-    from shoal.shell.interpreter import Shell
 
 
 def _enter(shell: Shell, child: Shell) -> None:
@@ -98,7 +96,7 @@ def _as_value(shell: Shell, data: bytes) -> str:
     if b"\0" in data:
         shell.complain("warning: command substitution: ignored null byte in input")
         data = data.replace(b"\0", b"")
-    return data.rstrip(b"\n").decode("utf-8", "surrogateescape")
+    return decode(data.rstrip(b"\n"))
 
 
 def compile_process_substitution(node: nodes.ProcessSubstitution) -> Callable[[Shell], str]:

@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from shoal.shell.compiler.pacing import paced
 from shoal.shell.expansion.pieces import EXPANDED, Emit, Piece, Text
 from shoal.shell.expansion.tildes import mark_tildes
+from shoal.shell.interpreter import Shell
 from shoal.shell.options import SET_LETTERS
 from shoal.shell.variables import reading
 from shoal.shell.variables.subscripts import Subscript
 from shoal.shell.variables.table import is_name
 from shoal_grammar.nodes import Word
-
-if TYPE_CHECKING:
-    from shoal.shell.interpreter import Shell
 
 
 class Starred(list[str]):

@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from shoal.kernel.system import HOME
 from shoal.shell.compiler.pacing import pace
+from shoal.shell.interpreter import Shell
 from shoal.shell.variables.reading import get
 from shoal.shell.variables.table import is_name
 from shoal_grammar.nodes import Literal, Part, Word
-
-if TYPE_CHECKING:
-    from shoal.shell.interpreter import Shell
 
 _HOMES = {"user": HOME, "root": "/root"}
 

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from shoal.shell.expansion.operators import Edit, edit_each
 from shoal.shell.expansion.targets import Operation, Result, Target, Value
+from shoal.shell.interpreter import Shell
 from shoal.shell.variables import reading
 from shoal.shell.variables.arrays import Associative
 from shoal.shell.variables.casing import change_case
@@ -13,9 +12,6 @@ from shoal.shell.variables.listing import array_text, key_text
 from shoal.shell.variables.table import attribute_letters, is_name
 from shoal.text import quoting
 from shoal_grammar.escapes import decode_ansi_c
-
-if TYPE_CHECKING:
-    from shoal.shell.interpreter import Shell
 
 
 def compile_transform(letter: str) -> Operation:

@@ -10,14 +10,13 @@ from shoal.shell.expansion import parameters, substitution
 from shoal.shell.expansion.fields import make_fields, splitting
 from shoal.shell.expansion.pieces import EXPANDED, LITERAL, QUOTED, Emit, Fields, Part, Piece, Text, flatten, may_glob
 from shoal.shell.expansion.tildes import Tilde, mark_tildes
-from shoal.shell.interpreter import NEGLIGIBLE
+from shoal.shell.interpreter import NEGLIGIBLE, Shell
 from shoal.shell.variables.specials import DEFAULT_IFS
 from shoal_grammar import nodes
 from shoal_grammar.nodes import DoubleQuoted, Literal, Parameter, Quoted, Word
 
 if TYPE_CHECKING:
     from shoal.shell.arithmetic.expression import Expression
-    from shoal.shell.interpreter import Shell
 
 _LIVE = frozenset("*?[({~")
 _SPLIT_OR_MATCHED = frozenset(DEFAULT_IFS + "*?[(")

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
+from shoal.text.codec import encode
+
 # What an element costs the host beyond its string: a slot in a dict, and a key.
 ELEMENT_COST = 90
 BATCH = 50_000
@@ -130,7 +132,7 @@ def hash_order(keys: Iterable[str], buckets: int, tick: Callable[[], None]) -> l
         if len(entries) >= 2 * buckets:
             entries = walk()
             buckets *= 4
-        hashes[key] = _hash(key.encode("utf-8", "surrogateescape"), tick)
+        hashes[key] = _hash(encode(key), tick)
         entries.append(key)
     return walk()
 

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from shoal.shell.control import ArithmeticAbort, AssignmentAbort
-from shoal.shell.interpreter import NEGLIGIBLE
+from shoal.shell.interpreter import NEGLIGIBLE, Shell
 from shoal.shell.variables.arrays import ELEMENT_COST, Array, Associative, Indexed, in_batches
 from shoal.shell.variables.casing import change_case
 from shoal.shell.variables.reading import resolve, value_of
@@ -30,9 +29,6 @@ from shoal.shell.variables.table import (
     Reference,
     Variable,
 )
-
-if TYPE_CHECKING:
-    from shoal.shell.interpreter import Shell
 
 # An expanded element of an array literal: a bare value, or a key, whether it appends, and a value.
 Element = str | tuple[str, bool, str]

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from shoal.shell.interpreter import Shell
 from shoal.shell.variables.reading import as_characters, from_characters
 
 if TYPE_CHECKING:
-    from shoal.shell.interpreter import Shell
     from shoal.text.glob_syntax import Glob
 
 

@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
+from shoal.shell.interpreter import Shell
 from shoal.shell.variables.arrays import Array, Associative
 from shoal.shell.variables.reading import value_of
 from shoal.shell.variables.table import Variable, attribute_letters
 from shoal.text import quoting
-
-if TYPE_CHECKING:
-    from shoal.shell.interpreter import Shell
 
 
 def key_text(key: str) -> str:

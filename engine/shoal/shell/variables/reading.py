@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
+from shoal.shell.interpreter import Shell
 from shoal.shell.variables.arrays import Array, Associative, Indexed
 from shoal.shell.variables.specials import COMPUTED, DEFAULT_IFS
 from shoal.shell.variables.subscripts import Subscript, split_reference
 from shoal.shell.variables.table import ASSOCIATIVE, SPECIAL, Reference, Variable
-
-if TYPE_CHECKING:
-    from shoal.shell.interpreter import Shell
+from shoal.text.codec import decode, encode
 
 _MAX_NAMEREF_CHAIN = 8
 
@@ -148,9 +145,9 @@ def as_characters(shell: Shell, text: str) -> str:
     if text.isascii():
         return text
     shell.process.afford(4 * len(text))
-    return text.encode("utf-8", "surrogateescape").decode("ascii" if is_bytewise(shell) else "utf-8", "surrogateescape")
+    return encode(text).decode("ascii" if is_bytewise(shell) else "utf-8", "surrogateescape")
 
 
 def from_characters(text: str) -> str:
     """Join up the bytes that `as_characters` took apart, so that equal bytes compare equal."""
-    return text if text.isascii() else text.encode("utf-8", "surrogateescape").decode("utf-8", "surrogateescape")
+    return text if text.isascii() else decode(encode(text))

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 from shoal.shell.control import ArithmeticAbort
 from shoal.shell.expansion.dynamic import expand_as_word
+from shoal.shell.interpreter import Shell
 from shoal.shell.variables.table import is_name
 from shoal_grammar import nodes, subscript_end
 
 if TYPE_CHECKING:
     from shoal.shell.arithmetic.expression import Expression
-    from shoal.shell.interpreter import Shell
 
 
 class Subscript:

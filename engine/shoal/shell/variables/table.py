@@ -9,12 +9,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
+from shoal.kernel import Process
 from shoal.shell.variables.arrays import Associative, Indexed
-
-if TYPE_CHECKING:
-    from shoal.kernel import Process
 
 # A variable with no flag, or for a number with just INTEGER, can be assigned by storing into `value`.
 INTEGER = 1

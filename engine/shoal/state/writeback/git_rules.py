@@ -10,7 +10,6 @@ import re
 import unicodedata
 from contextlib import suppress
 
-from shoal.kernel.access import within
 from shoal.kernel.filesystem import FileSystem
 from shoal.kernel.inodes import Inode
 from shoal.kernel.mount_table import View
@@ -18,6 +17,7 @@ from shoal.state.differences import Difference, Side, parent_of
 from shoal.state.views import scope_of
 from shoal.state.writeback import git_config
 from shoal.state.writeback.arrangement import Arrangement
+from shoal.text.paths import within
 
 _FILES = re.compile(
     r"(orig_|fetch_|merge_|cherry_pick_|revert_)?head|auto_merge|(merge|squash)_msg|merge_mode|(commit|tag)_editmsg"

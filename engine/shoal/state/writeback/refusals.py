@@ -10,7 +10,6 @@ from importlib.util import find_spec
 from sysconfig import get_paths
 
 from shoal.commands.guests import cache_folder
-from shoal.kernel.access import within
 from shoal.kernel.filesystem import FileSystem
 from shoal.kernel.host_files import Names, is_reserved
 from shoal.kernel.inodes import Inode
@@ -18,6 +17,7 @@ from shoal.kernel.mount_table import View
 from shoal.state.differences import Difference
 from shoal.state.writeback.arrangement import Arrangement
 from shoal.state.writeback.git_rules import GitRules
+from shoal.text.paths import within
 
 
 @cache

@@ -4,9 +4,9 @@ import asyncio
 import os
 
 import pytest
-from mcp import types
 
-from mcp_server.client import drive
+from mcp import types
+from mcp_client import drive
 
 
 def test_changes_and_the_approval_show_an_earlier_runs_edits(tmp_path):

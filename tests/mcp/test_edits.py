@@ -3,9 +3,9 @@
 import asyncio
 
 import pytest
-from mcp import types
 
-from mcp_server.client import drive
+from mcp import types
+from mcp_client import drive
 from shoal.mcp.replacing import replaced
 
 BOM = b"\xef\xbb\xbf"

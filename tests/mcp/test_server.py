@@ -7,9 +7,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from mcp import types
 
-from mcp_server.client import drive
+from mcp import types
+from mcp_client import drive
 from shoal import __version__
 
 DEFAULT = "bash tasks read_file write_file edit_file glob grep python sql js analyze snapshot restore fork changes speculate".split()

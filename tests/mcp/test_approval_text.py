@@ -1,8 +1,7 @@
 """An approval hides nothing of what it approves."""
 
 from mcp import types
-
-from mcp_server.client import drive
+from mcp_client import drive
 
 
 def questions_about(job, *options):

@@ -55,7 +55,7 @@ def data(runtime):
 
 
 def test_format_1_opens_whole(runtime):
-    snapshot = Snapshot.load(Path(__file__).parent / "fixtures/format-1.shoal")
+    snapshot = Snapshot.load(Path(__file__).parents[1] / "snapshots/fixtures/format-1.shoal")
     assert runtime.session(snapshot=snapshot).exec(REPORT).stdout == EXPECTED
 
 

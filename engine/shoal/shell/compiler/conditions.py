@@ -12,6 +12,8 @@ from shoal.shell.control import ArithmeticAbort, AssignmentAbort
 from shoal.shell.expansion.patterns import Pattern, compile_pattern_text
 from shoal.shell.expansion.pieces import Text
 from shoal.shell.expansion.words import compile_arithmetic, compile_text
+from shoal.shell.interpreter import Action, Shell
+from shoal.shell.options import SHOPT_NAMES
 from shoal.shell.redirects import closing_substitutions
 from shoal.shell.variables import reading
 from shoal.shell.variables.assigning import assign_array
@@ -21,7 +23,6 @@ from shoal_grammar import ParseError, nodes, parse_word, walk
 
 if TYPE_CHECKING:
     from shoal.shell.arithmetic.expression import Expression
-    from shoal.shell.interpreter import Action, Shell
 
 Check = Callable[["Shell"], bool]
 _REGEX_ESCAPES = {ord(char): "\\" + char for char in "\\.[()*+?{|^$"}
@@ -86,7 +87,6 @@ def evaluate_watched(shell: Shell, expression: Expression, trimmed: bool = False
 
 
 def _arithmetic_command(node: nodes.ArithmeticCommand) -> Action:
-
     expression = compile_arithmetic(node.expression)
 
     def run(shell: Shell) -> int:
@@ -163,8 +163,6 @@ def ask_shell(shell: Shell, test: str, operand: str) -> bool:
     if test == "-v":
         return reading.is_set(shell, operand)
     if test == "-o":
-        from shoal.shell.options import SHOPT_NAMES
-
         return operand in shell.options and operand not in SHOPT_NAMES
     variable = shell.variables.table.get(operand)
     return variable is not None and bool(variable.flags & NAMEREF) and variable.value is not None

@@ -4,14 +4,12 @@ A template is always text of ours. A script's text can only enter as a constant,
 """
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from types import CodeType
 from typing import Any
 
-from shoal.commands.kit.errors import Failure
-
-Filling = ast.expr | Sequence[ast.expr] | Sequence[ast.stmt]
+Filling = str | ast.expr | Sequence[ast.expr] | Sequence[ast.stmt]
 _PLACE: dict[str, Any] = {"lineno": 1, "col_offset": 0}
 
 
@@ -49,6 +47,8 @@ def _fill(node: Any, holes: dict[str, Any]) -> Any:
         return filled or ([ast.Pass(**_PLACE)] if node and isinstance(node[0], ast.stmt) else [])
     if kind is ast.Name:
         hole = holes.get(node.id, node)
+        if hole.__class__ is str:
+            return ast.Name(hole, node.ctx, **_PLACE)
         if hole is node or node.ctx.__class__ is ast.Load:
             return hole
         return hole.__class__(*[getattr(hole, field) for field in hole._fields[:-1]], node.ctx, **_PLACE)
@@ -59,7 +59,7 @@ def _fill(node: Any, holes: dict[str, Any]) -> Any:
 
 
 def statements(template: str, **holes: Filling) -> list[ast.stmt]:
-    """The template, with each name that is a hole replaced. A list is spliced into the list that holds its hole."""
+    """The template, with each name that is a hole replaced. A list is spliced in, and a str is a name of ours."""
     filled: list[ast.stmt] = _fill(_parse(template), holes)
     return filled
 
@@ -80,8 +80,8 @@ def function(identifier: str, parameters: Sequence[str], shared: Sequence[str], 
     return definition
 
 
-def compile_module(body: list[ast.stmt], label: str) -> CodeType:
+def compile_module(body: list[ast.stmt], label: str, refusal: Callable[[str], Exception]) -> CodeType:
     try:
         return compile(ast.Module(body, []), f"<{label}>", "exec", dont_inherit=True)
     except SyntaxError as error:
-        raise Failure(f"program is too complex: {error.msg}") from None
+        raise refusal(f"program is too complex: {error.msg}") from None
