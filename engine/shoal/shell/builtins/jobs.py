@@ -131,7 +131,7 @@ def _state(process: Process) -> str:
         return "Stopped" if process.paused else "Running"
     if process.signal:
         return _ENDINGS.get(process.signal, f"Signal {process.signal}")
-    return f"ExitShell {process.status}" if process.status else "Done"
+    return f"Exit {process.status}" if process.status else "Done"
 
 
 def _chosen(shell: Shell, builtin: str, specs: list[str]) -> tuple[list[Job], int]:
