@@ -33,6 +33,7 @@ class Ceilings:
     call_depth: int = 1_000
     processes: int = 128
     script_bytes: int = 16 * MIB
+    argument_bytes: int = 4 * MIB
     memory_bytes: int = 1024 * MIB
     file_bytes: int = 512 * MIB
     disk_bytes: int = 1024 * MIB
@@ -61,6 +62,7 @@ _REASONS = {
     "call_depth": "stopped at calls nested more than {} deep",
     "processes": "stopped at more than {} processes at once",
     "script_bytes": "refused a script of more than {} bytes",
+    "argument_bytes": "a program's arguments and environment may not be more than {} bytes",
     "memory_bytes": "stopped at more than {} bytes of memory",
     "file_bytes": "a file may not hold more than {} bytes",
     "disk_bytes": "the files may not hold more than {} bytes together",

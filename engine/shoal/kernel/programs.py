@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import errno
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from shoal.kernel import signals
@@ -12,12 +12,13 @@ from shoal.kernel.interrupts import Killed, Stopped, error
 from shoal.kernel.machine import Program
 from shoal.kernel.scheduler import report_crash
 from shoal.kernel.system import PATH, PROGRAM_MAGIC
-from shoal.text.codec import decode
+from shoal.text.codec import decode, encode
 
 if TYPE_CHECKING:
     from shoal.kernel.process import Process
 
 _INTERPRETERS_MAX = 4
+_WORD_COST = 9  # Linux counts each argument's NUL and its pointer
 
 
 def which(process: Process, name: str, search_path: str | None) -> str | None:
@@ -36,6 +37,26 @@ def candidates_of(name: str, search_path: str) -> list[str]:
     return [f"{folder.rstrip('/') if folder else '.'}/{name}" for folder in search_path.split(":")] if name else []
 
 
+def argument_size(word: str) -> int:
+    """What one argument counts for against `Limits.argument_bytes`."""
+    return _WORD_COST + len(word if word.isascii() else encode(word))
+
+
+def argument_room(process: Process, argv: Collection[str], env: Mapping[str, str]) -> int:
+    """How much of `Limits.argument_bytes` these would leave."""
+    variables = sum(map(argument_size, env)) + sum(len(encode(value)) + 1 for value in env.values())
+    return process.call.ceilings.argument_bytes - variables - sum(map(argument_size, argv))
+
+
+def _check_size(process: Process, argv: Sequence[str], env: Mapping[str, str]) -> None:
+    most = process.call.ceilings.argument_bytes
+    least = sum(map(len, [*argv, *env, *env.values()])) + _WORD_COST * (len(argv) + len(env))
+    # A character is one to four bytes, so they need counting only near the limit.
+    if 4 * least > most and (least > most or argument_room(process, argv, env) < 0):
+        process.call.note_limit("argument_bytes")
+        raise error(errno.E2BIG)
+
+
 def prepare(process: Process, argv: Sequence[str], env: Mapping[str, str], path: str | None) -> Program:
     """Find what `argv` would run. The result turns a process into that program."""
     name = argv[0]
@@ -43,6 +64,7 @@ def prepare(process: Process, argv: Sequence[str], env: Mapping[str, str], path:
         program = process.kernel.programs[name]
     else:
         name, program, argv = _load(process, path or _search(process, name, env.get("PATH", PATH)), argv)
+    _check_size(process, argv, env)
 
     def become(process: Process) -> int:
         process.argv, process.env = argv, env

@@ -26,6 +26,7 @@ class Limits:
     call_depth: int | None = Ceilings.call_depth
     processes: int | None = Ceilings.processes
     script_bytes: int | None = Ceilings.script_bytes
+    argument_bytes: int | None = Ceilings.argument_bytes
     memory_bytes: int | None = Ceilings.memory_bytes
     file_bytes: int | None = Ceilings.file_bytes
     disk_bytes: int | None = Ceilings.disk_bytes

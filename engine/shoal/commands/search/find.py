@@ -20,6 +20,7 @@ from shoal.commands.kit import (
 from shoal.commands.search.find_expression import ExpressionParser, Predicate
 from shoal.commands.search.find_tests import Tests
 from shoal.kernel import Process
+from shoal.kernel.programs import argument_room, argument_size
 
 _DIALECTS = {
     **dict.fromkeys(("emacs", "findutils-default"), "emacs"),
@@ -28,7 +29,7 @@ _DIALECTS = {
     **dict.fromkeys(("awk", "posix-awk", "gnu-awk"), "awk"),
 }
 _INERT = ("-noleaf", "-nowarn", "-warn", "-ignore_readdir_race", "-noignore_readdir_race")
-_MOST_ARGUMENT_BYTES = 128 * 1024
+_MOST_ARGUMENT_BYTES = 256 * 1024
 
 
 class _Quit(Exception):
@@ -186,6 +187,7 @@ class Finder:
             raise Failure(f"Only one instance of {{}} is supported with {name} ... +")
         paths: list[str] = []
         where, length = None, 0
+        room = min(argument_room(self.process, words[:-1], self.process.env), _MOST_ARGUMENT_BYTES)
 
         def finish() -> None:
             nonlocal length
@@ -197,10 +199,11 @@ class Finder:
         def add(entry: Visit) -> bool:
             nonlocal where, length
             folder, path = locate(entry)
-            if folder != where or length > _MOST_ARGUMENT_BYTES:
+            size = argument_size(path)
+            if folder != where or length + size > room:
                 finish()
             paths.append(path)
-            where, length = folder, length + len(path) + 1
+            where, length = folder, length + size
             return True
 
         self.finishers.append(finish)

@@ -20,6 +20,7 @@ from shoal.commands.kit import (
 )
 from shoal.commands.kit.children import cannot_run
 from shoal.kernel import Preloaded, Process
+from shoal.kernel.programs import argument_room, argument_size
 from shoal.text.escapes import FORMAT, decode_escapes
 
 _PIECE = r"""(?s)([ \t]+)|"([^"\n]*)"|'([^'\n]*)'|\\(.?)|([^ \t"'\\]+)|(.)"""
@@ -104,8 +105,13 @@ def _items(source: Source, options: XargsOptions) -> Iterator[tuple[str, bool]]:
 
 def _command_lines(base: list[str], source: Source, options: XargsOptions) -> Iterator[list[str]]:
     room = min(options.max_chars, 1 << 21) - sum(len(word) + 1 for word in base)
+    env = source.process.env
+    # The kernel counts in its own way, and the environment too.
+    allowed = argument_room(
+        source.process, base, {**env, options.slot_variable: "99"} if options.slot_variable else env
+    )
     batch: list[str] = []
-    used = lines = 0
+    used = counted = lines = 0
     any_input = False
     try:
         for item, ends_line in _items(source, options):
@@ -116,17 +122,18 @@ def _command_lines(base: list[str], source: Source, options: XargsOptions) -> It
                 source.process.afford(len(item) * sum(word.count(options.placeholder) for word in base))
                 yield [base[0], *(word.replace(options.placeholder, item) for word in base[1:])]
                 continue
-            if used + len(item) >= room:
+            size = argument_size(item)
+            if used + len(item) >= room or (batch and counted + size > allowed):
                 if options.exit_if_too_long and (options.max_args or options.max_lines):
                     batch = []
                     raise Failure("argument list too long")
                 yield base + batch
-                batch, used, lines = [], 0, 0
+                batch, used, counted, lines = [], 0, 0, 0
             batch.append(item)
-            used, lines = used + len(item) + 1, lines + ends_line
+            used, counted, lines = used + len(item) + 1, counted + size, lines + ends_line
             if len(batch) == options.max_args or (ends_line and lines == options.max_lines):
                 yield base + batch
-                batch, used, lines = [], 0, 0
+                batch, used, counted, lines = [], 0, 0, 0
     except Failure:
         yield from ([base + batch] if batch else [])
         raise

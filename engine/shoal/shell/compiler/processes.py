@@ -80,7 +80,10 @@ def _stage(shell: Shell, body: Body, argv: list[str] | None) -> Program:
 
         def become(process: Process) -> int:
             process.step()
-            return process.exec(argv.copy(), env)
+            try:
+                return process.exec(argv.copy(), env)
+            except OSError as problem:
+                return dispatch.report_start_failure(shell.fork(process), f"/usr/bin/{argv[0]}", problem)
 
         return become
 
