@@ -1,6 +1,7 @@
 """An approval hides nothing of what it approves."""
 
 from mcp import types
+
 from mcp_client import drive
 
 

@@ -3,8 +3,8 @@
 import asyncio
 
 import pytest
-
 from mcp import types
+
 from mcp_client import drive
 from shoal.mcp.replacing import replaced
 

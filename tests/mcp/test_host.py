@@ -4,8 +4,8 @@ import asyncio
 import os
 
 import pytest
-
 from mcp import types
+
 from mcp_client import drive
 
 

@@ -7,8 +7,8 @@ import sys
 from pathlib import Path
 
 import pytest
-
 from mcp import types
+
 from mcp_client import drive
 from shoal import __version__
 
