@@ -1,10 +1,12 @@
-"""Each target_*.py, on seeded mutations of its seeds. long_run.py takes the same targets to atheris."""
+"""Each target_*.py and each parser, on seeded mutations of its seeds. long_run.py takes the same targets to atheris."""
 
 import importlib.util
 import random
 from pathlib import Path
 
 import pytest
+
+from parser_fuzzing import PARSERS
 
 TARGETS = sorted(path.stem.removeprefix("target_") for path in Path(__file__).parent.glob("target_*.py"))
 
@@ -26,9 +28,9 @@ def mutated(rng, seeds):
     return bytes(data)
 
 
-@pytest.mark.parametrize("name", TARGETS)
+@pytest.mark.parametrize("name", [*TARGETS, *PARSERS])
 def test_target(name):
-    target, rng = load(name), random.Random(name)
+    target, rng = PARSERS.get(name) or load(name), random.Random(name)
     for data in [*target.SEEDS, *(mutated(rng, target.SEEDS) for _ in range(1500))]:
         try:
             target.run(data)

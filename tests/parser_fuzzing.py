@@ -1,0 +1,468 @@
+"""Each parser by itself, with no shell around it, so that a million inputs take minutes.
+
+A parser may raise only its own refusal. Where it reads several words, the input has one on each line.
+"""
+
+import io
+import re
+import stat
+import tarfile
+import zipfile
+from contextlib import contextmanager, suppress
+from datetime import UTC
+
+from forgery import record, sealed
+from shoal import Limits, Runtime, SnapshotError
+from shoal.api.session import sandbox_of
+from shoal.commands import registry
+from shoal.commands.archives import codecs, tar_format, zip_format
+from shoal.commands.awk import parser as awk_parser
+from shoal.commands.awk import printf as awk_printf
+from shoal.commands.awk import record as awk_record
+from shoal.commands.bc import parser as bc_parser
+from shoal.commands.compare.patch_file import PatchReader
+from shoal.commands.files import dd, file, metadata
+from shoal.commands.kit import Failure, clock, dates, numbers
+from shoal.commands.kit.inputs import Source
+from shoal.commands.kit.locale import UTF8
+from shoal.commands.patterns import compile_pattern
+from shoal.commands.patterns.perl import PerlParser
+from shoal.commands.posix import conditions, floats, printf
+from shoal.commands.search import find, find_expression, find_format
+from shoal.commands.sed import parser as sed_parser
+from shoal.commands.system import expr, getopt, xargs
+from shoal.commands.text import cut, hexdump, numfmt, od, sort_keys, sums, tabs, tr, xxd
+from shoal.kernel import Stopped
+from shoal.kernel.filesystem import ROOT
+from shoal.kernel.process import host_process
+from shoal.kernel.urls import Prefix
+from shoal.kernel.walk import Visit
+from shoal.policy import Allowlist
+from shoal.shell.builtins import getopts, read
+from shoal.shell.builtins.arguments import parse_options
+from shoal.shell.control import BuiltinMisuse
+from shoal.shell.expansion import braces, prompts
+from shoal.shell.expansion.fields import Separators
+from shoal.shell.toplevel import new_shell
+from shoal.state import archive
+from shoal.state.writeback import git_config
+from shoal.text import directives, escapes, globs, ignore_rules
+from shoal.text.codec import decode, encode
+from shoal_grammar import ParseError, parse
+from shoal_grammar.arithmetic import ExpressionError, parse_expression
+from shoal_grammar.escapes import decode_ansi_c
+
+PARSERS = {}
+_SESSION = Runtime(limits=Limits(memory_bytes=64 << 20)).session(files={"/f": "x"})
+_SANDBOX = sandbox_of(_SESSION)
+_KERNEL = _SANDBOX.kernel
+_SESSION_RECORD = b'S{"cwd":"/","root":"/","umask":0,"shell":{"variables":{%s},"functions":{%s},"aliases":{},"options":[],"directories":[]}}'
+_OPTION_PARSERS = [registry.load(name).parser for name in ("head", "grep", "sort", "ls")]
+_NOW = 1_700_000_000 * 10**9
+
+
+class Parser:
+    """Has what a target_*.py has."""
+
+    def __init__(self, read, refusals, seeds):
+        self.read, self.refusals = read, (refusals, Stopped)
+        self.binary = isinstance(seeds[0], bytes)
+        self.SEEDS = [seed if self.binary else encode(seed) for seed in seeds]
+
+    def run(self, data):
+        with suppress(self.refusals):
+            self.read(data if self.binary else decode(data.replace(b"\0", b"")))
+
+
+def parser(refusals, *seeds):
+    """The function is given bytes if its seeds are, and else text that an argument could hold."""
+
+    def register(read):
+        PARSERS[read.__name__.strip("_")] = Parser(read, refusals, seeds)
+
+    return register
+
+
+def _process():
+    return host_process(_KERNEL, ROOT, 1)
+
+
+@contextmanager
+def _source(data):
+    process = _process()
+    process.fs.write_bytes("/f", data)
+    source = Source(process, "/f")
+    with source.stream:
+        yield source
+
+
+def _shell():
+    return new_shell(_process(), _SANDBOX.services.loader, _SANDBOX.context.shell, "bash")
+
+
+class _Discarded(io.BytesIO):
+    def write(self, data):
+        return len(data)
+
+
+def _ignore(*_):
+    pass
+
+
+@parser(
+    ParseError,
+    "x=(a [1]=b) \"${x:-$(a `b`)}\" ${x/a/&} $'\\x41' 2>&1",
+    "f() { ! a && b | c & }; (a) <(b) # c",
+    "for ((;;)) do case $i in 0|1) :;;& esac; done",
+    "while [[ $a =~ (x|y) && ! -f @(a) ]]; do :; done",
+    "if a <<-E; then $((1)); else time b; fi\n\t$b\n\tE\n",
+)
+def _bash_grammar(text):
+    try:
+        parse(text, extglob=len(text) % 2 == 1)
+    except ParseError as error:
+        assert "cannot parse" not in error.message, "the lexer passed what tree-sitter refused"
+
+
+@parser(ExpressionError, "i ** 2 ? a[i]++ : 16#f", "x <<= -(0x1f % ~010), !y || --z")
+def _arithmetic(text):
+    parse_expression(text)
+
+
+@parser(
+    Failure,
+    'NR==1,/b+/{$3=$1*2^NF;print>"o";next}',
+    "function f(a){for(k in a)return n?1:-.1e3}",
+    'BEGIN{while("c"|getline l<f)delete a[1][2]}',
+    'END{do i++;while(!x);printf("\\t%d",(1,2)in z)}',
+    "{switch(l){case /a/:break;default:if(a~b);else exit}}",
+)
+def _awk_grammar(text):
+    awk_parser.Parser(text, "cmd. line", UTF8).program()
+
+
+@parser(Failure, "%-5s|%*d|%c", "%+.2f%%%#x %5.*e")
+def _awk_formats(text):
+    awk_printf.Formatter(str, UTF8, _process().afford)(text, 3.0, "é", -65.0, 1e30, float("nan"))
+
+
+@parser(
+    (Failure, sed_parser.SplitsCharacters),
+    r"/a/I,+2{s/\(a\)/\U\1&\n/2gp};0~2 =",
+    "s|[/]\\x41|\\l|Mw o\n$c\\\n a\\\nb",
+    r":a;y/ab/\tx/;ta;\,b,!l 9;3q2;R f",
+)
+def _sed_grammar(text):
+    sed_parser.Parser((("", text),), len(text) % 2 == 1, "\n", UTF8).parse()
+
+
+@parser(
+    (bc_parser.ParseError, bc_parser.Incomplete, bc_parser.Quit),
+    "x = 2^-3*(.5%F); sqrt(x++) > l(b[]) || !e\n",
+    "define f(n,*a[]){auto i;for(;;)return(i)}\n",
+    'if(1)print "a",. else while(0)break /*c*/ #d\n',
+)
+def _bc_grammar(text):
+    list(bc_parser.Parser(text).statements())
+
+
+@parser(
+    (Failure, OSError),
+    "(\n-name\n*[a]\n-o\n!\n-type\nd,l\n)\n-size\n-2k",
+    "-maxdepth\n2\n-prune\n,\n-perm\n/u+w\n-printf\n%-5p\\n",
+    "-mtime\n-1.5\n-exec\na\n{}\n+\n-links\n+0\n-user\nroot",
+)
+def _find_expressions(text):
+    if "-f" not in text:  # -fprint and its kin would fill the shared session with files.
+        find_expression.ExpressionParser(text.split("\n"), find.Finder(_process(), ["."], "never").primary).parse()
+
+
+@parser(Failure, r"^\(a*\)\{1,2\}[^]b-d[:digit:]]\1\|\<", r"(a|b)+[[.a.][=b=]]?\w{2,}$")
+def _posix_regex(text):
+    compile_pattern(text, ("basic", "extended", "awk", "emacs")[len(text) % 4])
+
+
+@parser(
+    Failure, r"(?<n>\d+?)(?=x)\K[^\W\x{e9}\p{Lu}]++", r"\k<n>(?:\Q.\E|(?-i:\h))(?<!b)", "(?x) a{1,2} #b\n(?>(?1))\\z"
+)
+def _perl_regex(text):
+    PerlParser(text).parse()
+
+
+@parser((), "*.[!a-c[:upper:]]?\\*", "@(a|*(b)|!(c))+([]x])")
+def _globs(text):
+    globs.compile_glob(text, extglob=True, ignore_case=len(text) % 2 == 1).matches("ab.c")
+
+
+@parser((), "!/a/**/b?[c]/", "\\#*.{c,h}\\  ")
+def _gitignore(text):
+    if rule := ignore_rules.parse_rule(text, braces=len(text) % 2 == 1):
+        ignore_rules.last_match([rule], ["a", "b.c"], False)
+
+
+@parser((), "a%-05.3d%%", "%*.*s %'#+ 9")
+def _directives(text):
+    pieces = directives.scan(text, ".", _ignore, stars=len(text) % 2 == 1)
+    assert "".join(each if isinstance(each, str) else each.text for each in pieces) == text
+
+
+@parser((), "%-5s%05d%#x\\n\na\n-12\n0xf", "%*.2Q%b%c\n3\na b\n\\0101\\c", "%u %(%F)T %n\n'a\n9\nv")
+def _printf_formats(text):
+    template, *arguments = text.split("\n")
+    printf.Printer(_process(), encode, encode).run(template, arguments)
+
+
+@parser((), "-2.675e10", "0x1.8p-3", " inf", "nan(1)")
+def _floats(text):
+    number, _ = floats.parse_float(text)
+    floats.format_float(number, "gaef"[len(text) % 4], None, False)
+
+
+@parser((), r"\0101\x41\u00e9\U0001F600", r"a\t\101\cA\e\'")
+def _escapes(text):
+    encode(decode_ansi_c(text))
+    encode(escapes.decode_escapes(text, (escapes.ECHO, escapes.ARGUMENT, escapes.FORMAT)[len(text) % 3], _ignore)[0])
+
+
+@parser(
+    Failure,
+    b"--- a\t2020\n+++ b\n@@ -3,2 +3 @@\n \n-a\n\\ No\n",
+    b"*** a\n--- b\n********\n*** 1,2 ****\n! a\n  b\n--- 1 ----\n  b\n",
+    b"Index: f\n1c1\n< a\n---\n> x\n",
+    b'diff --git a/f "b/\\303"\nrename to x\nnew mode 120000\n',
+)
+def _patch_files(data):
+    list(PatchReader(io.BytesIO(data).readlines()))
+
+
+@parser(
+    SnapshotError,
+    _SESSION_RECORD % (b'"a":["a",{"0":"1"}],"b":["x","c"]', b""),
+    _SESSION_RECORD % (b"", b'"f":["","","f(){ :;}"]'),
+    b'E{"path":"/a","kind":"file","mode":4,"mtime":1,"atime":1,"links":2,"size":2,"chunks":[]}\n'
+    b'E{"path":"/b","kind":"link","target":"/a"}\nE{"path":"/c","kind":"gone","was":"x","from":"/a"}',
+)
+def _snapshot_records(data):
+    """A record on each line, so that their lengths are always right."""
+    lines = data.split(b"\n") if data[:1] == b"S" else [_SESSION_RECORD % (b"", b""), *data.split(b"\n")]
+    archive.unpack(sealed(b"".join(record(line[:1] or b"C", line[1:]) for line in lines)), _KERNEL.ceilings)
+
+
+@parser((), "2020-01-02T03:04:05.6+01:00", "3pm next fri 2 weeks ago", "@-1.5", "Jan 2, 99 UTC", "202001020304.05")
+def _dates(text):
+    dates.parse_date(text, _NOW, UTC)
+    dates.parse_stamp(text, _NOW, UTC)
+
+
+@parser(Failure, "%-d %^b %:z %3N", "%_10s%EY%c%%")
+def _date_formats(text):
+    clock.strftime(text, _NOW, UTC)
+
+
+@parser((), "EST5EDT,M3.2.0/2,J300", "<+03>-3:30", ":Europe/Paris")
+def _time_zones(text):
+    clock.moment_at(_NOW, clock.zone_named(text[:100])).utcoffset()
+
+
+@parser(conditions.Malformed, "!\n(\n1\n-lt\n 2\n)\n-a\n-f\nf", "a\n=\nb\n-o\nf\n-nt\n/\n-a\n-t\n1")
+def _test_expressions(text):
+    conditions.Expression(_process(), text.split("\n"), None).evaluate()
+
+
+@parser(Failure, "(\n1\n+\n-2\n)\n%\n3\n|\na\n<=\nb", "substr\nabc\n1\nlength\n+\na\n&\nindex\na\nb")
+def _expr(text):
+    expr._Evaluator(_process(), text.split("\n")).binary(0, True)
+
+
+@parser(Failure, "0-n5\n-qc\n-1K\n--ze\n--\n-f", "1-iA2\n--color=al\n-3\n-e\nx", "2-k1\nf\n--sort=n", "3-lw9")
+def _options(text):
+    _OPTION_PARSERS[ord(text[:1] or "0") % 4].parse(text[1:].split("\n"))
+
+
+@parser(BuiltinMisuse, "-rd:\n+a\n-n\n1\n--\nx")
+def _builtin_options(text):
+    parse_options(["read", *text.split("\n")], "rad:n:", plus=True)
+
+
+@parser(Failure, "+ab:c::\n-ab\n1\n--lo=2\n-cx\n--\ny")
+def _getopt(text):
+    shorts, *words = text.split("\n")
+    options = getopt.GetoptOptions()
+    options.long_options, options.alternative = ["long:,lot::,x"], len(text) % 2 == 1
+    getopt._Normaliser(shorts, options).run(words)
+
+
+@parser((), "a:b\n-ab\n1\n-x\n--\ny", ":a:\n-a")
+def _getopts(text):
+    accepted, *words = text.split("\n")
+    shell = _shell()
+    for _ in range(2):
+        getopts.getopts(shell, ["getopts", "--", accepted, "o", *words])
+
+
+@parser(ParseError, "a{b,{1..3..2}}'{'", "{a..c}{-01..1}\\,{}")
+def _braces(text):
+    if not re.search(r"\d{3}", text):  # A long sequence is only more of the same.
+        braces._Expander(_shell(), text).expand(0, len(text), 0)
+
+
+@parser((), r"\u@\h:\W\$ \101", r"\[\D{%F}\]\\\t")
+def _prompts(text):
+    shell = _shell()
+    shell.options = frozenset()  # Without promptvars, nothing in it is run.
+    prompts.expand_prompt(shell, text)
+
+
+@parser((), ": \n a: b::c ", ",\na,b,")
+def _field_splitting(text):
+    separators, _, line = text.partition("\n")
+    count = 1 + len(text) % 3
+    assert len(read.split_line(Separators(separators), line, count)) == count
+
+
+@parser(Failure, '2 1:3 *\na,"b""c",')
+def _awk_fields(text):
+    widths, _, line = text.partition("\n")
+    awk_record.split_csv(line)
+    awk_record.width_splitter(widths)(line)
+
+
+@parser(Failure, "%-5p%#m\\n", "%TY%A@%.2s\\c")
+def _find_formats(text):
+    process = _process()
+    find_format.formatter(process, text)(Visit("/f", "f", process.fs.stat("/f"), 0))
+
+
+@parser((Failure, OSError), b"00000002: 6162 0a  ab.\n1 ff")
+def _hex_dumps(data):
+    with _source(data) as source:
+        xxd._revert(source, _Discarded(), xxd.DumpOptions())
+
+
+@parser(Failure, "2.3bn,4.5r\n -1.5K x", "1V\na-1.2~rc.tar", "1,1g\n0x1p3", "2h\na 2G")
+def _sort_keys(text):
+    key, _, line = text.partition("\n")
+    sort_keys.sort_values(sort_keys.parse_key(key), [encode(line)], None, b"")
+
+
+@parser(Failure, "1,3-5 7-", "-2,2-9")
+def _cut_lists(text):
+    cut.parse_ranges(text, True, len(text) % 2 == 1)
+
+
+@parser(Failure, "a-z[:digit:]\\n\n[x*3][y*]", "[=a=]\\101-\\377\n[:upper:]")
+def _tr_sets(text):
+    tr._plan(tuple(text.split("\n", 1)) * (1 if "\n" in text else 2), len(text) % 2 == 1, False, True, False)
+
+
+@parser(Failure, '"%07.7_ax " 2/1 "%02x" "\\n"', '/2 "%-5d%%" 3 "%_p" "%_Ad"')
+def _hexdump_formats(text):
+    hexdump._parse(_process(), text)
+
+
+@parser(Failure, "x1zd2", "acfDoL")
+def _od_formats(text):
+    od._formats([text], False)
+
+
+@parser(Failure, "%'08.2f\n-1.5Ki", "a%-5f%%\n 12 3M")
+def _numfmt(text):
+    options = numfmt.NumberOptions()
+    options.format, _, line = text.partition("\n")
+    options.source, options.target = "auto", ("none", "si", "iec-i")[len(text) % 3]
+    numfmt._Converter(_process(), options).line(line)
+
+
+@parser(Failure, "2,4 +8", "3,/5")
+def _tab_stops(text):
+    tabs._Stops(_process(), [text]).after(5)
+
+
+@parser(Failure, "u+x,go-w=rX", "a=u+st,+0644", "00755")
+def _modes(text):
+    assert 0 <= metadata.apply_mode(text, stat.S_IFDIR | 0o2750, 0o022) <= 0o7777
+
+
+@parser((Failure, ValueError), "+10KiB", "2b", "1.5e1m")
+def _sizes(text):
+    with suppress(Failure):
+        assert numbers.duration(text) >= 0
+    assert 0 <= numbers.size(text) < 1 << 63
+
+
+@parser(Failure, "bs=2x1K\nskip=3B\nconv=sync,ucase\nif=f")
+def _dd_operands(text):
+    dd._Copy(_process(), text.split("\n"))
+
+
+@parser(Failure, "a\\ b 'c d'\t\"e\"f")
+def _xargs_words(text):
+    xargs._words(text, len(text) % 2 == 1)
+
+
+@parser((), "\\" + "0f" * 16 + " *a\\n", "MD5 (a) = " + "0f" * 16)
+def _checksum_lines(text):
+    sums._entry(text, ("md5", "blake2b"))
+
+
+@parser(ValueError, b'[a "b\\"c"]\n\tk = "v\\n" x\\\ny ;c\n', b"\xef\xbb\xbf[core.x]bare\r\n#c")
+def _git_config(data):
+    for setting in git_config.parse(data):
+        assert setting.is_harmless in (True, False)
+
+
+def _tar_seed(form):
+    info = tarfile.TarInfo("é" if form == tarfile.PAX_FORMAT else "a")
+    return info.tobuf(form)
+
+
+@parser(Failure, _tar_seed(tarfile.GNU_FORMAT), _tar_seed(tarfile.PAX_FORMAT))
+def _tar_headers(data):
+    blocks = [data[at : at + 512].ljust(512, b"\0") for at in range(0, len(data), 512)]
+    for at, block in enumerate(blocks):
+        if block[257:259] == b"us":  # With a wrong checksum, nothing else would be read.
+            blocks[at] = block[:148] + b"%06o\0 " % (256 + sum(block[:148] + block[156:])) + block[156:]
+    with _source(b"".join(blocks)) as source:
+        list(tar_format.read_members(source))
+
+
+def _zip_seed(method):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as made:
+        made.writestr(zipfile.ZipInfo("é"), "aaaa", method)
+    return buffer.getvalue()
+
+
+@parser(Failure, _zip_seed(zipfile.ZIP_STORED), _zip_seed(zipfile.ZIP_DEFLATED))
+def _zip_headers(data):
+    process = _process()
+    process.fs.write_bytes("/f", data)
+    opened = zip_format.open_zip(process, "/f")
+    for info in opened.infolist():
+        zip_format.mode_of(info)
+        list(zip_format.content_of(process, opened, info))
+
+
+@parser(Failure, *(b"".join(codecs.compressed(_process(), [b"a"], form, 1, b"n")) for form in ("gzip", "bzip2", "xz")))
+def _compressed_streams(data):
+    with _source(data) as source:
+        list(codecs.Decompressed(source).chunks(1 << 16))
+
+
+@parser(
+    (), b"\x1f\x8b\x08\x08\0\0\0\0\0\3a\0", b"#!/bin/sh\r\n\xc3\xa9", b'{"a":[1]}', b"\x89PNG\r\n\x1a\n" + bytes(20)
+)
+def _file_magic(data):
+    file.identify(data)
+
+
+@parser(ValueError, "https://é.example:8/a%2f/\n/a%2f/b", "http://[::1]/a\n/a/%252e.;\\")
+def _urls(text):
+    url, _, path = text.partition("\n")
+    prefix = Prefix.parse(url)
+    if prefix.covers(*prefix[:3], path) and prefix.segments:
+        assert ".." not in path.split("/")
+
+
+@parser(ValueError, "git log *", "a 'b c' \\*")
+def _allowlist_rules(text):
+    Allowlist([text])
