@@ -23,10 +23,34 @@ def test_a_command_is_denied_by_what_actually_runs(runtime, script):
 
 @pytest.mark.parametrize(
     ("denied", "script"),
-    [("python", "python3 -c 1"), ("js", "node -e 1"), ("bash", "sh -c :"), ("awk", "gawk BEGIN{}"), ("echo", "echo")],
+    [
+        ("python", "python3 -c 1"),
+        ("js", "node -e 1"),
+        ("bash", "sh -c :"),
+        ("awk", "gawk BEGIN{}"),
+        ("echo", "echo"),
+        ("declare", "typeset x"),
+        ("mapfile", "readarray x"),
+    ],
 )
 def test_a_denied_command_is_denied_under_its_other_names(runtime, denied, script):
     assert runtime.session(policy=Policy(deny_commands=[denied])).exec(script).exit_code == 126
+
+
+@pytest.mark.parametrize("policy", [Policy(deny_commands=["python3"]), Policy(allow_commands=["pip", "cp", "env"])])
+@pytest.mark.parametrize("command", ["pip", "env pip3", "cp /usr/bin/pip mine; ./mine"])
+def test_pip_is_python(runtime, policy, command):
+    result = runtime.session(files={"pip.py": "print(42)"}, policy=policy).exec(f"export PYTHONPATH=.; {command}")
+    assert (result.exit_code, result.stdout, result.denied) == (126, "", True)
+    assert "python: denied by the policy" in result.stderr
+
+
+@pytest.mark.parametrize("policy", [Policy(deny_commands=["cat"]), Policy(allow_commands=[])])
+def test_the_shell_reads_a_substituted_file_without_cat(runtime, policy):
+    result = runtime.session(files={"f": "a\n"}, policy=policy).exec(
+        'read x < <(<f); echo "$x$(<f)"; : <(<no); wait $!'
+    )
+    assert (result.stdout, result.exit_code, result.denied) == ("aa\n", 1, False)
 
 
 def test_allow_commands_need_not_name_builtins(runtime):

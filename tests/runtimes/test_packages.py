@@ -2,7 +2,7 @@
 
 import pytest
 
-from shoal import Runtime
+from shoal import Policy, Runtime
 
 
 def install(site, name, files, metadata=""):
@@ -41,6 +41,12 @@ def run(packages, script):
 def test_a_package_comes_with_its_dependencies_and_scripts(site):
     result = run(["greeter"], "greet; pip freeze; pip install -q greeter; echo $?")
     assert result.stdout == "hello\ngreeter==1.0\ngreeter_words==1.0\n0\n"
+
+
+def test_a_script_is_refused_where_python_is(site):
+    with Runtime(python_packages=["greeter"], policy=Policy(deny_commands=["python"])) as runtime:
+        result = runtime.session().exec("greet")
+    assert (result.exit_code, result.stdout, result.denied) == (126, "", True)
 
 
 def test_an_extra_brings_its_dependencies(site):

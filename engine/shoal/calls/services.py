@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 
 DEFAULT_ENV = {"HOME": HOME, "PATH": PATH, "USER": "user", "LANG": "C.UTF-8", "TZ": "UTC"}
 _NAMES = {name: declaration.names for name, declaration in registry.DECLARATIONS.items()}
-_NAMES |= {name: names for names in (("bash", "sh"), ("test", "["), ("source", ".")) for name in names}
+_SHELLS_OWN = (("bash", "sh"), ("test", "["), ("source", "."), ("declare", "typeset"), ("mapfile", "readarray"))
+_NAMES |= {name: names for names in _SHELLS_OWN for name in names}
 
 
 class Listeners(NamedTuple):

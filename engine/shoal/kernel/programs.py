@@ -132,12 +132,19 @@ def _wasm(path: str) -> Program:
     return run
 
 
+def refuses(process: Process, name: str, *, builtin: bool = False) -> bool:
+    """Whether the policy refuses a command. If so, that is recorded and said."""
+    if process.call.permits_command(name, builtin=builtin):
+        return False
+    field = "deny_commands" if process.kernel.denies(name) else "allow_commands"
+    process.complain(f"shoal: {name}: denied by the policy (see Policy.{field})")
+    return True
+
+
 def run_watched(process: Process, name: str, argv: Sequence[str], body: Callable[[], int], *, builtin: bool) -> int:
     """Run a command if the policy allows it, between its two trace events."""
     call = process.call
-    if not call.permits_command(name, builtin=builtin):
-        field = "deny_commands" if call.kernel.denies(name) else "allow_commands"
-        process.complain(f"shoal: {name}: denied by the policy (see Policy.{field})")
+    if refuses(process, name, builtin=builtin):
         return 126
     if call.trace is None:
         return body()

@@ -8,6 +8,7 @@ from threading import RLock
 from typing import TYPE_CHECKING
 
 from shoal.kernel import Process, Program
+from shoal.kernel.programs import refuses
 from shoal.kernel.system import Tree
 
 if TYPE_CHECKING:
@@ -69,7 +70,8 @@ class Guests:
             runner.close()
 
     def run(self, process: Process, name: str) -> int:
-        return self._runner_for(process).run(process, name)
+        # The kernel has checked the command's own name, but pip and the console scripts are also Python.
+        return 126 if refuses(process, name) else self._runner_for(process).run(process, name)
 
     def run_wasm(self, process: Process, wasm: bytes) -> int:
         return self._runner_for(process).run_wasm(process, wasm)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from shoal.kernel import Collector, pipe
+from shoal.kernel import Collector, Stream, pipe
 from shoal.shell import subshells
 from shoal.shell.compiler.body import Body
 from shoal.shell.compiler.pacing import paced
@@ -65,16 +65,38 @@ def compile_command_substitution(node: nodes.CommandSubstitution) -> Callable[[S
 
 def _file_contents(redirect: nodes.Redirect) -> Callable[[Shell], str]:
     """`$(<file)`."""
-    target: Text | None = None
+    use_file = _file_user(redirect)
 
     def read(shell: Shell) -> str:
+        data: list[bytes] = []
+        shell.status = shell.substituted = use_file(shell, lambda stream: data.append(stream.read_all()))
+        return _as_value(shell, data.pop()) if data else ""
+
+    return read
+
+
+def _file_copy(redirect: nodes.Redirect) -> Callable[[Shell], int]:
+    """`<(<file)`. The shell reads the file itself, so no policy on `cat` applies."""
+    use_file = _file_user(redirect)
+
+    def copy(stream: Stream, output: Stream) -> None:
+        for chunk in stream.chunks():
+            output.write(chunk)
+
+    return lambda shell: use_file(shell, lambda stream: copy(stream, shell.process.stdout))
+
+
+def _file_user(redirect: nodes.Redirect) -> Callable[[Shell, Callable[[Stream], None]], int]:
+    """What opens the file, hands it over unless it is a folder, and gives the status."""
+    target: Text | None = None
+
+    def use_file(shell: Shell, use: Callable[[Stream], None]) -> int:
         nonlocal target
         target = target or paced(shell, lambda: shell.language.compile_target(redirect.target))
-        shell.status = shell.substituted = 1
         try:
-            path = target(shell)
-            with shell.process.fs.open(path) as stream:
-                data = b"" if stream.stat().is_dir else stream.read_all()
+            with shell.process.fs.open(target(shell)) as stream:
+                if not stream.stat().is_dir:
+                    use(stream)
         except RedirectError as error:
             shell.complain(error.message)
         except OSError as error:
@@ -82,11 +104,10 @@ def _file_contents(redirect: nodes.Redirect) -> Callable[[Shell], str]:
         except Abort:
             pass
         else:
-            shell.status = shell.substituted = 0
-            return _as_value(shell, data)
-        return ""
+            return 0
+        return 1
 
-    return read
+    return use_file
 
 
 def _as_value(shell: Shell, data: bytes) -> str:
@@ -100,10 +121,8 @@ def _as_value(shell: Shell, data: bytes) -> str:
 
 
 def compile_process_substitution(node: nodes.ProcessSubstitution) -> Callable[[Shell], str]:
-    command = node.body
-    if isinstance(command, nodes.SimpleCommand) and _lone_input(command):
-        command = command._replace(words=(nodes.Word((nodes.Literal("/usr/bin/cat"),), "/usr/bin/cat"),))
-    body = Body(command)
+    body, redirect = Body(node.body), _lone_input(node.body)
+    copy = None if redirect is None else _file_copy(redirect)
 
     def substitute(shell: Shell) -> str:
         from shoal.shell.jobs import jobs_of
@@ -118,8 +137,8 @@ def compile_process_substitution(node: nodes.ProcessSubstitution) -> Callable[[S
         shell.passing += (fd,)
         child.substitutions += 1
         child.final = body.final
-        has_aliases = shell.aliases and "expand_aliases" in shell.options and command is node.body
-        subshells.start(shell, child, (lambda child: _reread(child, node.text)) if has_aliases else body.run)
+        has_aliases = shell.aliases and "expand_aliases" in shell.options
+        subshells.start(shell, child, copy or ((lambda child: _reread(child, node.text)) if has_aliases else body.run))
         jobs_of(shell).remember(child.process)
         return f"/dev/fd/{fd}"
 
