@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from time import time
 
+from shoal.calls.logged_output import LOGGED_CHARACTERS, LoggedOutput
 from shoal.calls.output import Output
 from shoal.calls.request import Request
 from shoal.calls.result import Result
@@ -14,8 +15,6 @@ from shoal.calls.services import Listeners
 from shoal.kernel.redaction import Redactor
 from shoal.kernel.trace import Tracer
 from shoal.shell import ShellState
-
-_LOGGED_CHARACTERS = 1 << 16
 
 
 class Observer:
@@ -28,29 +27,41 @@ class Observer:
         self._ids = {"session_id": session_id, "execution_id": os.urandom(8).hex()}
         self._log = on_log and partial(deliver, on_log)
         self._redactor = None if trace == "raw" else Redactor()
+        self._streams: dict[str, LoggedOutput] = {}
+        self._ended = False
         if self._redactor is not None:
-            self._redactor.learn({**shell.environment(), **(request.env or {})})
+            self._redactor.learn((request.env or {}).items())
+            self._redactor.learn(shell.exported.items())
+            self._redactor.learn((name, each.value) for name, each in shell.table.items() if type(each.value) is str)
+            self._streams = {name: LoggedOutput(self._redactor) for name in ("stdout", "stderr") if on_log}
         self.tracer = None
         if trace != "off":
             self.tracer = Tracer(
                 session_id, self._ids["execution_id"], on_event and partial(deliver, on_event), self._redactor
             )
-        self._report("start", script=self._safe(request.script))
-
-    def _safe(self, text: str) -> str:
-        text = text[:_LOGGED_CHARACTERS]
-        return text if self._redactor is None else self._redactor.text(text)
+        script, most = request.script, LOGGED_CHARACTERS
+        # Even with no log, this teaches the redactor the secrets that the script spells out.
+        self._report("start", script=script[:most] if self._redactor is None else self._redactor.script(script, most))
 
     def _report(self, kind: str, **details: object) -> None:
         if self._log is not None:
             self._log({"kind": kind, "at": time(), **self._ids, **details})
 
     def output(self, output: Output) -> None:
-        if self._log is not None:
-            text = self._safe(output.data[: 4 * _LOGGED_CHARACTERS].decode("utf-8", "replace"))
+        if self._streams:
+            self._redact(output.stream, output.data)
+        elif self._log is not None:
+            text = output.data[: 4 * LOGGED_CHARACTERS].decode("utf-8", "replace")[:LOGGED_CHARACTERS]
             self._report("output", stream=output.stream, size=len(output.data), text=text)
 
+    def _redact(self, stream: str, data: bytes) -> None:
+        if ready := self._streams[stream].add(data, last=self._ended):
+            self._report("output", stream=stream, size=ready[0], text=ready[1])
+
     def end(self, result: Result) -> None:
+        self._ended = True
+        for stream in self._streams:
+            self._redact(stream, b"")
         self._report(
             "end", exit_code=result.exit_code, duration=result.duration, limit=result.limit, denied=result.denied
         )

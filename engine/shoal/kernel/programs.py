@@ -148,7 +148,8 @@ def run_watched(process: Process, name: str, argv: Sequence[str], body: Callable
         return 126
     if call.trace is None:
         return body()
-    call.trace.emit("command.start", argv=argv, env=process.env, pid=process.pid)
+    argv = call.trace.shown(argv, process.env)
+    call.trace.emit("command.start", argv=argv, pid=process.pid)
     status = None
     try:
         status = body()

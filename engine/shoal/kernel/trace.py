@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
+from itertools import accumulate
 from time import time
 from typing import Any
 
@@ -13,6 +14,7 @@ from shoal.kernel.redaction import Redactor
 KEPT_EVENTS = 10_000
 _KEPT_CHARACTERS = 4 << 20
 _WORDS, _CHARACTERS = 256, 4096
+_REDACTED_CHARACTERS = 1 << 15  # of one command: no tick can end the work on them
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,30 +49,40 @@ class Tracer:
         self._ids = session_id, execution_id
         self._deliver = deliver
         self._characters = 0
+        self._last_env: Mapping[str, str] | None = None
+
+    def shown(self, argv: Sequence[str], env: Mapping[str, str]) -> list[str]:
+        """A command as its events give it. `env` only tells the redactor which values are secret."""
+        words = argv[:_WORDS]
+        if self.redactor is not None:
+            if env is not self._last_env:
+                self._last_env = env
+                self.redactor.learn(env.items())
+            ends = accumulate(min(len(word), _CHARACTERS) for word in words)
+            words = words[: sum(end <= _REDACTED_CHARACTERS for end in ends)]
+            starts = self.redactor.words(words, _CHARACTERS)
+        else:
+            starts = [word[:_CHARACTERS] for word in words]
+        shown = [_marked(start, word) for start, word in zip(starts, words, strict=True)]
+        return shown if len(words) == len(argv) else [*shown, "..."]
+
+    def _text(self, text: str) -> str:
+        return _marked(text[:_CHARACTERS] if self.redactor is None else self.redactor.data(text, 0, _CHARACTERS), text)
 
     def emit(
         self,
         kind: str,
         *,
         argv: Sequence[str] | None = None,
-        env: Mapping[str, str] | None = None,
         exit_code: int | None = None,
         path: str | None = None,
         action: str | None = None,
         subject: str | None = None,
         pid: int | None = None,
     ) -> None:
-        """`env` is not recorded: it only tells the redactor which values are secret."""
-        words = (
-            None
-            if argv is None
-            else [_clipped(word) for word in argv[:_WORDS]] + (["..."] if len(argv) > _WORDS else [])
-        )
-        path, subject = path and _clipped(path), subject and _clipped(subject)
-        if (redactor := self.redactor) is not None:
-            redactor.learn(env or {})
-            words = words and redactor.argv(words)
-            path, subject = path and redactor.text(path), subject and redactor.text(subject)
+        """`argv` is what `shown` gave."""
+        words = None if argv is None else list(argv)
+        path, subject = path and self._text(path), subject and self._text(subject)
         event = Event(kind, time(), *self._ids, words, exit_code, path, action, subject, pid)
         # Why a call stopped matters most, and comes last.
         if kind == "limit.hit" or (len(self.events) < KEPT_EVENTS and self._characters < _KEPT_CHARACTERS):
@@ -81,9 +93,9 @@ class Tracer:
 
     def file(self, kind: str, path: str, action: str) -> None:
         # A runtime reading its own library is not something that the script did.
-        if not path.startswith(("/usr/", "/dev/")):
+        if not path.startswith("/dev/" if kind == "file.mutation" else ("/usr/", "/dev/")):
             self.emit(kind, path=path, action=action)
 
 
-def _clipped(text: str) -> str:
-    return text if len(text) <= _CHARACTERS else text[:_CHARACTERS] + "..."
+def _marked(start: str, whole: str) -> str:
+    return start if len(whole) <= _CHARACTERS else start + "..."
