@@ -4,6 +4,7 @@ import os
 import threading
 from weakref import WeakSet
 
+from shoal_wasi import traps
 from shoal_wasi.native import Engine
 
 _PERIOD = 0.01
@@ -13,8 +14,8 @@ _IDLE_TICKS = 50
 class Ticker:
     """A context manager, to be entered for each run."""
 
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
+    def __init__(self, *engines: Engine) -> None:
+        self._engines = engines
         self._reset()
         _tickers.add(self)
 
@@ -41,7 +42,9 @@ class Ticker:
     def _tick(self) -> None:
         while True:
             closing = self._closing.wait(_PERIOD)
-            self._engine.increment_epoch()
+            traps.restore_handler()
+            for engine in self._engines:
+                engine.increment_epoch()
             with self._lock:
                 self._closing.clear()
                 self._idle_ticks += 1

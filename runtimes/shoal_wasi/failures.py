@@ -3,6 +3,7 @@
 import re
 
 _ABORTED, _ARITHMETIC, _SEGMENTATION, _CANNOT_RUN = 134, 136, 139, 126
+NO_MEMORY = "exceeds memory limits"  # wasmtime's words, and ours for a memory that we make
 _TRAPS = {
     "call stack exhausted": ("stack overflow (the recursion is too deep)", _SEGMENTATION),
     "out of bounds memory access": (
@@ -28,7 +29,11 @@ def explain(message: str) -> Crash:
     if trap := re.search(r"wasm trap: (.*)", message):
         words, status = next((meaning for part, meaning in _TRAPS.items() if part in trap[1]), (None, _SEGMENTATION))
         return Crash(f"crashed: {words or trap[1]}", status)
-    if "exceeds memory limits" in message:
+    if "thrown Wasm exception" in message:
+        return Crash("crashed: it threw an exception that nothing caught", _ABORTED)
+    if "GC heap out of memory" in message:
+        return Crash("crashed: no memory is left for its exceptions", _ABORTED, out_of_memory=True)
+    if NO_MEMORY in message:
         return Crash("needs more memory than is left (raise Limits.memory_bytes)", _CANNOT_RUN, out_of_memory=True)
     causes = " ".join(re.sub(r"\n\s*(Caused by:|\d+:)", "", message).split())
     return Crash(f"cannot run this WebAssembly module: {causes[:400]}", _CANNOT_RUN)

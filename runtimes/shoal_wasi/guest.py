@@ -58,7 +58,8 @@ class Guest:
     def notice_growth(self) -> None:
         self.memory = self.store.memory()
         self.size = len(self.memory)
-        self.reserve_up_to(self.size)
+        if not self.confined:  # That one's memory was charged as it grew.
+            self.reserve_up_to(self.size)
 
     def reserve_up_to(self, size: int) -> None:
         if size > self.reserved:

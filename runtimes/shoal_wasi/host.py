@@ -5,7 +5,7 @@ import resource
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from shoal_wasi import cache, dispatch, images, python_start, traps
+from shoal_wasi import cache, dispatch, images, memories, native, python_start, traps
 from shoal_wasi.calls.table import SHOAL, WASI
 from shoal_wasi.catalog import GUESTS
 from shoal_wasi.epochs import Ticker
@@ -18,7 +18,9 @@ from shoal_wasi.system import Place, System
 # Compiling cannot be interrupted, and takes about a second and 30 MB for each megabyte.
 MOST_WASM_BYTES = 16 << 20
 _COMPILED_PROGRAMS_KEPT = 8
-_MOST_TABLE_ELEMENTS = 1 << 20
+_MOST_TABLE_ELEMENTS = 1 << 17
+# wasmtime does not tell how much of its stack and tables a program uses, so a foreign one pays for all of them.
+_FOREIGN_OVERHEAD = native.FOREIGN_STACK_BYTES + native.MOST_TABLES * _MOST_TABLE_ELEMENTS * 8
 _PREOPEN = 3
 ROOT_VARIABLE = "WASI_ROOT"
 _RELATIVE_PATH = (
@@ -40,13 +42,13 @@ class Host:
             reserve_address_space=resource.getrlimit(resource.RLIMIT_AS)[0] == resource.RLIM_INFINITY
         )
         self._engine = Engine(settings)
-        traps.remember_handlers()
+        self._foreign_engine = Engine(settings._replace(foreign=True), new_memory=memories.NEW_MEMORY)
         self._cache = cache.Cache(cache_folder)
         self._clean_room = clean_room
         self._modules = Modules(self._engine, settings, self._cache, self._prepare, report)
-        self._ticker = Ticker(self._engine)
+        self._ticker = Ticker(self._engine, self._foreign_engine)
         self._linker = dispatch.new_linker(self._engine, (WASI, SHOAL))
-        self._wasi_linker = dispatch.new_linker(self._engine, (WASI,))
+        self._wasi_linker = dispatch.new_linker(self._foreign_engine, (WASI,))
         self._foreign: dict[bytes, Module] = {}
 
     def close(self) -> None:
@@ -78,6 +80,7 @@ class Host:
         def start(guest: Guest) -> int:
             module = self._compile_foreign(wasm)
             guest.attend()
+            system.reserve(_FOREIGN_OVERHEAD)
             _preopen_root(guest)
             guest.store.instantiate(self._wasi_linker, module)
             guest.notice_growth()
@@ -90,15 +93,17 @@ class Host:
 
         # Sessions share these, so the hash must be one that a script cannot make collide.
         key = hashlib.sha256(wasm).digest()
-        module = self._foreign.pop(key, None) or self._engine.load(self._modules.compile(wasm))
+        module = self._foreign.pop(key, None) or self._foreign_engine.load(self._modules.compile(wasm, foreign=True))
         self._foreign = dict([*self._foreign.items(), (key, module)][-_COMPILED_PROGRAMS_KEPT:])
         return module
 
     def _run(self, system: System, start: Callable[[Guest], int], *, confined: bool) -> int:
         def live() -> int:
             # Our guests ask before they grow, so for them wasmtime's own limit is only a backstop.
-            most = system.memory_left() if confined else system.memory_limit() + (64 << 20)
-            store = Store(self._engine, dispatch.ON_EPOCH, memory_bytes=most, table_elements=_MOST_TABLE_ELEMENTS)
+            engine, most = (
+                (self._foreign_engine, None) if confined else (self._engine, system.memory_limit() + (64 << 20))
+            )
+            store = Store(engine, dispatch.ON_EPOCH, memory_bytes=most, table_elements=_MOST_TABLE_ELEMENTS)
             guest = dispatch.running.guest = Guest(system, store, confined=confined)
             try:
                 with self._ticker, traps.handled():

@@ -44,8 +44,12 @@ class Modules:
         self._host_key = f"{os.uname().machine} {library_size} {native.WASM_STACK_BYTES} {settings}"
         _instances.add(self)
 
-    def compile(self, wasm: bytes) -> bytes:
-        return Engine(self._settings, parallel=self.may_compile_in_parallel).compile(wasm).serialize()
+    def compile(self, wasm: bytes, *, foreign: bool = False) -> bytes:
+        return (
+            Engine(self._settings._replace(foreign=foreign), parallel=self.may_compile_in_parallel)
+            .compile(wasm)
+            .serialize()
+        )
 
     def load(self, name: str, warm: bool) -> Program:
         with self._lock:

@@ -1,4 +1,4 @@
-"""wasmtime's C API, through ctypes. No other file touches it.
+"""wasmtime's C API, through ctypes. Once it is loaded, no other file touches it.
 
 The library comes from the `wasmtime` package, whose Python layer is never imported: that takes 60 ms, its callbacks
 cost ten times as much as raw ones, and it loses exceptions between threads.
@@ -6,28 +6,23 @@ cost ten times as much as raw ones, and it loses exceptions between threads.
 
 import ctypes
 import functools
-import importlib.util
 from collections.abc import Callable
 from ctypes import byref, c_bool, c_char_p, c_int64, c_size_t, c_uint8, c_uint64, c_void_p
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from shoal_wasi import loading
+
 WASM_STACK_BYTES = 14 << 20  # of a 16 MiB thread; the rest is for host calls
+FOREIGN_STACK_BYTES = 1 << 20  # twice what wasmtime's own command gives
+MOST_TABLES = 2
 _VALUE_BYTES = 16
 _FUNCTION, _MEMORY = 0, 3
 _VALUE_TYPES = {"I": 0, "i": 0, "Q": 1, "q": 1}
 
-
-def _find_library() -> Path:
-    spec = importlib.util.find_spec("wasmtime")
-    for folder in (spec and spec.submodule_search_locations) or ():
-        for path in Path(folder).glob("*/_libwasmtime.*"):
-            return path
-    raise ImportError("shoal's guests need the wasmtime package, and its native library was not found")
-
-
-LIBRARY = _find_library()
-_holding_gil, _releasing_gil = ctypes.PyDLL(str(LIBRARY)), ctypes.CDLL(str(LIBRARY))
+LIBRARY = loading.find_library()
+_releasing_gil = loading.load(LIBRARY)
+_holding_gil = ctypes.PyDLL(_releasing_gil._name)
 
 
 def _bind(name: str, result: Any, *parameters: Any, slow: bool = False) -> Any:
@@ -49,6 +44,25 @@ HostFunction = ctypes.CFUNCTYPE(c_size_t, _P, _P, _P, c_size_t)
 EpochFunction = ctypes.CFUNCTYPE(c_size_t, _P, _P, ctypes.POINTER(c_uint64), _P)
 Arguments = ctypes.c_char * (_VALUE_BYTES * 12)
 _AddressSpace = ctypes.c_char * (1 << 32)
+DescribeMemory = ctypes.CFUNCTYPE(c_size_t, _P, ctypes.POINTER(c_size_t), ctypes.POINTER(c_size_t))
+GrowMemory = ctypes.CFUNCTYPE(c_size_t, _P, c_size_t)
+FreeMemory = ctypes.CFUNCTYPE(None, _P)
+
+
+class HostMemory(ctypes.Structure):
+    _fields_ = (("key", _P), ("describe", DescribeMemory), ("grow", GrowMemory), ("free", FreeMemory))
+
+
+class _MemoryRequest(ctypes.Structure):
+    _fields_ = (("type", _P), *((name, c_size_t) for name in ("minimum", "maximum", "reservation", "guard")))
+
+
+NewMemory = ctypes.CFUNCTYPE(c_size_t, _P, ctypes.POINTER(_MemoryRequest), ctypes.POINTER(HostMemory))
+
+
+class _MemoryCreator(ctypes.Structure):
+    _fields_ = (("key", _P), ("new", NewMemory), ("free", _P))
+
 
 _engine_new = _bind("wasm_engine_new_with_config", _P, _P)
 _engine_delete = _bind("wasm_engine_delete", None, _P)
@@ -119,9 +133,9 @@ def new_trap() -> int:
     return int(_trap_new(b"host", 4))
 
 
-def new_error() -> int:
-    """What an epoch function returns in order to unwind its guest."""
-    return int(_error_new(b"host"))
+def new_error(message: str = "host") -> int:
+    """What an epoch function returns in order to unwind its guest, and a memory's function in order to refuse."""
+    return int(_error_new(message.encode()))
 
 
 class EngineSettings(NamedTuple):
@@ -129,6 +143,7 @@ class EngineSettings(NamedTuple):
 
     # With 4 GiB of address space to each memory, no access needs a bounds check.
     reserve_address_space: bool = True
+    foreign: bool = False
 
 
 class _Owned:
@@ -150,10 +165,12 @@ class Module(_Owned):
 
 
 class Engine(_Owned):
-    def __init__(self, settings: EngineSettings, *, parallel: bool = False) -> None:
+    def __init__(self, settings: EngineSettings, *, parallel: bool = False, new_memory: Any = None) -> None:
+        """`new_memory` is a `NewMemory`, which must stay alive. Only an engine that is `foreign` can have one."""
         options: dict[str, bool | int] = {
             "epoch_interruption": True,
-            "max_wasm_stack": WASM_STACK_BYTES,
+            "memory_init_cow": not settings.foreign,
+            "max_wasm_stack": FOREIGN_STACK_BYTES if settings.foreign else WASM_STACK_BYTES,
             "async_stack_size": WASM_STACK_BYTES + (1 << 20),
             "parallel_compilation": parallel,
             "native_unwind_info": False,
@@ -171,6 +188,10 @@ class Engine(_Owned):
         for name, value in options.items():
             _bind(f"wasmtime_config_{name}_set", None, _P, c_bool if isinstance(value, bool) else c_uint64)(
                 config, value
+            )
+        if new_memory:
+            _bind("wasmtime_config_host_memory_creator_set", None, _P, _P)(
+                config, byref(_MemoryCreator(new=new_memory))
             )
         super().__init__(_engine_new(config), _engine_delete)
 
@@ -212,14 +233,15 @@ class Linker(_Owned):
 class Store:
     """One run's instances and memory. Only one thread may use it."""
 
-    def __init__(self, engine: Engine, on_epoch: Any, *, memory_bytes: int, table_elements: int) -> None:
+    def __init__(self, engine: Engine, on_epoch: Any, *, memory_bytes: int | None, table_elements: int) -> None:
+        """`table_elements` is for each table."""
         self._pointer = _store_new(engine.pointer, None, None)
         self._context = _store_context(self._pointer)
         self._instance = (c_uint64 * 2)()
         self._memory: _Extern | None = None
         # Called at each host call, so it is a bare call into C.
         self.memory_size: Callable[[], int] = int
-        _store_limiter(self._pointer, memory_bytes, table_elements, 2, 4, 1)
+        _store_limiter(self._pointer, -1 if memory_bytes is None else memory_bytes, table_elements, 2, MOST_TABLES, 1)
         _on_epoch(self._pointer, on_epoch, None, None)
         self.set_epoch_deadline(1)
 

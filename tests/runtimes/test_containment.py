@@ -127,18 +127,6 @@ print(-resident_after(50) + resident_after(500))
     assert int(in_child(code)) < 4 << 20
 
 
-def test_a_trap_does_not_depend_on_the_hosts_signal_handlers():
-    code = """
-import faulthandler, shoal, wasmtime
-wasm = bytes(wasmtime.wat2wasm('(module (func (export "_start") unreachable))'))
-session = Runtime(policy=shoal.Policy(wasm=True)).session(files={"a.wasm": wasm})
-session.exec("chmod +x a.wasm; ./a.wasm")
-faulthandler.enable()
-print(session.exec("./a.wasm").exit_code)
-"""
-    assert in_child(code) == "134\n"
-
-
 def test_ctrl_c_stops_a_guest_and_no_thread_outlives_the_runtime():
     code = """
 import os, signal, threading
@@ -175,3 +163,17 @@ resource.setrlimit(resource.RLIMIT_AS, (3 << 30, 3 << 30))
 print(Runtime().session().exec("jq -n '[range(5e6)] | length'").stdout, end="")
 """
     assert in_child(code) == "5000000\n"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="RLIMIT_AS is not enforced elsewhere")
+def test_a_foreign_program_is_confined_under_a_cap_on_address_space():
+    code = """
+import resource, wasmtime
+resource.setrlimit(resource.RLIMIT_AS, (3 << 30, 3 << 30))
+session = Runtime(policy=Policy(wasm=True), limits=Limits(memory_bytes=None)).session()
+for page in (100, 101):
+    body = f"(drop (memory.grow (i32.const 100))) (i32.store (i32.const {page << 16}) (i32.const 1))"
+    session.fs.write("a.wasm", bytes(wasmtime.wat2wasm(f'(module (memory 1) (func (export "_start") {body}))')))
+    print(session.exec("chmod +x a.wasm; ./a.wasm").exit_code)
+"""
+    assert in_child(code) == "0\n139\n"

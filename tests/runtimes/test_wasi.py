@@ -272,13 +272,16 @@ def test_a_start_function_can_make_calls(session):
         (module("(call $f)", extra="(func $f (call $f))"), 139, "stack overflow"),
         (module("(drop (i32.load (i32.const -4)))"), 139, "out of bounds"),
         (module("(drop (i32.div_u (i32.const 1) (i32.const 0)))"), 136, "divide by zero"),
+        (module("(drop (i32.load (i32.const 131069)))"), 139, "out of bounds"),
+        (module("(drop (i32.load offset=0xffffffff (i32.const -1)))"), 139, "out of bounds"),
+        (module("(throw $t)", extra="(tag $t)"), 134, "an exception that nothing caught"),
         (program([("fd_write", 1, -8, 1, OUT)]), 139, "gave fd_write an address outside its memory"),
         (program([("fd_read", 0, bytearray(struct.pack("<II", 8, 1 << 31)), 1, OUT)]), 139, "gave fd_read an address"),
         (program([("args_get", OUT, -1)]), 139, "gave args_get an address"),
         (program([("clock_time_get", 0, 0, 131071)]), 139, "gave clock_time_get an address"),
         (program([("random_get", 0, -1)]), 139, "gave random_get an address"),
     ],
-    ids=range(15),
+    ids=range(18),
 )
 def test_a_bad_module_ends_with_a_message(session, wasm, status, message):
     result = execute(session, wasm)
@@ -295,7 +298,48 @@ def test_an_endless_loop_is_stopped(session, wasm):
 
 def test_memory_stops_growing_at_the_budget(session):
     grow = "(loop (br_if 0 (i32.ne (memory.grow (i32.const 16)) (i32.const -1)))) (call $proc_exit (i32.shr_u (memory.size) (i32.const 4)))"
-    assert execute(session, module(grow, ["proc_exit"])).exit_code == 63
+    result = execute(session, module(grow, ["proc_exit"]))
+    assert (result.exit_code, result.limit) == (60, "memory_bytes")  # of 64 MiB, less 3 for its stack and tables
+
+
+def keeping_exceptions(count, then=""):
+    """Each is 8 kB, and holds the one before."""
+    thrown = f"(local.get $kept) {'(v128.const i64x2 1 1) ' * 500} (throw $t)"
+    body = f"""(local $kept exnref) (local $i i32)
+    (loop $more (local.set $kept (block $caught (result exnref) (try_table (catch_all_ref $caught) {thrown}) unreachable))
+      (br_if $more (i32.lt_u (local.tee $i (i32.add (local.get $i) (i32.const 1))) (i32.const {count})))) {then}"""
+    return module(body, ["poll_oneoff"], f"(tag $t (param exnref {'v128 ' * 500}))")
+
+
+def test_exception_objects_are_charged(session):
+    result = execute(session, keeping_exceptions(1000))
+    assert (result.exit_code, result.limit) == (0, None)
+    assert result.usage.peak_memory_bytes > 1000 * 8000
+
+
+def test_exception_objects_stop_at_the_budget(session):
+    result = execute(session, keeping_exceptions(100_000))
+    assert (result.exit_code, result.limit) == (134, "memory_bytes")
+    assert "no memory is left for its exceptions" in result.stderr
+
+
+def test_programs_that_keep_exceptions_share_one_budget(session):
+    sleep = """(i32.store (i32.const 16) (i32.const 1)) (i64.store (i32.const 24) (i64.const 20_000_000_000))
+    (drop (call $poll_oneoff (i32.const 0) (i32.const 100) (i32.const 1) (i32.const 200)))"""
+    session.fs.write("a.wasm", keeping_exceptions(1500, sleep))
+    result = session.exec(
+        "chmod +x a.wasm; for i in {1..8}; do ./a.wasm & done; wait -n || { kill $(jobs -p); false; }"
+    )
+    assert (result.ok, result.limit) == (False, "memory_bytes")
+    assert result.usage.peak_memory_bytes <= 64 << 20
+
+
+def test_a_caught_exception_is_given_back(session):
+    body = """(local $i i32) (loop $more (block $caught (try_table (catch_all $caught) (throw $t)))
+    (br_if $more (i32.lt_u (local.tee $i (i32.add (local.get $i) (i32.const 1))) (i32.const 100_000))))"""
+    result = execute(session, module(body, extra="(tag $t)"))
+    assert result.ok
+    assert result.usage.peak_memory_bytes < 4 << 20
 
 
 def test_a_module_over_the_stated_size_is_refused(session, monkeypatch):

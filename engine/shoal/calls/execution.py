@@ -20,6 +20,7 @@ from shoal.kernel.limits import explain
 from shoal.kernel.mount_table import NO_MOUNTS
 from shoal.kernel.paths import PATH_MAX, resolve
 from shoal.kernel.pipes import NoInput
+from shoal.kernel.pool import require_real_threads
 from shoal.kernel.scheduler import report_crash
 from shoal.shell import ShellState, run_script
 from shoal.state.value import Context
@@ -57,6 +58,7 @@ class Execution:
     """Made on one thread, run on any, and cancelled from any. `loop` is where async host commands run."""
 
     def __init__(self, request: Request, loop: AbstractEventLoop | None = None) -> None:
+        require_real_threads()
         self.request = request
         self.loop = loop
         self.timeout = request.timeout

@@ -6,7 +6,10 @@ import os
 import threading
 from collections.abc import Callable
 from time import monotonic
+from types import BuiltinFunctionType
 from weakref import WeakSet
+
+from shoal.errors import ShoalError
 
 # Well above the guests' wasm stack. It is only address space until it is used.
 STACK_BYTES = 16 << 20
@@ -14,6 +17,15 @@ _IDLE_SECONDS = 30
 
 _stack_size_lock = threading.Lock()
 _pools: WeakSet[Pool] = WeakSet()
+
+
+def require_real_threads() -> None:
+    """On greenlets nothing could stop a busy guest, and a switch inside one crashes the host."""
+    if type(threading.get_ident) is not BuiltinFunctionType:
+        raise ShoalError(
+            "shoal needs real threads, and gevent or its like has replaced them with greenlets:"
+            " use monkey.patch_all(thread=False), or run shoal in another process"
+        )
 
 
 class _Worker:
@@ -25,6 +37,7 @@ class _Worker:
 
 class Pool:
     def __init__(self) -> None:
+        require_real_threads()
         self._idle: list[_Worker] = []
         self._threads: set[threading.Thread] = set()
         self._closed = False
