@@ -15,6 +15,7 @@ from shoal.kernel.access import Rules
 from shoal.kernel.filesystem import FileSystem
 from shoal.kernel.limits import Ceilings
 from shoal.state.snapshot import Snapshot
+from shoal.text.caches import forget_all
 
 if TYPE_CHECKING:
     from shoal.api.seeding import Seed
@@ -92,6 +93,10 @@ class Runtime:
             sandbox.close()
         self._services.pool.close()
         self._services.guests.close()
+        forget_all()
+
+    def __del__(self) -> None:
+        forget_all()
 
     def __enter__(self) -> Runtime:
         return self

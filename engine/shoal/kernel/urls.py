@@ -17,7 +17,7 @@ class Prefix(NamedTuple):
 
     @classmethod
     def parse(cls, url: str) -> Prefix:
-        parts = urlsplit(url)
+        parts = getattr(urlsplit, "__wrapped__", urlsplit)(url)  # past its cache, which would keep a script's text
         if parts.scheme not in _PORTS or not parts.hostname or parts.query or parts.fragment or "@" in parts.netloc:
             raise ValueError(f"{url!r} is not a URL prefix such as 'https://example.com/api/'")
         host = parts.hostname if parts.hostname.isascii() else parts.hostname.encode("idna").decode()

@@ -36,6 +36,7 @@ def scan(template: str, conversion: str, tick: Callable[[], None], *, stars: boo
     for found in re.finditer(pattern, template):
         tick()
         yield template[position : found.start()]
-        yield Directive(found[0], *found.groups())
+        flags, *rest = found.groups()
+        yield Directive(found[0], flags if len(flags) < 8 else "".join(filter(flags.__contains__, "-+ #0'")), *rest)
         position = found.end()
     yield template[position:]

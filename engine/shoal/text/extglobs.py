@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterator
 
 from shoal.text.budget import Budget
+from shoal.text.caches import compile_regex
 from shoal.text.glob_syntax import Glob, Group, OneOf, Token
 
 
@@ -70,7 +71,7 @@ class _Subject:
             if self._process is not None:
                 self._process.afford(len(self._backwards) * (len(self._masks) + 16) // 8)
             if isinstance(test, OneOf):
-                holds = re.compile(test.regex, re.S | re.I if self._ignore_case else re.S).match
+                holds = compile_regex(test.regex, re.S | re.I if self._ignore_case else re.S).match
                 digits = {ord(char): "01"[bool(holds(char))] for char in self._alphabet}
             elif self._ignore_case:
                 digits = {ord(char): "01"[char.lower() == test.lower()] for char in self._alphabet}

@@ -54,6 +54,7 @@ def tokenize(pattern: str, extglob: bool, tick: Callable[[], None], depth: int =
     literal: list[str] = []
     position = 0
     ordinary = re.compile(r"(?s)[^\\*?\[+@!]+|.").match
+    last_bracket = pattern.rfind("]")
     while match := ordinary(pattern, position):
         tick()
         text, position = match[0], match.end()
@@ -69,7 +70,7 @@ def tokenize(pattern: str, extglob: bool, tick: Callable[[], None], depth: int =
             token = None
         elif text == "?":
             token = ANY
-        elif text == "[" and (bracket := _bracket(pattern, position, tick)):
+        elif text == "[" and position < last_bracket and (bracket := _bracket(pattern, position, tick)):
             token, position = bracket
         if isinstance(token, str):
             literal.append(token)

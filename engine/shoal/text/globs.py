@@ -10,9 +10,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
-from functools import lru_cache
 
 from shoal.text.budget import Budget
+from shoal.text.caches import compile_regex, remembered
 from shoal.text.glob_syntax import Glob, Group, OneOf, Token, tokenize
 from shoal.text.quoting import backslashed
 
@@ -47,14 +47,16 @@ def compile_glob(
     pattern: str, *, extglob: bool = False, ignore_case: bool = False, budget: Budget | None = None
 ) -> Glob:
     """Every text is a valid pattern. Give a `budget` if it may be very long."""
+    if budget is not None:
+        budget.tick()
     if len(pattern) <= _LONGEST_CACHED:
         return _compile_short(pattern, extglob, ignore_case)
     if budget is not None:
-        budget.afford(len(pattern) + 100 * sum(map(pattern.count, "\\*?[+@!")))
+        budget.afford(8 * len(pattern) + 200 * sum(map(pattern.count, "\\*?[+@!")))
     return _compile(pattern, extglob, ignore_case, budget.tick if budget else _carry_on)
 
 
-@lru_cache(maxsize=1024)
+@remembered(1024)
 def _compile_short(pattern: str, extglob: bool, ignore_case: bool) -> Glob:
     return _compile(pattern, extglob, ignore_case, _carry_on)
 
@@ -66,7 +68,9 @@ def _carry_on() -> None:
 def _compile(pattern: str, extglob: bool, ignore_case: bool, tick: Callable[[], None]) -> Glob:
     tokens = tokenize(pattern, extglob, tick)
     kinds = set(map(type, tokens))
-    if Group in kinds or (len(pattern) > _LONGEST_REGEX and (ignore_case or OneOf in kinds)):
+    if Group in kinds or (
+        len(pattern) > _LONGEST_REGEX and (ignore_case or OneOf in kinds or len(tokens) > _LONGEST_REGEX)
+    ):
         from shoal.text.extglobs import ExtendedGlob
 
         return ExtendedGlob(tokens, ignore_case)
@@ -86,7 +90,7 @@ class _Segment:
         else:
             source = "".join(re.escape(token) if isinstance(token, str) else token.regex for token in tokens)
             flags = "(?si)" if ignore_case else "(?s)"
-            self._anywhere = re.compile(flags + source)
+            self._anywhere = compile_regex(flags + source)
             self._last = f"{flags}.*{source}"
 
     def is_at(self, text: str, position: int) -> bool:
@@ -116,7 +120,7 @@ class _Segment:
             if self.text is not None:
                 if (position := text.rfind(self.text, low, end)) >= 0:
                     return position
-            elif found := re.compile(self._last).match(text, low, end):
+            elif found := compile_regex(self._last).match(text, low, end):
                 return found.end() - self.width
             end -= window
             if budget is not None:

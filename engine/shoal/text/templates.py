@@ -11,6 +11,7 @@ from typing import Any
 
 Filling = str | ast.expr | Sequence[ast.expr] | Sequence[ast.stmt]
 _PLACE: dict[str, Any] = {"lineno": 1, "col_offset": 0}
+_MOST_NODES = 150_000  # Python compiles in one call, which holds every thread: this many take a fifth of a second.
 
 
 def constant(value: str | float | None) -> ast.expr:
@@ -71,17 +72,35 @@ def expression(template: str, **holes: Filling) -> ast.expr:
     return filled
 
 
-def function(identifier: str, parameters: Sequence[str], shared: Sequence[str], body: list[ast.stmt]) -> ast.stmt:
+def function(identifier: str, parameters: Sequence[str], shared: list[str], body: list[ast.stmt]) -> ast.stmt:
     """A definition in which the names in `shared` are global."""
-    definition = statements("def _(): BODY", BODY=[ast.Global(list(shared), **_PLACE), *body] if shared else body)[0]
+    definition = statements("def _(): BODY", BODY=[ast.Global(shared, **_PLACE), *body] if shared else body)[0]
     assert isinstance(definition, ast.FunctionDef)
     definition.name = identifier
     definition.args.args = [ast.arg(parameter, **_PLACE) for parameter in parameters]
     return definition
 
 
+def _is_too_large(body: list[ast.stmt]) -> bool:
+    nodes: list[Any] = [*body]
+    names = 0
+    for node in nodes:
+        names += len(node.names) if isinstance(node, ast.Global) else 0
+        for value in vars(node).values():
+            if isinstance(value, ast.AST):
+                nodes.append(value)
+            elif value.__class__ is list and not isinstance(node, ast.Global):
+                nodes += value
+        if len(nodes) + names // 4 > _MOST_NODES:
+            return True
+    return False
+
+
 def compile_module(body: list[ast.stmt], label: str, refusal: Callable[[str], Exception]) -> CodeType:
+    module = ast.Module(body, [])
+    if _is_too_large(body):
+        raise refusal("program is too large to compile")
     try:
-        return compile(ast.Module(body, []), f"<{label}>", "exec", dont_inherit=True)
+        return compile(module, f"<{label}>", "exec", dont_inherit=True)
     except SyntaxError as error:
         raise refusal(f"program is too complex: {error.msg}") from None

@@ -310,7 +310,9 @@ class _Tar:
             raise Damaged(f"{source.label}: not in {options.compression} format")
         globs = {
             name: compile_glob(
-                name.rstrip("/") if options.wildcards else escape(name.rstrip("/")), ignore_case=options.ignore_case
+                name.rstrip("/") if options.wildcards else escape(name.rstrip("/")),
+                ignore_case=options.ignore_case,
+                budget=self.process,
             )
             for _, name in self.names
         }

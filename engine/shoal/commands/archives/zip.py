@@ -76,7 +76,10 @@ class _Zipper:
             self.process.write(2 if self.to_stdout else 1, encode(message + "\n"))
 
     def matches(self, name: str, patterns: Sequence[str]) -> bool:
-        return any(compile_glob(pattern.removeprefix("./")).matches(name, self.process) for pattern in patterns)
+        return any(
+            compile_glob(pattern.removeprefix("./"), budget=self.process).matches(name, self.process)
+            for pattern in patterns
+        )
 
     def _missing(self, path: str, error: OSError) -> None:
         self.note(

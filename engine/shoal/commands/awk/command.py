@@ -93,7 +93,7 @@ def awk(
         if not assignment_in(word):
             raise Failure(f"`{word}' argument to `-v' not in `var=value' form")
     assigned = tuple(pair[0] for pair in map(assignment_in, [*assignments, *operands]) if pair)
-    compiled = compile_program("\n".join(texts), sources[0][0] or "cmd. line", charset, assigned)
+    compiled = compile_program(process, "\n".join(texts), sources[0][0] or "cmd. line", charset, assigned)
     machine = Machine(process, compiled, charset, operands, csv)
     if "inplace" in program.included:
         machine.edit_in_place = _InPlace(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-from functools import lru_cache
 from types import CodeType
 from typing import NamedTuple
 
@@ -13,6 +12,9 @@ from shoal.commands.awk.nodes import Assign, Block, Element, Expression, Variabl
 from shoal.commands.awk.parser import WHOLE_RECORD, Parser
 from shoal.commands.awk.resolver import Resolver, has_effects, walk
 from shoal.commands.kit import Charset, Failure
+from shoal.text.budget import Budget
+from shoal.text.caches import remembered
+from shoal.text.pacing import interruptibly
 from shoal.text.templates import compile_module, constant, expression, function, name, statements
 
 MAX_SOURCE = 256 * 1024
@@ -206,13 +208,20 @@ class Compiler:
         return statements("return A", A=self.expressions.value(node.value))
 
 
-def compile_program(source: str, origin: str, charset: Charset, assigned_outside: tuple[str, ...]) -> Compiled:
+def compile_program(
+    budget: Budget, source: str, origin: str, charset: Charset, assigned_outside: tuple[str, ...]
+) -> Compiled:
     if len(source) > MAX_SOURCE:
         raise Failure(f"program is longer than {MAX_SOURCE} characters")
-    return (_compile if len(source) < 4096 else _compile.__wrapped__)(source, origin, charset, assigned_outside)
+    if len(source) + len(origin) + sum(map(len, assigned_outside)) < 4096:
+        return _compile(source, origin, charset, assigned_outside)
+    budget.afford(1000 * len(source))
+    return interruptibly(
+        budget if len(source) > 8192 else None, lambda: _compile.__wrapped__(source, origin, charset, assigned_outside)
+    )
 
 
-@lru_cache(maxsize=128)
+@remembered(128)
 def _compile(source: str, origin: str, charset: Charset, assigned_outside: tuple[str, ...]) -> Compiled:
     resolver = Resolver(Parser(source, origin, charset).program(), assigned_outside)
     if "IGNORECASE" in assigned_outside:

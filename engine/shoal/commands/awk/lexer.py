@@ -14,7 +14,7 @@ _TOKEN = re.compile(
       | (?P<end>))""",
     re.VERBOSE | re.DOTALL,
 )
-_REGEX = re.compile(r"((?:[^/\\\[\n]|\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\n])*+\]|\[)*+)/", re.DOTALL)
+_REGEX = re.compile(r"((?:[^/\\\[\n]|\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\n])*+\]|\[(?:[^/\\\n]|\\.)*+)*+)/", re.DOTALL)
 _ESCAPE = re.compile(r"\\(?:([0-7]{1,3})|x([0-9a-fA-F]{1,2})|(.))", re.DOTALL)
 _CONTROLS = controls("abfnrtv") | {"\n": ""}
 KEYWORDS = {

@@ -144,7 +144,10 @@ class Machine:
         return self._pattern(source, self.ignoring_case, True)
 
     def _compile(self, source: str, ignore_case: bool, longest: bool) -> Pattern:
-        return compile_pattern(source, "awk", ignore_case=ignore_case, utf8=self.charset.utf8, longest=longest)
+        self.process.tick()
+        return compile_pattern(
+            source, "awk", ignore_case=ignore_case, utf8=self.charset.utf8, longest=longest, budget=self.process
+        )
 
     def searcher(self, source: str) -> Callable[[str], object]:
         return self._pattern(source, self.ignoring_case, False).searcher(self.process)

@@ -15,9 +15,11 @@ _SMALL = 2048
 
 def simple_signature(template: str) -> str:
     """If Python's `%` does just what this format asks: "s", then for each argument "s" or "n" (number). Else ""."""
+    if len(template) >= 200:
+        return ""
     directives = re.findall(r"%(?:%|[-+ 0]*[0-9]{0,3}(?:d|(?:\.[0-9]{1,2})?[sfeg]))|%", template)
     signature = "s" + "".join("s" if each[-1] == "s" else "n" for each in directives if each != "%%")
-    return signature if "%" not in directives and signature.count("s") <= 5 and len(template) < 200 else ""
+    return signature if "%" not in directives and signature.count("s") <= 5 else ""
 
 
 class Formatter:
@@ -49,11 +51,13 @@ class Formatter:
         return form % pieces
 
     def _first_time(self, template: str, arguments: tuple[Value, ...]) -> str:
-        literals, converters, values = [""], [], []
+        if len(template) > _SMALL:
+            self.grow(len(template) + 200 * template.count("%"))
+        form, converters, values = [], [], []
         rest, reusable, padding = iter(arguments), len(template) < _SMALL, 0
         for found in scan(template, _CONVERSION, lambda: self.grow(0), stars=True):
             if isinstance(found, str) or found.conversion[-1] == "%":
-                literals[-1] += found if isinstance(found, str) else "%"
+                form.append(found.replace("%", "%%") if isinstance(found, str) else "%%")
                 continue
             flags, letter = found.flags, found.conversion[-1]
             width, precision = (
@@ -70,11 +74,10 @@ class Formatter:
             if (value := next(rest, None)) is None:
                 raise Failure("fatal: not enough arguments to satisfy format string")
             values.append(value)
-            literals.append("")
-        form = "%s".join(literal.replace("%", "%%") for literal in literals)
+            form.append("%s")
         if reusable and len(self.parsed) < 256:
-            self.parsed[template] = form, converters
-        return self._apply(form, converters, tuple(values))
+            self.parsed[template] = "".join(form), converters
+        return self._apply("".join(form), converters, tuple(values))
 
     def _character(self, value: Value) -> str:
         if (number := comparable(value)) is None:
@@ -102,7 +105,7 @@ class Formatter:
             if not math.isfinite(number):
                 return (padded + "s") % not_finite(number)
             if special:
-                text = f"0{int(number):o}" if integral else re.sub(r"\.?0*p", "p", number.hex())
+                text = f"0{int(number):o}" if integral else re.sub(r"\.?0{0,13}p", "p", number.hex())
                 return (padded + "s") % (text.upper() if letter == "A" else text)
             if not integral:
                 return form % number

@@ -235,7 +235,7 @@ class _Comparison:
             return lambda line: False
         from shoal.commands.patterns import compile_pattern
 
-        pattern = compile_pattern(tuple(sources), "basic", longest=False)
+        pattern = compile_pattern(tuple(sources), "basic", longest=False, budget=self.process)
         return lambda line: pattern.search(self.process, decode(line.removesuffix(b"\n")))
 
     def _report(self, contents: list[bytes]) -> Report:

@@ -73,7 +73,7 @@ class _Tree:
 
     def _matcher(self, patterns: Sequence[str]) -> Callable[[str, bool], bool]:
         globs = [
-            compile_glob(each, ignore_case=self.options.ignore_case)
+            compile_glob(each, ignore_case=self.options.ignore_case, budget=self.process)
             for pattern in patterns
             for each in pattern.split("|")
         ]

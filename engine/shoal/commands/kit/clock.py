@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
-from functools import lru_cache
 
 from shoal.commands.kit.errors import Failure
 from shoal.kernel import Process
+from shoal.text.caches import remembered
 
 DAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()
 MONTHS = "January February March April May June July August September October November December".split()
@@ -30,7 +30,7 @@ def zone_of(process: Process) -> tzinfo:
     return zone_named(process.env.get("TZ", "")[:100])
 
 
-@lru_cache(maxsize=32)
+@remembered(32)
 def zone_named(name: str) -> tzinfo:
     name = name.removeprefix(":")
     if name in ("", "UTC", "UTC0"):

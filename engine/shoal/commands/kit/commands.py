@@ -13,6 +13,7 @@ from shoal.text.paths import base_name
 
 Operands = list[str]
 _INERT, _HELP, _VERSION = "<inert>", "<help>", "<version>"
+_LONGEST_WORD = 1 << 17
 
 
 class Syntax(NamedTuple):
@@ -92,11 +93,13 @@ class Utility:
     def __call__(self, process: Process) -> int:
         try:
             words = list(process.argv[1:])
+            if sum(map(len, words)) > _LONGEST_WORD and not self.syntax.raw:
+                _check_lengths(process, words)
             if self.syntax.rewrite:
                 words = self.syntax.rewrite(words)
             values: dict[str, Any] = {}
             if not self.syntax.raw or words in (["--help"], ["--version"]):
-                values, words = (self._parser or self.parser).parse(words)
+                values, words = (self._parser or self.parser).parse(words, process.tick)
             if _HELP in values or _VERSION in values:
                 name = base_name(process.argv[0])
                 name = name if name in DECLARED and DECLARED[name][1] is self else self.name
@@ -121,9 +124,17 @@ class Utility:
             warn(process, f"{subject}: {reason(error)}")
         except RecursionError:
             warn(process, "input is nested too deeply")
-        except (MemoryError, OverflowError):
+        except MemoryError:
             warn(process, "memory exhausted")
         return self.syntax.trouble
+
+
+def _check_lengths(process: Process, words: list[str]) -> None:
+    """Linux passes no argument of over 128 KiB, so a command may work on one without a tick or a charge."""
+    most = max(_LONGEST_WORD, process.call.ceilings.argument_bytes // 32)
+    if max(map(len, words)) > most:
+        process.call.note_limit("argument_bytes")
+        raise Failure(f"Argument list too long: one argument may have at most {most} characters", 126)
 
 
 def command(

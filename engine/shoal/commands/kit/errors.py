@@ -11,6 +11,7 @@ from shoal.text.codec import encode
 from shoal.text.escapes import c_escape
 
 _PLAIN = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789%+,-./:@]_{}~#")
+_LONGEST_SHOWN = 1 << 14  # four times the longest path
 
 
 class Failure(Exception):
@@ -48,8 +49,14 @@ def reason(error: OSError) -> str:
     return error.strerror or os.strerror(error.errno or 0)
 
 
+def _shown(text: str) -> str:
+    """Quoting goes a character at a time, and a name that was read from a file can be of any length."""
+    return text if len(text) <= _LONGEST_SHOWN else text[:_LONGEST_SHOWN] + "..."
+
+
 def quote(name: str) -> str:
     """A file name as the shell would read it back, always in quotes."""
+    name = _shown(name)
     if name.isprintable():
         if "'" in name and not any(char in name for char in '"$`\\!'):
             return f'"{name}"'
@@ -64,13 +71,14 @@ def quote(name: str) -> str:
 
 
 def quote_if_needed(name: str) -> str:
+    name = _shown(name)
     plain = all(char in _PLAIN or (char > "\x7f" and char.isprintable()) for char in name)
     return name if name and plain and name[0] not in "~#" else quote(name)
 
 
 def curly(text: str) -> str:
     """A value, rather than a file name, as GNU's tools quote it in a UTF-8 locale."""
-    return "‘" + "".join(char if char.isprintable() else c_escape(char) for char in text) + "’"
+    return "‘" + "".join(char if char.isprintable() else c_escape(char) for char in _shown(text)) + "’"
 
 
 def check_operands(operands: list[str], least: int, most: int | None = None, what: str = "operand") -> None:

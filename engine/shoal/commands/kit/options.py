@@ -101,7 +101,7 @@ class Action:
 def natural(text: str) -> int:
     if not (text.isascii() and text.strip().removeprefix("+").isdigit()):
         raise ValueError(text)
-    return min(int(text), 2**63 - 1)
+    return min(int(text.strip().lstrip("+0")[:20] or 0), 2**63 - 1)
 
 
 def positive(text: str) -> int:
@@ -131,7 +131,7 @@ class Parser:
             for name in action.option.names:
                 self.table.setdefault(name, []).append(action)
 
-    def parse(self, words: Sequence[str]) -> tuple[dict[str, Any], list[str]]:
+    def parse(self, words: Sequence[str], tick: Callable[[], object] = bool) -> tuple[dict[str, Any], list[str]]:
         values: dict[str, Any] = {}
         operands: list[str] = []
         rest = iter(words)
@@ -141,20 +141,24 @@ class Parser:
                 if not self.permute:
                     operands += rest
             elif word[1] != "-":
-                self._cluster(word, rest, values)
+                self._cluster(word, rest, values, tick)
             elif word == "--":
                 operands += rest
             else:
+                tick()
                 self._long(word, rest, values)
         return values, operands
 
-    def _cluster(self, word: str, rest: Any, values: dict[str, Any]) -> None:
+    def _cluster(self, word: str, rest: Any, values: dict[str, Any], tick: Callable[[], object]) -> None:
         at = 1
         while at < len(word):
+            tick()
             name, text = "-" + word[at], None
             actions = self.table.get(name)
             if actions is None:
-                end = len(word) - len(word[at:].lstrip("0123456789"))
+                end = at
+                while "0" <= word[end : end + 1] <= "9":
+                    end += 1
                 if end == at or "-NUM" not in self.table:
                     raise UsageError(f"invalid option -- '{word[at]}'")
                 actions, text, at = self.table["-NUM"], word[at:end], end

@@ -57,6 +57,12 @@ class Response(NamedTuple):
         return "\r\n".join([*lines, "", ""]).encode("latin-1", "replace")
 
 
+def path_of(url: str) -> str:
+    """For naming a download, whether or not the URL is valid."""
+    location = url.partition("#")[0].partition("?")[0]
+    return "".join((location.partition("://")[2] or location).partition("/")[1:])
+
+
 def resolve(host: str, port: int) -> list[str]:
     return list(dict.fromkeys(str(entry[4][0]) for entry in socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)))
 

@@ -6,10 +6,10 @@ import re
 from collections.abc import Sequence
 from time import monotonic
 from typing import Annotated
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
 from shoal.commands.kit import Failure, Operands, Option, Options, UsageError, command, decode, encode, tell
-from shoal.commands.network.client import Headers, Problem, Response, basic_authorization, fetch
+from shoal.commands.network.client import Headers, Problem, Response, basic_authorization, fetch, path_of
 from shoal.kernel import Process
 
 _STATUS = {"denied": 126, "url": 3, "resolve": 6, "connect": 7, "timeout": 28, "redirects": 47, "size": 63}
@@ -171,7 +171,7 @@ def _transfer(process: Process, options: CurlOptions, url: str, output: str, bod
         _save(process, options, options.dump_header, heads)
     failed = last.status >= 400 and (options.fail or options.fail_with_body)
     if not failed or options.fail_with_body:
-        name = output or posixpath.basename(urlsplit(url).path)
+        name = output or posixpath.basename(path_of(url))
         if not name:
             raise Failure("Remote file name has no length", 23)
         _save(process, options, name, (heads if options.include or options.head else b"") + last.body)

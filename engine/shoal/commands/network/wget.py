@@ -4,10 +4,10 @@ import posixpath
 from collections.abc import Sequence
 from itertools import count
 from typing import Annotated
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 from shoal.commands.kit import Operands, Option, Options, UsageError, command, curly, decode, encode, tell
-from shoal.commands.network.client import Problem, Response, basic_authorization, fetch
+from shoal.commands.network.client import Problem, Response, basic_authorization, fetch, path_of
 from shoal.commands.network.curl import merged_headers
 from shoal.kernel import Process, Stream
 
@@ -58,7 +58,7 @@ def wget(process: Process, operands: Operands, options: WgetOptions) -> int:
 
 
 def _download(process: Process, options: WgetOptions, url: str, output: Stream | None) -> int:
-    name = posixpath.basename(unquote(urlsplit(url if "://" in url else f"//{url}").path, errors="surrogateescape"))
+    name = posixpath.basename(unquote(path_of(url), errors="surrogateescape"))
     path = posixpath.join(options.folder, name if name not in ("", ".", "..") else "index.html")
     if output is None and options.no_clobber and process.fs.exists(path):
         _say(process, options, f"File {curly(path)} already there; not retrieving.")

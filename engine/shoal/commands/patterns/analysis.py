@@ -34,7 +34,14 @@ def expanded_size(node: Node) -> int:
         return expanded_size(node.body) * max(node.most or node.least, 1)
     if isinstance(node, Group):
         return 1 + sum(expanded_size(item) for branch in node.branches for item in branch)
-    return 1
+    return 1 + (len(node.ranges) + len(node.classes)) // 8 if isinstance(node, Chars) else 1
+
+
+def captures(node: Node) -> int:
+    """How many groups there are, in a pattern of POSIX's syntax."""
+    if isinstance(node, Group):
+        return (node.opener == "(") + sum(captures(item) for branch in node.branches for item in branch)
+    return captures(node.body) if isinstance(node, Repeat) else 0
 
 
 def can_be_empty(node: Node) -> bool:

@@ -5,18 +5,21 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable, Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property, partial
 from typing import Any, cast
 
 from shoal.commands.patterns import analysis, rewrite
 from shoal.commands.patterns.emit import Emitter
 from shoal.commands.patterns.posix import PosixParser
 from shoal.commands.patterns.syntax import Anchor, Chars, Group, Node, PatternError
-from shoal.commands.patterns.timed import Timed
+from shoal.commands.patterns.timed import Timed, compile_timed
 from shoal.kernel import Process
+from shoal.text.budget import Budget
+from shoal.text.caches import compile_regex, remembered
+from shoal.text.pacing import interruptibly
 
 MAX_EXPANDED_SIZE = 50_000
-_MOST_STEPS = 3e8  # about half a second of the standard matcher, at its very worst
+_MOST_STEPS = 4e7  # about a tenth of a second of the standard matcher, at its very worst
 _FEW_STEPS = 3e5  # so few that hundreds of such matches may run between two ticks
 _STRIDE = 200
 _LARGEST_CACHED = 2000
@@ -63,6 +66,8 @@ class Pattern:
 
     @cached_property
     def groups(self) -> int:
+        if self._posix:
+            return analysis.captures(self.tree)
         return int((self._build(False, False) or self._build(False, True)).groups)
 
     @property
@@ -107,15 +112,10 @@ class Pattern:
             flags = f"(?ms{'i' * self.ignore_case}{'a' * narrow}"
             compiled: Any = None
             if timed:
-                import regex
-
-                try:
-                    compiled = regex.compile(flags + "p" * self._needs_longest + ")" + source, cache_pattern=False)
-                except (regex.error, ValueError, KeyError) as error:
-                    raise PatternError(getattr(error, "msg", str(error))) from None
+                compiled = compile_timed(flags + "p" * self._needs_longest + ")" + source)
             elif self._steps is not None and "\\p{" not in source and len(source) < 10 * _LARGEST_CACHED:
                 try:
-                    compiled = re.compile(flags + ")" + source)
+                    compiled = compile_regex(flags + ")" + source)
                 except re.error:
                     pass  # Such as a look-behind of varying width, which `regex` can do.
             self._compiled[wide, timed] = compiled
@@ -133,6 +133,7 @@ class Pattern:
             return cast("re.Pattern[str]", standard)
         if self._size > _LARGEST_CACHED and (wide, True) not in self._compiled:
             process.reserve(_BYTES_PER_ITEM * self._size)
+            interruptibly(process, lambda: self._build(wide, True))
         return cast("re.Pattern[str]", Timed(self._build(wide, True), process))
 
     def search_each(self, process: Process, lines: list[str], ascii_only: bool) -> list[object] | None:
@@ -178,6 +179,7 @@ class Pattern:
 
     def searcher(self, process: Process) -> Callable[[str], re.Match[str] | None]:
         """`search`, for inner loops. The caller ticks every few hundred calls."""
+        process.tick()
         compiled, limit = self.quick
         quick, on = compiled and compiled.search, self.on
 
@@ -204,6 +206,7 @@ def compile_pattern(
     utf8: bool = True,
     extent: str = "",
     longest: bool = True,
+    budget: Budget | None = None,
 ) -> Pattern:
     """Parse one pattern, or several as alternatives. Raises PatternError.
 
@@ -212,15 +215,18 @@ def compile_pattern(
               "multiline": and `.` and `[^x]` skip them. "lines": and nothing at all matches one.
     extent:   "word" or "line" to match only whole ones.
     longest:  false if it only matters whether there is a match, which can be quicker to find.
+    budget:   lets a long pattern be interrupted.
     """
     sources = (source,) if isinstance(source, str) else source
-    if sum(map(len, sources)) > 4 * MAX_EXPANDED_SIZE:
+    if sum(map(len, sources)) + len(sources) > 4 * MAX_EXPANDED_SIZE:
         raise PatternError("Regular expression too big")
-    build = _compile if is_small("".join(sources)) else _compile.__wrapped__
-    return build(sources, dialect, ignore_case, mode, utf8, extent, longest)
+    if is_small("".join(sources)):
+        return _compile(sources, dialect, ignore_case, mode, utf8, extent, longest)
+    build = partial(_compile.__wrapped__, sources, dialect, ignore_case, mode, utf8, extent, longest)
+    return interruptibly(budget, build)
 
 
-@lru_cache(maxsize=256)
+@remembered(256)
 def _compile(
     sources: tuple[str, ...], dialect: str, ignore_case: bool, mode: str, utf8: bool, extent: str, longest: bool
 ) -> Pattern:

@@ -32,7 +32,8 @@ class PerlParser:
         return found
 
     def _skip_past(self, closer: str) -> str:
-        skipped = self.source[self.at :].partition(closer)[0]
+        end = self.source.find(closer, self.at)
+        skipped = self.source[self.at : end if end >= 0 else None]
         self.at += len(skipped) + len(closer)
         return skipped
 

@@ -86,7 +86,7 @@ class PosixParser:
 
     def _interval(self) -> tuple[int, int | None] | None:
         closer = "}" if self.extended else "\\}"
-        end = self.source.find(closer, self.at)
+        end = self.source.find(closer, self.at, self.at + 100)
         low, comma, high = self.source[self.at : end].partition(",")
         if end < 0 or (low + high).strip("0123456789") or not (low or comma):
             if self.extended:

@@ -9,6 +9,7 @@ from operator import methodcaller
 from typing import TYPE_CHECKING
 
 from shoal.kernel import Process
+from shoal.text.pacing import SLICE
 
 if TYPE_CHECKING:
     from shoal.commands.patterns.pattern import Pattern
@@ -42,7 +43,8 @@ class Replacer:
         literal = "".join(part for part in parts if isinstance(part, str))
         self.weight = 1 + len(literal) + self.references  # the most output for each character of input
         self.literal = None if expand or self.references else literal
-        self.template: str | Expand = self.expand if self.literal is None else literal.replace("\\", "\\\\")
+        # Python would keep a template that has a backslash, in a cache of its own.
+        self.template: str | Expand = self.expand if self.literal is None or "\\" in literal else literal
         # Python lets an empty match follow another directly, and POSIX does not.
         self.direct = first == 1 and not (every and pattern.can_be_empty)
 
@@ -55,11 +57,11 @@ class Replacer:
                 process.tick()
                 process.afford(2 * (len(text) + count * self.weight))
             return text.replace(pattern.literal, self.literal, count), count
-        if self.direct and (len(text) + 1) * self.weight <= _SMALL_RESULT:
+        if self.direct and (len(text) + 1) * self.weight <= _SMALL_RESULT and (len(text) <= SLICE or not self.every):
             quick, limit = pattern.quick
             matcher = quick if len(text) <= limit and text.isascii() else pattern.on(process, text)
             return matcher.subn(self.template, text, not self.every)
-        if self.direct and self.every and pattern.is_one_character and (step := _SMALL_RESULT // 16 // self.weight):
+        if self.direct and self.every and pattern.is_one_character and (step := _SMALL_RESULT // 32 // self.weight):
             return self._slice_by_slice(process, text, step)
         return self.piece_by_piece(process, text)
 

@@ -2,12 +2,26 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from shoal.commands.patterns.syntax import PatternError
 from shoal.kernel import Process
 
 _FIRST_SLICE = 0.1
+
+
+def compile_timed(source: str) -> Any:
+    import regex  # slow to import, and most patterns do without it
+
+    try:
+        return regex.compile(source, cache_pattern=False)
+    except (regex.error, ValueError, KeyError) as error:
+        raise PatternError(getattr(error, "msg", str(error))) from None
+    finally:
+        # Even uncached, each source is noted here for good.
+        vars(sys.modules[regex.compile.__module__]).get("_locale_sensitive", {}).pop((str, source), None)
 
 
 class Timed:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from time import time
 
 from shoal.kernel import Process
 from shoal.text import quoting
+from shoal.text.caches import remembered
 from shoal.text.codec import decode, encode
 from shoal.text.directives import Directive, scan
 from shoal.text.escapes import ARGUMENT, FORMAT, decode_escapes
@@ -46,7 +46,7 @@ def _parse(template: str, tick: Callable[[], None]) -> list[str | _Directive]:
     ]
 
 
-@lru_cache(maxsize=256)
+@remembered(256)
 def _parse_short(template: str) -> list[str | _Directive]:
     return _parse(template, lambda: None)
 

@@ -82,7 +82,12 @@ class Tests:
 
         charset = charset_of(self.process)
         pattern = compile_pattern(
-            charset.from_argument(source), self.dialect, ignore_case=name[1] == "i", utf8=charset.utf8, longest=False
+            charset.from_argument(source),
+            self.dialect,
+            ignore_case=name[1] == "i",
+            utf8=charset.utf8,
+            longest=False,
+            budget=self.process,
         )
         return lambda entry: pattern.fullmatch(self.process, charset.from_argument(entry.path))
 

@@ -10,12 +10,14 @@ from operator import not_
 from shoal.commands.patterns import Pattern
 from shoal.commands.patterns.analysis import literal_of
 from shoal.kernel import Process
+from shoal.text.caches import compile_regex
+from shoal.text.pacing import paced, split
 
 Found = tuple[list[str], list[int]]
 """Lines, and their indexes in the block. The indexes may be left out unless they were asked for."""
 Span = tuple[int, int]
 _SAMPLE = 4096
-_SLICE = 1 << 15  # short enough that most patterns are safe on it without a timeout
+_SLICE = 1 << 13  # short enough that most patterns are safe on it without a timeout
 
 
 class Matcher:
@@ -105,7 +107,7 @@ class BlockMatcher(Matcher):
 
     def count(self, text: str) -> int:
         if self.literal and self.clue_is_proof and len(text) > _SAMPLE:
-            return len(re.findall(re.escape(self.literal) + ".*", text))
+            return len(compile_regex(re.escape(self.literal) + ".*").findall(text))
         if self.clue_is_proof and len(text) > 16 * _SAMPLE and (found := self._rare_clues(text))[0]:
             clues, haystack = found
             return len(set().union(*(map(re.Match.end, _to_line_ends(haystack, clue)) for clue in clues)))
@@ -147,7 +149,7 @@ def _slices(text: str) -> Iterator[str]:
 
 
 def _to_line_ends(text: str, clue: str) -> Iterator[re.Match[str]]:
-    return re.finditer(re.escape(clue) + ".*", text)
+    return compile_regex(re.escape(clue) + ".*").finditer(text)
 
 
 def _lines_holding(text: str, clue: str) -> list[Span]:
@@ -176,11 +178,14 @@ class SpanningMatcher(Matcher):
     """For `rg -U`: every line that a match touches. The block must be the whole file."""
 
     def find(self, text: str, indexed: bool) -> Found:
-        lines, touched, index, counted = text.split("\n"), {}, 0, 0
+        lines, touched, index, counted = split(self.process, text, "\n"), dict[int, str](), 0, 0
         for found in self.pattern.matches(self.process, text + "\n"):
             index += text.count("\n", counted, found.start())
             counted = found.start()
-            for each in range(index, min(index + found[0].count("\n", 0, -1) + 1, len(lines))):
+            self.process.afford(200 * len(touched))
+            for each in paced(
+                self.process, range(index, min(index + found[0].count("\n", 0, -1) + 1, len(lines))), 200
+            ):
                 touched[each] = lines[each]
         return list(touched.values()), list(touched)
 
@@ -190,16 +195,16 @@ class WordListMatcher(Matcher):
 
     def __init__(self, process: Process, words: list[str], ignore_case: bool, extent: str, separator: str) -> None:
         self.process, self.separator, self.ignore_case, self.extent = process, separator, ignore_case, extent
-        self.words = {word.lower() for word in words} if ignore_case else set(words)
+        self.words = set(paced(process, map(str.lower, words) if ignore_case else words))
         self.shortest = min(map(len, self.words))
         lengths: dict[str, set[int]] = {}
-        for word in self.words:
+        for word in paced(process, self.words):
             lengths.setdefault(word[: self.shortest], set()).add(len(word))
-        self.lengths = {start: sorted(sizes, reverse=True) for start, sizes in lengths.items()}
+        self.lengths = {start: sorted(sizes, reverse=True) for start, sizes in paced(process, lengths.items())}
 
     def find(self, text: str, indexed: bool) -> Found:
         lines = text.split(self.separator)
-        kept = [next(self.spans(line), None) for line in lines]
+        kept = [next(self.spans(line), None) for line in paced(self.process, lines)]
         return list(compress(lines, kept)), list(compress(count(), kept))
 
     def spans(self, line: str) -> Iterator[Span]:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from itertools import repeat
+from itertools import islice, repeat
 from typing import NamedTuple
 
 from shoal.commands.kit import Charset, write_pieces
 from shoal.commands.patterns import Replacer
 from shoal.commands.search.matchers import Matcher
 from shoal.commands.search.scanner import Batch
+from shoal.text.pacing import paced
 
 
 class Palette(NamedTuple):
@@ -100,14 +101,17 @@ class Printer:
         elif self.only_matching:
             yield from ((start, paint % line[start:end]) for start, end in self.matcher.spans(line) if end > start)
         else:
-            spans = list(self.matcher.spans(line)) if self.columns or self.line_per_match or paint != "%s" else []
+            wanted = None if self.line_per_match or paint != "%s" else int(self.columns)
+            spans = (
+                list(paced(self.matcher.process, islice(self.matcher.spans(line), wanted), 300)) if wanted != 0 else []
+            )
             text = self.replacer(self.matcher.process, line)[0] if self.replacer else self._painted(line, spans)
             for start, _ in (spans if self.line_per_match else spans[:1]) or [(0, 0)]:
                 yield start, text
 
     def _painted(self, line: str, spans: list[tuple[int, int]]) -> str:
         pieces, done = [], 0
-        for start, end in spans:
+        for start, end in paced(self.matcher.process, spans):
             if end > start:
                 pieces += [line[done:start], self.palette.match % line[start:end]]
                 done = end

@@ -128,16 +128,20 @@ class _Search:
         options = self.options
         dialect = "fixed" if options.fixed_strings else "rust"
         letters = "".join(
-            sources if options.fixed_strings else (re.sub(r"\\[pP]\{.*?\}|\\.|\(\?P", "", source) for source in sources)
+            sources
+            if options.fixed_strings
+            else (re.sub(r"\\[pP]\{[^}]{0,99}\}|\\.|\(\?P", "", source) for source in sources)
         )
         ignore_case = options.case == "ignore" or (options.case == "smart" and letters == letters.lower())
         if options.crlf and not options.fixed_strings:
             sources = [
-                re.sub(r"\\.|\[\^?\]?[^]]*\]|\$", lambda token: r"(?=\r?$)" if token[0] == "$" else token[0], source)
+                re.sub(r"\\.|\[\^?\]?[^]]*+\]?|\$", lambda token: r"(?=\r?$)" if token[0] == "$" else token[0], source)
                 for source in sources
             ]
         if not options.multiline:
-            if not options.fixed_strings and any(re.search(r"(?<![\\^])\\n(?![^[]*\])", source) for source in sources):
+            if not options.fixed_strings and any(
+                re.search(r"(?<![\\^])\\n(?![^[]{0,999}\])", source) for source in sources
+            ):
                 raise Failure(
                     "the literal '\"\\n\"' is not allowed in a regex\n\n"
                     "Consider enabling multiline mode with the --multiline flag (or -U for short).\n"
@@ -158,7 +162,14 @@ class _Search:
         ]
         return SpanningMatcher(
             self.process,
-            compile_pattern(tuple(sources), dialect, ignore_case=ignore_case, mode="anchors", extent=options.extent),
+            compile_pattern(
+                tuple(sources),
+                dialect,
+                ignore_case=ignore_case,
+                mode="anchors",
+                extent=options.extent,
+                budget=self.process,
+            ),
         )
 
     def _finish(self, line: str) -> str:

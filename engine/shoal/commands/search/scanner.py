@@ -37,12 +37,19 @@ def matcher_for(
 ) -> Matcher:
     """Without `any_kind`, the matcher is sure to have a `pattern`."""
     if any_kind and len(sources) > _MANY_WORDS and (dialect == "fixed" or _SPECIAL.isdisjoint("".join(sources))):
-        process.reserve(200 * len(sources))
+        process.reserve(500 * len(sources))
         return WordListMatcher(process, sources, ignore_case, extent, separator)
     mode = "lines" if separator == "\n" else "text"
     longest, any_match = (
         compile_pattern(
-            tuple(sources), dialect, ignore_case=ignore_case, mode=mode, utf8=charset.utf8, extent=extent, longest=each
+            tuple(sources),
+            dialect,
+            ignore_case=ignore_case,
+            mode=mode,
+            utf8=charset.utf8,
+            extent=extent,
+            longest=each,
+            budget=process,
         )
         for each in (True, False)
     )

@@ -108,10 +108,10 @@ def sed(process: Process, operands: Operands, options: SedOptions) -> int:
         for name, text in options.scripts or [("", operands.pop(0))]
     )
     try:
-        script = compile_script(pieces, options.extended, options.quiet, options.separator, charset)
+        script = compile_script(process, pieces, options.extended, options.quiet, options.separator, charset)
     except SplitsCharacters:
         charset, pieces = BYTES, tuple((name, BYTES.from_argument(text)) for name, text in pieces)
-        script = compile_script(pieces, options.extended, options.quiet, options.separator, charset)
+        script = compile_script(process, pieces, options.extended, options.quiet, options.separator, charset)
     for each in script.commands if options.sandbox else ():
         if each.name in "erRwW" or (each.substitution and {"e", "w"} & set(each.substitution.flags)):
             raise Failure("e/r/w commands disabled in sandbox mode")

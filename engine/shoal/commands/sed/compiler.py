@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterator
 from types import CodeType
 from typing import NamedTuple
 
 from shoal.commands.kit import Charset, Failure
 from shoal.commands.patterns import Pattern, is_small
 from shoal.commands.sed.parser import Address, Instruction, Parser
+from shoal.text.budget import Budget
+from shoal.text.caches import remembered
+from shoal.text.pacing import interruptibly
 from shoal.text.templates import compile_module, constant, expression, name, statements
 
 MAX_SOURCE = 256 * 1024
+_MOST_COMMANDS = 10_000
+_MOST_UNROLLED = 1000  # substitutions; more are run by a loop
 # A branch sets `at` and goes round the inner loop again; leaving that loop ends the cycle.
 _RUN = """
 def run(e):
@@ -85,7 +89,8 @@ def _is_plain_substitution(command: Instruction) -> bool:
 
 
 class Compiler:
-    def __init__(self, commands: list[Instruction], quiet: bool) -> None:
+    def __init__(self, commands: list[Instruction], quiet: bool, tick: Callable[[], object]) -> None:
+        self.tick = tick
         self.top, self.commands = commands, list(_flattened(commands))
         self.numbers = {command: number for number, command in enumerate(self.commands)}
         self.labels = {command.text: self.numbers[command] for command in self.commands if command.name == ":"}
@@ -102,14 +107,19 @@ class Compiler:
         self.segments: list[tuple[int, list[ast.stmt]]] = [(0, [])]  # each with the number of its first command
 
     def script(self) -> Script:
-        self._lay_out(self.top)
+        plain = (
+            bool(self.holes["SHOW"]) and not self.reuses_patterns and all(map(_is_plain_substitution, self.commands))
+        )
+        if plain and len(self.commands) > _MOST_UNROLLED:
+            self.segments[0][1].extend(statements("ps = e.substitute_all(ps)"))
+        elif len(self.commands) > _MOST_COMMANDS:
+            raise Failure(f"a script of more than {_MOST_COMMANDS} commands may have only plain `s' commands")
+        else:
+            self._lay_out(self.top)
         body = self.segments[0][1]
         if len(self.segments) > 1:
             body = [line for at, part in self.segments for line in statements("if at <= N: A", N=constant(at), A=part)]
         code = compile_module(statements(_RUN, SEGMENTS=body, **self.holes), "sed", Failure)
-        plain = (
-            bool(self.holes["SHOW"]) and not self.reuses_patterns and all(map(_is_plain_substitution, self.commands))
-        )
         return Script(code, self.commands, self.patterns, plain)
 
     def _lay_out(self, commands: list[Instruction]) -> None:
@@ -128,6 +138,7 @@ class Compiler:
                 self.segments[-1][1].extend(self._guarded(command))
 
     def _guarded(self, command: Instruction) -> list[ast.stmt]:
+        self.tick()
         if command.first == Address("line") and not command.last:
             return statements("if line == 1: e.copy_file(TEXT)", TEXT=constant(command.text))
         if command.first is None and not command.negated:
@@ -212,17 +223,25 @@ class Compiler:
 
 
 def compile_script(
-    pieces: tuple[tuple[str, str], ...], extended: bool, quiet: bool, separator: str, charset: Charset
+    budget: Budget, pieces: tuple[tuple[str, str], ...], extended: bool, quiet: bool, separator: str, charset: Charset
 ) -> Script:
     source = "".join(text for _, text in pieces)
     if len(source) > MAX_SOURCE:
         raise Failure(f"script is longer than {MAX_SOURCE} characters")
-    return (_compile if is_small(source) else _compile.__wrapped__)(pieces, extended, quiet, separator, charset)
+    if is_small(source) and len(pieces) < 100:
+        return _compile(pieces, extended, quiet, separator, charset)
+    budget.afford(500 * len(source) + 5000 * min(len(source), _MOST_COMMANDS))
+    return _compile.__wrapped__(pieces, extended, quiet, separator, charset, budget)
 
 
-@lru_cache(maxsize=128)
+@remembered(128)
 def _compile(
-    pieces: tuple[tuple[str, str], ...], extended: bool, quiet: bool, separator: str, charset: Charset
+    pieces: tuple[tuple[str, str], ...],
+    extended: bool,
+    quiet: bool,
+    separator: str,
+    charset: Charset,
+    budget: Budget | None = None,
 ) -> Script:
-    commands = Parser(pieces, extended, separator, charset).parse()
-    return Compiler(commands, quiet or pieces[0][1].startswith("#n\n")).script()
+    commands = interruptibly(budget, Parser(pieces, extended, separator, charset).parse)
+    return Compiler(commands, quiet or pieces[0][1].startswith("#n\n"), budget.tick if budget else bool).script()

@@ -112,6 +112,7 @@ class Editor:
         self.names: dict[str, Any] = {"__builtins__": {"len": len, "str": str}, "process": process}
         self.names.update({f"x{number}": pattern.searcher(process) for number, pattern in enumerate(script.patterns)})
         for number, command in enumerate(script.commands):
+            process.tick()
             self.names[f"c{number}"] = command
             if command.substitution and command.substitution.pattern:
                 replacer = replacer_for(command.substitution.pattern, command.substitution)
@@ -198,6 +199,14 @@ class Editor:
             lines = changed
         self.output.lines += lines
         return True
+
+    def substitute_all(self, text: str) -> str:
+        """Run a script of plain substitutions on one line."""
+        for replacer in self.replacers.values():
+            if replacer.pattern.ignore_case or replacer.pattern.required in text:
+                text = replacer(self.process, text)[0]
+                self.grown(text)
+        return text
 
     def is_last(self, line: int) -> bool:
         return line == self.loaded and not self._look_ahead()

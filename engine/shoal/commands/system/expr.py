@@ -79,7 +79,7 @@ class _Evaluator:
     def _match(self, text: str, source: str) -> str:
         from shoal.commands.patterns import compile_pattern
 
-        pattern = compile_pattern(source, "basic", utf8=charset_of(self.process).utf8)
+        pattern = compile_pattern(source, "basic", utf8=charset_of(self.process).utf8, budget=self.process)
         found = pattern.on(self.process, text).match(text)
         return (found and found[1]) or "" if pattern.groups else str(found.end() if found else 0)
 

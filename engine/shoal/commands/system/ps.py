@@ -151,7 +151,7 @@ def _matching(process: Process, operands: list[str], options: MatchOptions) -> l
     if len(operands) > 1 or not (operands or options.parents or options.users or options.only):
         raise UsageError("only one pattern can be provided" if operands else "no matching criteria specified")
     pattern = compile_pattern(
-        "".join(operands), ignore_case=options.ignore_case, extent="line" * options.exact, longest=False
+        "".join(operands), ignore_case=options.ignore_case, extent="line" * options.exact, longest=False, budget=process
     )
     found = []
     for other in process.kernel.processes():

@@ -105,11 +105,9 @@ def _items(source: Source, options: XargsOptions) -> Iterator[tuple[str, bool]]:
 
 def _command_lines(base: list[str], source: Source, options: XargsOptions) -> Iterator[list[str]]:
     room = min(options.max_chars, 1 << 21) - sum(len(word) + 1 for word in base)
-    env = source.process.env
+    env = {**source.process.env, options.slot_variable: "99"}
     # The kernel counts in its own way, and the environment too.
-    allowed = argument_room(
-        source.process, base, {**env, options.slot_variable: "99"} if options.slot_variable else env
-    )
+    allowed = argument_room(source.process, base, env)
     batch: list[str] = []
     used = counted = lines = 0
     any_input = False

@@ -107,7 +107,7 @@ def tac(
         if regex:
             from shoal.commands.patterns import compile_pattern
 
-            pattern = compile_pattern(separator, "emacs", mode="multiline", utf8=charset.utf8)
+            pattern = compile_pattern(separator, "emacs", mode="multiline", utf8=charset.utf8, budget=process)
             cuts = [0, *(found.start() if before else found.end() for found in pattern.matches(process, text))]
             records = [text[start:end] for start, end in zip(cuts, [*cuts[1:], None], strict=True)]
             write_pieces(process.stdout, map(charset.encode, reversed(records)))

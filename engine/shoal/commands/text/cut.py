@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from itertools import cycle, zip_longest
 from operator import itemgetter
 from typing import Annotated
@@ -21,13 +20,18 @@ from shoal.commands.kit import (
     write_pieces,
 )
 from shoal.kernel import Process
+from shoal.text.caches import remembered
 
 END = sys.maxsize
 
 
-@lru_cache(maxsize=32)
 def parse_ranges(listing: str, fields: bool, complement: bool = False) -> tuple[slice, ...]:
     """A list such as 1,3-5,7- as slices, in order and without overlaps."""
+    return (_parse_ranges if len(listing) < 200 else _parse_ranges.__wrapped__)(listing, fields, complement)
+
+
+@remembered(32)
+def _parse_ranges(listing: str, fields: bool, complement: bool) -> tuple[slice, ...]:
     spans = []
     for item in listing.replace(" ", ",").split(","):
         low, dash, high = item.partition("-")

@@ -26,10 +26,12 @@ class _Unit(NamedTuple):
 
 
 def _parse(process: Process, text: str) -> list[_Unit]:
-    if not re.fullmatch(f"(?s)(?:{_UNIT})++", text):
-        raise Failure(f"bad format {{{text}}}")
-    units = []
-    for repeats, size, body in re.findall("(?s)" + _UNIT, text):
+    units: list[_Unit] = []
+    at = 0
+    while at < len(text) or not units:
+        if not (found := re.compile(_UNIT, re.DOTALL).match(text, at)):
+            raise Failure(f"bad format {{{text}}}")
+        (repeats, size, body), at = found.groups(), found.end()
         parts: list[str] = []
         for each in scan(decode_escapes(body, FORMAT, process.tick)[0], _CONVERSION, process.tick):
             if isinstance(each, str):

@@ -38,7 +38,7 @@ def _selector(process: Process, style: str, section: str) -> Callable[[bytes], o
     if style[:1] == "p":
         from shoal.commands.patterns import compile_pattern
 
-        pattern = compile_pattern(style[1:], "basic", longest=False)
+        pattern = compile_pattern(style[1:], "basic", longest=False, budget=process)
         return lambda line: pattern.search(process, decode(line))
     if style not in ("a", "t", "n"):
         raise UsageError(f"invalid {section} numbering style: {curly(style)}")

@@ -198,7 +198,7 @@ def _sections(process: Process, lines: list[bytes], patterns: list[str], suppres
         repeats = patterns.pop(0)[1:-1] if patterns and re.fullmatch(r"\{(\*|[0-9]{1,9})\}", patterns[0]) else "0"
         if not (found := re.fullmatch(r"(?s)([/%])(.*)\1([-+]?[0-9]{1,9})?|([1-9][0-9]{0,15})", text)):
             raise Failure(f"{curly(text)}: invalid pattern")
-        pattern = compile_pattern(found[2] or "", "basic", longest=False)
+        pattern = compile_pattern(found[2] or "", "basic", longest=False, budget=process)
         for repetition in count() if repeats == "*" else range(natural(repeats) + 1):
             process.tick()
             if found[4]:

@@ -1,17 +1,17 @@
 """tr: translate, squeeze or delete bytes."""
 
 import re
-from functools import lru_cache
 from typing import Annotated
 
 from shoal.commands.kit import Failure, Operands, Option, UsageError, command, curly, decode, encode
 from shoal.commands.kit.locale import CLASSES
 from shoal.kernel import Process
+from shoal.text.caches import remembered
 from shoal.text.escapes import controls
 
 _ESCAPES = {ord(letter): ord(char) for letter, char in controls("abfnrtv").items()}
 _CHARACTER = rb"\\(?:[0-3][0-7]{2}|[0-7]{1,2}|.)|."
-_ITEM = rb"\[:([^\]]*?):\]|\[=(%b)=\]|\[(%b)\*([0-9]*)\]|(%b)(?:-(%b))?" % ((_CHARACTER,) * 4)
+_ITEM = rb"\[:([^\]]{0,40}?):\]|\[=(%b)=\]|\[(%b)\*([0-9]*+)\]|(%b)(?:-(%b))?" % ((_CHARACTER,) * 4)
 
 
 def _byte(text: bytes) -> int:
@@ -65,7 +65,7 @@ def _check_count(sets: tuple[str, ...], delete: bool, squeeze: bool) -> None:
         raise UsageError(f"extra operand {curly(sets[most])}{note}")
 
 
-@lru_cache(maxsize=64)
+@remembered(64)
 def _plan(
     sets: tuple[str, ...], complement: bool, delete: bool, squeeze: bool, truncate: bool
 ) -> tuple[bytes | None, bytes, bytes]:

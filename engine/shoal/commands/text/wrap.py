@@ -6,6 +6,7 @@ from typing import Annotated, NamedTuple
 
 from shoal.commands.kit import Failure, Inputs, Operands, Option, Options, command, positive, write_pieces
 from shoal.kernel import Process
+from shoal.text.caches import compile_regex
 
 _MOST_WORDS = 1000  # in one paragraph; a longer one is filled in parts
 
@@ -127,7 +128,7 @@ def _fill(process: Process, words: list[_Word], leads: list[bytes], width: int, 
 
 
 def _filled(process: Process, lines: Iterator[bytes], options: FillOptions, width: int, goal: int) -> Iterator[bytes]:
-    starts = re.compile(rb"[ \t]*+%b[ \t]*+" % re.escape(options.prefix.strip(b" ")))
+    starts = compile_regex(rb"[ \t]*+%b[ \t]*+" % re.escape(options.prefix.strip(b" ")))
     hanging = options.crown_margin or options.tagged_paragraph
     words: list[_Word] = []
     leads: list[bytes] = []

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from shoal.shell.arithmetic.evaluation import Evaluation, plain_number
 from shoal.shell.control import ArithmeticAbort, ExitShell, Jump
 from shoal.shell.interpreter import Shell
+from shoal.text.caches import remembered
 from shoal_grammar import nodes
 from shoal_grammar.arithmetic import SLOT, ExpressionError, Node, parse_expression
 
@@ -125,7 +125,7 @@ def _expression(text: str) -> Expression:
     return _remembered(text) if len(text) <= _LONGEST_CACHED else Expression(text)
 
 
-_remembered = lru_cache(maxsize=1024)(Expression)
+_remembered = remembered(1024)(Expression)
 
 
 def evaluate_text(shell: Shell, text: str) -> int:

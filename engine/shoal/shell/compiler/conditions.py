@@ -298,7 +298,7 @@ def _search(shell: Shell, text: str, source: str) -> bool:
     try:
         if source.startswith(("*", "+", "?", "{")):
             raise _BadRegex
-        pattern = compile_pattern(source, "extended", ignore_case="nocasematch" in shell.options)
+        pattern = compile_pattern(source, "extended", ignore_case="nocasematch" in shell.options, budget=shell.process)
         found = pattern.search(shell.process, text)
     except PatternError:
         raise _BadRegex from None

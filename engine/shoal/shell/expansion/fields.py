@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from functools import lru_cache
 
 from shoal.shell.expansion.pieces import BOUNDARY, EXPANDED, FIELD_COST, LITERAL, QUOTED, Piece, may_glob
 from shoal.shell.interpreter import Shell
 from shoal.shell.variables.reading import field_separators
 from shoal.shell.variables.specials import DEFAULT_IFS
+from shoal.text.caches import compile_regex, remembered
 
 
 class Separators:
@@ -29,7 +29,7 @@ class Separators:
         if self._pattern is None:
             blanks, others = (f"[{re.escape(chars)}]" if chars else "(?!)" for chars in (self.blanks, self.others))
             both = f"{blanks}*+{others}{blanks}*+|{blanks}++" if self.others else f"{blanks}++"
-            self._pattern = re.compile(both if self.blanks else others)
+            self._pattern = compile_regex(both if self.blanks else others)
         return self._pattern
 
     def split(self, shell: Shell, text: str) -> tuple[bool, list[str], bool]:
@@ -56,7 +56,7 @@ class Separators:
         return leading, fields, trailing
 
 
-_remembered = lru_cache(maxsize=64)(Separators)
+_remembered = remembered(64)(Separators)
 
 
 _DEFAULT = Separators(DEFAULT_IFS)

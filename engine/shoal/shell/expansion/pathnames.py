@@ -11,6 +11,7 @@ from shoal.shell.interpreter import Shell
 from shoal.shell.variables.reading import as_characters, get
 from shoal.text.glob_syntax import Glob, Group, Token
 from shoal.text.globs import compile_glob, escape, has_glob, unescape
+from shoal.text.pacing import paced, split
 
 
 def expand_field(shell: Shell, pieces: list[Piece], text: str) -> list[str]:
@@ -135,9 +136,14 @@ class _Walk:
     def without(self, paths: list[str], ignored: str) -> list[str]:
         """Drop what GLOBIGNORE names."""
         process = self._shell.process
-        process.afford(FIELD_COST * len(ignored))
-        patterns = re.findall(r"(?:\[(?:\[:\w+:\]|[^\]]){1,200}+\]|\\.|[^:])+", ignored)
-        rules = [[self._compile(component) for component in pattern.split("/")] for pattern in patterns]
+        process.afford(4 * FIELD_COST * len(ignored))
+        patterns: list[list[str]] = [[]]
+        for token in paced(process, re.finditer(r"(?s)\[(?:\[:\w{1,9}:\]|[^\]]){1,200}+\]|\\.|\w++|.", ignored)):
+            if token[0] == ":":
+                patterns.append([])
+            else:
+                patterns[-1].append(token[0])
+        rules = [list(map(self._compile, split(process, "".join(each), "/"))) for each in patterns if each]
         kept = []
         for path in paths:
             for rule in rules:

@@ -1,0 +1,215 @@
+"""The sweep's cases, made from the registry, the builtins and the declarations of options.
+
+A script finds its shape in `$x`, or in the file `big`. A new command needs no entry here: a way to call it is found by
+trial. `CALLS` and `FORMS` only take the sweep deeper than that would.
+"""
+
+import re
+import shlex
+from typing import NamedTuple
+
+from shapes import ARGUMENTS, CHIEF_INPUTS, INPUTS
+
+from shoal import Limits
+from shoal.commands import registry
+from shoal.commands.declaration import DECLARED
+from shoal.commands.kit import Utility
+from shoal.shell.builtins import MODULES as BUILTINS
+from shoal.shell.builtins.topics import TOPICS
+
+TEXT = "1 ab\t2\n3 cd\t4\n" * 20
+FILES = {"f": TEXT, "g": TEXT + "5\n", "d/f": TEXT}
+CONTROL = "1\n" * 5000  # larger than all else, so the count of bytes read tells whether it was
+OPERANDS = ["f", "", "f g", "a f", "1 f", "a b", "f new", "1", "new", "d", "echo a", "1 echo a"]
+# Arguments for those that would otherwise do next to nothing.
+CALLS = {
+    "awk": ["'{ print $2, NF }' f"],
+    "bc": ["f"],
+    "chmod": ["u+x f"],
+    "column": ["f", "-t f"],
+    "csplit": ["f /3/ '{1}'"],
+    "cut": ["-f2- -d ' ' f", "-c2,4 f"],
+    "date": ["+%F"],
+    "dd": ["if=f conv=swab,ucase"],
+    "diff": ["f g"],
+    "expr": ["ab : 'a*'", "2 '*' 3", "index ab b"],
+    "find": ["d"],
+    "getopt": ["-o a: -- -a b"],
+    "grep": ["'[a0]b*' f"],
+    "numfmt": ["--invalid=ignore"],
+    "patch": ["g"],
+    "printf": ["%s a", "%b a", "%q a", "%d 1", "%f 1", "'%*s' 1 a"],
+    "rg": ["'[a0]b*' f", "a d"],
+    "sed": ["'s/[a0]/&&/g' f"],
+    "seq": ["1 2 3"],
+    "sort": ["f", "-k2 f"],
+    "tar": ["-cf new f", "-tf f"],
+    "tr": ["a b"],
+    "xargs": ["true"],
+    "zip": ["new f"],
+    "[": ["a = a ]", "1 -eq 1 ]"],
+    "test": ["-e f", "-v a"],
+    "read": ["a b"],
+    "getopts": ["a: v -a b"],
+    "trap": [": EXIT"],
+}
+# The languages, which have no declarations to read. Each meets `$x` or `big`.
+FORMS = {
+    "shell": [
+        *(f': "${{x{operator}}}"' for operator in "^^ ,, @Q @E @P @A @U //?/b //a/&& ##*b %%[0a]* :1:-1".split()),
+        *(f'y=ab; : "${{y{operator}$x}}"' for operator in "# %% / /a/ ^^ :".split()),
+        *(': $x', ': "${!x}"', ': $((x))', ': $(($x))', 'a=($x); : "${a[@]@Q}"', 'a[$x]=1', 'declare "a=$x"'),
+        *('declare -a "a=($x)"', 'declare -A m; m[$x]=1; declare -p m', 'declare -i n; n=$x', "set -x; : \"$x\""),
+        *('[[ a == $x ]]', 'shopt -s extglob; [[ a == $x ]]', '[[ a =~ $x ]]', '[[ $x =~ (a|b)*c ]]', '[[ $x -eq 1 ]]'),
+        *('"$x"', ': > "$x"', ': >& "$x"', 'cat <<< "$x"', 'IFS=$x; y="a b"; : $y "$*"', 'PATH=$x; ls', 'set', 'echo -e "$x"'),
+        *('CDPATH=$x; cd d', 'GLOBIGNORE=$x; : *', 'PS4=$x; set -x; :', 'TIMEFORMAT=$x; time :', 'HOME=$x; : ~ ~/a'),
+        *('RANDOM=$x SECONDS=$x OPTIND=$x; getopts a v', 'printf "%($x)T" 0', 'TZ=$x printf "%(%c)T" 0'),
+        *(f'eval "{start}$x{end}"' for start, end in [(": \\\"", "\\\""), (": \\$'", "'"), (": <<E\n", "\nE"), (": {1..", "}")]),
+        *("y=$(< big)", "while read -r a b; do :; done < big", "for a in $(< big); do :; done", "bash big", "bash -n big"),
+    ],
+    "env": [f"{name}=$x {script}" for name, script in [("TZ", "date"), ("LC_ALL", "sort f"), ("PATH", "/bin/env ls"), ("COLUMNS", "ls -C"), ("TMPDIR", "mktemp"), ("y", "envsubst <<< '$y'"), ("y", "bash -c :")]],
+    "awk": [
+        *(f"awk '{{ {action} }}' big" for action in [
+            "printf $0", 'printf "%s %d %c", $0, $0, $0', "n += $0", 'n = split($0, a)', 'n = split($0, a, "")', 'n = split($0, a, /[b0\\t]/)',
+            '$2 = 1; print', 'gsub(/[a0]/, "&&")', 'print gensub(/(a)|0/, "\\\\1", "g")', 'print toupper($0), length()', '"a" ~ $0',
+            "print strftime($0), mktime($0)", "a[$0]; } END { asorti(a); for (k in a) n++",
+        ]),
+        *(f"awk -v {setting} '{{ n += NF }}' big" for setting in ["RS=", "RS='[b0]+'", "FS=", "FS=b", "FS='[b\\t]'"]),
+        *(f"printf '{unit}%.0s' {{1..{250_000 // len(unit)}}} > p; awk -f p f" for unit in ["{a++}", "/a*/;", "a=b$1;"]),
+        "awk \"BEGIN { printf \\\"$x\\\" }\"", 'awk -v "y=$x" "BEGIN { print y + 0 }"', 'awk -v "OFMT=$x" "BEGIN { print 0.5 }"',
+    ],
+    "sed": [
+        *(f"sed {shlex.quote(script)} big" for script in ["l", "y/a0/😀b/", "s/.*/\\U&/", "s/\\(a\\|ab\\)*/x/2", "H;$!d;x", "N;P;D"]),
+        *(f"printf '{unit}%.0s' {{1..{250_000 // len(unit)}}} > p; sed -f p f" for unit in ["G;", "s/a*/b/;", "1,/a/p;"]),
+        "printf 'G;%.0s' {1..9000} > p; sed -f p f",
+        *(f'sed "{script}" f' for script in ["s/a/$x/", "s/$x/a/", "y/$x/$x/", "a $x", "$x p"]),
+    ],
+    "dd": [f'dd if=f "{name}=$x"' for name in "bs count skip seek conv of".split()],
+    "date": ['date "+$x"'],
+    "sort": [f"sort -k1,1{kind} -k2 big" for kind in "nVf"],
+}  # fmt: skip
+
+
+class Case(NamedTuple):
+    command: str
+    shape: str
+    script: str
+
+
+def cases(runtime, wanted=()):
+    """Those of the commands in `wanted`, or of all."""
+    programs = {declaration.names[0] for declaration in registry.DECLARATIONS.values()} | {"bash"}
+    limits = Limits(timeout=0.3, commands=100, files=1000, stdout_bytes=1000)
+    session = runtime.session(files={**FILES, "control": CONTROL}, limits=limits)
+
+    def attempt(script):
+        with session.fork() as fork:
+            return fork.exec(f"{{ {script}; }} < f")
+
+    for name in sorted(programs | set(BUILTINS) | set(FORMS)):
+        if wanted and name not in wanted:
+            continue
+        if name in BUILTINS:
+            yield from _of_command(name, name, _builtin_options(name), attempt)
+        if name in programs:
+            yield from _of_command(name, f"/usr/bin/{name}", _program_options(name), attempt)
+        for script in FORMS.get(name, ()):
+            role = (
+                "input" if "big" in script else "builtin" if name == "shell" else "word" if name != "env" else "operand"
+            )
+            yield from (
+                _each(name, role, script) if re.search(r"big|\bx\b", script) else [Case(name, "patient:lines", script)]
+            )
+
+
+def _each(name, role, script, shapes=None):
+    return [Case(name, f"{role}:{shape}", script) for shape in shapes or (INPUTS if role == "input" else ARGUMENTS)]
+
+
+def _builtin_options(name):
+    """Each option as it is written before its value, with some plain values for it; a flag has none."""
+    for letters, value in re.findall(r"(?<![\w-])-([A-Za-z]+)( [a-z]+)?", TOPICS[name][0]):
+        yield from ((f"-{letter} ", ["2"] if value else []) for letter in letters)
+
+
+def _has_parser(name):
+    program = registry.load(name) if name in registry.NAMES else None
+    return isinstance(program, Utility) and not program.syntax.raw
+
+
+def _is_twin(program):
+    """Whether it is made from the same function as an earlier one, as sha256sum is, and so has the same options."""
+    others = (other for _, other in DECLARED.values() if isinstance(other, Utility))
+    return next(other for other in others if other.function.__code__ is program.function.__code__) is not program
+
+
+def _program_options(name):
+    program = registry.load(name) if name in registry.NAMES else None
+    if not isinstance(program, Utility):
+        yield from ((f"-{letter} ", ["2"]) for letter in "ce")
+    elif program.syntax.raw:
+        yield from ((f"{word} ", ["2"]) for word in re.findall(r"(?<!\S)-\w[\w-]*", program.function.__doc__ or ""))
+    elif not _is_twin(program):
+        spellings = {tuple(actions): spelling for spelling, actions in program.parser.table.items()}
+        for actions, spelling in spellings.items():
+            if spelling in ("--help", "--version"):
+                continue
+            if any(action.arity for action in actions):
+                written = "-" if spelling == "-NUM" else spelling + "=" if spelling.startswith("--") else spelling
+                yield written, list(actions[0].option.choices) or ["2"]
+            elif not actions[0].target.startswith("<"):
+                yield spelling + " ", []
+
+
+def _of_command(name, path, options, attempt):
+    builtin, options = path == name, list(options)
+    calls = CALLS.get(name) or [_working_operands(path, attempt)]
+    role = "builtin" if builtin else "word" if _has_parser(name) else "operand"
+
+    def script(option, operands):
+        # find alone wants its operands first.
+        line = f"{path} {operands} {option}" if name == "find" else f"{path} {option} {operands}"
+        return f"f() {{ {line}; }}; f" if name in ("local", "return") else " ".join(line.split())
+
+    def on_big(option, operands):
+        return script(option, re.sub(r"(?<![\w-])f\b(?!2)", "big", operands)) + " < big"
+
+    for call in calls:
+        words = [shlex.quote(word) for word in shlex.split(call)]
+        for at in range(max(len(words), 1)):
+            if words[at:] and words[at][0] == "-":
+                continue
+            yield from _each(name, role, script("", " ".join([*words[:at], '"$x"', *words[at + 1 :]])) + " < f")
+        yield Case(name, "word:words", script("", call + " $x" * 7) + " < f")
+        yield from _each(name, "word", script("", call + ' "$x"' * 30) + " < f", ("invalid", "wildcards"))
+        if role == "word":
+            yield Case(name, "operand:letters", script("", call + ' "$x"'))
+        if attempt(script("", call)).usage.bytes_read:
+            yield from _each(name, "input", on_big("", call))
+            yield from _each(name, "patient", on_big("", call), ["lines"])
+    call = calls[0]
+    reads = attempt(script("", call)).usage.bytes_read
+    for option, values in options:
+        if values:
+            yield from _each(name, role, script(f'{option}"$x"', call) + " < f")
+            yield Case(name, "word:list", script(f'{option}"$x" ' * 30, call) + " < f")
+            if attempt(script(option + "control", call)).usage.bytes_read >= len(CONTROL):
+                yield from _each(name, "input", script(option + "big", call) + " < f")
+        elif builtin:
+            yield from _each(name, role, script(option, '"$x"') + " < f", ("letters", "invalid", "wildcards"))
+        for value in (values or [""]) if reads else ():
+            yield from _each(name, "input", on_big(option + value, call), CHIEF_INPUTS)
+
+
+def _working_operands(path, attempt):
+    """The first that the command accepts, and best of all one that makes it read."""
+    accepted = []
+    for operands in OPERANDS:
+        result = attempt(f"{path} {operands}")
+        if result.usage.bytes_read and result.ok:
+            return operands
+        if result.ok or result.limit:
+            accepted.append(operands)
+        if result.limit:
+            break
+    return accepted[0] if accepted else "f"
