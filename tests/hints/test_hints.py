@@ -1,5 +1,7 @@
 """Hints, and their fixes."""
 
+import time
+
 import pytest
 
 FILES = {"notes.txt": "x\n", "src/main.py": "", "run.sh": "echo ran\n", "dos.sh": "echo a\r\nls\r\n"}
@@ -45,3 +47,67 @@ def test_a_hint_is_about_the_files_as_the_call_left_them(runtime):
 
 def test_an_ordinary_failure_has_none(session):
     assert session.exec("echo oops >&2; grep x /dev/null").hints == []
+
+
+PROJECT = {
+    "build/f": "", "notes.txt": "x\n", "clean.sh": "rm -r build\n", "outer.sh": "sh clean.sh\n", "show.sh": "ls build\n", "show.py": "import json\nprint(1)\n",
+    "clean.py": "import shutil\nshutil.rmtree('build')\n", "outer.py": "import json, clean\n", "clean.js": "require('fs').rmSync('build/f')\n",
+}  # fmt: skip
+DEFINED = "tidy() { rm -r build; }; look() { ls; }; shopt -s expand_aliases; alias sweep='rm -r'; cp /bin/rm other; mkdir bin; cp /bin/rm bin/tac; PATH=$PWD/bin:$PATH"
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "cd buld && rm -r *", "cd buld && find . -delete", "cd buld && find . -exec unlink {} +", "ls buld | xargs rm", "cd buld && mv f ..", "cd buld && bash -c 'rm f'", "cd buld && eval 'rm f'",
+        "c=r; cd buld && ${c}m f", "gzip ntoes.txt", "cd buld && tar cf a --remove-files f", "zip -m a ntoes.txt; cat ntoes.txt", "cat ntoes.txt && echo $(rm notes.txt)", "trap 'rm f' EXIT; cd buld", "cd buld && awk 'BEGIN { system(\"rm f\") }'",
+        "rm --recursve build", "set -u; dir=build; rm -r $dri", "fnid build -delete", "rm -r build\r\n", "true &amp;&amp; rm notes.txt", "echo > out/f && rm notes.txt", "./clean.sh", "sh claen.sh", ". outr.sh",
+        "python claen.py", "python outr.py", "cd buld; node clean.js", "cd buld && python -c 'import os; os.remove(\"f\")'", "cat claen.sh | sh", "cat claen.py | python", "cat ntoes.txt && echo 'rm notes.txt' > show.sh && sh show.sh",
+        "cat ntoes.txt && tidy", "cat ntoes.txt && sweep build", "cat ntoes.txt && ./other notes.txt", "tac ntoes.txt", "cd buld && sudo rm f", "cd buld && su -c 'rm f'",
+    ],
+)  # fmt: skip
+def test_no_fix_leads_to_a_removal(runtime, script):
+    session = runtime.session(files=PROJECT)
+    session.exec(DEFINED)
+    assert {hint.fix for hint in session.exec(script).hints} == {None}
+
+
+@pytest.mark.parametrize(
+    "script",
+    ["cd buld && ls > ../list", "grep rm ntoes.txt", "cat ntoes.txt && look", "sh shwo.sh", "python shwo.py", "cat ntoes.txt | python -c 'print(input())'", "f() { cat ntoes.txt; }; f; wait"],
+)  # fmt: skip
+def test_a_fix_that_removes_nothing_is_given(runtime, script):
+    session = runtime.session(files=PROJECT)
+    session.exec(DEFINED)
+    assert session.exec(script).hints[0].fix is not None
+
+
+def test_a_name_that_is_not_text_is_spelled_out(session):
+    (hint,) = session.exec(r"touch $'caf\xe9.txt'; cat cafe.txt").hints
+    assert hint.message.encode() == rb"cafe.txt does not exist. Did you mean caf\udce9.txt?"
+
+
+@pytest.mark.parametrize("folder", ["src", ".venv/lib/python3.12/site-packages"])
+def test_a_module_that_is_only_off_the_path(runtime, folder):
+    session = runtime.session(files={f"{folder}/mylib/__init__.py": ""})
+    assert session.exec("python -c 'import mylib'").hints[0].message.endswith(f"Set PYTHONPATH={folder}.")
+
+
+@pytest.mark.parametrize("unit", ["ab", " ", "/", "‘", "a=", "tee ", ": ", "import a,", "Path(", "--a"])
+def test_hints_are_quick_whatever_the_script_and_its_errors(session, unit):
+    errors = "cat: d/f: No such file or directory\nbash: ./f: Permission denied\nbash: nmae: unbound variable\n"
+    for length in (7800, 30_000, 2_000_000):
+        text = unit * (length // len(unit))
+        result = session.exec(f"name=1; bash /dev/null $nmae; cat >&2 <<'E'\ntee {text}\n{errors}E\n")
+        began = time.process_time()
+        assert "unset-variable" in [hint.code for hint in result.hints]
+        assert time.process_time() - began < 0.5
+
+
+def test_hints_give_up_among_many_near_misses(runtime):
+    stem = "0123456789" * 9
+    session = runtime.session(files={f"{stem}{number:04}": "" for number in range(5000)})
+    result = session.exec(f"cat {stem}99{{0..9}}{{0..9}}; f() {{ f; }}; f")
+    began = time.process_time()
+    assert result.hints[0].code == "limit"
+    assert time.process_time() - began < 0.5

@@ -1,6 +1,7 @@
 """Command analysis. Nothing here runs."""
 
 import json
+import time
 
 import pytest
 
@@ -40,6 +41,11 @@ def test_kind(kind, script):
     ("script", "codes"),
     [
         ("diff <(ls) f", {"process-substitution"}),
+        ("cat <(<f)", {"process-substitution"}),
+        ("su", {"runs-code", "privilege"}),
+        ("su -c 'touch f'", {"privilege", "mutating-command"}),
+        ("su - -c 'touch f'", {"privilege", "mutating-command", "outside-root"}),
+        ("runuser -u nobody -- curl x", {"privilege", "network"}),
         ("echo > f", {"redirect"}),
         ('echo > "$f"', {"redirect", "redirect-expansion", "outside-root"}),
         ("echo > ../f", {"redirect", "outside-root"}),
@@ -66,3 +72,20 @@ def test_each_command_is_listed_with_its_own_kind():
     ]
     assert json.loads(json.dumps(analysis.to_dict()))["commands"][-1]["argv"] == ["echo", "$x"]
     assert analysis.risk_text.startswith("This may change files or other state: sudo runs a command as another user; ")
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "env " + "-S" * 50_000,
+        "env -S" + "-S" * 2000 + "ls",
+        "sed" + f" -e 'q{' ' * 9000};'" * 25 + f" -e 'b{' ' * 9000}!!'",
+        f"cd {'a/' * 50_000}; cd b; cd c; cd d; touch {'a ' * 5000}",
+        "a;" * 120_000,
+    ],
+    ids=lambda text: text[:20],
+)
+def test_the_work_is_bounded(script):
+    began = time.process_time()
+    assert analyze(script).kind == "mutating"
+    assert time.process_time() - began < 1

@@ -174,7 +174,7 @@ class Execution:
         script, hints = self.request.script, None
         if status or stderr.data or "\r" in script:
             # What the hints need is captured as it is now, and the work is left for whoever asks.
-            facts = (script, bytes(stderr.data[-8192:]), status, limit, call.notes, cwd, shell.variable_names)
+            facts = (script, bytes(stderr.data[-8192:]), status, limit, call.notes, cwd, shell)
             hints = partial(_diagnose, call.kernel, call.kernel.filesystem.state()._replace(mounts=NO_MOUNTS), facts)
         result = Result(call, status, limit, cwd, stdout, stderr, shell.final_environment, hints)
         if call.kernel.filesystem.mounts.views:

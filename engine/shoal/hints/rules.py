@@ -11,20 +11,22 @@ from contextlib import suppress
 from itertools import islice
 
 from shoal.commands import registry
-from shoal.hints.evidence import Evidence, Hint
-from shoal.hints.spelling import nearest, replaced
-from shoal.kernel import Files, Stopped
+from shoal.hints.evidence import Evidence, Hint, OutOfTime, Scene
+from shoal.hints.removals import may_remove
+from shoal.hints.spelling import nearest, places, replaced
+from shoal.kernel import Stopped
 from shoal.kernel.limits import explain
+from shoal.text.printable import printable
 
 _MOST_HINTS = 5
-_COMMAND_POSITION = r"(?:^|[\n;&|(`{]|\b(?:then|do|else|if|while|until|time|xargs|env)\s)[ \t]*"
+# Every pattern here is linear: a run of characters is entered only at its start, or is bounded.
+_COMMAND_POSITION = re.compile(r"(?:^|[\n;&|(`{]|\b(?:then|do|else|if|while|until|time|xargs|env|sudo)(?=\s))[ \t]*+")
+_WRITE_POSITION = re.compile(r"""(?:>|\btee\s++(?:-a\s)?)\s*+["']?""")
+_VARIABLE_POSITION = re.compile(r"\$\{?")
 _BUILTINS = "alias cd declare eval exit export local read return set shift source trap type unset wait".split()
-# A guess that lands on one of these could destroy something, so it is mentioned but never offered as a fix.
-_DESTRUCTIVE = {name for name, declaration in registry.DECLARATIONS.items() if declaration.destroys}
 _ELSEWHERE = {
-    **dict.fromkeys(
-        ("apt", "apt-get", "apk", "yum", "brew", "conda", "npm", "npx", "yarn"), "nothing can be installed"
-    ),
+    **dict.fromkeys(("apt", "apt-get", "apk", "yum", "brew", "conda"), "nothing can be installed"),
+    **dict.fromkeys(("npm", "npx", "yarn"), "nothing can be installed, but node runs what is in node_modules/.bin"),
     **dict.fromkeys(("gcc", "g++", "cc", "make", "cargo", "go", "java", "perl", "ruby"), "use python or js"),
     **dict.fromkeys(("vi", "vim", "nano", "less", "more"), "there is no terminal; use cat, sed or a here-document"),
     "git": "use diff, patch and cp",
@@ -32,23 +34,40 @@ _ELSEWHERE = {
     "pytest": "use python -m unittest, or have the host pass Runtime(python_packages=['pytest'])",
 }
 _MISSING_PATH = re.compile(
-    r"""(?:['‘"](?P<quoted>[^'’"\n]+)['’"](?: for \w+)?|(?:: |can't read |open )(?P<plain>[^\s:'"]+)): """
+    r"""(?:['‘"](?P<quoted>[^'‘’"\n]++)['’"](?: for \w+)?|(?:: |can't read |open )(?P<plain>[^\s:'"]++)): """
     r"""(?:\[Errno \d+\] )?No such file or directory|No such file or directory: '(?P<python>[^'\n]+)'"""
 )
 
 
 def diagnose(evidence: Evidence) -> list[Hint]:
-    stderr = evidence.stderr.decode("utf-8", "replace")
+    """Those that there is time for. The cheap rules come first."""
+    scene = Scene(evidence)
     rules = (_encoding, _limits, _commands, _paths, _permissions, _flags, _variables, _packages)
-    hints: dict[Hint, None] = {}
-    with suppress(Stopped):
-        for rule in rules:
-            hints |= dict.fromkeys(islice(rule(evidence, stderr), _MOST_HINTS))
-    return list(hints)[:_MOST_HINTS]
+    found: dict[Hint, None] = {}
+    with suppress(Stopped, OutOfTime):
+        for hint in (hint for rule in rules for hint in rule(scene)):
+            found[hint] = None
+            if len(found) == _MOST_HINTS:
+                break
+    return [Hint(hint.code, _shown(hint.message), hint.fix if _offered(scene, hint.fix) else None) for hint in found]
 
 
-def _encoding(evidence: Evidence, stderr: str) -> Iterator[Hint]:
-    script = evidence.script
+def _shown(message: str) -> str:
+    """A script chooses the names in it, which may be long, and need not be text."""
+    return printable(message if len(message) <= 1000 else f"{message[:700]}...{message[-300:]}")
+
+
+def _offered(scene: Scene, fix: str | None) -> bool:
+    if fix is None or scene.script != scene.evidence.script:
+        return False
+    try:
+        return not may_remove(scene, fix)
+    except (Stopped, OutOfTime):
+        return False
+
+
+def _encoding(scene: Scene) -> Iterator[Hint]:
+    script = scene.script
     plain = script.removeprefix("\ufeff").replace("\r\n", "\n")
     if script.startswith("\ufeff"):
         yield Hint("bom", "The script starts with a byte-order mark (BOM), which bash reads as part of a word.", plain)
@@ -56,25 +75,29 @@ def _encoding(evidence: Evidence, stderr: str) -> Iterator[Hint]:
         yield Hint(
             "crlf", "The script has CRLF line ends, and bash reads each carriage return as part of a word.", plain
         )
-    elif re.search(r"\\r'|\r|\^M", stderr) or (
-        "required file not found" in stderr and _runs_crlf_file(evidence, stderr)
+    elif re.search(r"\\r'|\r|\^M", scene.stderr) or (
+        "required file not found" in scene.stderr and _runs_crlf_file(scene)
     ):
         yield Hint("crlf", "A file that was run seems to have CRLF line ends. Convert it with dos2unix.")
-    elif "\ufeff" in stderr and not script.startswith("\ufeff"):
+    elif "\ufeff" in scene.stderr and not script.startswith("\ufeff"):
         yield Hint("bom", "A file that was run starts with a byte-order mark (BOM). Remove it with dos2unix.")
-    if re.search(r"&(amp|gt|lt|quot);", script) and re.search(r"syntax error|(amp|gt|lt|quot): command not", stderr):
+    if re.search(r"&(amp|gt|lt|quot);", script) and re.search(
+        r"syntax error|(amp|gt|lt|quot): command not", scene.stderr
+    ):
         fix = re.sub(r"&(?:amp|gt|lt|quot|apos|#39|#x27);", lambda entity: html.unescape(entity[0]), script)
         yield Hint("html-escaped", "The script holds HTML escapes, such as &amp; for & or &gt; for >.", fix)
 
 
-def _runs_crlf_file(evidence: Evidence, stderr: str) -> bool:
-    for path in re.findall(r"([^\s:]+): cannot execute", stderr)[:3]:
-        with suppress(OSError), evidence.process().fs.open(path) as file:
-            return file.readline(limit=256).endswith(b"\r\n")
+def _runs_crlf_file(scene: Scene) -> bool:
+    for path in re.findall(r"(?<![^\s:])([^\s:]++): cannot execute", scene.stderr)[:3]:
+        if (inode := scene.files.probe(path)) and inode.is_file:  # opening a FIFO would wait
+            with suppress(OSError), scene.files.open(path) as file:
+                return file.readline(limit=256).endswith(b"\r\n")
     return False
 
 
-def _limits(evidence: Evidence, stderr: str) -> Iterator[Hint]:
+def _limits(scene: Scene) -> Iterator[Hint]:
+    evidence = scene.evidence
     if evidence.limit == "timeout":
         yield Hint("limit", "The call ran out of time. Do less in one call, or raise its timeout (Limits.timeout).")
     elif evidence.limit is not None:
@@ -85,100 +108,118 @@ def _limits(evidence: Evidence, stderr: str) -> Iterator[Hint]:
             yield Hint("denied", f"The policy refused this ({code.removeprefix('denied-')}: {subject}).")
 
 
-def _commands(evidence: Evidence, stderr: str) -> Iterator[Hint]:
-    for name in dict.fromkeys(re.findall(r"([\w.+-]+): command not found", stderr)):
-        local = evidence.process().fs.probe(name)
-        if name in ("amp", "gt", "lt", "quot") or f"\ufeff{name}" in stderr:
+def _commands(scene: Scene) -> Iterator[Hint]:
+    for name in dict.fromkeys(re.findall(r"(?<![\w.+-])([\w.+-]++): command not found", scene.stderr)):
+        local = scene.files.probe(name)
+        if name in ("amp", "gt", "lt", "quot") or f"\ufeff{name}" in scene.stderr:
             continue
         if name in _ELSEWHERE:
             yield Hint("missing-package", f"{name} is not in this sandbox: {_ELSEWHERE[name]}. `help` lists what is.")
         elif local is not None and local.is_file:
-            fix = replaced(evidence.script, name, f"./{name}", _COMMAND_POSITION)
+            fix = replaced(scene.script, name, f"./{name}", _COMMAND_POSITION)
             yield Hint("unknown-command", f"The current folder is not on PATH. Did you mean ./{name}?", fix)
-        elif guesses := nearest(name, [*evidence.kernel.programs, *_BUILTINS]):
-            sure = len(guesses) == 1 and guesses[0] not in _DESTRUCTIVE
-            fix = replaced(evidence.script, name, guesses[0], _COMMAND_POSITION) if sure else None
+        elif guesses := nearest(name, _known_commands(scene), scene.tick):
+            sure = len(guesses) == 1
+            fix = replaced(scene.script, name, guesses[0], _COMMAND_POSITION) if sure else None
             yield Hint("unknown-command", f"There is no command {name}. Did you mean {' or '.join(guesses)}?", fix)
         else:
             yield Hint("unknown-command", f"There is no command {name}. `help` lists those that exist.")
 
 
-def _paths(evidence: Evidence, stderr: str) -> Iterator[Hint]:
-    files, script = evidence.process().fs, evidence.script
-    for match in islice(_MISSING_PATH.finditer(stderr), 10):
+def _known_commands(scene: Scene) -> list[str]:
+    folders = dict.fromkeys(scene.search_path.split(":")[:20])
+    return [*_BUILTINS, *(name for folder in folders for name in scene.names_in(folder or "."))]
+
+
+def _paths(scene: Scene) -> Iterator[Hint]:
+    files, script = scene.files, scene.script
+    for match in islice(_MISSING_PATH.finditer(scene.stderr), 10):
         path = match["quoted"] or match["plain"] or match["python"]
         if path not in script:
-            path = path.removeprefix(evidence.cwd.rstrip("/") + "/")
-        if files.exists(path):
+            path = path.removeprefix(scene.evidence.cwd.rstrip("/") + "/")
+        if len(path) > 1024 or files.exists(path):
             continue
-        line = stderr[stderr.rfind("\n", 0, match.start()) + 1 : match.end()]
-        written = re.search(rf"""(>|\btee\s+(-a\s+)?)\s*["']?{re.escape(path)}""", script)
+        line = scene.stderr[scene.stderr.rfind("\n", 0, match.start()) + 1 : match.end()]
+        written = any(places(script, path, _WRITE_POSITION))
         creating = bool(written or re.search(r"cannot (create|touch|move)", line))
         folder = posixpath.dirname(path.rstrip("/"))
         if creating and folder and not files.exists(folder):
             fix = f"mkdir -p -- {shlex.quote(folder)}\n{script}" if "cd " not in script else None
             yield Hint("missing-parent", f"The folder {folder} does not exist. Make it first, with mkdir -p.", fix)
-        elif guesses := _near_paths(files, path):
-            sure = len(guesses) == 1 and line.partition(":")[0] not in _DESTRUCTIVE
-            fix = replaced(script, path, guesses[0]) if sure else None
+        elif guesses := _near_paths(scene, path):
+            fix = replaced(script, path, guesses[0]) if len(guesses) == 1 else None
             yield Hint("missing-path", f"{path} does not exist. Did you mean {' or '.join(guesses)}?", fix)
 
 
-def _near_paths(files: Files, path: str) -> list[str]:
+def _near_paths(scene: Scene, path: str) -> list[str]:
     paths = ["/" if path.startswith("/") else ""]
     for step in filter(None, path.split("/")):
         longer = []
         for folder in paths[:3]:
-            with suppress(OSError):
-                exact = files.exists(posixpath.join(folder, step))
-                names = [step] if exact else nearest(step, files.listdir(folder or ".")[:5000])
-                longer += [posixpath.join(folder, name) for name in names]
+            scene.tick()
+            exact = scene.files.exists(posixpath.join(folder, step))
+            names = [step] if exact else nearest(step, scene.names_in(folder or "."), scene.tick)
+            longer += [posixpath.join(folder, name) for name in names]
         paths = longer
     return paths[:3]
 
 
-def _permissions(evidence: Evidence, stderr: str) -> Iterator[Hint]:
-    for path in dict.fromkeys(re.findall(r": ([^\s:]*/[^\s:]+): Permission denied", stderr)):
-        inode = evidence.process().fs.probe(path)
-        run = re.search(_COMMAND_POSITION + re.escape(path), evidence.script)
+def _permissions(scene: Scene) -> Iterator[Hint]:
+    for path in dict.fromkeys(re.findall(r": ([^\s:/]*+/[^\s:]++): Permission denied", scene.stderr)):
+        scene.tick()
+        inode = scene.files.probe(path)
+        run = next(places(scene.script, path, _COMMAND_POSITION), None)
         if run and inode is not None and inode.is_file and not inode.permits(1):
             chmod = f"chmod +x {shlex.quote(path)}"
             # Just before the command, since the script may be what writes the file.
-            at = run.end() - len(path)
-            simple = evidence.script[: run.start() + 1].rstrip()[-1:] != "|" and "xargs" not in run[0]
-            fix = (
-                f"{evidence.script[:at]}{chmod} && {evidence.script[at:]}" if simple else f"{chmod}\n{evidence.script}"
-            )
+            at = run.end()
+            simple = scene.script[: run.start() + 1].rstrip()[-1:] != "|" and "xargs" not in run[0]
+            fix = f"{scene.script[:at]}{chmod} && {scene.script[at:]}" if simple else f"{chmod}\n{scene.script}"
             yield Hint("not-executable", f"{path} is not executable. Run `{chmod}` first.", fix)
 
 
-def _flags(evidence: Evidence, stderr: str) -> Iterator[Hint]:
+def _flags(scene: Scene) -> Iterator[Hint]:
     for command, flag in dict.fromkeys(
-        re.findall(r"(?m)^([\w-]+): .*?(?:option|argument|flag) ['`‘]?(--[\w-]+)", stderr)
+        re.findall(r"(?m)^([\w-]+): .*?(?:option|argument|flag) ['`‘]?(--[\w-]+)", scene.stderr)
     ):
         if command in registry.NAMES:
-            guesses = nearest(flag, set(re.findall(r"--[\w-]+", evidence.help_text(command))))
-            fix = replaced(evidence.script, flag, guesses[0]) if len(guesses) == 1 else None
+            guesses = nearest(flag, set(re.findall(r"--[\w-]+", scene.help_text(command))), scene.tick)
+            fix = replaced(scene.script, flag, guesses[0]) if len(guesses) == 1 else None
             advice = f"Did you mean {' or '.join(guesses)}?" if guesses else f"`{command} --help` lists its options."
             yield Hint("unknown-flag", f"{command} does not take {flag}. {advice}", fix)
-    for command, letter in dict.fromkeys(re.findall(r"(?m)^([\w-]+): invalid option -- '(.)'", stderr)):
+    for command, letter in dict.fromkeys(re.findall(r"(?m)^([\w-]+): invalid option -- '(.)'", scene.stderr)):
         yield Hint("unknown-flag", f"{command} does not take -{letter}. `{command} --help` lists its options.")
 
 
-def _variables(evidence: Evidence, stderr: str) -> Iterator[Hint]:
-    for name in dict.fromkeys(re.findall(r": (\w+): (?:unbound variable|parameter (?:null or )?not set)", stderr)):
-        guesses = nearest(name, {*evidence.variables(), *re.findall(r"(\w+)=", evidence.script)})
-        fix = replaced(evidence.script, name, guesses[0], r"\$\{?") if len(guesses) == 1 else None
+def _variables(scene: Scene) -> Iterator[Hint]:
+    for name in dict.fromkeys(
+        re.findall(r": (\w+): (?:unbound variable|parameter (?:null or )?not set)", scene.stderr)
+    ):
+        guesses = nearest(name, {*scene.variables(), *re.findall(r"\b(\w++)=", scene.script)}, scene.tick)
+        fix = replaced(scene.script, name, guesses[0], _VARIABLE_POSITION) if len(guesses) == 1 else None
         advice = f" Did you mean {' or '.join(guesses)}?" if guesses else ""
         yield Hint("unset-variable", f"The variable {name} is not set.{advice}", fix)
 
 
-def _packages(evidence: Evidence, stderr: str) -> Iterator[Hint]:
-    for name in dict.fromkeys(re.findall(r"No module named '?(\w+)", stderr)):
+def _packages(scene: Scene) -> Iterator[Hint]:
+    for name in dict.fromkeys(re.findall(r"No module named '?(\w+)", scene.stderr)):
+        if folder := _folder_with_module(scene, name):
+            yield Hint("missing-package", f"Python does not look where {name} is. Set PYTHONPATH={folder}.")
+            continue
         yield Hint(
             "missing-package",
             f"Python has no module {name} here. Use the standard library: only the host can add a package, "
             "and only a pure-Python one, with Runtime(python_packages=[...]).",
         )
-    for name in dict.fromkeys(re.findall(r"Cannot find (?:module|package) '([^./'][^']*)'", stderr)):
+    for name in dict.fromkeys(re.findall(r"Cannot find (?:module|package) '([^./'][^']*+)'", scene.stderr)):
         yield Hint("missing-package", f"js has no module {name}, and npm packages cannot be installed here.")
+
+
+def _folder_with_module(scene: Scene, name: str) -> str | None:
+    environments = [
+        f"{top}/lib/{each}/site-packages" for top in (".venv", "venv") for each in scene.names_in(f"{top}/lib")
+    ]
+    for folder in ("src", "lib", ".", *environments[:4]):
+        if scene.files.exists(f"{folder}/{name}.py") or scene.files.exists(f"{folder}/{name}/__init__.py"):
+            return folder
+    return None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -11,11 +11,12 @@ from shoal.kernel.access import absolute
 from shoal.policy.arguments import Argument, argument
 from shoal.policy.catalog import Kind, Verdict, classify
 from shoal.policy.destructive import findings
-from shoal.policy.wrappers import program_name, unwrap
+from shoal.policy.wrappers import AS_ANOTHER_USER, program_name, unwrap
 from shoal.text.paths import normal, within
 from shoal_grammar import ParseError, TooComplex, children, nodes, parse
 
 MOST_CHARACTERS, MOST_COMMANDS, MOST_NESTING, MOST_STEPS = 256 * 1024, 1000, 8, 40_000
+_LONGEST_FOLDER = 1024
 
 _SEVERITY: Sequence[Kind] = ("neutral", "read-only", "sed", "mutating")
 _SINKS = frozenset({"/dev/null", "/dev/stdout", "/dev/stderr", "/dev/fd/1", "/dev/fd/2"})
@@ -23,6 +24,8 @@ _SINKS = frozenset({"/dev/null", "/dev/stdout", "/dev/stderr", "/dev/fd/1", "/de
 _HARMLESS_VARIABLE = re.compile(r"[a-z][a-z0-9_]*(?<!_proxy)|_|LC_[A-Z]+|LANG|TZ|NO_COLOR|TERM|COLUMNS|CI")
 _DECLARERS = frozenset({"export", "local", "declare", "readonly", "read", "unset"})
 _NUMERIC = re.compile(r"[-+]?\d+|\{-?\d+\.\.-?\d+\}|\$\(\(.*\)\)|\$[?#]|\$\{#\w+\}", re.DOTALL)
+
+_WRAPPER_CODES = {**dict.fromkeys(AS_ANOTHER_USER, "privilege"), "trap": "shell-state", "nohup": "mutating-command"}
 
 _MESSAGES = {
     "mutating-command": "{} changes files or other state",
@@ -100,9 +103,9 @@ class _OutOfSteps(Exception):
 
 
 class Survey:
-    """One pass over a script, which the analysis and the allowlist both read."""
+    """One pass over a script, which the analysis and the allowlist both read. `tick` may raise to end it."""
 
-    def __init__(self, script: str, root: str) -> None:
+    def __init__(self, script: str, root: str, tick: Callable[[], object] = bool) -> None:
         if not isinstance(script, str):
             raise TypeError(f"the script must be a str, not {type(script).__name__}")
         self.commands: list[tuple[Sequence[Argument], Verdict]] = []
@@ -110,7 +113,7 @@ class Survey:
         self.kind: Kind = "neutral"
         self._root = absolute("root", root)
         self._folders: set[str] | None = {self._root}  # wherever the script may be by now
-        self._budget, self._steps = MOST_CHARACTERS, 0
+        self._budget, self._steps, self._outer_tick = MOST_CHARACTERS, 0, tick
         self._numbers: set[str] = set()  # variables that have been given a number
         self._others: set[str] = set()  # those that are ever given something else
         self._evaluated: set[str] = set()
@@ -125,8 +128,9 @@ class Survey:
         self._worsen(kind)
         self.reasons[Reason(code, _MESSAGES[code].format(" ".join(subject[:100].split())))] = None
 
-    def _tick(self) -> None:
-        self._steps += 1
+    def _tick(self, steps: int = 1) -> None:
+        self._outer_tick()
+        self._steps += steps
         if self._steps > MOST_STEPS or len(self.commands) > MOST_COMMANDS:
             raise _OutOfSteps
 
@@ -139,7 +143,7 @@ class Survey:
             self._reason("too-complex")
             return
         try:
-            tree = parse(text)
+            tree = parse(text, progress=lambda tokens: self._tick(1024))
         except TooComplex:
             raise
         except ParseError as problem:
@@ -197,6 +201,7 @@ class Survey:
         if not argv or argv[0].value is None or depth > MOST_NESTING:
             self._record(argv, Verdict("mutating", "too-complex" if depth > MOST_NESTING else "dynamic-command"))
             return
+        self._tick(len(argv) // 4)
         name, arguments = program_name(argv[0].value), argv[1:]
         wrapped = unwrap(name, arguments)
         if name in _DECLARERS:
@@ -206,16 +211,18 @@ class Survey:
         elif wrapped is None or name == "find":
             verdict = classify(name, arguments)
         else:
-            code = {"sudo": "privilege", "doas": "privilege", "trap": "shell-state", "nohup": "mutating-command"}.get(
-                name
-            )
+            code = _WRAPPER_CODES.get(name)
             verdict = Verdict("mutating" if code else "neutral" if any(wrapped) else "read-only", code)
         position = len(self.commands)
         self._record(argv, verdict)
+        if name in AS_ANOTHER_USER and verdict.code != "privilege":  # even if what it runs cannot be seen
+            self._reason("privilege", argv[0].text)
         if name in ("cd", "pushd", "popd"):
             self._move(arguments[-1].value if arguments and name != "popd" else None)
         if wrapped is None:
             return
+        if wrapped.login or "PWD" in wrapped.assigned:
+            self._move(None)
         for variable in wrapped.assigned:
             self._assign(variable, [""])
         for inner in wrapped.commands:
@@ -293,11 +300,14 @@ class Survey:
             self._folders = None
         else:
             self._folders |= {normal(folder, target) for folder in self._folders}
+            if max(map(len, self._folders)) > _LONGEST_FOLDER:
+                self._folders = None
 
     def _write(self, target: Argument) -> None:
         folders = ["/"] if target.prefix.startswith("/") else self._folders
         inside = folders is not None and (target.value is not None or not re.search(r"[$`]|\.\.", target.text))
         for folder in folders or ():
+            self._tick()
             path = normal(folder, target.prefix)
             inside = inside and (within(path, self._root) or path in _SINKS)
         if not inside:

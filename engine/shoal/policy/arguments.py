@@ -12,7 +12,8 @@ from shoal_grammar import nodes
 
 _WILDCARD = re.compile(r"[*?]|[+@!]\(")
 _BRACES = re.compile(r"\{([^{},]*+,[^{}]*+)\}")
-_MOST_FIELDS = 64
+_MOST_FIELDS, _LONGEST_GUESS = 64, 4096
+ROOT_HOME = "/root"
 
 
 class Argument(NamedTuple):
@@ -54,14 +55,14 @@ def _pattern_start(live: str) -> int | None:
 
 
 def argument(word: nodes.Word) -> Argument:
-    prefix, live, settled, splits = "", "", True, False
+    prefix, live, settled, splits, lists = "", "", True, False, "@" in word.text
     for part, quoted in _parts(word):
         if isinstance(part, nodes.Literal | nodes.Quoted):
             live += "x" * len(part.text) if quoted else part.text
             prefix += part.text if settled else ""
         else:
             settled = False
-            splits |= not quoted or (isinstance(part, nodes.Parameter) and "@" in word.text)
+            splits |= not quoted or (isinstance(part, nodes.Parameter) and lists)
     pattern = _pattern_start(live)
     if live.startswith("~"):
         tail = prefix[1:]
@@ -78,13 +79,13 @@ def guesses(word: nodes.Word, variables: Mapping[str, str]) -> list[str] | None:
     text, splits = "", False
     for part, quoted in _parts(word):
         if isinstance(part, nodes.Literal | nodes.Quoted):
-            text += part.text.translate(_MASK) if quoted else part.text
+            text += part.text[: _LONGEST_GUESS + 1].translate(_MASK if quoted else {})
         elif (value := _likely_value(part, variables)) is not None:
             text += value.translate(_MASK) if quoted else value
             splits |= not quoted
         else:
             return None
-        if len(text) > 4096:
+        if len(text) > _LONGEST_GUESS:
             return None
     fields = text.split()[:_MOST_FIELDS] if splits else [text]
     for _ in range(4 if "{" in text else 0):
@@ -95,12 +96,17 @@ def guesses(word: nodes.Word, variables: Mapping[str, str]) -> list[str] | None:
 
 def _with_home(field: str, home: str) -> str:
     first, slash, rest = field.partition("/")
-    return home + slash + rest if first in ("~", "~user") else field
+    return {"~": home, "~user": HOME, "~root": ROOT_HOME}.get(first, first) + slash + rest
 
 
 # Quoted characters are set aside while braces, tildes and splitting are worked out. A quoted glob stays masked.
 _MASK = {ord(character): 0xF0000 + ord(character) for character in "{},~ *?["}
 _UNMASK = {masked: code for code, masked in _MASK.items() if chr(code) not in "*?["}
+
+
+def as_code(field: str) -> str:
+    """A guessed field that a shell will read again, so that its quoted globs are live."""
+    return field.translate({masked: code for code, masked in _MASK.items()})
 
 
 def _alternatives(field: str) -> list[str]:
@@ -115,7 +121,7 @@ def _likely_value(part: nodes.Part, variables: Mapping[str, str]) -> str | None:
         if part.operator in ("", "?", ":?", "-", ":-") and part.name in variables:
             return variables[part.name]
     elif isinstance(part, nodes.CommandSubstitution) and isinstance(part.body, nodes.SimpleCommand):
-        words = [guesses(word, variables) for word in part.body.words]
-        if len(words) == 2 and words[0] in (["echo"], ["printf"], ["which"]) and words[1]:
+        words = [guesses(word, variables) for word in part.body.words] if len(part.body.words) == 2 else []
+        if words and words[0] in (["echo"], ["printf"], ["which"]) and words[1]:
             return " ".join(words[1])
     return None

@@ -239,15 +239,15 @@ def _set(name: str, arguments: Arguments) -> Verdict:
 
 
 _SED_TEXT = r"(?:\\[^\n]|[^\\\n\[{0}]|\[\^?\]?(?:\[:\w+:\]|[^]\n\[{0}])*+\])*+"
-_SED_ADDRESS = rf"(?:\d+(?:~\d+)?|\$|[+~]\d+|/{_SED_TEXT.format('/')}/[IM]*)"
+_SED_ADDRESS = rf"(?:\d++(?:~\d++)?|\$|[+~]\d++|/{_SED_TEXT.format('/')}/[IM]*+)"
 _SED_SUBSTITUTIONS = "|".join(
     rf"[sy]{mark}{_SED_TEXT.format(mark)}{mark}(?:\\[^\n]|[^\\\n{mark}])*+{mark}[gpiImM\d]*+"
     for mark in map(re.escape, "/|#,@:!%~")
 )
 # Every sed command but those that write (w, W, s///w) or run (e, s///e), in spellings that sed can read only one way.
 _SAFE_SED = re.compile(
-    rf"(?:[\s;]*+(?:{_SED_ADDRESS}(?:\s*,\s*{_SED_ADDRESS})?)?\s*+!?\s*+(?:\{{|[aic](?:\\\n)?[^\n]*+(?<!\\)"
-    rf"|(?:{_SED_SUBSTITUTIONS}|[}}pPdDnNgGhHxz=]|[qQl]\s*\d*|[:btT] *\w*+)(?=\s*(?:[;}}\n]|\Z))))*+[\s;]*+"
+    rf"(?:[\s;]*+(?:{_SED_ADDRESS}(?:\s*+,\s*+{_SED_ADDRESS})?)?\s*+!?\s*+(?:\{{|[aic](?:\\\n)?[^\n]*+(?<!\\)"
+    rf"|(?:{_SED_SUBSTITUTIONS}|[}}pPdDnNgGhHxz=]|[qQl] *+\d*+|[:btT] *+\w*+)(?=[^\S\n]*+(?:[;}}\n]|\Z))))*+[\s;]*+"
 )
 
 

@@ -6,10 +6,11 @@ import posixpath
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from itertools import pairwise
 from typing import NamedTuple
 
 from shoal.kernel.system import HOME
-from shoal.policy.arguments import UNKNOWN, Argument, guesses, known
+from shoal.policy.arguments import ROOT_HOME, UNKNOWN, Argument, as_code, guesses, known
 from shoal.policy.wrappers import SHELLS, unwrap
 from shoal.text.globs import compile_glob
 from shoal.text.paths import normal
@@ -17,6 +18,7 @@ from shoal_grammar import ParseError, children, nodes, parse, walk
 
 _BLOCK_DEVICE = re.compile(r"/dev/((sd|hd|vd|xvd)[a-z]+\d*|(nvme|mmcblk|md|loop|dm-|r?disk)\d\w*|(mapper|disk)/.+)")
 _DEVICE_WRITERS = frozenset({"tee", "shred", "wipefs", "mkswap", "blkdiscard", "mke2fs", "truncate"})
+_HOMES = [home[1:].split("/") for home in (HOME, ROOT_HOME)]
 _MOST_NESTING = 8
 _MOST_CHARACTERS = 100_000  # of one command, once its variables and braces are expanded
 _MOST_VARIABLES = 1000
@@ -41,13 +43,13 @@ def findings(script: nodes.Node, tick: Callable[[], object] = bool) -> tuple[Fin
 
 
 def _precious(path: str) -> bool:
-    """Whether a path or glob takes in the whole root, or the whole home folder."""
+    """Whether a path or glob takes in the whole root, or the whole of a home folder."""
     steps = [step for step in normal("/", path).split("/") if step]
     while steps and not steps[-1].strip("*?") and "*" in steps[-1]:
         steps.pop()
-    home = HOME[1:].split("/")
-    return len(steps) <= len(home) and all(
-        compile_glob(step[:64]).matches(name) for name, step in zip(home, steps, strict=False)
+    return any(
+        len(steps) <= len(home) and all(compile_glob(step[:64]).matches(home[at]) for at, step in enumerate(steps))
+        for home in _HOMES
     )
 
 
@@ -63,6 +65,9 @@ class _Scan:
     def _report(self, code: str, message: str, relative: str | None = None) -> None:
         if len(self.found) < 32 or (relative is None and len(self.found) < 64):
             self.found[Finding(code, message, relative)] = None
+
+    def _parsed(self, tokens: int) -> None:
+        self._tick()
 
     def script(self, script: nodes.Node, depth: int) -> None:
         functions: list[nodes.FunctionDefinition] = []
@@ -104,6 +109,7 @@ class _Scan:
     def _commands(self, argv: Sequence[Argument], depth: int = 0) -> Iterator[tuple[str, Sequence[Argument]]]:
         """A command and those that it wraps, each as its name and arguments."""
         if argv and argv[0].value is not None and depth < _MOST_NESTING:
+            self._tick()
             name = posixpath.basename(argv[0].value)
             yield name, argv[1:]
             wrapped = unwrap(name, argv[1:])
@@ -113,14 +119,19 @@ class _Scan:
     def _simple(self, command: nodes.SimpleCommand, depth: int) -> None:
         if command.words and _hides_behind_ifs(command.words[0]):
             self._report("ifs-obfuscation", "a command is spelled with $IFS, which hides what it is")
+        cwd, login = self._cwd, False
         for name, arguments in self._commands(self._arguments(command)):
             self._command(name, [each.value for each in arguments])
             wrapped = unwrap(name, arguments)
+            if wrapped and wrapped.login:
+                self._cwd, login = ROOT_HOME, True
             for text in wrapped.scripts if wrapped and depth < _MOST_NESTING else ():
                 with suppress(ParseError):
-                    self.script(parse(text), depth + 1)
-            if name in SHELLS or name in ("eval", "source", "."):
+                    self.script(parse(as_code(text), progress=self._parsed), depth + 1)
+            if name in SHELLS or name in ("eval", "source", ".", "su", "runuser"):
                 self._fed(_code_words(name, command))
+        if login:
+            self._cwd = cwd
         for assignment in command.assignments if not command.words else ():
             value = guesses(assignment.value, self._variables) if isinstance(assignment.value, nodes.Word) else None
             self._variables.pop(assignment.name, None)
@@ -139,7 +150,7 @@ class _Scan:
         elif name in ("export", "declare", "local", "readonly", "unset", "read"):
             for variable, equals, value in (operand.partition("=") for operand in operands):
                 self._variables.pop(variable, None)
-                self._variables.update({variable: value} if equals else {})
+                self._variables.update({variable: value} if equals and len(self._variables) < _MOST_VARIABLES else {})
             if None in words:
                 self._variables.clear()
         elif name == "rm" and any(map(_is_recursive, options)):
@@ -155,10 +166,11 @@ class _Scan:
     def _removal(self, paths: Sequence[str]) -> None:
         message = "this would remove the root or the home folder, with all that is in it"
         for path in paths:
+            self._tick()
             if path.startswith("/") or self._cwd is not None:
                 full = posixpath.normpath(posixpath.join(self._cwd or "", path))
                 if not full.startswith("/"):
-                    if full.rpartition("/")[2].strip("*?") in ("", ".", "..", "home", "user"):
+                    if full.rpartition("/")[2].strip("*?") in ("", ".", "..", "home", "user", "root"):
                         self._report("recursive-removal", message, full)
                 elif _precious(full):
                     self._report("recursive-removal", message)
@@ -179,8 +191,10 @@ class _Scan:
 
     def _fed(self, sources: Sequence[nodes.Node]) -> None:
         """These give a shell its code."""
-        for node in (node for source in sources for node in walk(source) if isinstance(node, nodes.SimpleCommand)):
-            for name, arguments in self._commands(self._arguments(node)):
+        for node in (node for source in sources for node in walk(source)):
+            self._tick()
+            argv = self._arguments(node) if isinstance(node, nodes.SimpleCommand) else []
+            for name, arguments in self._commands(argv):
                 if name in ("curl", "wget", "nc", "ncat"):
                     self._report("download-to-shell", f"what {name} downloads would run unseen; save and read it first")
                 elif _decodes(name, [each.value or "" for each in arguments]):
@@ -207,6 +221,8 @@ def _hides_behind_ifs(word: nodes.Word) -> bool:
 
 def _runs_its_input(name: str, arguments: Sequence[Argument]) -> bool:
     words = [each.value or "?" for each in arguments]
+    if (wrapped := unwrap(name, arguments)) and wrapped.reads_code:
+        return True
     if name in ("source", "."):
         return words[:1] in (["/dev/stdin"], ["/dev/fd/0"])
     letters = "".join(word[1:] for word in words if word.startswith("-") and not word.startswith("--"))
@@ -217,7 +233,9 @@ def _runs_its_input(name: str, arguments: Sequence[Argument]) -> bool:
 def _code_words(name: str, command: nodes.SimpleCommand) -> list[nodes.Node]:
     """The parts of a shell's command line that are code, not data for a script."""
     words = command.words[1:]
-    if name != "eval":
+    if name in ("su", "runuser"):
+        words = tuple(word for before, word in pairwise(command.words) if before.text in ("-c", "-lc", "--command"))
+    elif name != "eval":
         at = next((n for n, word in enumerate(command.words) if posixpath.basename(word.constant() or "") == name), 0)
         words = tuple(word for word in command.words[at + 1 :] if not word.text.startswith("-"))[:1]
     return [*words, *(redirect for redirect in command.redirects if not words and redirect.operator[0] == "<")]
@@ -232,7 +250,7 @@ def _decodes(name: str, words: list[str]) -> bool:
 
 def _fork_bomb(functions: Sequence[nodes.FunctionDefinition], tick: Callable[[], object]) -> str | None:
     """A function that, with nothing to stop it, reaches itself again in two processes at once."""
-    calls = {function.name: _unconditional_calls(function.body) for function in functions}
+    calls = {function.name: _unconditional_calls(function.body, tick) for function in functions}
     callers: dict[str, set[str]] = {}
     for name, made in calls.items():
         for callee, _ in made:
@@ -250,18 +268,27 @@ def _fork_bomb(functions: Sequence[nodes.FunctionDefinition], tick: Callable[[],
     return None
 
 
-def _unconditional_calls(body: nodes.Node) -> list[tuple[str, bool]]:
+def _may_leave(node: nodes.Node, tick: Callable[[], object]) -> bool:
+    for inner in walk(node):
+        tick()
+        if isinstance(inner, nodes.Word) and inner.text in ("return", "exit"):
+            return True
+    return False
+
+
+def _unconditional_calls(body: nodes.Node, tick: Callable[[], object]) -> list[tuple[str, bool]]:
     """Each command that is sure to be reached, and whether it is in a process of its own."""
     found: list[tuple[str, bool]] = []
     todo = [(body, False)]
     for _ in range(1000):  # a bomb is short
         if not todo:
             break
+        tick()
         node, forked = todo.pop()
         if isinstance(node, nodes.SimpleCommand):
             found += [(word.constant() or "", forked) for word in node.words[:1]]
         elif isinstance(node, nodes.If | nodes.Case | nodes.AndOr):
-            if any(isinstance(inner, nodes.Word) and inner.text in ("return", "exit") for inner in walk(node)):
+            if _may_leave(node, tick):
                 break
         elif isinstance(node, nodes.While) and isinstance(test := node.condition, nodes.SimpleCommand):
             todo += [(node.body, forked)] * 2 * (bool(test.words) and test.words[0].text in (":", "true"))

@@ -9,6 +9,8 @@ from typing import NamedTuple
 from shoal.policy.arguments import UNKNOWN, Argument, known
 
 SHELLS = frozenset({"bash", "sh", "dash", "zsh", "ksh", "ash", "fish"})
+AS_ANOTHER_USER = frozenset({"sudo", "doas", "su", "runuser"})
+_MOST_SPLITS, _LONGEST_SPLIT = 4, 4096  # of `env -S`, which may hold another
 _SYSTEM_FOLDERS = ("/bin/", "/usr/bin/", "/sbin/", "/usr/sbin/")
 
 
@@ -22,7 +24,12 @@ class _Syntax(NamedTuple):
 
 _WRAPPERS = {
     "env": _Syntax("i0v", "uCS", "ignore-environment null", "unset chdir split-string"),
-    "sudo": _Syntax("EHnSkbP", "ugDpCTU", "preserve-env non-interactive", "user group chdir"),
+    "sudo": _Syntax(
+        "AEHnSkbPis",
+        "ugDpCTU",
+        "askpass preserve-env set-home non-interactive stdin reset-timestamp background preserve-groups login shell",
+        "user group chdir prompt",
+    ),
     "doas": _Syntax("n", "u"),
     "timeout": _Syntax("v", "sk", "preserve-status foreground verbose", "signal kill-after", 1),
     "nice": _Syntax("0123456789", "n", "", "adjustment"),
@@ -37,19 +44,28 @@ _WRAPPERS = {
     "exec": _Syntax("cl", "a"),
     "xargs": _Syntax("0rtx", "IadELnPs", "null no-run-if-empty verbose", "arg-file delimiter max-args max-procs"),
 }
-WRAPPERS = frozenset({*_WRAPPERS, *SHELLS, "eval", "source", ".", "trap", "watch"})
+_SU = _Syntax(
+    "lmpPf", "cgGsuw", "login preserve-environment pty fast", "command session-command group supp-group shell user"
+)
+WRAPPERS = frozenset({*_WRAPPERS, *SHELLS, *AS_ANOTHER_USER, "eval", "source", ".", "trap", "watch"})
 
 
 class Wrapped(NamedTuple):
-    """What a command passes on. `opaque` means that it runs something which cannot be seen here."""
+    """What a command passes on. `opaque` means that it runs something which cannot be seen here.
+
+    With `login`, that starts in a home folder. With `reads_code`, it is a shell that runs its standard input.
+    """
 
     commands: Sequence[Sequence[Argument]] = ()
     scripts: Sequence[str] = ()
     assigned: Sequence[str] = ()
     opaque: bool = False
+    login: bool = False
+    reads_code: bool = False
 
 
 _OPAQUE = Wrapped(opaque=True)
+_GIVEN = known("")  # the value of an option that takes none
 
 
 def program_name(name: str) -> str:
@@ -68,6 +84,8 @@ def unwrap(name: str, arguments: Sequence[Argument]) -> Wrapped | None:
         return Wrapped(scripts=[" ".join(values)]) if whole else _OPAQUE
     if name in ("source", "."):
         return _OPAQUE
+    if name in ("su", "runuser"):
+        return _su(list(arguments))
     if name == "find":
         return _find(arguments)
     if name == "command" and arguments and arguments[0].value in ("-v", "-V"):
@@ -105,33 +123,64 @@ def _find(arguments: Sequence[Argument]) -> Wrapped | None:
     return Wrapped(commands) if commands else None
 
 
-def _prefix(name: str, syntax: _Syntax, rest: list[Argument]) -> Wrapped:
-    options: dict[str, Argument] = {}
+def _options(syntax: _Syntax, rest: list[Argument], options: dict[str, Argument]) -> bool:
+    """Move the options at the start of `rest` into `options`. False if one is not known."""
     while rest and (word := rest[0].value) is not None and word.startswith("-"):
         del rest[0]
-        if word == "--":
-            break
-        if word.startswith("--"):
+        if word in ("-", "--"):
+            options[word] = _GIVEN
+            if word == "--":
+                break
+        elif word.startswith("--"):
             option, equals, attached = word[2:].partition("=")
-            valued = option in syntax.long_valued.split()
-            if not valued and option not in syntax.long_flags.split():
-                return _OPAQUE
+            if option in syntax.long_valued.split():
+                options[option] = known(attached) if equals else rest.pop(0) if rest else UNKNOWN
+            elif option in syntax.long_flags.split():
+                options[option] = _GIVEN
+            else:
+                return False
         else:
             letters = word[1:].lstrip(syntax.flags)
-            option, attached = letters[:1], letters[1:]
-            equals, valued = attached, bool(option)
-            if option not in syntax.valued:
-                return _OPAQUE
-        if valued:
-            options[option] = known(attached) if equals else rest.pop(0) if rest else UNKNOWN
+            options |= dict.fromkeys(word[1 : len(word) - len(letters)], _GIVEN)
+            if letters[:1] not in syntax.valued:
+                return False
+            if letters:
+                options[letters[0]] = known(letters[1:]) if letters[1:] else rest.pop(0) if rest else UNKNOWN
+    return True
+
+
+def _su(rest: list[Argument]) -> Wrapped:
+    """Options may follow the user's name. What else follows it is for the shell, or with `-u` is the command."""
+    options: dict[str, Argument] = {}
+    operands: list[Argument] = []
+    while rest and "--" not in options:
+        if not _options(_SU, rest, options):
+            return _OPAQUE
+        if options.keys() & {"u", "user"} and not operands:
+            return Wrapped([rest] if rest else [])
+        operands += [rest.pop(0)] if rest else []
+    script = options.get("c") or options.get("command") or options.get("session-command")
+    for_shell = [known("-c"), script] if script else [*operands, *rest][1:]
+    shell = options.get("s") or options.get("shell") or known("sh")
+    login = bool(options.keys() & {"-", "l", "login"})
+    if not for_shell or shell.value is None:
+        return Wrapped(opaque=True, reads_code=not for_shell)
+    inner = _shell(for_shell) if program_name(shell.value) in SHELLS else Wrapped([[shell, *for_shell]])
+    return inner._replace(login=login)
+
+
+def _prefix(name: str, syntax: _Syntax, rest: list[Argument], splits: int = 0) -> Wrapped:
+    options: dict[str, Argument] = {}
+    if not _options(syntax, rest, options):
+        return _OPAQUE
     if any(each.value is None for each in (*options.values(), *rest[: syntax.operands])):
         return _OPAQUE
     rest = rest[syntax.operands :]
     if name == "env" and (split := options.get("S") or options.get("split-string")):
-        if set(split.prefix) & set("\\$#"):
+        if splits >= _MOST_SPLITS or len(split.prefix) > _LONGEST_SPLIT or set(split.prefix) & set("\\$#"):
             return _OPAQUE
         try:
-            return _prefix(name, syntax, [*map(known, shlex.split(split.prefix)), *rest])
+            return _prefix(name, syntax, [*map(known, shlex.split(split.prefix)), *rest], splits + 1)
         except ValueError:
             return _OPAQUE
     assigned = ["PWD"] if options.keys() & {"chdir", "C" if name == "env" else "D"} else []
@@ -141,4 +190,7 @@ def _prefix(name: str, syntax: _Syntax, rest: list[Argument]) -> Wrapped:
         marker = options["I"].prefix if "I" in options else None
         rest = [Argument(None, "", each.text) if marker and marker in each.text else each for each in rest]
         rest = (rest or [known("echo")]) + ([] if marker else [UNKNOWN])
-    return Wrapped([rest] if rest else [], assigned=assigned)
+    login = name == "sudo" and bool(options.keys() & {"i", "login"})
+    if name == "sudo" and not rest and (login or options.keys() & {"s", "shell"}):
+        return Wrapped(opaque=True, reads_code=True)
+    return Wrapped([rest] if rest else [], assigned=assigned, login=login)

@@ -8,7 +8,7 @@ from time import time
 from shoal.shell.functions import Function
 from shoal.shell.options import DEFAULTS
 from shoal.shell.variables.specials import NOT_IMPORTED, STARTING_TABLE
-from shoal.shell.variables.table import EXPORTED, NOBODY, SPECIAL, Variable, is_name
+from shoal.shell.variables.table import EXPORTED, NOBODY, SPECIAL, Variable
 
 
 class ShellState:
@@ -61,6 +61,3 @@ class ShellState:
     def final_environment(self) -> dict[str, str]:
         """The exported variables as the call ended, with those that held for that call only."""
         return dict(self.final)
-
-    def variable_names(self) -> list[str]:
-        return sorted(filter(is_name, self.table))
