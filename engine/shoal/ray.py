@@ -57,6 +57,7 @@ class RayExecutor(ClusterExecutor):
     """Runs each trial as a Ray task. It uses the cluster that `ray.init` joined, and calls that itself if need be.
 
     `options` are those of a Ray task, such as `num_cpus` or `max_retries`. Every worker needs shoal installed.
+    A cluster that Ray starts sends requests to cloud metadata addresses: see docs/forking.md.
     """
 
     def __init__(self, **options: Any) -> None:

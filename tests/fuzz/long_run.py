@@ -1,14 +1,16 @@
-"""Fuzz targets under atheris, one after another: python tests/fuzz/long_run.py [NAME]... [LIBFUZZER_FLAG]...
+"""Fuzz targets under atheris, one after another. Each has a million inputs, or 20 minutes of processor time.
 
-NAME is a target_NAME.py, or one of parser_fuzzing.PARSERS. With none, it is every parser. Each has a million inputs, or
-20 minutes of processor time. Each distinct exception is printed as a FAULT, with its input, and the run goes on.
+Each distinct exception is printed as a FAULT, with its input, and the run goes on.
 """
 
+import argparse
 import os
+import random
 import sys
 import tempfile
 import time
 import traceback
+from contextlib import nullcontext
 from pathlib import Path
 
 import atheris
@@ -18,10 +20,33 @@ MOST_INPUTS, MOST_SECONDS = 1_000_000, 20 * 60
 PLUMBING = [f"shoal.kernel.{name}" for name in "call content descriptors files filesystem inodes paths process".split()]
 
 
-def fuzz(name, target, longest, corpus, flags):
-    """Ends the process, since libFuzzer's loop never returns."""
-    seen, inputs = set(), 0
+def in_fork(work, *arguments):
+    """Whether it failed. libFuzzer's loop never returns, and a module cannot lose its instrumentation."""
+    if not (child := os.fork()):
+        sys.exit(work(*arguments))
+    return os.waitpid(child, 0)[1] != 0
 
+
+def from_corpus(corpus):
+    """Without coverage, libFuzzer would keep none of the corpus."""
+    kept = [path.read_bytes() for path in corpus.iterdir()]
+    last = kept[0]
+
+    def mutate(unused, longest, seed):
+        nonlocal last
+        last = atheris.Mutate(last if seed % 2 else random.choice(kept), longest)
+        return last
+
+    return mutate
+
+
+def fuzz(name, target, longest, corpus, guided, seconds):
+    tally = corpus.with_suffix(".inputs")
+    seen, inputs = set(), int(tally.read_text()) if tally.exists() else 0
+    if inputs >= MOST_INPUTS:
+        return
+
+    @atheris.instrument_func
     def run(data):
         nonlocal inputs
         try:
@@ -32,35 +57,48 @@ def fuzz(name, target, longest, corpus, flags):
                 seen.add(key)
                 print(f"FAULT {name} {place.filename}:{place.lineno} {error!r:.300} on {data!r}", flush=True)
         inputs += 1
-        if inputs % 100 == 0 and (inputs >= MOST_INPUTS or time.process_time() >= MOST_SECONDS):
-            print(f"DONE {name}: {inputs} inputs, {time.process_time():.0f} s, {len(seen)} faults", flush=True)
+        if not inputs % 100 and (inputs >= MOST_INPUTS or time.process_time() >= seconds):
+            how = "guided" if guided else "unguided"
+            print(f"{name}: {how} to {inputs} inputs, {time.process_time():.0f} s, {len(seen)} faults", flush=True)
+            tally.write_text(str(inputs))
             os._exit(bool(seen))
 
+    corpus.mkdir(parents=True, exist_ok=True)
     for number, seed in enumerate(target.SEEDS):
-        Path(corpus, str(number)).write_bytes(seed)
+        (corpus / str(number)).write_bytes(seed)
         target.run(seed)
-    usual = ["-timeout=60", f"-max_len={longest}", f"-artifact_prefix={tempfile.gettempdir()}/{name}-"]
-    atheris.Setup([sys.argv[0], corpus, *usual, *flags], run)
+    flags = [sys.argv[0], str(corpus), "-timeout=60", f"-max_len={longest}", f"-artifact_prefix={corpus}-"]
+    atheris.Setup(flags, run, **({} if guided else {"custom_mutator": from_corpus(corpus)}))
     atheris.Fuzz()
 
 
-def main(words):
-    from parser_fuzzing import PARSERS
+def fuzz_each(names, folder, guided, seconds):
+    # The import hook stays on throughout, since commands are imported at their first use.
+    with atheris.instrument_imports(include=["shoal", "shoal_grammar"], exclude=PLUMBING) if guided else nullcontext():
+        from parser_fuzzing import PARSERS
 
-    flags, failed = [word for word in words if word.startswith("-")], False
-    for name in [word for word in words if word not in flags] or PARSERS:
-        target = PARSERS.get(name) or __import__(f"target_{name}")
-        longest = max(map(len, target.SEEDS)) + 16 if name in PARSERS else 2048
-        with tempfile.TemporaryDirectory() as corpus:
-            # Instrumenting the modules is slow, so it is done once, and each target has a fork.
-            if not (child := os.fork()):
-                fuzz(name, target, longest, corpus, flags)
-            failed |= os.waitpid(child, 0)[1] != 0
-    return failed
+        failed = False
+        for name in names or PARSERS:
+            target = PARSERS.get(name) or __import__(f"target_{name}")
+            longest = max(map(len, target.SEEDS)) + 16 if name in PARSERS else 2048
+            failed |= in_fork(fuzz, name, target, longest, folder / name, guided, seconds)
+        return failed
 
 
 if __name__ == "__main__":
     sys.path.insert(0, str(Path(__file__).parent.parent))
-    # The import hook stays on throughout, since commands are imported at their first use.
-    with atheris.instrument_imports(include=["shoal", "shoal_grammar"], exclude=PLUMBING):
-        sys.exit(main(sys.argv[1:]))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "names", nargs="*", help="of a target_NAME.py, or in parser_fuzzing.PARSERS (default: every parser)"
+    )
+    parser.add_argument("--folder", type=Path, help="for each corpus and count, so that a run can be taken up again")
+    parser.add_argument(
+        "--guided",
+        type=float,
+        default=MOST_SECONDS,
+        help="seconds of following coverage; the other inputs are mutations of what that found, run several times faster",
+    )
+    given = parser.parse_args()
+    folder = given.folder or Path(tempfile.mkdtemp(prefix="shoal-fuzz-"))
+    phases = [(True, given.guided), (False, MOST_SECONDS - given.guided)]
+    sys.exit(sum(in_fork(fuzz_each, given.names, folder, guided, seconds) for guided, seconds in phases if seconds > 0))
