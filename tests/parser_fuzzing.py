@@ -323,8 +323,8 @@ def _field_splitting(text):
 @parser(Failure, '2 1:3 *\na,"b""c",')
 def _awk_fields(text):
     widths, _, line = text.partition("\n")
-    awk_record.split_csv(line)
-    awk_record.width_splitter(widths)(line)
+    awk_record.split_csv(_process(), line)
+    awk_record.width_splitter(_process(), widths)(line)
 
 
 @parser(Failure, "%-5p%#m\\n", "%TY%A@%.2s\\c")

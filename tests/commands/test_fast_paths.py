@@ -89,6 +89,7 @@ def test_sorting_in_runs(session, monkeypatch, flags):
     session.fs.write("f", "\n".join(texts(3000)))
     at_once = session.exec(f"sort {flags} f").stdout
     monkeypatch.setattr(sort, "_MOST_AT_ONCE", 500)
+    monkeypatch.setattr("shoal.text.pacing._SORTED_AT_ONCE", 512)
     assert session.exec(f"sort {flags} f").stdout == at_once
 
 
@@ -142,5 +143,5 @@ def test_long_runs():
 def test_sorting_only_the_ties(session, monkeypatch, flags):
     session.fs.write("f", "\n".join(texts(300)).replace("\n", " x\n", 100))
     quick = session.exec(f"sort {flags} f").stdout
-    monkeypatch.setattr(sort, "_split_by_ties", lambda values: ([], list(range(len(values)))))
+    monkeypatch.setattr(sort, "_split_by_ties", lambda process, values: ([], list(range(len(values)))))
     assert session.exec(f"sort {flags} f").stdout == quick != ""

@@ -52,5 +52,5 @@ def quote_words(shell: Shell, words: Iterable[str]) -> str:
     for word in words:
         shell.process.tick()
         shell.spend(len(word) * (2 if word.isprintable() else GROWTH))
-        quoted.append(trace_quote(word))
+        quoted.append(trace_quote(word, shell.process))
     return shell.join(quoted, " ")

@@ -5,13 +5,15 @@ There are often several equally short answers. The choice among them follows wha
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from itertools import compress, repeat
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, compress, repeat
 from math import isqrt, log
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from shoal.text.diff_search import Spend, find_matches, shared_length
+from shoal.text.pacing import batches
 
+T = TypeVar("T")
 _BLOCK = 1 << 14  # lines between ticks
 
 
@@ -69,6 +71,10 @@ def find_changes(
     return list(_paired(deleted, inserted, head))
 
 
+def _ticking(items: Iterable[T], tick: Callable[[], None]) -> Iterator[T]:
+    return chain.from_iterable(batches(tick, items))
+
+
 def _numbered(
     lines: Sequence[bytes], numbers: dict[bytes, int], key: Callable[[bytes], bytes] | None, tick: Callable[[], None]
 ) -> list[int]:
@@ -91,12 +97,15 @@ def _candidates(lines: list[int], others: list[int], minimal: bool, tick: Callab
     tick()
     # The thresholds here and in `_rewritten` were fitted to the output of `diff`.
     commonplace = 5 * 2 ** max(int(log(len(lines) + 1, 4)) - 3, 0)
-    kinds = {line: "." if count > commonplace else "=" for line, count in Counter(others).items()}
+    kinds = {
+        line: "." if count > commonplace else "="
+        for line, count in _ticking(Counter(_ticking(others, tick)).items(), tick)
+    }
     # One character a line: "x" has no twin, "." has very many, and "=" has few enough to be a landmark.
-    sketch = "".join(map(kinds.get, lines, repeat("x")))
+    sketch = "".join(map(kinds.get, _ticking(lines, tick), repeat("x")))
     tick()
     sketch = re.sub(r"x[x.]{5,}x", lambda passage: _rewritten(passage[0]), sketch)
-    return list(compress(range(len(lines)), map("x".__ne__, sketch)))
+    return list(compress(range(len(lines)), map("x".__ne__, _ticking(sketch, tick))))
 
 
 def _rewritten(passage: str) -> str:
@@ -120,7 +129,7 @@ def _runs(kept: list[int], matches: list[tuple[int, int]], size: int, tick: Call
     common = expected = 0
     for start, length in matches:
         tick()
-        for at in kept[start : start + length]:
+        for at in kept[start : start + length] if length < _BLOCK else _ticking(kept[start : start + length], tick):
             if at > expected:
                 runs[common] = at - expected
             common, expected = common + 1, at + 1

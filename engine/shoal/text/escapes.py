@@ -75,4 +75,7 @@ def c_escape(char: str) -> str:
 
 def octal_escaped(name: str) -> str:
     """A file name on one line, as file and tree show it."""
-    return name if name.isprintable() else "".join(char if char.isprintable() else octal(char) for char in name)
+    if name.isprintable():
+        return name
+    name = name if len(name) <= 8192 else name[:8192] + "..."  # No file has such a name.
+    return name.translate({ord(char): octal(char) for char in set(name) if not char.isprintable()})

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 import sys
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from types import FrameType
-from typing import AnyStr, TypeVar
+from typing import Any, AnyStr, TypeVar
 
 from shoal.text.budget import Budget
 
@@ -16,31 +18,66 @@ SLICE = 1 << 18
 PIECE_COST = 64
 """About what Python spends on a string in a list, beyond its characters."""
 _BATCH = 2048
+_SORTED_AT_ONCE = 1 << 16
 _INTERRUPTIBLE = ("re", "regex", "functools", "shoal", "shoal_grammar")
 
 
-def paced(budget: Budget, items: Iterable[T], cost: int = 0) -> Iterator[T]:
+def batches(tick: Callable[[], None], items: Iterable[T]) -> Iterator[list[T]]:
+    rest = iter(items)
+    while batch := list(islice(rest, _BATCH)):
+        tick()
+        yield batch
+
+
+def paced(budget: Budget | None, items: Iterable[T], cost: int = 0) -> Iterator[T]:
     """The same items, with ticks among them, even if C consumes them. `cost` is the memory that is kept for each."""
 
-    def batches(rest: Iterator[T]) -> Iterator[list[T]]:
+    def charged(budget: Budget) -> Iterator[list[T]]:
         count = 0
-        while batch := list(islice(rest, _BATCH)):
+        for batch in batches(budget.tick, items):
             count += len(batch)
-            budget.tick()
             budget.afford(count * cost)
             yield batch
 
-    return chain.from_iterable(batches(iter(items)))
+    return iter(items) if budget is None else chain.from_iterable(charged(budget))
 
 
-def slices(budget: Budget, text: AnyStr, separator: AnyStr | None = None) -> Iterator[AnyStr]:
-    """Pieces of about `SLICE`. They are cut just after a `separator` of one character, if that is given."""
-    start = 0
-    while start < len(text):
-        budget.tick()
-        end = start + SLICE if separator is None else text.find(separator, start + SLICE) + 1 or len(text)
-        yield text[start:end]
-        start = end
+def slices(budget: Budget | None, text: AnyStr) -> Iterator[AnyStr]:
+    for start in range(0, len(text), SLICE):
+        if budget is not None:
+            budget.tick()
+        yield text[start : start + SLICE]
+
+
+def mapped(budget: Budget | None, text: AnyStr, change: Callable[[AnyStr], AnyStr]) -> AnyStr:
+    """`change(text)`, for a change that takes each character by itself."""
+    return change(text) if len(text) <= SLICE else text[:0].join(map(change, slices(budget, text)))
+
+
+def squeezed(text: bytes) -> bytes:
+    """With one space for each run of them, and no list of the words made on the way."""
+    while b"  " in text:
+        text = text.replace(b"  ", b" ")
+    return text
+
+
+def find_all(budget: Budget, pattern: re.Pattern[AnyStr], text: AnyStr) -> list[AnyStr]:
+    """As `pattern.findall(text)`, for a pattern without groups."""
+    if len(text) <= SLICE:
+        return pattern.findall(text)
+    return list(paced(budget, (found[0] for found in pattern.finditer(text)), PIECE_COST))
+
+
+def split_by(budget: Budget, pattern: re.Pattern[AnyStr], text: AnyStr, most: int = 0) -> list[AnyStr]:
+    """As `pattern.split(text, most)`, for a pattern without groups."""
+    if len(text) <= SLICE:
+        return pattern.split(text, most)
+    pieces, end = [], 0
+    for found in paced(budget, islice(pattern.finditer(text), most or None), PIECE_COST):
+        pieces.append(text[end : found.start()])
+        end = found.end()
+    pieces.append(text[end:])
+    return pieces
 
 
 def split(budget: Budget, text: AnyStr, separator: AnyStr) -> list[AnyStr]:
@@ -59,6 +96,39 @@ def split(budget: Budget, text: AnyStr, separator: AnyStr) -> list[AnyStr]:
         start, width = (start + width - len(rest), SLICE + len(separator)) if whole else (start, 2 * width)
     pieces += text[start:].split(separator)
     return pieces
+
+
+def ordered(
+    budget: Budget, items: list[T], key: Callable[[T], Any] | None = None, reverse: bool = False, weight: int = 1
+) -> list[T]:
+    """As `sorted`. `weight` is what a comparison costs, beside one of two strings.
+
+    A long list is sorted in runs, which are then merged a range of values at a time.
+    """
+    size = _SORTED_AT_ONCE // weight
+    budget.tick()
+    if len(items) <= size:
+        return sorted(items, key=key, reverse=reverse)  # type: ignore[arg-type, type-var]
+    if reverse:
+        return ordered(budget, items[::-1], key, weight=weight)[::-1]
+    runs = [ordered(budget, items[at : at + size], key, weight=weight) for at in range(0, len(items), size)]
+    samples = ordered(budget, [item for run in runs for item in run[:: size // 32]], key, weight=weight)
+    merged: list[T] = []
+    taken = [0] * len(runs)
+
+    def take(bisect: Callable[..., int], pivot: Any) -> list[T]:
+        part = []
+        for number, run in enumerate(runs):
+            start, taken[number] = taken[number], bisect(run, pivot, taken[number], key=key)
+            part += run[start : taken[number]]
+        return part
+
+    for pivot in [*samples[32::32], *ordered(budget, [run[-1] for run in runs], key)[-1:]]:
+        pivot = pivot if key is None else key(pivot)
+        budget.tick()
+        merged += sorted(take(bisect_left, pivot), key=key)  # type: ignore[arg-type, type-var]
+        merged += take(bisect_right, pivot)
+    return merged
 
 
 def _may_stop(frame: FrameType | None, start: FrameType) -> bool:

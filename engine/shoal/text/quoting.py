@@ -2,9 +2,11 @@
 
 import re
 
+from shoal.text.budget import Budget
 from shoal.text.escapes import c_escape
+from shoal.text.pacing import mapped
 
-_METACHARACTERS = r"""[ \t\n'"\\|&;()<>!{}*\[?\]^$`]|^[#~]|[=:]~"""
+_METACHARACTERS = (*" \t\n'\"\\|&;()<>!{}*[?]^$`", "=~", ":~")
 
 # How many bytes of memory quoting one character can take at the worst.
 GROWTH = 8
@@ -27,25 +29,33 @@ def single_quote(text: str) -> str:
     return "\\'" if text == "'" else "'" + text.replace("'", "'\\''") + "'"
 
 
-def ansi_c_quote(text: str) -> str:
+def _has_metacharacter(text: str) -> bool:
+    return not text.isalnum() and (text.startswith(("#", "~")) or any(map(text.__contains__, _METACHARACTERS)))
+
+
+def _c_escaped(text: str) -> str:
     escapes = {ord(char): c_escape(char) for char in set(text) if not _is_printable(char)}
     escapes |= {0x1B: "\\E", ord("\\"): "\\\\", ord("'"): "\\'"}
-    return f"$'{text.translate(escapes)}'"
+    return text.translate(escapes)
 
 
-def backslash_quote(text: str) -> str:
+def ansi_c_quote(text: str, budget: Budget | None = None) -> str:
+    return f"$'{mapped(budget, text, _c_escaped)}'"
+
+
+def backslash_quote(text: str, budget: Budget | None = None) -> str:
     """As `printf %q`."""
     if not text:
         return "''"
     if not _is_printable(text):
-        return ansi_c_quote(text)
+        return ansi_c_quote(text, budget)
     quoted = backslashed(text, " \t\n'\"|&;()<>!{}*[?]^$`,").replace("=~", "=\\~").replace(":~", ":\\~")
     return "\\" + quoted if quoted[0] in "#~" else quoted
 
 
-def reusable_quote(text: str) -> str:
+def reusable_quote(text: str, budget: Budget | None = None) -> str:
     """As `${name@Q}`."""
-    return single_quote(text) if _is_printable(text) else ansi_c_quote(text)
+    return single_quote(text) if _is_printable(text) else ansi_c_quote(text, budget)
 
 
 def printable(name: str) -> str:
@@ -53,17 +63,17 @@ def printable(name: str) -> str:
     return name if len(name) > 4096 or _is_printable(name) else ansi_c_quote(name)
 
 
-def double_quote(text: str) -> str:
+def double_quote(text: str, budget: Budget | None = None) -> str:
     """As `declare -p`."""
-    return '"' + backslashed(text, '"$`') + '"' if _is_printable(text) else ansi_c_quote(text)
+    return '"' + backslashed(text, '"$`') + '"' if _is_printable(text) else ansi_c_quote(text, budget)
 
 
 def needs_quotes(text: str) -> bool:
-    return re.search(_METACHARACTERS, text) is not None or not _is_printable(text)
+    return _has_metacharacter(text) or not _is_printable(text)
 
 
-def trace_quote(text: str) -> str:
+def trace_quote(text: str, budget: Budget | None = None) -> str:
     """As `set -x`, which prefers single quotes even around a newline."""
-    if not text or re.search(_METACHARACTERS, text):
+    if not text or _has_metacharacter(text):
         return single_quote(text)
-    return text if _is_printable(text) else ansi_c_quote(text)
+    return text if _is_printable(text) else ansi_c_quote(text, budget)

@@ -1,5 +1,6 @@
 """numfmt, against what the real tools print."""
 
+from shoal import Limits
 from tables import cases
 
 
@@ -13,3 +14,9 @@ from tables import cases
 )  # fmt: skip
 def test_numfmt(shell, script, output):
     assert shell(script) == output
+
+
+def test_the_fields_of_a_long_line_are_charged(runtime):
+    session = runtime.session(files={"f": b"ab " * 1_000_000}, limits=Limits(memory_bytes=16 << 20))
+    result = session.exec("numfmt --field=2 < f")
+    assert (result.exit_code, result.limit) == (126, "memory_bytes")

@@ -10,6 +10,7 @@ from shoal.commands.kit import Charset, Failure, Operands, Option, UsageError, c
 from shoal.commands.kit.locale import BYTES
 from shoal.commands.kit.replacing import Replacement
 from shoal.kernel import Process
+from shoal.text.pacing import paced
 
 
 class _InPlace:
@@ -92,7 +93,8 @@ def awk(
     for word in assignments:
         if not assignment_in(word):
             raise Failure(f"`{word}' argument to `-v' not in `var=value' form")
-    assigned = tuple(pair[0] for pair in map(assignment_in, [*assignments, *operands]) if pair)
+    words = paced(process, [*assignments, *operands], 300)
+    assigned = tuple(pair[0] for pair in map(assignment_in, words) if pair)
     compiled = compile_program(process, "\n".join(texts), sources[0][0] or "cmd. line", charset, assigned)
     machine = Machine(process, compiled, charset, operands, csv)
     if "inplace" in program.included:

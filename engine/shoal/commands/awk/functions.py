@@ -7,8 +7,7 @@ import operator
 import re
 import time
 from collections.abc import Callable, Iterable
-from functools import cmp_to_key, reduce
-from itertools import count
+from functools import cmp_to_key, partial, reduce
 from typing import TYPE_CHECKING, Any
 
 from shoal.commands.awk.order import default_order, named_order
@@ -16,6 +15,7 @@ from shoal.commands.awk.record import Splitter, split_csv, split_keeping_separat
 from shoal.commands.awk.values import UNSET, Array, Input, Value, comparable, numeric_look, to_number, whole
 from shoal.commands.kit import Failure
 from shoal.commands.patterns import Replacer
+from shoal.text.pacing import SLICE, mapped, paced
 
 if TYPE_CHECKING:
     from random import Random
@@ -110,8 +110,12 @@ class Functions:
             self.machine.memory.grow(len(text))
         if text.isascii():
             return change(text)
-        changes = {char: change(char) for char in set(text) if self.machine.charset.utf8 or char.isascii()}
-        return text.translate({ord(old): new for old, new in changes.items() if len(new) == 1})
+
+        def recase(part: str) -> str:
+            changes = {char: change(char) for char in set(part) if self.machine.charset.utf8 or char.isascii()}
+            return part.translate({ord(old): new for old, new in changes.items() if len(new) == 1})
+
+        return mapped(self.process, text, recase)
 
     def call_toupper(self, text: str) -> str:
         return self._recased(text, str.upper)
@@ -133,20 +137,24 @@ class Functions:
 
     def fill(self, array: Array, values: Iterable[Value], size: int, length: int) -> float:
         """Make the array hold just these values, from index 1."""
-        self.machine.memory.charge(size + 200 * length)
+        self.machine.memory.charge(size + 260 * length)
         array.clear()
-        array.update(zip(_SMALL_KEYS if length <= 256 else map(str, count(1)), values, strict=False))
+        array.update(
+            zip(
+                _SMALL_KEYS if length <= 256 else paced(self.process, map(str, range(1, length + 1))),
+                values,
+                strict=False,
+            )
+        )
         return float(length)
 
     def call_split(self, text: str, array: Array, separator: str | None = None, between: Array | None = None) -> float:
         machine = self.machine
         if separator is None and machine.csv:
-            splitter: Splitter = split_csv
+            splitter: Splitter = partial(split_csv, self.process)
         else:
             separator = machine.FS if separator is None else separator
             splitter = splitter_for(self.process, separator, machine.pattern)
-        if len(text) > 1 << 16:
-            machine.afford_split(text, splitter)
         if between is not None and separator:
             source = "[ \t\n]+" if separator == " " else f"[{separator}]" if len(separator) == 1 else separator
             inner = text.strip(" \t\n") if separator == " " else text
@@ -185,7 +193,12 @@ class Functions:
             pattern = self.machine.pattern(source)
             self.process.afford(64 * len(replacement) if "&" in replacement or "\\" in replacement else 0)
             parts: list[str | int] = []
-            for index, piece in enumerate(re.split(r"(?s)(&|\\.)" if general else r"(\\{4}|\\{0,3}&)", replacement)):
+            special = r"(?s)(&|\\.)" if general else r"(\\{4}|\\{0,3}&)"
+            if len(replacement) > SLICE and ("&" in replacement or "\\" in replacement):
+                raise Failure(f"fatal: a replacement with & or \\ in it may have at most {SLICE} characters")
+            for index, piece in enumerate(
+                re.split(special, replacement) if len(replacement) <= SLICE else [replacement]
+            ):
                 if not index & 1:
                     parts.append(piece)
                 elif piece == "&" or not general:
@@ -208,23 +221,23 @@ class Functions:
         return str(self._replace(source, replacement, text, max(whole(to_number(which)), 1), every, True)[0])
 
     def ordered(self, array: Array, order: str) -> list[str]:
-        self.process.afford(len(array) * (300 if order else 16))
+        self.process.afford(len(array) * (300 if order else 160))
         if not order:
-            return default_order(array)
+            return default_order(self.process, array)
         if (function := self.machine.user_function(order)) is None:
-            return named_order(order, array, self.machine.to_text)
+            return named_order(self.process, order, array, self.machine.to_text)
 
         def compare(left: str, right: str) -> int:
             outcome = to_number(function(left, array[left], right, array[right]))
             return (outcome > 0) - (outcome < 0)
 
-        return sorted(default_order(array), key=cmp_to_key(compare))
+        return sorted(default_order(self.process, array), key=cmp_to_key(compare))
 
     def keys(self, array: Array) -> list[str]:
         return self.ordered(array, self.machine.to_text(self.machine.procinfo.get("sorted_in", "")))
 
     def call_asort(self, source: Array, target: Array | None = None, order: str = "@val_type_asc") -> float:
-        values = [source[key] for key in self.ordered(source, order)]
+        values = [source[key] for key in paced(self.process, self.ordered(source, order))]
         return self.fill(source if target is None else target, values, 0, len(values))
 
     def call_asorti(self, source: Array, target: Array | None = None, order: str = "@ind_str_asc") -> float:
@@ -246,7 +259,7 @@ class Functions:
 
         zone = zone_named("" if utc else self.machine.environment().get("TZ", "")[:100])
         try:
-            year, month, day, hour, minute, second = map(int, text.split()[:6])
+            year, month, day, hour, minute, second = map(int, text.split(None, 6)[:6])
             start = datetime(year + (month - 1) // 12, (month - 1) % 12 + 1, 1, tzinfo=zone)
             return (start + timedelta(days=day - 1, hours=hour, minutes=minute, seconds=second)).timestamp()
         except (ValueError, OverflowError):

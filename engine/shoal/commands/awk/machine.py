@@ -6,7 +6,7 @@ import operator
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache, partial
-from itertools import cycle, repeat
+from itertools import chain, cycle, repeat
 from types import FrameType
 from typing import Any
 
@@ -23,6 +23,7 @@ from shoal.commands.awk.values import UNSET, Input, Value, is_true, not_finite, 
 from shoal.commands.kit import Charset, Failure, Source, reason, warn
 from shoal.commands.patterns import Pattern, compile_pattern
 from shoal.kernel import Process, Stream
+from shoal.text.pacing import paced
 
 MAX_CALL_DEPTH = 20_000
 _CALLS_PER_THREAD = 150  # Python counts recursion for each thread, so deeper calls move to a fresh one
@@ -76,7 +77,7 @@ class Machine:
         self.inherited = set(process.fds.values())
         self.memory = Memory(process, self._loose_values)
         self.record = Record(self, compiled.resolver.highest_field, compiled.resolver.needs_all_fields)
-        self.record.splitter = split_csv if csv else None
+        self.record.splitter = partial(split_csv, process) if csv else None
         self.output, self.streams = Writer(self, process.stdout), Streams(self)
         self.input: Reader | None = None
         self.standard_input: Reader | None = None
@@ -84,7 +85,9 @@ class Machine:
         self.sprintf = Formatter(self.to_text, charset, self.memory.grow)
         self.names = self._namespace()
         self.argv, self.environ, self.procinfo = (self.names[f"g{index}"] for index in range(3))
-        self.argv.update({str(at): Input(charset.from_argument(word)) for at, word in enumerate(["awk", *operands])})
+        self.argv.update(
+            {str(at): Input(charset.from_argument(word)) for at, word in enumerate(paced(process, ["awk", *operands]))}
+        )
         self.environ.update({name: Input(charset.from_argument(value)) for name, value in process.env.items()})
         self.procinfo.update(pid=float(process.pid), uid=1000.0, version="5.2.1", FS="FS")
 
@@ -117,7 +120,7 @@ class Machine:
         return names
 
     def _loose_values(self) -> Iterator[object]:
-        yield from (*self.names.values(), *(self.record.fields or ()), *self.output.pieces)
+        yield from chain(self.names.values(), self.record.fields or (), self.output.pieces)
         frame: FrameType | None = sys._getframe()  # noqa: SLF001
         while frame := frame and frame.f_back:
             if frame.f_globals is self.names:
@@ -194,25 +197,22 @@ class Machine:
 
     def _splitter(self) -> Splitter | None:
         if self.csv:
-            return split_csv
+            return partial(split_csv, self.process)
         if self.split_by == "FIELDWIDTHS":
-            return width_splitter(self.FIELDWIDTHS)
+            return width_splitter(self.process, self.FIELDWIDTHS)
         if self.split_by == "FPAT":
             pattern = self.pattern(self.FPAT)
-            return lambda text: [found[0] for found in pattern.matches(self.process, text)] if text else []
+            return lambda text: (
+                [found[0] for found in paced(self.process, pattern.matches(self.process, text), FIELD_COST)]
+                if text
+                else []
+            )
         if self.FS == " ":
             return None
         split = splitter_for(self.process, self.FS, self.pattern)
         if not self.RS and len(self.FS) == 1:
             return lambda text: split(text.replace("\n", self.FS))
         return split
-
-    def afford_split(self, text: str, splitter: Splitter | None) -> None:
-        """Before a long text is split. A sample of it tells about how many pieces there will be."""
-        step = len(text) // 64
-        sample = "".join(text[at : at + 256] for at in range(0, len(text), step))
-        pieces = len((splitter or str.split)(sample)) * len(text) // len(sample)
-        self.process.afford(2 * len(text) + FIELD_COST * pieces)
 
     def assign_from_outside(self, name: str, text: str) -> None:
         value = Input(unescape(text, self.charset))

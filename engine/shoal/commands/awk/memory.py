@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from itertools import chain
 from sys import getsizeof
 from weakref import WeakValueDictionary
 
 from shoal.commands.awk.values import Array, Value
 from shoal.kernel import Process
+from shoal.text.pacing import paced
 
 _LEAST_CREDIT = 1 << 20
 
@@ -30,10 +32,10 @@ class Memory:
             self._measure(size)
 
     def _measure(self, coming: int) -> None:
-        held = sum(len(value) + 56 for value in self.loose_values() if isinstance(value, str))
+        held = sum(len(value) + 56 for value in paced(self.process, self.loose_values()) if isinstance(value, str))
         for array in list(self.arrays.values()):
             self.process.tick()
-            held += getsizeof(array) + sum(map(getsizeof, array)) + sum(map(getsizeof, array.values())) + 200
+            held += getsizeof(array) + sum(paced(self.process, map(getsizeof, chain(array, array.values())))) + 200
         self.process.release(self.reserved)
         self.reserved = 0
         self.process.reserve(held + coming)

@@ -3,30 +3,32 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any
 
 from shoal.commands.awk.values import Formatted, Text, Value, whole
 from shoal.commands.kit import Failure
 from shoal.commands.patterns import Pattern
 from shoal.kernel import Process
+from shoal.text.pacing import SLICE, find_all, paced, split, split_by
 
 if TYPE_CHECKING:
     from shoal.commands.awk.machine import Machine
 
 Splitter = Callable[[str], list[str]]
-FIELD_COST = 64
+FIELD_COST = 72
 _NONBLANK = re.compile(r"[^ \t\n]+")
+_CELL = r',(?:"((?:[^"]++|"")*+)"(?=,|\Z)|([^,]*+))'
 
 
-def split_on_blanks(text: str) -> list[str]:
+def _split_on_blanks(process: Process, text: str) -> list[str]:
     # Python's own split knows more blanks than awk does, but none of those is printable.
-    return text.split() if text.isprintable() else _NONBLANK.findall(text)
+    return text.split() if len(text) <= SLICE and text.isprintable() else find_all(process, _NONBLANK, text)
 
 
 def split_keeping_separators(process: Process, pattern: Pattern, text: str) -> tuple[list[str], list[str]]:
     pieces, separators, end = [], [], 0
-    for found in pattern.matches(process, text):
+    for found in paced(process, pattern.matches(process, text), 2 * FIELD_COST):
         if found[0]:
             pieces.append(text[end : found.start()])
             separators.append(found[0])
@@ -35,28 +37,35 @@ def split_keeping_separators(process: Process, pattern: Pattern, text: str) -> t
 
 
 def splitter_for(process: Process, separator: str, pattern_of: Callable[[str], Pattern]) -> Splitter:
+    """On a long text, each goes in steps and within the memory budget."""
     if separator == " ":
-        return split_on_blanks
+        return lambda text: _split_on_blanks(process, text)
     if not separator:
-        return list
+        return lambda text: list(text if len(text) <= SLICE else paced(process, text, 2 * FIELD_COST))
     if literal := separator if len(separator) == 1 else pattern_of(separator).literal:
-        return lambda text: text.split(literal) if text else []
+        return lambda text: split(process, text, literal) if len(text) > SLICE else text.split(literal) if text else []
     pattern = pattern_of(separator)
     if pattern.groups or pattern.can_be_empty:
         return lambda text: split_keeping_separators(process, pattern, text)[0] if text else []
-    return lambda text: pattern.on(process, text).split(text) if text else []
+    return lambda text: split_by(process, pattern.on(process, text), text) if text else []
 
 
-def split_csv(text: str) -> list[str]:
+def split_csv(process: Process, text: str) -> list[str]:
     if '"' not in text:
-        return text.split(",") if text else []
-    cells = re.findall(r',(?:"((?:[^"]|"")*+)"(?=,|\Z)|([^,]*+))', "," + text)
+        return split(process, text, ",") if text else []
+    cells: Iterable[Any] = (
+        re.findall(_CELL, "," + text)
+        if len(text) <= SLICE
+        else paced(process, (found.groups("") for found in re.finditer(_CELL, "," + text)), FIELD_COST)
+    )
     return [quoted.replace('""', '"') or plain for quoted, plain in cells]
 
 
-def width_splitter(widths: str) -> Splitter:
+def width_splitter(process: Process, widths: str) -> Splitter:
+    if len(widths) > SLICE:
+        raise Failure("fatal: FIELDWIDTHS is too long")
     spans, at = [], 0
-    for item in widths.split():
+    for item in paced(process, widths.split()):
         if not (found := re.fullmatch(r"(?:([0-9]{1,9}):)?([0-9]{1,9}|\*)", item)):
             raise Failure(f"fatal: invalid FIELDWIDTHS value, near `{item}'")
         start = at + int(found[1] or 0)
@@ -98,14 +107,12 @@ class Record:
 
     def split(self) -> list[str]:
         text = self.text or ""
-        if len(text) > 1 << 16:
-            self.machine.afford_split(text, self.splitter)
         if self.splitter is not None:
             fields = self.splitter(text)
-        elif text.isprintable():
+        elif (len(text) <= SLICE or self.most_splits >= 0) and text.isprintable():
             fields = text.split(None, self.most_splits)
         else:
-            fields = _NONBLANK.findall(text)
+            fields = find_all(self.machine.process, _NONBLANK, text)
         self.count = len(fields)
         fields += self.padding
         self.fields = fields

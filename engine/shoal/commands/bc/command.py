@@ -29,7 +29,7 @@ def _run(interpreter: Interpreter, source: Source) -> None:
             tell(process, f"{label} {number}: syntax error\n")
             return
         try:
-            for statement in Parser(text).statements():
+            for statement in Parser(text, process.tick).statements():
                 interpreter.execute(statement)
         except Incomplete:
             continue

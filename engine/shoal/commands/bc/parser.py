@@ -1,14 +1,15 @@
 """Parses bc, with GNU's extensions, into nested tuples that start with their kind."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 from shoal.text.escapes import controls
 
 Node = tuple[Any, ...]
 _TOKEN = re.compile(
-    r"""(?:[ \t]|\\\n|/\*.*?\*/|\#[^\n]*)*+(?:
-        (?P<number>(?:[0-9A-Z]|\\\n)++\.?(?:[0-9A-Z]|\\\n)*+|\.(?:[0-9A-Z]|\\\n)++)
+    r"""(?:[ \t]++|\\\n|/\*.*?\*/|\#[^\n]*)*+(?:
+        (?P<number>(?:[0-9A-Z]++|\\\n)++\.?(?:[0-9A-Z]++|\\\n)*+|\.(?:[0-9A-Z]++|\\\n)++)
       | (?P<name>[a-z][a-z0-9_]*)
       | "(?P<string>[^"]*)"
       | (?P<open>/\*|")
@@ -46,13 +47,14 @@ class Quit(Exception):
 
 
 class Parser:
-    def __init__(self, source: str) -> None:
-        self.source, self.end = source, 0
+    def __init__(self, source: str, tick: Callable[[], object] = bool) -> None:
+        self.source, self.end, self.tick = source, 0, tick
         self.kind = self.text = ""
         self.jumps: tuple[str, ...] = ()
         self._advance()
 
     def _advance(self) -> str:
+        self.tick()
         previous, found = self.text, _TOKEN.match(self.source, self.end)
         assert found is not None and found.lastgroup is not None
         self.kind, self.text, self.end = found.lastgroup, found[found.lastgroup], found.end()

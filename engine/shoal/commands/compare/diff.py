@@ -31,6 +31,10 @@ from shoal.text.diff import Change, find_changes
 from shoal.text.diff_hunks import Headings
 from shoal.text.escapes import c_escape
 from shoal.text.globs import compile_glob
+from shoal.text.pacing import paced, squeezed
+
+_BLANKS = b" \t\n\r\v\f"
+_AS_SPACES = bytes.maketrans(_BLANKS, b" " * len(_BLANKS))
 
 _CONTEXT = "invalid context length"
 
@@ -223,7 +227,10 @@ class _Comparison:
         def key(line: bytes) -> bytes:
             if options.ignore_all_space or options.ignore_space_change:
                 indented = options.ignore_space_change and line[:1].isspace() and not line.isspace()
-                line = b"".join(line.split()) if options.ignore_all_space else b" " * indented + b" ".join(line.split())
+                if options.ignore_all_space:
+                    line = line.translate(None, _BLANKS)
+                else:
+                    line = b" " * indented + squeezed(line.translate(_AS_SPACES).strip())
             line = line.rstrip() if options.ignore_trailing_space else line
             line = line.expandtabs() if options.ignore_tab_expansion else line
             return line.lower() if options.ignore_case else line
@@ -241,6 +248,8 @@ class _Comparison:
     def _report(self, contents: list[bytes]) -> Report:
         options, process = self.options, self.process
         process.afford(sum(2 * len(data) + 250 * data.count(b"\n") for data in contents))
+        if options.expand_tabs or options.ignore_tab_expansion:
+            process.afford(sum(2 * len(data) + 24 * data.count(b"\t") for data in contents))
         old, new = (lines_of(process, data, 0) for data in contents)
         horizon = options.context_lines if options.style in ("unified", "context") else 0
         key, ignorable, is_heading = (
@@ -252,7 +261,10 @@ class _Comparison:
         def matters(change: Change) -> bool:
             blank = (b"", b"\n") if options.ignore_blank_lines else ()
             lines = old[change.old : change.old_end] + new[change.new : change.new_end]
-            return not all((key or bytes)(line) in blank or ignorable(line) for line in lines)
+            return not all(
+                (key or bytes)(line) in blank or ignorable(line)
+                for line in (paced(process, lines) if len(lines) > 4096 else lines)
+            )
 
         report = Report(old, new, find_changes(old, new, process.tick, horizon, options.minimal, key), matters)
         report.coloured, report.expand_tabs, report.initial_tab = (
@@ -296,8 +308,8 @@ class _Comparison:
             )
             yield from report.custom(lines, groups)
         elif style == "side by side":
-            self.process.afford(options.width)
-            yield from report.side_by_side(options.width, options.common_lines)
+            self.process.afford(4 * options.width)
+            yield from report.side_by_side(self.process, options.width, options.common_lines)
         elif style in ("unified", "context"):
             from shoal.commands.kit.clock import FULL_ISO, strftime, zone_of
 

@@ -4,8 +4,10 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 
 from shoal.commands.kit import decode, display_width, encode
+from shoal.text.budget import Budget
 from shoal.text.diff import Change
 from shoal.text.diff_hunks import NO_NEWLINE, grouped, unified
+from shoal.text.pacing import paced
 
 _COLOURS = {"header": b"1", "hunk": b"36", "old": b"31", "new": b"32"}
 
@@ -92,7 +94,7 @@ class Report:
             if x > change.old or y > change.new:
                 yield True, self.old[change.old : x], self.new[change.new : y]
 
-    def side_by_side(self, width: int, common: str) -> Iterator[bytes]:
+    def side_by_side(self, budget: Budget, width: int, common: str) -> Iterator[bytes]:
         tab = 1 if self.expand_tabs else 8
         right = (width + tab + 3) // (2 * tab) * tab
         half = max(0, min(right - 3, width - right))
@@ -104,11 +106,13 @@ class Report:
 
         def cell(line: bytes) -> tuple[str, int]:
             text, column = "", 0
-            for char in decode(line[: 4 * half]).removesuffix("\n"):
+            shown = decode(line[: 4 * half]).removesuffix("\n")
+            for char in shown if len(shown) < 4096 else paced(budget, shown):
                 step = 8 - column % 8 if char == "\t" else display_width(char)
                 if column + step > half - (char == "\t" and tab > 1):
                     break
-                text, column = text + (fill(column, column + step) if char == "\t" else char), column + step
+                text += fill(column, column + step) if char == "\t" else char
+                column += step
             return text, column
 
         for differs, old, new in self._groups():

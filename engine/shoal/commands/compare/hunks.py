@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator
 from itertools import chain, takewhile, zip_longest
 
 from shoal.commands.compare.patch_file import Hunk
+from shoal.text.pacing import squeezed
 
 
 def _squeezed(line: bytes) -> bytes:
     """Only spaces and tabs are blank here, so that a carriage return still counts."""
-    words = list(filter(None, line.removesuffix(b"\n").replace(b"\t", b" ").split(b" ")))
-    return (b" " if line[:1] in b" \t" else b"") + b" ".join(words) if words else b""
+    return squeezed(line.removesuffix(b"\n").replace(b"\t", b" ").rstrip(b" "))
 
 
 def context_of(hunk: Hunk) -> tuple[int, int]:
@@ -25,7 +25,10 @@ class Target:
 
     def __init__(self, lines: list[bytes], ignore_whitespace: bool, tick: Callable[[], None]) -> None:
         self.lines, self.loose, self.tick = lines, ignore_whitespace, tick
-        self.compared = list(map(_squeezed, lines)) if ignore_whitespace else lines
+        self.compared = [] if ignore_whitespace else lines
+        while len(self.compared) < len(lines):
+            tick()
+            self.compared += map(_squeezed, lines[len(self.compared) : len(self.compared) + 4096])
         self.output: list[bytes] = []
         self.copied = 0  # lines before this are settled
         self.offset = 0  # of the last hunk from where it said it was

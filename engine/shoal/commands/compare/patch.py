@@ -283,7 +283,7 @@ def patch(process: Process, operands: Operands, options: PatchOptions) -> int:
         data = data.replace(b"\r\n", b"\n")
     patcher, any_found = _Patcher(process, options, operands[0] if operands else None), False
     try:
-        for file_patch in PatchReader(lines_of(process, data, 300)):
+        for file_patch in PatchReader(lines_of(process, data, 300), process.tick):
             patcher.patch(file_patch)
             any_found = True
     except Malformed as damage:

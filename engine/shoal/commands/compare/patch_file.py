@@ -1,7 +1,7 @@
 """Reads patches in the unified, context and normal formats, with git's extended headers."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from shoal.commands.kit import Failure, decode
@@ -12,6 +12,7 @@ _UNIFIED = re.compile(rb"@@ -%b \+%b ?@+(.*)" % (_RANGE, _RANGE))
 _NORMAL = re.compile(rb"%b([acd])%b\r?\n" % (_RANGE, _RANGE))
 _CONTEXT = re.compile(rb"(?:\*\*\*|---) %b" % _RANGE)
 _NAME = r'("(?:[^"\\]|\\.)*+"|[^\t ]++)'
+_LONGEST_HEADER = 1 << 16
 _REVERSED = {b" ": b" ", b"+": b"-", b"-": b"+"}
 
 
@@ -80,8 +81,8 @@ def _unquoted(name: str) -> str:
 
 
 class PatchReader:
-    def __init__(self, lines: list[bytes]) -> None:
-        self.lines, self.at = lines, 0
+    def __init__(self, lines: list[bytes], tick: Callable[[], object] = bool) -> None:
+        self.lines, self.at, self.tick = lines, 0, tick
 
     def _peek(self, ahead: int = 0) -> bytes:
         return b"".join(self.lines[self.at + ahead : self.at + ahead + 1])
@@ -119,8 +120,9 @@ class PatchReader:
             raise Malformed(str(failure), patch) from None
 
     def _header(self, patch: FilePatch) -> None:
+        self.tick()
         patch.leading.append(self._peek())
-        line = decode(self._peek()).rstrip("\r\n")
+        line = decode(self._peek()[:_LONGEST_HEADER]).rstrip("\r\n")
         self.at += 1
         if line.startswith(("--- ", "+++ ", "*** ")):
             after_context_header = line[0] == "-" and b"".join(patch.leading[-2:-1]).startswith(b"*** ")
@@ -137,6 +139,7 @@ class PatchReader:
             patch.operation = found[1] or found[2]
 
     def _take(self, skip: int) -> bytes:
+        self.tick()
         text = self._peek()[skip:] if self._peek() not in (b"\n", b"\r\n") else self._peek()
         self.at += 1
         if self._peek().startswith(b"\\"):

@@ -9,6 +9,7 @@ from shoal.commands.kit import Operands, Option, Source, check_operands, command
 from shoal.kernel import Process
 from shoal.kernel.system import PROGRAM_MAGIC
 from shoal.text.escapes import octal_escaped
+from shoal.text.pacing import paced
 
 _SAMPLE = 1 << 16
 _TEXT_BYTES = bytes([*range(7, 14), 27, *range(32, 127)])
@@ -220,7 +221,7 @@ def file(
 ) -> int:
     names = names + (read_names(process, names_from, b"\n") if names_from else [])
     check_operands(names, not names_from)
-    width, status = max(map(len, map(octal_escaped, names)), default=0) * (not no_padding), 0
+    width, status = max((len(octal_escaped(name)) for name in paced(process, names)), default=0) * (not no_padding), 0
     for name in names:
         try:
             kind = _kind_of(process, name, dereference, look_inside_compressed)

@@ -49,7 +49,7 @@ class Remover:
         self.kept: set[str] = set()  # folders that cannot go, because something in them stays
 
     def _keep(self, path: str) -> None:
-        while path not in self.kept:
+        while path not in self.kept and len(path) < 8192:  # A longer one names no file.
             self.kept.add(path)
             path = parent_of(path)
 

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from shoal.commands.kit.errors import Failure, quote, quote_if_needed, reason, warn
 from shoal.kernel import BLOCK, Process, Stream, error
 from shoal.text.codec import decode
+from shoal.text.pacing import paced
 
 LINE_COST = 64
 """About what Python spends on a line in a list, beyond its bytes."""
@@ -150,7 +151,8 @@ def open_source(process: Process, name: str, unopened: str = "{0}", unread: str 
 
 def read_names(process: Process, name: str, separator: bytes = b"\0") -> list[str]:
     """The file names that a file lists."""
-    return [decode(line) for line in open_source(process, name, "cannot open {1} for reading").all_lines(separator)]
+    lines = open_source(process, name, "cannot open {1} for reading").all_lines(separator)
+    return list(map(decode, paced(process, lines, LINE_COST)))
 
 
 def split_lines(block: bytes, separator: bytes = b"\n") -> list[bytes]:
@@ -163,9 +165,13 @@ def split_lines(block: bytes, separator: bytes = b"\n") -> list[bytes]:
 def lines_of(process: Process, data: bytes, cost: int) -> list[bytes]:
     """With their newlines. `cost` is what the caller spends on each line."""
     process.afford(2 * len(data) + cost * data.count(b"\n"))
-    if b"\r" not in data:
-        return data.splitlines(keepends=True)
-    return re.findall(rb"[^\n]*+\n|[^\n]++", data)
+    lines: list[bytes] = []
+    start = 0
+    while start < len(data):
+        process.tick()
+        block = data[start : (start := data.find(b"\n", start + BLOCK) + 1 or len(data))]
+        lines += re.findall(rb"[^\n]*+\n|[^\n]++", block) if b"\r" in block else block.splitlines(keepends=True)
+    return lines
 
 
 def write_lines(stream: Stream, lines: list[bytes], separator: bytes = b"\n") -> None:
@@ -192,11 +198,14 @@ def write_pieces(stream: Stream, pieces: Iterable[bytes]) -> None:
 
 def regrouped(chunks: Iterable[bytes], unit: int) -> Iterator[bytes]:
     """The same bytes, in pieces that are multiples of `unit` long, but for the last."""
-    held = b""
+    held = bytearray()
     for chunk in chunks:
+        if not held and not len(chunk) % unit:
+            yield from filter(None, [chunk])
+            continue
         held += chunk
         if end := len(held) - len(held) % unit:
-            yield held[:end]
-            held = held[end:]
+            yield bytes(held[:end])
+            del held[:end]
     if held:
-        yield held
+        yield bytes(held)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
+
 from shoal.kernel import Process
 from shoal.text.codec import decode, encode
 
@@ -63,4 +65,5 @@ def display_width(text: str) -> int:
         return len(text)
     from wcwidth import wcwidth  # its tables are slow to load
 
-    return sum(text.count(char) * max(wcwidth(char), 0) for char in set(text) if not "\ud800" <= char <= "\udfff")
+    counts = Counter(text) if len(text) > 64 else {char: text.count(char) for char in set(text)}
+    return sum(count * max(wcwidth(char), 0) for char, count in counts.items() if not "\ud800" <= char <= "\udfff")

@@ -253,6 +253,8 @@ def _compile(
         word: list[list[Node]] = [[Chars([], ("word",))]]
         tree = Group([[Group(word, "(?<!"), *inner, Group(word, "(?!")]])
     pattern = Pattern(tree, ignore_case, mode, utf8, longest and not perl, dialect != "perl")
+    if sum(map(len, sources)) > _LARGEST_CACHED:
+        _ = pattern.quick, pattern.clues, pattern.can_be_empty  # now, while it can be interrupted
     if perl:
         _ = pattern.groups  # Some mistakes in Perl's syntax only show when it is compiled.
     return pattern

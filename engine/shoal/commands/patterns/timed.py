@@ -61,8 +61,8 @@ class Timed:
     def sub(self, replacement: Any, text: str, count: int = 0) -> Any:
         return self.subn(replacement, text, count)[0]
 
-    def split(self, text: str) -> Any:
-        return self._patiently(self.compiled.split, text)
+    def split(self, text: str, most: int = 0) -> Any:
+        return self._patiently(self.compiled.split, text, most)
 
     def finditer(self, text: str) -> Iterator[Any]:
         at = 0

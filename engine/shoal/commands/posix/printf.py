@@ -180,7 +180,7 @@ class Printer:
         if conversion == "c":
             return decode(_encode(text[:1])[:1]) or "\0", False
         if conversion in "qQ":
-            return quoting.backslash_quote(text[:precision] if conversion == "Q" else text), False
+            return quoting.backslash_quote(text[:precision] if conversion == "Q" else text, self.process), False
         return text, False
 
     def _character_code(self, text: str) -> int:

@@ -60,7 +60,7 @@ _TEMPLATES = {
     "w": "e.put_in(TEXT, ps)",
     "W": "e.put_first(ps, TEXT)",
     "x": "ps, hs = hs, ps" + _GROWN.format("ps") + _MOVED,
-    "y": "ps = ps.translate(COMMAND.table)" + _GROWN.format("ps"),
+    "y": "ps = ps.translate(COMMAND.table) if len(ps) < 1024 else e.translate(ps, COMMAND.table)" + _GROWN.format("ps"),
     "z": "ps = ''",
 }
 _RANGE_OPENERS = {"line": "S.open_until(line, N)", "plus": "S.open_until(line, line + N)"}

@@ -13,6 +13,7 @@ from shoal.commands.sed.compiler import Script
 from shoal.commands.sed.parser import Address, CaseChange, Instruction, Substitution
 from shoal.kernel import Collector, Process, Stream
 from shoal.text.escapes import c_escape
+from shoal.text.pacing import mapped, paced
 
 
 class Span:
@@ -208,6 +209,10 @@ class Editor:
                 self.grown(text)
         return text
 
+    def translate(self, text: str, table: dict[int, str]) -> str:
+        self.process.afford(8 * len(text))
+        return mapped(self.process, text, lambda part: part.translate(table))
+
     def is_last(self, line: int) -> bool:
         return line == self.loaded and not self._look_ahead()
 
@@ -264,7 +269,7 @@ class Editor:
         width = self.width if width is None else width
         self.process.afford(16 * len(text))
         row = ""
-        for byte in self.charset.encode(text):
+        for byte in paced(self.process, self.charset.encode(text)):
             char = chr(byte if byte < 128 else 0xDC00 + byte)
             shown = "\\\\" if char == "\\" else char if char.isprintable() else c_escape(char)
             if width > 0 and len(row) + len(shown) >= width:

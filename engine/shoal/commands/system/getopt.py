@@ -6,6 +6,7 @@ from typing import Annotated
 
 from shoal.commands.kit import Operands, Option, Options, UsageError, command, say, tell
 from shoal.kernel import Process
+from shoal.text.pacing import paced
 
 
 class GetoptOptions(Options):
@@ -23,10 +24,13 @@ class GetoptOptions(Options):
 class _Normaliser:
     """The tables give the colons after each option: one if it needs an argument, two if it may have one."""
 
-    def __init__(self, shorts: str, options: GetoptOptions) -> None:
-        self.options, self.order = options, shorts[:1]
+    def __init__(self, process: Process, shorts: str, options: GetoptOptions) -> None:
+        self.process, self.options, self.order = process, options, shorts[:1]
         self.shorts = dict(re.findall(r"(?s)([^:])(:{0,2})", shorts.lstrip("+-")))
-        self.longs = dict(re.findall(r"([^:,\s]+)(:{0,2})", ",".join(options.long_options)))
+        self.longs = {
+            found[1]: found[2]
+            for found in paced(process, re.finditer(r"([^:,\s]+)(:{0,2})", ",".join(options.long_options)), 100)
+        }
         self.output: list[str] = []
         self.errors: list[str] = []
 
@@ -47,6 +51,7 @@ class _Normaliser:
             return False
         if len(matches) != 1:
             listed = "".join(f" '{dashes}{match}'" for match in matches)
+            self.process.reserve(len(listed))
             self.errors.append(
                 f"option '{word}' is ambiguous; possibilities:{listed}" if matches else f"unrecognized option '{word}'"
             )
@@ -59,11 +64,17 @@ class _Normaliser:
 
     def _cluster(self, word: str, rest: Iterator[str]) -> None:
         for at, letter in enumerate(word[1:], 2):
+            self.process.tick()
+            self.process.reserve(100 + len(self.options.name))
             if letter not in self.shorts:
                 self.errors.append(f"invalid option -- '{letter}'")
                 continue
             self._emit(
-                "-" + letter, self.shorts[letter], word[at:] or None, rest, f"option requires an argument -- '{letter}'"
+                "-" + letter,
+                self.shorts[letter],
+                (self.shorts[letter] and word[at:]) or None,
+                rest,
+                f"option requires an argument -- '{letter}'",
             )
             if self.shorts[letter]:
                 return
@@ -71,6 +82,7 @@ class _Normaliser:
     def run(self, words: list[str]) -> str:
         operands, rest = [], iter(words)
         for word in rest:
+            self.process.tick()
             if word == "--":
                 break
             if word[:1] == "-" and word != "-":
@@ -100,7 +112,7 @@ def getopt(process: Process, words: Operands, options: GetoptOptions) -> int:
     if options.short_options is None and not words:
         raise UsageError("missing optstring argument")
     options.unquoted |= not process.argv[1].startswith("-")
-    normaliser = _Normaliser(words.pop(0) if options.short_options is None else options.short_options, options)
+    normaliser = _Normaliser(process, words.pop(0) if options.short_options is None else options.short_options, options)
     line = normaliser.run(words)
     if not options.quiet:
         tell(process, "".join(f"{options.name}: {error}\n" for error in normaliser.errors))

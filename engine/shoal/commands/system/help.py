@@ -38,6 +38,7 @@ def which(
 ) -> int:
     status = int(not names)
     for name in names:
+        process.tick()
         folders = process.env.get("PATH", "").split(":") if all_matches and "/" not in name else [None]
         paths = [
             path

@@ -1,5 +1,6 @@
 """Commands that copy their input: cat, tac, tee and rev."""
 
+from itertools import pairwise
 from typing import Annotated
 
 from shoal.commands.kit import (
@@ -16,6 +17,7 @@ from shoal.commands.kit import (
     write_pieces,
 )
 from shoal.kernel import Process, Stream
+from shoal.text.pacing import split
 
 
 def visible(byte: int) -> str:
@@ -103,16 +105,19 @@ def tac(
     inputs = Inputs(process, files, "failed to open {1} for reading", "{0}: read error")
     for source in inputs:
         text = charset.decode(source.whole())
-        process.afford(3 * len(text) + 100 * (len(text) if regex else text.count(separator)))
+        process.afford(4 * text.__sizeof__() + 100 * (len(text) if regex else text.count(separator)))
         if regex:
             from shoal.commands.patterns import compile_pattern
 
             pattern = compile_pattern(separator, "emacs", mode="multiline", utf8=charset.utf8, budget=process)
-            cuts = [0, *(found.start() if before else found.end() for found in pattern.matches(process, text))]
-            records = [text[start:end] for start, end in zip(cuts, [*cuts[1:], None], strict=True)]
-            write_pieces(process.stdout, map(charset.encode, reversed(records)))
+            cuts = [
+                0,
+                *(found.start() if before else found.end() for found in pattern.matches(process, text)),
+                len(text),
+            ]
+            write_pieces(process.stdout, (charset.encode(text[start:end]) for end, start in pairwise(reversed(cuts))))
             continue
-        records = text.split(separator)
+        records = split(process, text, separator)
         odd = records.pop(0 if before else -1)
         body = separator.join(reversed(records))
         ordered = (separator * bool(records), body, odd) if before else (odd, body, separator * bool(records))

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from itertools import cycle, zip_longest
+from itertools import chain, cycle, zip_longest
 from operator import itemgetter
 from typing import Annotated
 
@@ -16,11 +16,11 @@ from shoal.commands.kit import (
     curly,
     encode,
     open_source,
-    write_lines,
     write_pieces,
 )
 from shoal.kernel import Process
 from shoal.text.caches import remembered
+from shoal.text.pacing import SLICE, split
 
 END = sys.maxsize
 
@@ -58,6 +58,21 @@ def _parse_ranges(listing: str, fields: bool, complement: bool) -> tuple[slice, 
         edges = [0, *(edge for span in merged for edge in (span.start, span.stop)), END]
         return tuple(slice(start, stop) for start, stop in zip(edges[::2], edges[1::2], strict=True) if start < stop)
     return tuple(merged)
+
+
+def _cut_long(
+    process: Process, line: bytes, spans: tuple[slice, ...], delimiter: bytes, glue: bytes
+) -> Iterator[bytes]:
+    """One line of any length, with its fields in batches."""
+    if delimiter not in line:
+        yield line
+        return
+    row, lead = split(process, line, delimiter), b""
+    for span in spans:
+        stop, step = min(span.stop, len(row)), SLICE // (len(glue) + 64) + 1
+        for start in range(span.start, stop, step):
+            yield lead + glue.join(row[start : min(start + step, stop)])
+            lead = glue
 
 
 def _cut_fields(lines: list[bytes], spans: tuple[slice, ...], delimiter: bytes, glue: bytes) -> list[bytes]:
@@ -107,13 +122,18 @@ def cut(
     inputs = Inputs(process, files)
     for source in inputs:
         if delimiter == newline:  # The whole input is then one line.
-            whole = source.whole().removesuffix(newline)
-            process.afford(len(whole) + (64 + len(glue)) * whole.count(newline))
-            write_lines(process.stdout, _cut_fields(([whole] if whole else []), spans, delimiter, glue), newline)
+            if whole := source.whole().removesuffix(newline):
+                write_pieces(process.stdout, chain(_cut_long(process, whole, spans, delimiter, glue), [newline]))
             continue
         for block in source.blocks(newline, max((1 << 18) // (len(spans) // 8 + 1), 256)):
-            if len(glue) > 8 or len(block) > 1 << 19:
-                process.afford(len(block) * len(glue) + 48 * block.count(delimiter) * bool(fields))
+            if fields and len(block) > 2 * SLICE:  # Only its first line can be long.
+                line, _, block = block.partition(newline)
+                if delimiter in line or not only_delimited:
+                    write_pieces(process.stdout, chain(_cut_long(process, line, spans, delimiter, glue), [newline]))
+                if not block:
+                    continue
+            if len(glue) > 8:
+                process.afford(len(block) * len(glue))
             lines = block.removesuffix(newline).split(newline)
             if fields:
                 lines = [line for line in lines if delimiter in line] if only_delimited else lines

@@ -1,7 +1,7 @@
 """Commands that merge two sorted files: join and comm."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby, islice
 from typing import Annotated
 
@@ -22,7 +22,9 @@ from shoal.commands.kit import (
     write_pieces,
 )
 from shoal.kernel import Process
+from shoal.text.pacing import SLICE, find_all, paced, split, split_by
 
+_BLANKS = re.compile(rb"[ \t\n]+")
 Row = list[bytes]
 CheckOrder = Annotated[bool | None, Option("--check-order"), Option("--nocheck-order", const=False)]
 Newline = Annotated[bytes, Option("-z", "--zero-terminated", const=b"\0", help="lines end in NUL")]
@@ -133,7 +135,7 @@ class _Joiner:
         self.process, self.options, self.order = process, options, _Order(process, options.check_order)
         self.keys = (options.first_field - 1, options.second_field - 1)
         self.columns: list[tuple[int, int] | None] = []  # None is the join field
-        for item in ",".join(options.formats).replace(",", " ").split():
+        for item in paced(process, find_all(process, re.compile(r"[^,\s]+"), ",".join(options.formats))):
             if found := re.fullmatch(r"([12])\.([1-9][0-9]{0,9})", item):
                 self.columns.append((int(found[1]) - 1, int(found[2]) - 1))
             elif item == "0":
@@ -142,11 +144,17 @@ class _Joiner:
                 raise Failure(f"invalid field specifier: {curly(item)}")
 
     def _split(self, line: bytes) -> Row:
-        if len(line) > 1 << 16:
+        if len(line) > SLICE:
             self.process.afford(200 * (line.count(self.options.tab or b" ") + line.count(b"\t")))
+            tab = self.options.tab
+            return (
+                split(self.process, line, tab)
+                if tab is not None
+                else split_by(self.process, _BLANKS, line.lstrip(b" \t"))
+            )
         if self.options.tab is not None:
             return line.split(self.options.tab) if line else []
-        return re.split(rb"[ \t\n]+", stripped) if (stripped := line.lstrip(b" \t")) else []
+        return _BLANKS.split(stripped) if (stripped := line.lstrip(b" \t")) else []
 
     def _groups(self, rows: Iterator[Row], side: int, name: str) -> Iterator[tuple[bytes, list[Row]]]:
         def key_of(row: Row) -> bytes:
@@ -171,19 +179,27 @@ class _Joiner:
     def _line(self, left: Row | None, right: Row | None) -> bytes:
         rows, options = (left or [], right or []), self.options
         key_column = (0, self.keys[0]) if left is not None else (1, self.keys[1])
-        columns = self.columns or self._natural_columns(rows)
+        columns: Iterable[tuple[int, int] | None] = self.columns or self._natural_columns(rows)
+        if (count := len(self.columns) or len(rows[0]) + len(rows[1])) > 256:
+            self.process.afford(count * (len(options.empty) + 100))
+            columns = paced(self.process, columns)
         cells = [b"".join(rows[side][at : at + 1]) for side, at in (column or key_column for column in columns)]
-        return (options.tab or b" ").join([cell or options.empty for cell in cells]) + options.newline
+        return (options.tab or b" ").join(
+            [cell or options.empty for cell in cells] if options.empty else cells
+        ) + options.newline
 
-    def _natural_columns(self, rows: Sequence[Row]) -> list[tuple[int, int] | None]:
-        return [None, *((side, at) for side, row in enumerate(rows) for at in range(len(row)) if at != self.keys[side])]
+    def _natural_columns(self, rows: Sequence[Row]) -> Iterator[tuple[int, int] | None]:
+        yield None
+        yield from ((side, at) for side, row in enumerate(rows) for at in range(len(row)) if at != self.keys[side])
 
     def lines(self, sources: list[Source]) -> Iterator[bytes]:
         options = self.options
         readers: list[Iterator[Row]] = [map(self._split, source.lines(options.newline)) for source in sources]
         firsts = [list(islice(reader, 1)) for reader in readers]
         if "auto" in options.formats:
-            self.columns = self._natural_columns([first[0] if first else [] for first in firsts])
+            self.columns = list(
+                paced(self.process, self._natural_columns([first[0] if first else [] for first in firsts]), 100)
+            )
         if not options.header:
             readers = [chain(first, reader) for first, reader in zip(firsts, readers, strict=True)]
         elif any(firsts):

@@ -23,8 +23,10 @@ from shoal.commands.kit import (
 )
 from shoal.commands.text.cut import parse_ranges
 from shoal.kernel import Process
+from shoal.text.pacing import split, split_by
 from shoal.text.sizes import UNITS
 
+_GAP = re.compile(r"[ \t](?<=[^ \t].)")
 _ROUNDINGS = {
     "up": decimal.ROUND_CEILING,
     "down": decimal.ROUND_FLOOR,
@@ -55,7 +57,7 @@ class _Converter:
         self.process, self.options, self.status = process, options, 0
         if not (
             form := re.fullmatch(
-                r"((?:[^%]|%%)*)%([-0' ]*)([0-9]{0,4})(?:\.([0-9]{0,2}))?f((?:[^%]|%%)*)", options.format
+                r"((?:[^%]|%%)*+)%([-0' ]*+)([0-9]{0,4})(?:\.([0-9]{0,2}))?f((?:[^%]|%%)*+)", options.format
             )
         ):
             raise Failure(f"invalid format {curly(options.format)}, directive must be %[0]['][-][N][.][N]f")
@@ -68,7 +70,7 @@ class _Converter:
         source = self.options.source
         if not (
             found := re.fullmatch(
-                r"(-?(?:[0-9]{1,27}|(?=\.))(?:\.([0-9]{1,27}))?)(\D.*)?", text.removesuffix(self.options.suffix)
+                r"(-?(?:[0-9]{1,27}|(?=\.))(?:\.([0-9]{1,27}))?)(\D.*+)?", text.removesuffix(self.options.suffix)
             )
         ):
             raise Failure(f"invalid number: {curly(text)}", 2)
@@ -128,12 +130,17 @@ class _Converter:
 
     def line(self, line: str) -> str:
         delimiter = self.options.delimiter
-        fields = line.split(delimiter or "\0") if delimiter is not None else re.split(r"(?<=[^ \t])[ \t]", line)
+        process = self.process
+        fields = split(process, line, delimiter or "\0") if delimiter is not None else split_by(process, _GAP, line)
+        size = len(line)
         for span in self.spans:
+            if span.start >= len(fields):
+                break
             for at in range(len(fields))[span]:
                 self.process.tick()
                 keeps_width = delimiter is None and (at > 0 or fields[at][:1] in " \t")
                 fields[at] = self._field(fields[at], len(fields[at]) * keeps_width)
+                process.afford(3 * (size := size + len(fields[at])))
         return (delimiter or " ").join(fields)
 
 

@@ -7,6 +7,7 @@ from typing import Annotated, NamedTuple
 
 from shoal.commands.kit import Failure, Inputs, Operands, Option, command, curly, regrouped, size, write_pieces
 from shoal.kernel import Process
+from shoal.text.pacing import paced
 
 _NAMES = "nul soh stx etx eot enq ack bel bs ht nl vt ff cr so si".split()
 _NAMES += "dle dc1 dc2 dc3 dc4 nak syn etb can em sub esc fs gs rs us sp".split()
@@ -79,20 +80,22 @@ def _format(kind: str, size_text: str, with_text: bool, big: bool) -> _Format:
 
 def _formats(types: Sequence[str], big: bool) -> list[_Format]:
     item = r"([ac](?![0-9])|[doux]|f)([0-9]{1,2}|[CSILFD]|)(z?)"
+    if sum(map(len, types)) > 1000:
+        raise Failure("too many output types")
     for text in types:
         if not re.fullmatch(f"(?:{item})++", text):
             raise Failure(f"invalid type string {curly(text)}")
     return [_format(kind, count, bool(z), big) for text in types for kind, count, z in re.findall(item, text)]
 
 
-def _cells(row: bytes, form: _Format, width: int, line_width: int) -> str:
-    count = width // form.size
+def _cells(process: Process, row: bytes, form: _Format, width: int, line_width: int) -> str:
+    count, cells = width // form.size, range(-(-len(row) // form.size))
     spare = line_width - count * (form.width + 1)  # shared out, so that the rows of all the formats line up
     text = "".join(
         form.show(row[at * form.size : (at + 1) * form.size].ljust(form.size, b"\0")).rjust(
             form.width + 1 + spare * (count - at) // count - spare * (count - at - 1) // count
         )
-        for at in range(-(-len(row) // form.size))
+        for at in (cells if len(cells) < 4096 else paced(process, cells))
     )
     return f"{text:{line_width}}  >{printable(row)}<" if form.with_text else text
 
@@ -137,7 +140,7 @@ def od(
             if row != previous or output_duplicates:
                 for index, form in enumerate(formats):
                     lead = " " * len(address(offset)) if index else address(offset)
-                    yield lead + _cells(row, form, width, line_width) + "\n"
+                    yield lead + _cells(process, row, form, width, line_width) + "\n"
             elif not starred:
                 yield "*\n"
             offset, previous, starred = offset + len(row), row, row == previous

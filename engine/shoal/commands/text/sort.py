@@ -1,10 +1,9 @@
 """sort: order lines, by byte value as in the C.UTF-8 locale."""
 
 import os
-from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Sequence
-from itertools import compress
+from itertools import chain, compress, pairwise, starmap
 from operator import ne, not_
 from typing import Annotated, Any
 
@@ -26,9 +25,10 @@ from shoal.commands.kit import (
 )
 from shoal.commands.text.sort_keys import Key, parse_key, sort_values
 from shoal.kernel import Process
+from shoal.text.pacing import ordered, paced
 
-_BATCH = 16384
-_MOST_AT_ONCE = 400_000  # lines that one uninterruptible sort may take
+_BATCH = 4096
+_MOST_AT_ONCE = 400_000  # lines that one call may put in a set
 _ORDERS = {"general-numeric": "g", "human-numeric": "h", "month": "M", "numeric": "n", "random": "R", "version": "V"}
 
 
@@ -100,9 +100,9 @@ def _columns(process: Process, lines: list[bytes], keys: list[Key], options: Sor
         values: list[Any] = []
         for start in range(0, len(lines), _BATCH):
             batch = lines[start : start + _BATCH]
-            process.reserve(100 * len(batch) + sum(map(len, batch)) * (150 if "V" in key.flags else 1))
+            process.reserve(100 * len(batch) + sum(map(len, batch)) * (8 if "V" in key.flags else 1))
             process.tick()
-            values += sort_values(key, batch, options.field_separator, salt)
+            values += sort_values(key, batch, options.field_separator, salt, process)
         columns.append((values, "r" in key.flags))
     if not keys or not (options.stable or options.unique):
         columns.append((lines, "r" in options.flags))
@@ -110,33 +110,13 @@ def _columns(process: Process, lines: list[bytes], keys: list[Key], options: Sor
 
 
 def _sorted(process: Process, order: list[int], values: list[Any], descending: bool) -> list[int]:
-    """A stable sort that ticks. A large input is sorted in runs, which are then merged a range of values at a time."""
-    key = values.__getitem__
-    process.tick()
-    if len(order) <= _MOST_AT_ONCE:
-        return sorted(order, key=key, reverse=descending)
-    if descending:
-        return _sorted(process, order[::-1], values, False)[::-1]
-    runs = [
-        _sorted(process, order[at : at + _MOST_AT_ONCE], values, False) for at in range(0, len(order), _MOST_AT_ONCE)
-    ]
-    step = _MOST_AT_ONCE // len(runs) + 1
-    merged: list[int] = []
-    taken = [0] * len(runs)
-    for pivot in sorted(key(index) for run in runs for index in (*run[::step], run[-1])):
-        for bisect in (bisect_left, bisect_right):
-            process.tick()
-            part = []
-            for number, run in enumerate(runs):
-                start, taken[number] = taken[number], bisect(run, pivot, taken[number], key=key)
-                part += run[start : taken[number]]
-            merged += sorted(part, key=key)
-    return merged
+    weight = 8 if values and isinstance(values[0], tuple) else 1
+    return ordered(process, order, values.__getitem__, descending, weight)
 
 
-def _split_by_ties(values: list[Any]) -> tuple[list[int], list[int]]:
+def _split_by_ties(process: Process, values: list[Any]) -> tuple[list[int], list[int]]:
     """The indexes whose values are surely unique, and the rest."""
-    everything = list(range(len(values)))
+    everything = list(paced(process, range(len(values))))
     if not 0 < len(values) <= _MOST_AT_ONCE or not isinstance(values[0], bytes):
         return [], everything
     if (distinct := len(set(values))) == len(values):
@@ -151,7 +131,7 @@ def _split_by_ties(values: list[Any]) -> tuple[list[int], list[int]]:
 def _by_columns(process: Process, columns: list[Column]) -> list[int]:
     """The last column is sorted first, and only lines that tie in the first need the others at all."""
     first, *others = columns
-    unique, tied = _split_by_ties(first[0]) if others else (list(range(len(first[0]))), [])
+    unique, tied = _split_by_ties(process, first[0]) if others else (list(paced(process, range(len(first[0])))), [])
     for values, descending in reversed(others):
         tied = _sorted(process, tied, values, descending)
     return _sorted(process, unique + tied, *first)
@@ -202,18 +182,19 @@ def _ordered(
     if columns[0][0] is lines and len(columns) == 1 and not options.merge:
         sample = lines[:: len(lines) // 2000 + 1]
         if 10 * len(set(sample)) <= 9 * len(sample) and (counts := _counted(process, lines)):
-            ordered: list[bytes] = []  # Many repeat, and counting is quicker than comparing.
-            for line in sorted(counts, reverse=columns[0][1]):
-                ordered += [line] * (1 if options.unique else counts[line])
-            return ordered
-        if len(lines) <= _MOST_AT_ONCE:
-            return sorted(set(lines) if options.unique else lines, reverse=columns[0][1])
+            result: list[bytes] = []  # Many repeat, and counting is quicker than comparing.
+            for line in paced(process, ordered(process, list(counts), reverse=columns[0][1])):
+                result += [line] * (1 if options.unique else counts[line])
+            return result
+        if len(lines) <= _MOST_AT_ONCE or not options.unique:
+            process.afford(32 * len(lines))
+            return ordered(process, list(set(lines)) if options.unique else lines, reverse=columns[0][1])
     process.reserve(64 * len(lines))
     order = _merged(process, spans, columns) if options.merge else _by_columns(process, columns)
     if options.unique:
-        rows = list(zip(*(map(values.__getitem__, order) for values, _ in columns), strict=True))
-        order = list(compress(order, map(ne, rows, [None, *rows])))
-    return list(map(lines.__getitem__, order))
+        rows = zip(*(map(values.__getitem__, order) for values, _ in columns), strict=True)
+        order = list(compress(order, paced(process, starmap(ne, pairwise(chain([None], rows))))))
+    return list(paced(process, map(lines.__getitem__, order)))
 
 
 @command(

@@ -1,16 +1,23 @@
 """sort's keys: where in a line each one lies, and how it is ordered."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from shoal.commands.kit import Failure, curly
+from shoal.text.budget import Budget
+from shoal.text.pacing import SLICE, paced
 
 _DEFINITION = r"(\d+)(?:\.(\d+))?([a-zA-Z]*)(?:,(\d+)(?:\.(\d+))?([a-zA-Z]*))?"
 _NUMBER = re.compile(rb"[ \t]*+(-?(?:\d++\.?\d*+|\.\d++))?(.?)", re.DOTALL)
 _FLOAT = rb"(?i)\s*+([-+]?(?:0x[0-9a-f]{1,200}|(?:\d++\.?\d*+|\.\d++)(?:e[-+]?\d++)?|inf|nan))"
 _MONTHS = {month: index for index, month in enumerate(b"JAN FEB MAR APR MAY JUN JUL AUG SEP OCT NOV DEC".split(), 1)}
 _UNITS = {bytes([unit]): index for index, unit in enumerate(b"KMGTPEZY", 1)} | {b"k": 1}
+_RUNS = re.compile(rb"(\D*+)(\d*+)")
+_EXTENSION = re.compile(rb"\.[A-Za-z~][A-Za-z0-9~]*+")
+# In a version `~` comes first, then the end of a run (for which "0" stands), then letters, then the rest.
+_BY_RANK = sorted(range(256), key=lambda byte: (byte != 126, byte != 48, not bytes([byte]).isalpha(), byte))
+_RANKS, _RUN_END = bytes.maketrans(bytes(_BY_RANK), bytes(range(256))), b"\1"
 _UNPRINTABLE = bytes([*range(32), *range(127, 256)])
 _NOT_IN_DICTIONARY = bytes(byte for byte in range(256) if not bytes([byte]).isalnum() and byte not in b" \t")
 
@@ -112,22 +119,30 @@ def _general(text: bytes) -> tuple[int, float]:
     return (2, number) if number == number else (1, 0)
 
 
-def _version_parts(text: bytes) -> list[Any]:
-    parts: list[Any] = []
-    for letters, digits in re.findall(rb"(\D*)(\d*)", text):
-        ranks = [-1 if byte == 126 else byte if bytes([byte]).isalpha() else byte + 256 for byte in letters]
-        parts.append((*ranks, 0))
-        parts.append((len(number := digits.lstrip(b"0")), number))
-    return parts
+def _version_parts(budget: Budget | None, text: bytes) -> bytes:
+    """Bytes that compare as the version does: each run of other characters by rank, then each number by length."""
+    if budget and len(text) > SLICE:
+        budget.afford(64 * len(text))
+    runs: Iterable[Any] = (
+        _RUNS.findall(text) if len(text) < 4096 else paced(budget, map(re.Match.groups, _RUNS.finditer(text)))
+    )
+    parts: list[bytes] = []
+    for letters, digits in runs:
+        number = digits.lstrip(b"0")
+        parts += letters.translate(_RANKS), _RUN_END, len(number).to_bytes(4), number
+    return b"".join(parts)
 
 
-def version_key(text: bytes) -> tuple[Any, ...]:
+def version_key(text: bytes, budget: Budget | None = None) -> tuple[int, bytes, bytes]:
     """GNU's version order, in which numbers compare by value and extensions only break ties."""
     rank = {b"": 0, b".": 1, b"..": 2}.get(text, 3 if text[:1] == b"." else 4)
-    pieces = text.split(b".")
-    while len(pieces) > 1 and re.fullmatch(rb"[A-Za-z~][A-Za-z0-9~]*", pieces[-1]):
-        pieces.pop()
-    return rank, _version_parts(b".".join(pieces)), _version_parts(text)
+    end = len(text)
+    while (dot := text.rfind(b".", 0, end)) >= 0 and _EXTENSION.fullmatch(text, dot, end):
+        if budget:
+            budget.tick()
+        end = dot
+    whole = _version_parts(budget, text)
+    return rank, whole if end == len(text) else _version_parts(budget, text[:end]), whole
 
 
 def _random(salt: bytes) -> Callable[[bytes], bytes]:
@@ -136,7 +151,9 @@ def _random(salt: bytes) -> Callable[[bytes], bytes]:
     return lambda text: blake2b(text, digest_size=16, key=salt).digest()
 
 
-def sort_values(key: Key, lines: list[bytes], separator: bytes | None, salt: bytes) -> list[Any]:
+def sort_values(
+    key: Key, lines: list[bytes], separator: bytes | None, salt: bytes, budget: Budget | None = None
+) -> list[Any]:
     """For each line, a value that Python orders as this key asks, but for reversal."""
     flags = key.flags
     texts = _extract(key, lines, separator)
@@ -155,7 +172,9 @@ def sort_values(key: Key, lines: list[bytes], separator: bytes | None, salt: byt
         return [_MONTHS.get(text.lstrip()[:3].upper(), 0) for text in texts]
     if "R" in flags:
         return list(map(_random(salt), texts))
-    for flag, convert in (("g", _general), ("h", _human), ("V", version_key)):
+    if "V" in flags:
+        return [version_key(text, budget) for text in texts]
+    for flag, convert in (("g", _general), ("h", _human)):
         if flag in flags:
             return list(map(convert, texts))
     return texts

@@ -16,6 +16,7 @@ from shoal.shell.variables import assigning, reading
 from shoal.shell.variables.subscripts import Subscript, split_reference
 from shoal.shell.variables.table import ASSOCIATIVE, is_name
 from shoal.text.codec import decode, encode
+from shoal.text.pacing import paced, split
 
 _TIMED_OUT = 142
 _UNLIMITED = 1 << 62
@@ -144,7 +145,9 @@ def read(shell: Shell, argv: list[str]) -> int:
         _check_indexed(shell, options["a"])
         shell.drop_scratch()
         assigning.assign_array(
-            shell, options["a"], [field.translate(restore) for field in fields] if restore else fields
+            shell,
+            options["a"],
+            [field.translate(restore) for field in paced(shell.process, fields)] if restore else fields,
         )
         return status
     for name, field in zip(names or ["REPLY"], split_line(separators, line, len(names) or 1), strict=True):
@@ -228,12 +231,17 @@ def mapfile(shell: Shell, argv: list[str]) -> int:
 def _all_lines(shell: Shell, data: bytes, delimiter: bytes, trimmed: bool) -> list[str]:
     shell.process.afford(3 * len(data) + 2 * FIELD_COST * data.count(delimiter))
     separator = decode(delimiter)
-    *lines, last = decode(data).split(separator)
+    lines = split(shell.process, decode(data), separator)
+    last = lines.pop()
     if not trimmed and separator != "\0":
-        lines = [line + separator for line in lines]
+        lines = [line + separator for line in (lines if len(lines) < 99 else paced(shell.process, lines))]
     if last:
         lines.append(last)
-    return [line.partition("\0")[0] for line in lines] if separator != "\0" and b"\0" in data else lines
+    return (
+        [line.partition("\0")[0] for line in paced(shell.process, lines)]
+        if separator != "\0" and b"\0" in data
+        else lines
+    )
 
 
 def _call_back(shell: Shell, callback: str, index: int, line: str) -> None:

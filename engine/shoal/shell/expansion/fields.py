@@ -10,6 +10,7 @@ from shoal.shell.interpreter import Shell
 from shoal.shell.variables.reading import field_separators
 from shoal.shell.variables.specials import DEFAULT_IFS
 from shoal.text.caches import compile_regex, remembered
+from shoal.text.pacing import SLICE, mapped, paced, split, split_by
 
 
 class Separators:
@@ -19,7 +20,8 @@ class Separators:
 
     def __init__(self, characters: str) -> None:
         self.is_default = characters == DEFAULT_IFS
-        distinct = "".join(set(characters))
+        distinct = mapped(None, characters, lambda part: "".join(set(part)))
+        distinct = "".join(set(distinct))
         self.blanks = "".join(char for char in distinct if char in " \t\n\r\f\v")
         self.others = "".join(char for char in distinct if char not in self.blanks)
         self._pattern: re.Pattern[str] | None = None
@@ -47,9 +49,15 @@ class Separators:
                 return False, [text], False
             for blank in self.blanks[1:]:
                 core = core.replace(blank, self.blanks[0])
+            if len(core) > SLICE:
+                return (
+                    leading,
+                    list(filter(None, paced(shell.process, split(shell.process, core, self.blanks[0])))),
+                    trailing,
+                )
             return leading, list(filter(None, core.split(self.blanks[0]))), trailing
         simple = len(self.others) == 1 and not self.blanks
-        fields = core.split(self.others) if simple else self.pattern().split(core)
+        fields = split(shell.process, core, self.others) if simple else split_by(shell.process, self.pattern(), core)
         if core[-1] in self.others:
             fields.pop()
             trailing = True

@@ -25,7 +25,9 @@ def compile_transform(letter: str) -> Operation:
                 if letter == "k":
                     return type(value)(text for pair in pairs for text in pair)
                 shell.spend(whole.cost() * quoting.GROWTH)
-                text = " ".join(f"{key_text(key)} {quoting.double_quote(element)}" for key, element in pairs)
+                text = " ".join(
+                    f"{key_text(shell, key)} {quoting.double_quote(element, shell.process)}" for key, element in pairs
+                )
                 return text + " " if text and isinstance(whole, Associative) else text
         if not letter or letter not in "EKLPQUku":
             if value is None:
@@ -48,7 +50,7 @@ def _edit(shell: Shell, letter: str) -> Edit:
 
     def edit(text: str) -> str:
         shell.spend(len(text) * quoting.GROWTH + (64 * text.count("\\") if letter == "E" else 0))
-        return decode_ansi_c(text, shell.process.tick) if letter == "E" else quoting.reusable_quote(text)
+        return decode_ansi_c(text, shell.process.tick) if letter == "E" else quoting.reusable_quote(text, shell.process)
 
     return edit
 

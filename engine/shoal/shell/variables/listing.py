@@ -9,8 +9,8 @@ from shoal.shell.variables.table import Variable, attribute_letters
 from shoal.text import quoting
 
 
-def key_text(key: str) -> str:
-    return quoting.double_quote(key) if quoting.needs_quotes(key) or key == "@" else key
+def key_text(shell: Shell, key: str) -> str:
+    return _quoted(shell, key) if quoting.needs_quotes(key) or key == "@" else key
 
 
 def array_text(shell: Shell, array: Array) -> str:
@@ -19,13 +19,13 @@ def array_text(shell: Shell, array: Array) -> str:
     cells = []
     for key, value in zip(array.keys(tick), array.values(tick), strict=True):
         tick()
-        cells.append(f"[{key_text(key)}]={_quoted(shell, value)}")
+        cells.append(f"[{key_text(shell, key)}]={_quoted(shell, value)}")
     return f"({' '.join(cells)}{' ' if cells and isinstance(array, Associative) else ''})"
 
 
 def _quoted(shell: Shell, text: str) -> str:
     shell.process.afford(len(text) * (2 if text.isprintable() else quoting.GROWTH))
-    return quoting.double_quote(text)
+    return quoting.double_quote(text, shell.process)
 
 
 def declaration(shell: Shell, name: str, variable: Variable) -> str:
@@ -43,4 +43,4 @@ def assignment(shell: Shell, name: str, variable: Variable) -> str | None:
     if not isinstance(value, str):
         return None if value is None else f"{name}={array_text(shell, value)}"
     shell.process.afford(len(value) * quoting.GROWTH)
-    return f"{name}={quoting.reusable_quote(value) if quoting.needs_quotes(value) else value}"
+    return f"{name}={quoting.reusable_quote(value, shell.process) if quoting.needs_quotes(value) else value}"
