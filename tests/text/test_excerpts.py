@@ -1,5 +1,6 @@
 """A patch that is cut says where, and by how much."""
 
+from shoal import Mount
 from shoal.text.excerpts import excerpt
 
 
@@ -29,3 +30,11 @@ def test_a_long_line_leaves_room_too(runtime):
 def test_every_file_is_named_when_there_is_no_room(runtime):
     text = excerpt(patch_of(runtime, "for n in {1..30}; do echo $n > f$n; done"), 10, 1000)
     assert all(f"characters) of f{number}\n" in text for number in range(1, 31))
+
+
+def test_a_diff_in_comments_is_cut_like_any_other(runtime, tmp_path):
+    session = runtime.session(mounts=[Mount(tmp_path, "/data")])
+    session.exec("seq 1000 > /data/a; echo small > /data/z; echo own > f")
+    text = excerpt(session.changes().patch(), 20, 1000)
+    assert "more lines (" in text and "characters) of data/a\n" in text and len(text) < 1000
+    assert "# +small\n" in text and "outside /workspace: /data/z\n" in text and text.endswith("\n+own\n")

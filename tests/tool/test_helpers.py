@@ -1,6 +1,7 @@
 """The public helpers."""
 
 import os
+import time
 from dataclasses import replace
 
 import pytest
@@ -92,3 +93,11 @@ def test_keys():
     for encode, bad in ((encode_hex, ["zz"]), (encode_keys, ["C-1"])):
         with pytest.raises(ValueError):
             encode(bad)
+
+
+@pytest.mark.parametrize("language", ["python", "javascript"])
+@pytest.mark.parametrize("source", ["'" * 3 + "\\" * 100, "/* " * 100_000, "\\'" * 100_000, "\\`" * 100_000], ids=len)
+def test_what_is_never_closed_is_read_once(language, source):
+    began = time.process_time()
+    assert find_leaked_variables(f"$HOME\n{source}", language) == [(1, "HOME")]
+    assert time.process_time() - began < 0.5

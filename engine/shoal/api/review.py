@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from shoal.api.session import Session, sandbox_of
 from shoal.state.changes import Changes
+from shoal.state.differences import parent_of, with_ancestors
 from shoal.state.snapshot import Snapshot
 from shoal.text.excerpts import comments_and_files
 from shoal.text.paths import within
@@ -68,7 +69,7 @@ class Choice:
         shown = set(paths_of(pending))
         others = {path for path in paths_of(changes) if path not in shown and not _overlaid(path, mounts)}
         # Selecting a folder selects all that is in it, which must not bring in a path for the second time.
-        holders = others & {folder for path in [*shown, *overlays] for folder in _folders_above(path)}
+        holders = others & {"/", *with_ancestors([parent_of(path) for path in [*shown, *overlays]])}
         folders = {verb: [path for path in paths if path in holders] for verb, paths in changes.to_dict().items()}
         rest = sorted(others - holders)
         return Review([pending, session.changes(since, paths=rest)] if rest else [pending], folders)
@@ -86,7 +87,3 @@ def first_cwd(session: Session) -> str:
 def _overlaid(path: str, mounts: Sequence[Mount]) -> bool:
     around = [mount for mount in mounts if within(path, mount.target)]
     return bool(around) and max(around, key=lambda mount: len(mount.target)).mode == "overlay"
-
-
-def _folders_above(path: str) -> list[str]:
-    return [path[:end] or "/" for end, character in enumerate(path) if character == "/"]

@@ -202,8 +202,8 @@ def _variables(scene: Scene) -> Iterator[Hint]:
 
 
 def _packages(scene: Scene) -> Iterator[Hint]:
-    for name in dict.fromkeys(re.findall(r"No module named '?(\w+)", scene.stderr)):
-        if folder := _folder_with_module(scene, name):
+    for name, dot in dict.fromkeys(re.findall(r"No module named '?(\w+)(\.?)", scene.stderr)):
+        if not dot and (folder := _folder_with_module(scene, name)):
             yield Hint("missing-package", f"Python does not look where {name} is. Set PYTHONPATH={folder}.")
             continue
         yield Hint(

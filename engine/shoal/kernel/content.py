@@ -23,7 +23,8 @@ class Content:
     `footprint` is the host memory that counts against `disk_bytes`.
     """
 
-    __slots__ = ("base", "footprint", "patches", "size")
+    __slots__ = ("_digest", "base", "footprint", "patches", "size")
+    _digest: bytes
 
     def __init__(self, base: bytes, patches: HashTrieMap[int, bytes], size: int, footprint: int) -> None:
         self.base = base
@@ -80,6 +81,17 @@ class Content:
             patch = self.patches.get(index)
             if chunk := (self.base[index * CHUNK : (index + 1) * CHUNK] if patch is None else patch).rstrip(b"\0"):
                 yield index, chunk
+
+    def digest(self) -> bytes:
+        """For content that is compared many times. It is worked out once, and holes cost nothing."""
+        if not hasattr(self, "_digest"):
+            from hashlib import sha256  # slow to load
+
+            state = sha256(b"%d" % self.size)
+            for index, chunk in self.chunks():
+                state.update(b" %d %d %b" % (index, len(chunk), chunk))
+            self._digest = state.digest()
+        return self._digest
 
     def equals(self, other: Content) -> bool:
         """Holes cost nothing."""

@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from heapq import merge
 from typing import NamedTuple
 
 from shoal.errors import ShoalError
 from shoal.kernel.filesystem import ROOT, FileSystem
 from shoal.kernel.host_content import SMALL, HostContent
 from shoal.kernel.inodes import USER, Inode, Node, differing
+from shoal.state.allowance import memory_of
 
 # Moving folders into each other can nest them without end, and the paths' text grows with the square of that.
 LONGEST_PATH = 16_384
+# A script pays for a name, not for its whole path, of which a comparison holds several copies.
+_FREE_PATH_BYTES, _PATH_COPIES = 400, 8
+_RUN = 20_000  # paths that can be sorted without holding up other threads
 
 
 class Difference(NamedTuple):
@@ -43,6 +48,7 @@ class Side:
         self._scope = scope
         self._paths: dict[Node, str | None] = {ROOT: None, scope.top: scope.path}
         self._inodes: dict[str, Inode | None] = dict.fromkeys((scope.path, "/"), filesystem.get(scope.top))
+        self._room = memory_of(filesystem.ceilings) // _PATH_COPIES
 
     def paths(self, node: Node) -> list[str]:
         links = self._filesystem.get(node).links if node is not ROOT and self._filesystem.holds(node) else ()
@@ -63,7 +69,15 @@ class Side:
         return path
 
     def _joined(self, folder: str | None, name: str) -> str | None:
-        return None if folder is None or (path := f"{folder}/{name}") in self._scope.skipped else _checked(path)
+        return None if folder is None or (path := f"{folder}/{name}") in self._scope.skipped else self.checked(path)
+
+    def checked(self, path: str) -> str:
+        self._room -= max(path.__sizeof__() - _FREE_PATH_BYTES, 0)
+        if len(path) > LONGEST_PATH:
+            raise ShoalError(f"folders are nested too deeply to compare or save: {path[:60]}...")
+        if self._room < 0:
+            raise ShoalError(f"too many long paths to compare or save (raise Limits.memory_bytes): {path[:60]}...")
+        return path
 
     def lookup(self, path: str) -> Inode | None:
         below = []
@@ -88,7 +102,7 @@ def differences(old: FileSystem, new: FileSystem, scope: Scope = EVERYTHING) -> 
         for side in sides:
             paths.update(side.paths(node))
     found: dict[str, Difference] = {}
-    todo = [Difference(path, sides[0].lookup(path), sides[1].lookup(path)) for path in sorted(paths, reverse=True)]
+    todo = [Difference(path, sides[0].lookup(path), sides[1].lookup(path)) for path in _in_order(paths)[::-1]]
     # A file that has its old path again, in another folder than the host has there, must still be carried over.
     replaced: set[str] = set()
     while todo:
@@ -105,8 +119,9 @@ def differences(old: FileSystem, new: FileSystem, scope: Scope = EVERYTHING) -> 
             were, are = _children(path, before), _children(path, after)
             for name in were.keys() | are.keys():
                 was = old.get(were[name]) if name in were else None
-                todo.append(Difference(_checked(f"{path}/{name}"), was, new.get(are[name]) if name in are else None))
-    return [found[path] for path in sorted(found)]
+                now = new.get(are[name]) if name in are else None
+                todo.append(Difference(sides[1].checked(f"{path}/{name}"), was, now))
+    return [found[path] for path in _in_order(found)]
 
 
 def _children(path: str, inode: Inode | None) -> dict[str, Node]:
@@ -120,10 +135,9 @@ def unreadable(path: str, problem: OSError) -> ShoalError:
     return ShoalError(f"cannot look at {path} on the host: {problem.strerror}")
 
 
-def _checked(path: str) -> str:
-    if len(path) > LONGEST_PATH:
-        raise ShoalError(f"folders are nested too deeply to compare or save: {path[:60]}...")
-    return path
+def _in_order(paths: Collection[str]) -> list[str]:
+    every = list(paths)
+    return list(merge(*(sorted(every[start : start + _RUN]) for start in range(0, len(every), _RUN))))
 
 
 def alike(filesystem: FileSystem, one: Inode | None, other: Inode | None) -> bool:
@@ -151,7 +165,9 @@ def equal_content(filesystem: FileSystem, one: Inode, other: Inode) -> bool:
         return mine.seen == theirs.seen  # so that moving one large file over another reads neither
     if filesystem.sized(one).size != filesystem.sized(other).size:
         return False
-    return filesystem.content(one).equals(filesystem.content(other))
+    left, right = filesystem.content(one), filesystem.content(other)
+    # A file is asked about once for each of its names, and names cost a script nothing.
+    return left.digest() == right.digest() if len(one.links) + len(other.links) > 2 else left.equals(right)
 
 
 def is_folder(inode: Inode | None) -> bool:

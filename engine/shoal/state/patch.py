@@ -15,7 +15,10 @@ from typing import NamedTuple
 from shoal.kernel.content import CHUNK, Content, of
 from shoal.kernel.filesystem import FileSystem
 from shoal.kernel.inodes import Inode
+from shoal.kernel.limits import Ceilings
+from shoal.state.allowance import Allowance, Exhausted
 from shoal.state.differences import Difference
+from shoal.text.budget import Budget
 from shoal.text.codec import encode
 from shoal.text.diff import Effort, find_changes
 from shoal.text.diff_hunks import Headings, grouped, unified
@@ -26,11 +29,12 @@ from shoal.text.quoting import backslashed
 _CONTEXT = 3
 # Sparse files and hard links cost a script nothing, and would cost whoever reads the patch their full size.
 # So there are bounds on what one patch reads, on what it holds of one file to compare it, and on its own length.
-_MOST_READ = 512 << 20
+# The last two are lower for a session with little memory, and the work ends with the session's timeout.
+_MOST_READ, _MOST_HOLES = 512 << 20, 64 << 20
 _MOST_HELD = 256 << 20
 _MOST_WRITTEN = 64 << 20
 _LINE_COST = 100  # what a line costs beyond its text, counted in bytes
-# No process ticks here, so the search is rationed. Each file adds a share, or one hard file would spoil all the rest.
+# The search is rationed, to be the same on any host. Each file adds a share, or a hard one would spoil the rest.
 _STEPS = 5_000_000
 _STEPS_PER_LINE = 4
 
@@ -47,9 +51,12 @@ _NOT_RECORDED = "in a way that git does not record"
 class _Blob(NamedTuple):
     mode: str
     content: Content
+    budget: Budget
 
     def chunks(self) -> Iterator[bytes]:
-        return (self.content.read(offset, CHUNK) for offset in range(0, self.content.size, CHUNK))
+        for offset in range(0, self.content.size, CHUNK):
+            self.budget.tick()
+            yield self.content.read(offset, CHUNK)
 
 
 class _TooLarge(Exception):
@@ -62,17 +69,38 @@ def render(filesystem: FileSystem, found: Iterable[Difference], root: str, mount
     elsewhere = [
         each for each in every if not within(each.path, root) and any(within(each.path, top) for top in mounts)
     ]
-    shown = _Patch(filesystem, elsewhere, "/").text().split("\n")[:-1] if elsewhere else ()
-    return "".join(f"# {line}\n" for line in shown) + _Patch(filesystem, every, root).text()
+    room = _Room(filesystem.ceilings)
+    own = _Patch(filesystem, every, root, room).text()
+    shown = _Patch(filesystem, elsewhere, "/", room).text() if elsewhere else ""
+    pieces = (shown[start : start + CHUNK].replace("\n", "\n# ") for start in range(0, len(shown), CHUNK))
+    return "".join(["# ", *pieces]).removesuffix("# ") + own
+
+
+class _Room(Allowance):
+    """What is left for one patch."""
+
+    def __init__(self, ceilings: Ceilings) -> None:
+        super().__init__(ceilings)
+        self.held = min(_MOST_HELD, self.memory)
+        # One wide character makes the whole text four times as big.
+        self.writable = min(_MOST_WRITTEN, self.memory // 8)
+        self._readable, self._holes = _MOST_READ, _MOST_HOLES
+
+    def read(self, size: int, holes: int = 0) -> None:
+        if size > self._readable or holes > self._holes:
+            raise _TooLarge
+        self._readable -= size
+        self._holes -= holes
 
 
 class _Patch:
-    def __init__(self, filesystem: FileSystem, found: list[Difference], root: str) -> None:
-        self._filesystem, self._found, self._root = filesystem, found, root
+    def __init__(self, filesystem: FileSystem, found: list[Difference], root: str, room: _Room) -> None:
+        self._filesystem, self._found, self._root, self._room = filesystem, found, root, room
         self._prefix = root.rstrip("/") + "/"
-        self._readable, self._writable, self._effort = _MOST_READ, _MOST_WRITTEN, Effort(_STEPS)
+        self._effort = Effort(_STEPS)
         # Where a folder gives way to a file, or the reverse.
-        self._swaps = {path for path, before, after in found if before and after and before.is_dir != after.is_dir}
+        swaps = [path for path, before, after in found if before and after and before.is_dir != after.is_dir]
+        self._swaps: dict[str, str | None] = {path: path for path in swaps}
 
     def text(self) -> str:
         excuses = {found.path: excuse for found in self._found if (excuse := self._excuse(found))}
@@ -80,7 +108,8 @@ class _Patch:
         sources = self._moves(shown)
         moved = {source.path for source in sources.values()}
         sections: dict[str, str] = {}
-        for found in shown:
+        # The small go first, so that a large file cannot keep them from a reviewer.
+        for found in _by_size(shown):
             try:
                 if found.path in sources:
                     sections[found.path] = self._rename(sources[found.path], found)
@@ -88,6 +117,8 @@ class _Patch:
                     sections[found.path] = self._section(found)
             except _TooLarge:
                 excuses[found.path] = "but too large to show"
+            except Exhausted as problem:
+                excuses[found.path] = f"but not shown (raise Limits.{problem.limit})"
             except OSError as problem:
                 excuses[found.path] = f"but cannot be read ({problem.strerror})"
             if sections.get(found.path) == "" or (found.before and _is_special(found.after)):
@@ -105,7 +136,7 @@ class _Patch:
             for found in self._found
             if found.path in excuses
         ]
-        return "".join([*notes, *sections.values()])
+        return "".join([*notes, *(sections.get(found.path, "") for found in shown)])
 
     def _name(self, found: Difference) -> str:
         return found.path[len(self._prefix) :]
@@ -125,11 +156,13 @@ class _Patch:
 
     def _swap_at(self, path: str) -> str | None:
         """The swap at or above a path. There is at most one, since nothing is under a file."""
-        while self._swaps and path:
-            if path in self._swaps:
-                return path
+        below = []
+        while self._swaps and path and path not in self._swaps:
+            below.append(path)
             path = path.rpartition("/")[0]
-        return None
+        swap = self._swaps.get(path)
+        self._swaps |= dict.fromkeys(below, swap)  # so that depth is paid for once
+        return swap
 
     def _moves(self, shown: list[Difference]) -> dict[str, Difference]:
         """For each added file that is a deleted one under a new name, the deleted one."""
@@ -157,30 +190,26 @@ class _Patch:
         name, (_, before, after) = self._name(found), found
         if before and after and before.is_file and after.is_file and before.content is after.content:
             return _header(name, _mode(before), _mode(after)) if _mode(before) != _mode(after) else ""
-        if sum(inode.size for inode in (before, after) if inode and inode.is_file) > self._readable:
-            raise _TooLarge
+        self._room.tick()
+        files = [self._filesystem.sized(inode) for inode in (before, after) if inode and inode.is_file]
+        self._room.read(sum(inode.size for inode in files), sum(map(_holes, files)))
         old, new = self._blob(before), self._blob(after)
         changes_kind = old and new and (old.mode == _SYMLINK) != (new.mode == _SYMLINK)
         written = io.StringIO()
         for pair in [(old, None), (None, new)] if changes_kind else [(old, new)]:
             for piece in self._file(name, *pair):
-                written.write(piece)
-                if written.tell() > self._writable:
+                self._room.tick()
+                if written.tell() + len(piece) > self._room.writable:
                     raise _TooLarge
-        self._writable -= written.tell()
+                written.write(piece)
+        self._room.writable -= written.tell()
         return written.getvalue()
 
     def _blob(self, inode: Inode | None) -> _Blob | None:
         if inode is None or not _mode(inode):
             return None
         content = of(_raw(inode.target)) if inode.is_symlink else self._filesystem.content(inode)
-        self._read(content.size)
-        return _Blob(_mode(inode), content)
-
-    def _read(self, size: int) -> None:
-        if size > self._readable:
-            raise _TooLarge
-        self._readable -= size
+        return _Blob(_mode(inode), content, self._room)
 
     def _file(self, name: str, old: _Blob | None, new: _Blob | None) -> Iterator[str]:
         old_mode, new_mode = old.mode if old else "", new.mode if new else ""
@@ -198,10 +227,12 @@ class _Patch:
             yield from _literal(old)
             return
         yield f"index {old_name[:7]}..{new_name[:7]}{mode}\n"
-        if size := sum(blob.content.size for blob in (old, new) if blob):
-            if size + (old_count + new_count) * _LINE_COST > _MOST_HELD:
+        old_size, new_size = (blob.content.size if blob else 0 for blob in (old, new))
+        if size := old_size + new_size:
+            held = size + (old_count + new_count) * _LINE_COST
+            if held > self._room.held or abs(new_size - old_size) > self._room.writable:
                 raise _TooLarge
-            self._read((old_count + new_count) * _LINE_COST)
+            self._room.read((old_count + new_count) * _LINE_COST)
             end = "\t\n" if " " in name else "\n"
             yield f"--- {_quoted(f'a/{name}')}{end}" if old else "--- /dev/null\n"
             yield f"+++ {_quoted(f'b/{name}')}{end}" if new else "+++ /dev/null\n"
@@ -209,9 +240,18 @@ class _Patch:
 
     def _hunks(self, old: list[bytes], new: list[bytes]) -> Iterator[bytes]:
         self._effort.steps = max(self._effort.steps, 0) + _STEPS_PER_LINE * (len(old) + len(new)) + 1000
-        changes = find_changes(old, new, horizon=_CONTEXT, effort=self._effort)
+        changes = find_changes(old, new, self._room.tick, horizon=_CONTEXT, effort=self._effort)
         headings = Headings(old, _is_heading, lambda line: line[:80].decode(errors="ignore").encode())
         return unified(old, new, grouped(changes, len(old), _CONTEXT), headings.above)
+
+
+def _by_size(found: list[Difference]) -> Iterator[Difference]:
+    """Only by the order of magnitude, which needs no sort of them all."""
+    classes: defaultdict[int, list[Difference]] = defaultdict(list)
+    for each in found:
+        size = sum(inode.size for inode in (each.before, each.after) if inode and inode.is_file)
+        classes[size.bit_length()].append(each)
+    return (each for magnitude in sorted(classes) for each in classes[magnitude])
 
 
 def _verb(found: Difference) -> str:
@@ -223,6 +263,11 @@ def _mode(inode: Inode | None) -> str:
     if inode is not None and inode.is_file:
         return "100755" if inode.mode & 0o100 else "100644"
     return _SYMLINK if inode is not None and inode.is_symlink else ""
+
+
+def _holes(inode: Inode) -> int:
+    content = inode.content
+    return max(content.size - max(content.footprint, len(content.base)), 0) if isinstance(content, Content) else 0
 
 
 def _is_special(inode: Inode | None) -> bool:
@@ -239,7 +284,9 @@ def _raw(text: str) -> bytes:
 
 
 def _quoted(path: str) -> str:
-    text = "".join(char if " " <= char < "\x7f" else c_escape(char) for char in backslashed(path, '"'))
+    text = backslashed(path, '"')
+    if not (text.isascii() and text.isprintable()):
+        text = text.translate({ord(char): c_escape(char) for char in set(text) if not " " <= char < "\x7f"})
     # git takes a space before a slash for the gap between the two names of a header, unless they are quoted.
     return path if text == path and " /" not in path else f'"{text}"'
 
@@ -271,7 +318,15 @@ def _count_lines(blob: _Blob | None) -> int | None:
 
 
 def _lines(blob: _Blob | None) -> list[bytes]:
-    return io.BytesIO(blob.content.read(0, blob.content.size)).readlines() if blob else []
+    if blob is None:
+        return []
+    whole, lines = io.BytesIO(), list[bytes]()
+    whole.writelines(blob.chunks())
+    whole.seek(0)
+    while batch := whole.readlines(CHUNK):
+        blob.budget.tick()
+        lines += batch
+    return lines
 
 
 def _object_name(blob: _Blob | None) -> str:

@@ -10,13 +10,14 @@ from shoal.kernel.access import check_text
 from shoal.kernel.filesystem import ROOT, FileSystem
 from shoal.kernel.inodes import Inode
 from shoal.kernel.paths import join, resolve
+from shoal.state.allowance import Allowance, Exhausted
 from shoal.state.differences import Difference, Side, is_folder, parent_of, with_ancestors
-from shoal.text.ignore_rules import IgnoreRules
+from shoal.text.ignore_rules import Rule, last_match, parse_rule
 from shoal.text.paths import normal
 
 Paths = Iterable[str | os.PathLike[str]] | None
 _MOST_RULE_BYTES = 1 << 20
-_MOST_MATCHES = 20_000_000  # rules times paths, both of which a script chooses
+_RULE_COST, _BYTE_COST = 500, 100  # the memory of a parsed rule, and of each byte of its text
 
 
 class Selection:
@@ -28,6 +29,7 @@ class Selection:
         self._filesystem = filesystem
         self._tops = None if paths is None else {form for path in paths for form in self._forms(cwd, path)}
         self._ignored = ignored
+        self._named: dict[str, bool] = {}  # folders, so that depth is paid for once
 
     def _forms(self, cwd: str, path: str | os.PathLike[str]) -> set[str]:
         """The path as it is written, and with the symlinks on the way to it resolved."""
@@ -45,8 +47,12 @@ class Selection:
         """A folder is made if anything in it is, and is removed only with all that is in it."""
         if self._tops is None and self._ignored:
             return list(found)
-        ignores = None if self._ignored else _Ignores(self._filesystem, found)
-        wanted = {each.path for each in found if self._names(each.path) and not (ignores and ignores.covers(each))}
+        try:
+            ignores = None if self._ignored else _Ignores(self._filesystem, found)
+            wanted = {each.path for each in found if self._names(each.path) and not (ignores and ignores.covers(each))}
+        except Exhausted as problem:
+            advice = f"pass ignored=True, or raise Limits.{problem.limit}"
+            raise ShoalError(f"the .gitignore files have too many rules for these changes; {advice}") from None
         hold_the_rest = with_ancestors([each.path for each in found if each.path not in wanted and each.before])
         parents = {parent_of(each.path) for each in found}
         wanted -= {
@@ -64,9 +70,13 @@ class Selection:
     def _names(self, path: str) -> bool:
         if self._tops is None:
             return True
-        while path and path not in self._tops:
+        below = []
+        while path and path not in self._tops and path not in self._named:
+            below.append(path)
             path = parent_of(path)
-        return path in self._tops
+        named = path in self._tops or self._named.get(path, False)
+        self._named |= dict.fromkeys(below[1:], named)
+        return named
 
 
 class _Ignores:
@@ -76,9 +86,10 @@ class _Ignores:
         self._filesystem = filesystem
         self._side = Side(filesystem)
         self._gone = {path: before for path, before, after in found if after is None}
-        self._work = 0
+        self._allowance = Allowance(filesystem.ceilings)
+        self._parsed: dict[str, list[Rule]] = {}
         # For each folder: the rules in force there, with the length of their own folder's path. None if it is ignored.
-        self._folders: dict[str, list[tuple[int, IgnoreRules]] | None] = {"": self._in_force("", [])}
+        self._folders: dict[str, list[tuple[int, list[Rule]]] | None] = {"": self._in_force("", [])}
 
     def covers(self, difference: Difference) -> bool:
         below, folder = [], parent_of(difference.path)
@@ -91,31 +102,37 @@ class _Ignores:
             self._folders[folder] = rules
         return rules is None or self._matches(rules, difference.path, is_folder(difference.after or difference.before))
 
-    def _matches(self, rules: list[tuple[int, IgnoreRules]], path: str, is_dir: bool) -> bool:
+    def _matches(self, rules: list[tuple[int, list[Rule]]], path: str, is_dir: bool) -> bool:
         for start, each in reversed(rules):
-            self._work += len(each)
-            if self._work > _MOST_MATCHES:
-                raise ShoalError("the .gitignore files have too many rules for so many changes; pass ignored=True")
-            if (verdict := each.verdict(path[start + 1 :].split("/"), is_dir)) is not None:
-                return verdict
+            self._allowance.tick()
+            if rule := last_match(each, path[start + 1 :].split("/"), is_dir, self._allowance):
+                return not rule.negated
         return False
 
-    def _in_force(self, folder: str, outer: list[tuple[int, IgnoreRules]]) -> list[tuple[int, IgnoreRules]]:
+    def _in_force(self, folder: str, outer: list[tuple[int, list[Rule]]]) -> list[tuple[int, list[Rule]]]:
         if folder.endswith("/.git") or self._at(f"{folder}/.git") is not None:
             outer = []  # git's own files, and a repository within another, are beyond the outer one's rules
-        lines = [*self._lines(f"{folder}/.git/info/exclude"), *self._lines(f"{folder}/.gitignore")]
-        return [*outer, (len(folder), IgnoreRules(lines))] if lines else outer
+        own = [self._rules(self._text(f"{folder}/{name}")) for name in (".git/info/exclude", ".gitignore")]
+        return [*outer, *((len(folder), rules) for rules in own if rules)] if any(own) else outer
+
+    def _rules(self, text: str) -> list[Rule]:
+        self._allowance.tick()
+        if text not in self._parsed:
+            self._allowance.reserve(_RULE_COST * text.count("\n") + _BYTE_COST * len(text))
+            lines = text.replace("\r\n", "\n").split("\n")
+            self._parsed[text] = [rule for line in lines if (rule := parse_rule(line, budget=self._allowance))]
+        return self._parsed[text]
 
     def _at(self, path: str) -> Inode | None:
         return self._side.lookup(path) or self._gone.get(path)
 
-    def _lines(self, path: str) -> list[str]:
+    def _text(self, path: str) -> str:
         if (inode := self._at(path)) is None or not inode.is_file:
-            return []
+            return ""
         if inode.size > _MOST_RULE_BYTES:
             raise ShoalError(f"{path} is longer than {_MOST_RULE_BYTES} bytes; pass ignored=True")
         try:
             data = self._filesystem.content(inode).read(0, _MOST_RULE_BYTES)
         except OSError as problem:
             raise ShoalError(f"cannot read {path}: {problem.strerror}") from None
-        return data.decode("utf-8-sig", "surrogateescape").replace("\r\n", "\n").split("\n")
+        return data.decode("utf-8-sig", "surrogateescape")

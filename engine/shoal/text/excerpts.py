@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 from shoal.text.printable import printable
 
 # A line's content is always behind a mark, so no file can forge these.
-_FILE_START = re.compile(r"^(?=diff --git )", re.MULTILINE)
-_BODY_START = re.compile(r"^(?:--- |GIT binary patch$)", re.MULTILINE)
+_FILE_START = "diff --git "
+_BODY_START = re.compile(r"^(?:# )?(?:--- |GIT binary patch$)", re.MULTILINE)
+_NOTES = [f"\n# {verb}{mark} " for verb in ("added", "modified", "deleted") for mark in ",:"]
 
 
 def listing(paths: Mapping[str, Sequence[str]]) -> str:
@@ -19,12 +21,28 @@ def listing(paths: Mapping[str, Sequence[str]]) -> str:
 
 def comments_and_files(patch: str) -> list[str]:
     """The comments at the top, and then each file's part."""
-    return _FILE_START.split(patch)
+    return _split_before(patch, _FILE_START)
+
+
+def _split_before(text: str, line_start: str) -> list[str]:
+    starts = [0, 0] if text.startswith(line_start) else [0]
+    while start := text.find("\n" + line_start, starts[-1]) + 1:
+        starts.append(start)
+    return [text[start:end] for start, end in pairwise([*starts, len(text)])]
+
+
+def _notes_and_files(patch: str) -> tuple[str, list[str]]:
+    """A diff that is given as comments is a file like any other."""
+    comments, *files = comments_and_files(patch)
+    first, *commented = _split_before(comments, "# " + _FILE_START)
+    ends = [min(file.find(note) + 1 or len(file) for note in _NOTES) for file in commented]
+    notes = [first, *(file[end:] for file, end in zip(commented, ends, strict=True))]
+    return "".join(notes), [*(file[:end] for file, end in zip(commented, ends, strict=True)), *files]
 
 
 def excerpt(patch: str, most_lines: int, most_characters: int) -> str:
     """The files share the room evenly. Each keeps its heading, and one that is cut says how much is missing."""
-    comments, *files = comments_and_files(patch)
+    comments, files = _notes_and_files(patch)
     starts = [found.start() if (found := _BODY_START.search(file)) else len(file) for file in files]
     bodies = [file[start:] for file, start in zip(files, starts, strict=True)]
     lines = _share([body.count("\n") for body in bodies], most_lines)
@@ -58,7 +76,7 @@ def _first_lines(text: str, count: int) -> str:
 
 
 def _omission(file: str, rest: str) -> str:
-    names = file.partition("\n")[0].removeprefix("diff --git ")
+    names = file.partition("\n")[0].removeprefix("# ").removeprefix(_FILE_START)
     left, right = names[: len(names) // 2], names[len(names) // 2 + 1 :]
     name = right.replace("b/", "", 1) if left.replace("a/", "b/", 1) == right else names
     lines = rest.count("\n")

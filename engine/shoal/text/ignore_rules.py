@@ -72,6 +72,8 @@ def parse_rule(line: str, ignore_case: bool = False, braces: bool = False, budge
 
 def last_match(rules: Sequence[Rule], names: Sequence[str], is_dir: bool, budget: Budget | None = None) -> Rule | None:
     for rule in reversed(rules):
+        if budget is not None:
+            budget.tick()
         if (is_dir or not rule.folders_only) and rule.matches(names, budget):
             return rule
     return None

@@ -70,7 +70,10 @@ class Gate:
     def only_scratch(self, changes: Changes) -> bool:
         paths = paths_of(changes)
         # `Changes` does not tell an empty folder from a file, and taking it for a file errs towards asking.
-        return bool(paths) and all(self._scratch.covers(path.split("/")[1:], False) for path in paths)
+        # So does giving up on a very deep path, which costs the square of its depth to match.
+        return bool(paths) and all(
+            path.count("/") <= 64 and self._scratch.covers(path.split("/")[1:], False) for path in paths
+        )
 
     def record(self, call: Invocation, decision: str, reason: str, rules: Iterable[str] = ()) -> str | None:
         """Returns the reason if the decision is to deny, as do all the methods that decide."""

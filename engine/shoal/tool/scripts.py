@@ -10,12 +10,14 @@ from shoal.kernel.host_files import HostFolder
 from shoal.kernel.mounts import Mount
 from shoal.text.codec import decode
 
-_STRINGS = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+" """.strip()
+# A string that is never closed is taken as far as it goes, or each quote inside it would start another search.
+_STRINGS = "|".join(rf"{quote}(?:[^{quote}\\\n]|\\.)*+{quote}?" for quote in "'\"")
+_LONG_STRINGS = "|".join(rf"{quote}{{3}}(?:\\.|(?!{quote}{{3}}).)*+(?:{quote}{{3}})?" for quote in "'\"")
 _LEAK = r"(?<![\w$.])\$\{?(?P<name>%s)"
 _SCANNERS = {
-    "python": rf"""#[^\n]*|'''(?:\\.|.)*?'''|\"\"\"(?:\\.|.)*?\"\"\"|{_STRINGS}|""" + _LEAK % r"[A-Za-z_]\w*",
+    "python": rf"#[^\n]*|{_LONG_STRINGS}|{_STRINGS}|" + _LEAK % r"[A-Za-z_]\w*",
     # `$name` is an identifier in JavaScript, so only the capitals of an environment variable count.
-    "javascript": rf"//[^\n]*|/\*.*?\*/|`(?:[^`\\]|\\.)*+`|{_STRINGS}|" + _LEAK % r"[A-Z_][A-Z0-9_]+\b",
+    "javascript": rf"//[^\n]*|/\*.*?(?:\*/|\Z)|`(?:[^`\\]|\\.)*+`?|{_STRINGS}|" + _LEAK % r"[A-Z_][A-Z0-9_]+\b",
 }
 
 
