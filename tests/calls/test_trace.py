@@ -134,6 +134,24 @@ def test_a_secret_in_text_is_hidden_to_its_end(script):
     assert "Zq8" not in recorded(script, earlier=earlier)[1]
 
 
+@pytest.mark.parametrize("trace", ["redacted", "off"])
+@pytest.mark.parametrize(
+    "script",
+    [
+        "export MY_TOKEN=$(<f); /bin/echo $MY_TOKEN",
+        "read -r password < f; echo $password > $password; cat $password",
+        "(read -r password < f; printf %s $password); echo",
+        "g() { local token=$(<f); echo $token; }; g",
+        "bash -c 'read -r secret; echo $secret' < f",
+    ],
+)
+def test_a_secret_that_the_script_reads_is_hidden(trace, script):
+    logs = []
+    with Runtime(trace=trace, on_log=logs.append, on_event=logs.append) as runtime:
+        assert "hunter2222" in runtime.session(files={"f": "hunter2222\n"}).exec(script).stdout
+    assert "hunter2222" not in repr(logs)
+
+
 def test_what_is_no_secret_stays():
     text = recorded("echo 'https://example.test/?token=hunter22&page=2' keyboard=uk; printf half", {"A_KEY": "abcd"})[1]
     assert "https://example.test/?token=[REDACTED]&page=2 keyboard=uk\nhalf" in text

@@ -108,6 +108,8 @@ class Execution:
                 tracer = self._observer.tracer
         call = self.call = Call(kernel, self.timeout, tracer)
         call.caller, call.trial = self, venue.trial
+        if self._observer is not None:
+            call.on_shell = self._observer.watch
         capture = Relay if request.relay else Capture
         stdout = capture("stdout", kernel.ceilings.stdout_bytes, deliver)
         stderr = capture("stderr", kernel.ceilings.stderr_bytes, deliver)

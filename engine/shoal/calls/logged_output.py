@@ -25,6 +25,7 @@ class LoggedOutput:
 
     def add(self, data: bytes, *, last: bool = False) -> tuple[int, str] | None:
         """The bytes written since the last answer, and the text that can now be logged. None while there is none."""
+        self._redactor.catch_up()  # now, since the variable may be gone when its line ends
         with self._lock:
             self._size += len(data)
             if len(data) > _HEAD + _TAIL:  # the middle would not be logged

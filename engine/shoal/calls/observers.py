@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import islice
 from time import time
 
 from shoal.calls.logged_output import LOGGED_CHARACTERS, LoggedOutput
@@ -12,9 +13,10 @@ from shoal.calls.output import Output
 from shoal.calls.request import Request
 from shoal.calls.result import Result
 from shoal.calls.services import Listeners
-from shoal.kernel.redaction import Redactor
+from shoal.kernel.redaction import MOST_VARIABLES, Redactor
 from shoal.kernel.trace import Tracer
 from shoal.shell import ShellState
+from shoal.shell.variables.table import Variable, Variables
 
 
 class Observer:
@@ -26,13 +28,14 @@ class Observer:
         trace, on_event, on_log = listeners
         self._ids = {"session_id": session_id, "execution_id": os.urandom(8).hex()}
         self._log = on_log and partial(deliver, on_log)
-        self._redactor = None if trace == "raw" else Redactor()
+        self._shells: dict[Variables, None] = {}
+        self._redactor = None if trace == "raw" else Redactor(self._variables)
         self._streams: dict[str, LoggedOutput] = {}
         self._ended = False
         if self._redactor is not None:
             self._redactor.learn((request.env or {}).items())
             self._redactor.learn(shell.exported.items())
-            self._redactor.learn((name, each.value) for name, each in shell.table.items() if type(each.value) is str)
+            self._redactor.learn(_scalars(shell.table))
             self._streams = {name: LoggedOutput(self._redactor) for name in ("stdout", "stderr") if on_log}
         self.tracer = None
         if trace != "off":
@@ -42,6 +45,21 @@ class Observer:
         script, most = request.script, LOGGED_CHARACTERS
         # Even with no log, this teaches the redactor the secrets that the script spells out.
         self._report("start", script=script[:most] if self._redactor is None else self._redactor.script(script, most))
+
+    def watch(self, variables: Variables) -> None:
+        """Told of each new shell, whose secrets need not be exported to reach the output."""
+        if self._redactor is not None:
+            self._forget_ended()
+            self._shells[variables] = None
+
+    def _forget_ended(self) -> None:
+        for variables in tuple(self._shells):
+            if variables.process.status is not None:
+                self._shells.pop(variables, None)
+
+    def _variables(self) -> Iterator[tuple[str, str]]:
+        for table in {id(each.table): each.table for each in tuple(self._shells)}.values():
+            yield from _scalars(table)
 
     def _report(self, kind: str, **details: object) -> None:
         if self._log is not None:
@@ -60,8 +78,16 @@ class Observer:
 
     def end(self, result: Result) -> None:
         self._ended = True
+        self._forget_ended()
         for stream in self._streams:
             self._redact(stream, b"")
         self._report(
             "end", exit_code=result.exit_code, duration=result.duration, limit=result.limit, denied=result.denied
         )
+
+
+def _scalars(table: dict[str, Variable]) -> Iterator[tuple[str, str]]:
+    """But for `key`, which is any loop's name for a mapping's key. They are copied first, as their shell runs on."""
+    for name, variable in list(islice(table.items(), MOST_VARIABLES)):
+        if type(value := variable.value) is str and name != "key":
+            yield name, value

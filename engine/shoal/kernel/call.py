@@ -6,7 +6,7 @@ import errno
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import monotonic
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from shoal.kernel.access import allows_path
 from shoal.kernel.interrupts import Stopped, error
@@ -47,6 +47,7 @@ class Call:
         self.refused_effect: str | None = None  # what a trial was first kept from doing
         self.notes: tuple[tuple[str, str], ...] = ()  # (code, subject) of what went wrong, for hints
         self.on_idle: Callable[[], None] | None = None  # called when the last process has ended
+        self.on_shell: Callable[[Any], None] | None = None  # given the variables of each shell that starts
         self.last_status = 0  # of the process that ended last
         self._clock_stoppers = 0
         self.kernel = kernel

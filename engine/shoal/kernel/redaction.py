@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import islice
 from time import thread_time
 from urllib.parse import quote, quote_plus
@@ -17,7 +18,7 @@ HIDDEN = "[REDACTED]"
 # How far past a cut the text is read, to find a secret that lies across it. Longer secrets are known by their pieces.
 MARGIN = 2048
 # The script chooses the secrets as well as the text, so each has a bound. Text that takes too long is hidden whole.
-_MOST_VARIABLES, _MOST_OF_VARIABLES, _MOST_OF_TEXT = 4096, 4096, 256
+MOST_VARIABLES, _MOST_OF_VARIABLES, _MOST_OF_TEXT = 4096, 4096, 256
 _SHORTEST, _LONGEST, _MOST_SECONDS = 4, 1 << 16, 0.1
 
 _WORD = r"(?:secret|token|passw(?:or)?d|passphrase|credential|api[-_]?key|access[-_]?key|private[-_]?key|authorization)"
@@ -79,23 +80,31 @@ Span = tuple[int, int]
 
 
 class Redactor:
-    """Once it has seen a value under a secret name, it hides that value wherever else it turns up."""
+    """Once it has seen a value under a secret name, it hides that value wherever else it turns up.
 
-    def __init__(self) -> None:
+    `variables` gives those that the call's shells have at the moment.
+    """
+
+    def __init__(self, variables: Callable[[], Iterable[tuple[str, str]]]) -> None:
+        self._variables = variables
+        self._is_secret = lru_cache(MOST_VARIABLES)(SECRET_NAME.search)
         self._of_variables: set[str] = set()
         self._of_text: set[str] = set()
         self._learnt: set[int] = set()  # the hashes of values
 
     def learn(self, variables: Iterable[tuple[str, str]]) -> None:
-        for name, value in islice(variables, _MOST_VARIABLES):
+        for name, value in islice(variables, MOST_VARIABLES):
             if max(len(self._of_variables), len(self._learnt)) >= _MOST_OF_VARIABLES:
                 return
-            if len(value) >= _SHORTEST and SECRET_NAME.search(name[-256:]) and hash(value) not in self._learnt:
+            if len(value) >= _SHORTEST and self._is_secret(name[-256:]) and hash(value) not in self._learnt:
                 self._learnt.add(hash(value))
                 value = value[:_LONGEST]
                 words = value.split()  # as `echo $value` shows it
                 for text in dict.fromkeys((value, " ".join(words), *words[:256])):
                     _remember(self._of_variables, _forms(text), _MOST_OF_VARIABLES)
+
+    def catch_up(self) -> None:
+        self.learn(self._variables())
 
     def script(self, text: str, most: int) -> str:
         """The first `most` characters of a script."""

@@ -55,6 +55,7 @@ class Tracer:
         """A command as its events give it. `env` only tells the redactor which values are secret."""
         words = argv[:_WORDS]
         if self.redactor is not None:
+            self.redactor.catch_up()
             if env is not self._last_env:
                 self._last_env = env
                 self.redactor.learn(env.items())
@@ -67,7 +68,10 @@ class Tracer:
         return shown if len(words) == len(argv) else [*shown, "..."]
 
     def _text(self, text: str) -> str:
-        return _marked(text[:_CHARACTERS] if self.redactor is None else self.redactor.data(text, 0, _CHARACTERS), text)
+        if self.redactor is None:
+            return _marked(text[:_CHARACTERS], text)
+        self.redactor.catch_up()
+        return _marked(self.redactor.data(text, 0, _CHARACTERS), text)
 
     def emit(
         self,

@@ -148,6 +148,8 @@ class Shell:
         self.call = process.call
         self.loader = loader
         self.variables = variables
+        if self.call.on_shell is not None:
+            self.call.on_shell(variables)
         self.traps = NO_TRAPS
         self.running_traps: tuple[tuple[str, int], ...] = ()  # Each with the status from before it.
         self.trapped: Located | None = None  # The command that a running trap interrupted.
