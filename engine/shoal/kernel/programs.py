@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import errno
 import os
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from shoal.kernel import signals
@@ -23,7 +23,7 @@ _WORD_COST = 9  # Linux counts each argument's NUL and its pointer
 
 def which(process: Process, name: str, search_path: str | None) -> str | None:
     if "/" in name:
-        candidates = [name]
+        candidates: Iterable[str] = [name]
     elif search_path is None or search_path == PATH:
         # Those folders are read-only, so what is in them is known without a look.
         return f"/usr/bin/{name}" if name in process.kernel.programs else None
@@ -33,8 +33,13 @@ def which(process: Process, name: str, search_path: str | None) -> str | None:
     return next((path for path in candidates if (at := files.probe(path)) and at.is_file and at.permits(1)), None)
 
 
-def candidates_of(name: str, search_path: str) -> list[str]:
-    return [f"{folder.rstrip('/') if folder else '.'}/{name}" for folder in search_path.split(":")] if name else []
+def candidates_of(name: str, search_path: str) -> Iterator[str]:
+    start = 0
+    while name and start <= len(search_path):
+        end = search_path.find(":", start)
+        folder = search_path[start : end if end >= 0 else None]
+        yield f"{folder.rstrip('/') if folder else '.'}/{name}"
+        start += len(folder) + 1
 
 
 def argument_size(word: str) -> int:

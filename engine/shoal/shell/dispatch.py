@@ -73,8 +73,6 @@ def locate(shell: Shell, name: str, search_path: str | None = None) -> str | Non
         if hashed is not None and ("checkhash" not in shell.options or shell.process.fs.exists(hashed[0])):
             return hashed[0]
         search_path = get(shell, "PATH") or "."
-    if len(search_path) > 1024:
-        shell.process.afford(len(search_path) + (len(name) + 150) * search_path.count(":"))
     found = shell.process.which(name, search_path)
     if found is not None or search_path == PATH or not name:
         return found

@@ -19,6 +19,7 @@ from shoal.text.caches import compile_regex, remembered
 from shoal.text.pacing import interruptibly
 
 MAX_EXPANDED_SIZE = 50_000
+LONGEST_SOURCE = 4 * MAX_EXPANDED_SIZE
 _MOST_STEPS = 4e7  # about a tenth of a second of the standard matcher, at its very worst
 _FEW_STEPS = 3e5  # so few that hundreds of such matches may run between two ticks
 _STRIDE = 200
@@ -218,7 +219,7 @@ def compile_pattern(
     budget:   lets a long pattern be interrupted.
     """
     sources = (source,) if isinstance(source, str) else source
-    if sum(map(len, sources)) + len(sources) > 4 * MAX_EXPANDED_SIZE:
+    if sum(map(len, sources)) + len(sources) > LONGEST_SOURCE:
         raise PatternError("Regular expression too big")
     if is_small("".join(sources)):
         return _compile(sources, dialect, ignore_case, mode, utf8, extent, longest)

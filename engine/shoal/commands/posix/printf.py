@@ -14,7 +14,7 @@ from shoal.text.directives import Directive, scan
 from shoal.text.escapes import ARGUMENT, FORMAT, decode_escapes
 
 _CONVERSION = r"[hjlLtz]*+(?:\([^)]{0,999}\)(?=T))?.?"
-_INTEGER = r"(?a)\s*([+-]?)(?:0[xX]([0-9a-fA-F]+)|(0[0-7]*)|([0-9]+))"
+_INTEGER = r"(?a)\s*+([+-]?)(?:0[xX]([0-9a-fA-F]+)|(0[0-7]*)|([0-9]+))"
 _LONGEST_CACHED = 500
 _FLUSH_SIZE = 1 << 16
 _INT_MAX = (1 << 31) - 1

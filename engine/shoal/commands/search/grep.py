@@ -26,6 +26,7 @@ from shoal.commands.search.printer import Palette, Printer
 from shoal.commands.search.scanner import Batch, Scanner, blocks_of, matcher_for
 from shoal.kernel import Process
 from shoal.text.globs import compile_glob
+from shoal.text.pacing import paced
 
 _COLOURS = Palette(*(f"\x1b[{code}m\x1b[K%s\x1b[m\x1b[K" for code in ("01;31", "35", "32", "36")))
 
@@ -152,7 +153,7 @@ class Search:
             given = [self.operands.pop(0)]
         patterns = [line for text in given for line in charset.from_argument(text).split("\n")]
         for name in options.pattern_files:
-            patterns += map(charset.decode, open_source(self.process, name, "{2}", "{2}").all_lines())
+            patterns += map(charset.decode, paced(self.process, open_source(self.process, name, "{2}", "{2}").all_lines(), 64))
         if options.dialect == "perl" and len(patterns) > 1:
             raise Failure("the -P option only supports a single pattern")
         return patterns

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from shoal.commands.kit import decode, inside, parent_of
+from shoal.commands.kit import Source, decode, inside, parent_of
 from shoal.kernel import Process
 from shoal.text.ignore_rules import Rule, last_match, parse_rule
 
@@ -27,14 +27,14 @@ class Ignores:
         rules: list[Rule] = []
         for path in paths:
             inode = self.process.fs.probe(path)
-            for line in (
-                decode(self.process.fs.read_bytes(path)).splitlines()
-                if inode and inode.is_file and inode.permits(4)
-                else ()
-            ):
-                self.process.tick()
-                self.process.reserve(200 * len(line))
-                rules += filter(None, [parse_rule(line, braces=True, budget=self.process)])
+            if not (inode and inode.is_file and inode.permits(4)):
+                continue
+            source = Source(self.process, "./-" if path == "-" else path)
+            with source.stream:
+                for line in source.lines():
+                    self.process.tick()
+                    self.process.reserve(200 * len(line))
+                    rules += filter(None, [parse_rule(decode(line).removesuffix("\r"), braces=True, budget=self.process)])
         return rules
 
     def _push(self, folder: str, depth: int, cut: int, prefix: str) -> None:

@@ -27,6 +27,8 @@ from shoal.commands.search.rg_files import FileFinder, file_types
 from shoal.commands.search.rg_options import RgOptions
 from shoal.commands.search.scanner import Batch, Scanner, blocks_of, matcher_for
 from shoal.kernel import Process
+from shoal.commands.patterns.pattern import LONGEST_SOURCE
+from shoal.text.pacing import paced
 from shoal.kernel.pipes import PipeEnd
 
 _COLOURS = Palette(*(f"\x1b[0m{codes}%s\x1b[0m" for codes in ("\x1b[1m\x1b[31m", "\x1b[35m", "\x1b[32m")))
@@ -127,20 +129,22 @@ class _Search:
     def _matcher(self, sources: list[str]) -> Matcher:
         options = self.options
         dialect = "fixed" if options.fixed_strings else "rust"
+        if not options.fixed_strings and max(map(len, sources), default=0) > LONGEST_SOURCE:
+            raise Failure("Regular expression too big")
         letters = "".join(
             sources
-            if options.fixed_strings
-            else (re.sub(r"\\[pP]\{[^}]{0,99}\}|\\.|\(\?P", "", source) for source in sources)
+            if options.fixed_strings or options.case != "smart"
+            else (re.sub(r"\\[pP]\{[^}]{0,99}\}|\\.|\(\?P", "", source) for source in paced(self.process, sources))
         )
         ignore_case = options.case == "ignore" or (options.case == "smart" and letters == letters.lower())
         if options.crlf and not options.fixed_strings:
             sources = [
                 re.sub(r"\\.|\[\^?\]?[^]]*+\]?|\$", lambda token: r"(?=\r?$)" if token[0] == "$" else token[0], source)
-                for source in sources
+                for source in paced(self.process, sources)
             ]
         if not options.multiline:
             if not options.fixed_strings and any(
-                re.search(r"(?<![\\^])\\n(?![^[]{0,999}\])", source) for source in sources
+                re.search(r"(?<![\\^])\\n(?![^[]{0,999}\])", source) for source in paced(self.process, sources)
             ):
                 raise Failure(
                     "the literal '\"\\n\"' is not allowed in a regex\n\n"
@@ -337,7 +341,7 @@ def rg(process: Process, operands: Operands, options: RgOptions) -> int:
         return 2 if files.failed else int(not paths)
     sources = [
         *options.patterns,
-        *(decode(line) for name in options.pattern_files for line in open_source(process, name).all_lines()),
+        *(decode(line) for name in options.pattern_files for line in paced(process, open_source(process, name).all_lines(), 64)),
     ]
     if not options.patterns and not options.pattern_files:
         if not operands:

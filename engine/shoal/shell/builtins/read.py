@@ -136,7 +136,7 @@ def read(shell: Shell, argv: list[str]) -> int:
         raise BuiltinError(f"read error: {options.get('u', 0)}: {problem.strerror}") from None
     line = decode(source.data)
     characters = "" if "N" in options or not (names or "a" in options) else reading.field_separators(shell)
-    separators = separators_for(characters)
+    separators = separators_for(characters, shell.process)
     restore: dict[int, int] = {}
     if "r" not in options and "\\" in line:
         line = _unescape(shell, line, characters, restore)

@@ -9,6 +9,7 @@ from shoal.shell.expansion.pieces import BOUNDARY, EXPANDED, FIELD_COST, LITERAL
 from shoal.shell.interpreter import Shell
 from shoal.shell.variables.reading import field_separators
 from shoal.shell.variables.specials import DEFAULT_IFS
+from shoal.text.budget import Budget
 from shoal.text.caches import compile_regex, remembered
 from shoal.text.pacing import SLICE, mapped, paced, split, split_by
 
@@ -18,9 +19,9 @@ class Separators:
 
     __slots__ = ("_pattern", "blanks", "is_default", "others")
 
-    def __init__(self, characters: str) -> None:
+    def __init__(self, characters: str, budget: Budget | None = None) -> None:
         self.is_default = characters == DEFAULT_IFS
-        distinct = mapped(None, characters, lambda part: "".join(set(part)))
+        distinct = mapped(budget, characters, lambda part: "".join(set(part)))
         distinct = "".join(set(distinct))
         self.blanks = "".join(char for char in distinct if char in " \t\n\r\f\v")
         self.others = "".join(char for char in distinct if char not in self.blanks)
@@ -70,10 +71,10 @@ _remembered = remembered(64)(Separators)
 _DEFAULT = Separators(DEFAULT_IFS)
 
 
-def separators_for(characters: str) -> Separators:
+def separators_for(characters: str, budget: Budget | None = None) -> Separators:
     if characters == DEFAULT_IFS:
         return _DEFAULT
-    return _remembered(characters) if len(characters) < 100 else Separators(characters)
+    return _remembered(characters) if len(characters) < 100 else Separators(characters, budget)
 
 
 def splitting(expansion: Callable[[Shell], str]) -> Callable[[Shell], list[str]]:
@@ -86,7 +87,7 @@ def splitting(expansion: Callable[[Shell], str]) -> Callable[[Shell], list[str]]
             return [text]
         if may_glob(text):
             return make_fields(shell, [(text, EXPANDED)])
-        return separators_for(field_separators(shell)).split(shell, text)[1]
+        return separators_for(field_separators(shell), shell.process).split(shell, text)[1]
 
     return fields
 
@@ -122,7 +123,7 @@ class _Fields:
         self._globbing = globbing
 
     def add_expanded(self, text: str) -> None:
-        leading, fields, trailing = separators_for(field_separators(self._shell)).split(self._shell, text)
+        leading, fields, trailing = separators_for(field_separators(self._shell), self._shell.process).split(self._shell, text)
         if leading:
             self.close()
         if not fields:

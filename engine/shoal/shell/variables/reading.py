@@ -8,6 +8,7 @@ from shoal.shell.variables.specials import COMPUTED, DEFAULT_IFS
 from shoal.shell.variables.subscripts import Subscript, split_reference
 from shoal.shell.variables.table import ASSOCIATIVE, SPECIAL, Reference, Variable
 from shoal.text.codec import decode, encode
+from shoal.text.pacing import split
 
 _MAX_NAMEREF_CHAIN = 8
 
@@ -124,7 +125,7 @@ def search_folders(shell: Shell, name: str) -> list[str]:
     """The entries of PATH or CDPATH."""
     value = get(shell, name) or ""
     shell.process.afford(len(value) + 150 * value.count(":"))
-    return value.split(":")
+    return split(shell.process, value, ":")
 
 
 def field_separators(shell: Shell) -> str:
