@@ -101,11 +101,11 @@ def _seconds(pattern, method, pump, length):
     text = text.encode("latin-1", "replace") if isinstance(pattern.pattern, bytes) else text
     run = getattr(pattern, method if method in (*ANCHORED, "search") else "findall")
     began = time.process_time()
-    signal.setitimer(signal.ITIMER_VIRTUAL, 2)
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0.3)
     try:
         run(text)
     except TimeoutError:
-        return float(length**2)
+        return float(length**2)  # as if it were quadratic
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
     return time.process_time() - began

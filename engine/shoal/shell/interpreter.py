@@ -386,6 +386,8 @@ class Shell:
         return self.frame.source if self.frame is not None else self.settings.name
 
     def complain(self, message: str) -> None:
+        if len(message) > 1 << 17:  # It quotes a huge value, of which each copy would go uncharged.
+            message = f"{message[:4096]}...{message[-4096:]}"
         self.process.complain(f"{self.source_name()}: line {self.current.line}: {message}")
 
     def abort(self, message: str) -> Jump:

@@ -49,7 +49,8 @@ def backslash_quote(text: str, budget: Budget | None = None) -> str:
         return "''"
     if not _is_printable(text):
         return ansi_c_quote(text, budget)
-    quoted = backslashed(text, " \t\n'\"|&;()<>!{}*[?]^$`,").replace("=~", "=\\~").replace(":~", ":\\~")
+    quoted = mapped(budget, text, lambda part: backslashed(part, " \t\n'\"|&;()<>!{}*[?]^$`,"))
+    quoted = quoted.replace("=~", "=\\~").replace(":~", ":\\~")
     return "\\" + quoted if quoted[0] in "#~" else quoted
 
 

@@ -1,11 +1,14 @@
 """Streams of gzip, bzip2 and xz. Decompression gives a bounded piece at a time, however much the data expands."""
 
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from operator import call
+from threading import Event
 from typing import Any
 
 from shoal.commands.kit import Failure, Source
-from shoal.kernel import BLOCK, Process
+from shoal.kernel import BLOCK, Killed, Process
 
 MAGIC = {"gzip": b"\x1f\x8b", "bzip2": b"BZh", "xz": b"\xfd7zXZ\0"}
 _STEP = 1 << 16  # of input to a compressor, so that each call is short
@@ -80,6 +83,30 @@ class Decompressed(Source):
         return b""
 
 
+def _aside(process: Process, work: Callable[..., bytes], *arguments: bytes) -> bytes:
+    """Do work that lets go of the GIL on another thread, which is left to finish it if the call is stopped."""
+    outcome: list[bytes | Exception] = []
+
+    def run() -> None:
+        try:
+            outcome.append(work(*arguments))
+        except Exception as problem:
+            outcome.append(problem)
+        done.set()
+        process.wake()
+
+    done = Event()
+    process.kernel.services.pool.submit(run)
+    try:
+        process.wait_until(done.is_set)
+    except Killed:
+        done.wait()  # Or a script could pile such threads up, by killing one process after another.
+        raise
+    if isinstance(outcome[0], Exception):
+        raise outcome[0]
+    return outcome[0]
+
+
 def compressed(
     process: Process, chunks: Iterable[bytes], form: str, level: int = 6, name: bytes = b"", mtime: int = 0
 ) -> Iterator[bytes]:
@@ -108,12 +135,14 @@ def compressed(
         compressor = lzma.LZMACompressor(
             filters=[{"id": lzma.FILTER_LZMA2, "preset": level, "dict_size": _XZ_DICTIONARY}]
         )
+    # One block of bzip2 can take a second to sort, in a call that nothing interrupts.
+    aside = partial(_aside, process) if form == "bzip2" else call
     crc = size = 0
     for chunk in chunks:
         crc, size = zlib.crc32(chunk, crc), size + len(chunk)
         for at in range(0, len(chunk), _STEP):
             process.tick()
-            yield compressor.compress(chunk[at : at + _STEP])
-    yield compressor.flush()
+            yield (aside if size > 1 << 17 else call)(compressor.compress, chunk[at : at + _STEP])
+    yield (aside if size > 1 << 17 else call)(compressor.flush)
     if form == "gzip":
         yield crc.to_bytes(4, "little") + (size % 2**32).to_bytes(4, "little")

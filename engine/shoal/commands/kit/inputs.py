@@ -14,6 +14,8 @@ from shoal.text.pacing import paced
 
 LINE_COST = 64
 """About what Python spends on a line in a list, beyond its bytes."""
+_LONGEST_NAME = 1 << 15  # too long for any file, so cutting a name there changes only the message
+_MOST_LINES = 1 << 14  # between ticks
 _COPIES = 4  # of a long line, between reading it, working on it and writing it
 
 
@@ -62,7 +64,11 @@ class Source:
     def line_lists(self, separator: bytes = b"\n") -> Iterator[list[bytes]]:
         """Lines without their separators, many at a time."""
         for block in self.blocks(separator):
-            yield split_lines(block, separator)
+            lines = split_lines(block, separator)
+            yield lines[:_MOST_LINES] if len(lines) > _MOST_LINES else lines
+            for start in range(_MOST_LINES, len(lines), _MOST_LINES):
+                self.process.tick()
+                yield lines[start : start + _MOST_LINES]
 
     def lines(self, separator: bytes = b"\n") -> Iterator[bytes]:
         for lines in self.line_lists(separator):
@@ -137,8 +143,8 @@ class Inputs:
             yield from source.blocks(separator)
 
     def line_lists(self, separator: bytes = b"\n") -> Iterator[list[bytes]]:
-        for block in self.blocks(separator):
-            yield split_lines(block, separator)
+        for source in self:
+            yield from source.line_lists(separator)
 
 
 def open_source(process: Process, name: str, unopened: str = "{0}", unread: str = "{0}") -> Source:
@@ -152,7 +158,7 @@ def open_source(process: Process, name: str, unopened: str = "{0}", unread: str 
 def read_names(process: Process, name: str, separator: bytes = b"\0") -> list[str]:
     """The file names that a file lists."""
     lines = open_source(process, name, "cannot open {1} for reading").all_lines(separator)
-    return list(map(decode, paced(process, lines, LINE_COST)))
+    return [decode(line[:_LONGEST_NAME]) for line in paced(process, lines, LINE_COST)]
 
 
 def split_lines(block: bytes, separator: bytes = b"\n") -> list[bytes]:

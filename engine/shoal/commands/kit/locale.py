@@ -6,6 +6,7 @@ from collections import Counter
 
 from shoal.kernel import Process
 from shoal.text.codec import decode, encode
+from shoal.text.pacing import SLICE
 
 CLASSES = {
     "alpha": "AZaz",
@@ -35,7 +36,7 @@ class Charset:
         self.codec, self.utf8 = codec, codec == "utf-8"
 
     def decode(self, data: bytes) -> str:
-        return data.decode(self.codec, "surrogateescape")
+        return decode(data) if len(data) > SLICE and self.utf8 else data.decode(self.codec, "surrogateescape")
 
     def encode(self, text: str) -> bytes:
         return text.encode(self.codec, "surrogateescape")

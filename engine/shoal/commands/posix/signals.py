@@ -20,7 +20,8 @@ def signal_number(spelling: str) -> int | None:
     number = parse_integer(spelling)
     if number is not None:
         return number if number in NAMES else None
-    return None if spelling.upper() == "SIGEXIT" else _NUMBERS.get(spelling.upper().removeprefix("SIG"))
+    name = spelling[:20].upper()
+    return None if name == "SIGEXIT" else _NUMBERS.get(name.removeprefix("SIG"))
 
 
 def signal_table() -> str:

@@ -153,7 +153,9 @@ class Search:
             given = [self.operands.pop(0)]
         patterns = [line for text in given for line in charset.from_argument(text).split("\n")]
         for name in options.pattern_files:
-            patterns += map(charset.decode, paced(self.process, open_source(self.process, name, "{2}", "{2}").all_lines(), 64))
+            patterns += map(
+                charset.decode, paced(self.process, open_source(self.process, name, "{2}", "{2}").all_lines(), 64)
+            )
         if options.dialect == "perl" and len(patterns) > 1:
             raise Failure("the -P option only supports a single pattern")
         return patterns

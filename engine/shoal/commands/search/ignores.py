@@ -34,7 +34,9 @@ class Ignores:
                 for line in source.lines():
                     self.process.tick()
                     self.process.reserve(200 * len(line))
-                    rules += filter(None, [parse_rule(decode(line).removesuffix("\r"), braces=True, budget=self.process)])
+                    rules += filter(
+                        None, [parse_rule(decode(line).removesuffix("\r"), braces=True, budget=self.process)]
+                    )
         return rules
 
     def _push(self, folder: str, depth: int, cut: int, prefix: str) -> None:

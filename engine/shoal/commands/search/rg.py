@@ -20,6 +20,7 @@ from shoal.commands.kit import (
 )
 from shoal.commands.kit.locale import UTF8
 from shoal.commands.patterns import Pattern, Replacer, compile_pattern
+from shoal.commands.patterns.pattern import LONGEST_SOURCE
 from shoal.commands.patterns.syntax import PatternError
 from shoal.commands.search.matchers import Matcher, SpanningMatcher
 from shoal.commands.search.printer import Palette, Printer
@@ -27,9 +28,8 @@ from shoal.commands.search.rg_files import FileFinder, file_types
 from shoal.commands.search.rg_options import RgOptions
 from shoal.commands.search.scanner import Batch, Scanner, blocks_of, matcher_for
 from shoal.kernel import Process
-from shoal.commands.patterns.pattern import LONGEST_SOURCE
-from shoal.text.pacing import paced
 from shoal.kernel.pipes import PipeEnd
+from shoal.text.pacing import paced
 
 _COLOURS = Palette(*(f"\x1b[0m{codes}%s\x1b[0m" for codes in ("\x1b[1m\x1b[31m", "\x1b[35m", "\x1b[32m")))
 
@@ -341,7 +341,11 @@ def rg(process: Process, operands: Operands, options: RgOptions) -> int:
         return 2 if files.failed else int(not paths)
     sources = [
         *options.patterns,
-        *(decode(line) for name in options.pattern_files for line in paced(process, open_source(process, name).all_lines(), 64)),
+        *(
+            decode(line)
+            for name in options.pattern_files
+            for line in paced(process, open_source(process, name).all_lines(), 64)
+        ),
     ]
     if not options.patterns and not options.pattern_files:
         if not operands:

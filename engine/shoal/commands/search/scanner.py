@@ -36,7 +36,11 @@ def matcher_for(
     any_kind: bool = True,
 ) -> Matcher:
     """Without `any_kind`, the matcher is sure to have a `pattern`."""
-    if any_kind and len(sources) > _MANY_WORDS and (dialect == "fixed" or not any(map("".join(sources).__contains__, _SPECIAL))):
+    if (
+        any_kind
+        and len(sources) > _MANY_WORDS
+        and (dialect == "fixed" or not any(map("".join(sources).__contains__, _SPECIAL)))
+    ):
         process.reserve(500 * len(sources))
         return WordListMatcher(process, sources, ignore_case, extent, separator)
     mode = "lines" if separator == "\n" else "text"

@@ -72,7 +72,7 @@ def _as_json(rows: list[list[str]], names: list[str], title: str) -> Iterator[st
 
 def _table(process: Process, lines: list[str], options: ColumnOptions) -> Iterator[str]:
     greedy = options.separators is None
-    splitter = compile_regex("[ \t]+" if greedy else f"[{re.escape(''.join(set(options.separators or chr(10))))}]")
+    splitter = compile_regex("[ \t][ \t]*" if greedy else f"[{re.escape(''.join(set(options.separators or chr(10))))}]")
     rows = []
     for line in paced(process, lines):
         rows.append(

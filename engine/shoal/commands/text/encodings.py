@@ -20,6 +20,7 @@ from shoal.commands.kit import (
 )
 from shoal.commands.kit.replacing import Replacement
 from shoal.kernel import Process
+from shoal.text.pacing import mapped
 
 _CHARSETS = [
     *"ascii utf-8 utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be utf-7 koi8-r koi8-u mac-roman".split(),
@@ -136,12 +137,12 @@ class LineEndOptions(Options):
     info: Annotated[bool, Option("-i", "--info", help="count DOS, Unix and Mac line ends")] = False
 
 
-def _line_ends(data: bytes, dos: bool, mark: str) -> bytes:
+def _line_ends(process: Process, data: bytes, dos: bool, mark: str) -> bytes:
     if data[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
         data = _BOM + data.decode("utf-16", "replace").encode()
     marked = {"add": True, "remove": False, "keep": data.startswith(_BOM)}[mark or ("keep" if dos else "remove")]
     data = data.removeprefix(_BOM).replace(b"\r\n", b"\n")
-    return _BOM * marked + (data.replace(b"\n", b"\r\n") if dos else data)
+    return _BOM * marked + (mapped(process, data, lambda part: part.replace(b"\n", b"\r\n")) if dos else data)
 
 
 def _is_binary(data: bytes) -> bool:
@@ -166,7 +167,7 @@ def _convert_file(process: Process, name: str, output: str, dos: bool, options: 
     if _is_binary(data) and not options.force:
         return f"Skipping binary file {name}"
     replacement = Replacement(process, output)
-    replacement.stream.write(_line_ends(data, dos, options.byte_order_mark))
+    replacement.stream.write(_line_ends(process, data, dos, options.byte_order_mark))
     replacement.commit(mode=inode.mode)
     if options.keep_date:
         process.fs.utime(output, inode.atime_ns, inode.mtime_ns)
@@ -177,7 +178,7 @@ def _convert_file(process: Process, name: str, output: str, dos: bool, options: 
 def _convert_line_ends(process: Process, files: list[str], dos: bool, options: LineEndOptions) -> int:
     if not files:
         for index, block in enumerate(Source(process, "-").blocks()):
-            process.stdout.write(_line_ends(block, dos, "keep" if index else options.byte_order_mark))
+            process.stdout.write(_line_ends(process, block, dos, "keep" if index else options.byte_order_mark))
     if options.new_file and len(files) % 2:
         raise Failure(f"target of file {files[-1]} not specified in new-file mode")
     status = 0

@@ -24,7 +24,7 @@ from shoal.commands.kit import (
 from shoal.kernel import Process
 from shoal.text.pacing import SLICE, find_all, paced, split, split_by
 
-_BLANKS = re.compile(rb"[ \t\n]+")
+_BLANKS = re.compile(rb"[ \t\n][ \t\n]*")  # with `+`, a search would not skip ahead
 Row = list[bytes]
 CheckOrder = Annotated[bool | None, Option("--check-order"), Option("--nocheck-order", const=False)]
 Newline = Annotated[bytes, Option("-z", "--zero-terminated", const=b"\0", help="lines end in NUL")]

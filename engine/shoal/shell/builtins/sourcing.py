@@ -48,7 +48,10 @@ def read_script(shell: Shell, path: str) -> str:
                 raise process.call.exceeded("script_bytes")
     if b"\0" in data[:80].partition(b"\n")[0]:
         raise OSError(errno.ENOEXEC, "cannot execute binary file", path)
-    return decode(data)
+    process.afford(len(data) * (2 if data.isascii() else 7))
+    text = decode(data)
+    process.tick()
+    return text
 
 
 def source(shell: Shell, argv: list[str]) -> int:

@@ -14,7 +14,7 @@ _ORDER = ["EXIT", *(f"SIG{name}" for number, name in NAMES.items() if number), *
 
 
 def _condition(spelling: str) -> str | None:
-    if spelling.upper() in _EVENTS:
+    if spelling[:20].upper() in _EVENTS:
         return spelling.upper()
     number = signal_number(spelling)
     return None if number is None else f"SIG{NAMES[number]}" if number else "EXIT"

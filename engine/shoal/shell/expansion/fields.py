@@ -123,7 +123,9 @@ class _Fields:
         self._globbing = globbing
 
     def add_expanded(self, text: str) -> None:
-        leading, fields, trailing = separators_for(field_separators(self._shell), self._shell.process).split(self._shell, text)
+        leading, fields, trailing = separators_for(field_separators(self._shell), self._shell.process).split(
+            self._shell, text
+        )
         if leading:
             self.close()
         if not fields:
