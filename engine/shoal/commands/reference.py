@@ -23,12 +23,12 @@ An option that is not listed here is refused by name. In a script, `help` lists 
 
 | Commands | Difference |
 |---|---|
-| All | The locale is C.UTF-8, or C if `LC_ALL`, `LC_CTYPE` or `LANG` says so. Text sorts by byte value. Nothing is a terminal. |
+| All | The locale is C.UTF-8, or C if `LC_ALL`, `LC_CTYPE` or `LANG` says so. Text sorts by byte value. Nothing is a terminal. A message cuts short a name of over 16 KiB. |
 | `find`, `grep -r`, `rg`, `tar`, `du` | Folders are walked in order of name. |
 | `grep`, `sed`, `awk`, `rg`, `find` | A pattern whose nested counts multiply past 50,000 is refused. |
 | `rg` | Look-around and back-references work without `-P`. `--json` has no timings for each file. |
 | `awk` | No `\\|&`, indirect calls, `@/regex/` values or `SYMTAB`. `rand()` gives another sequence than gawk's. Calls nest up to 20,000 deep. |
-| `awk`, `sed` | A program may be up to 256 KiB long, with blocks of loops nested up to about 15 deep. |
+| `awk`, `sed` | A program may be up to 256 KiB long, with blocks of loops nested up to about 15 deep. One of more than a few thousand statements is refused, unless it is a list of plain `s` commands. |
 | `bc` | A number has at most 300,000 digits. There is no `read()`. |
 | `diff` | Rarely, or when thousands of lines have moved, it pairs up other lines than GNU's. The diff is still correct. |
 | `patch` | It never prompts, and takes the default answers. Rejects are always in the unified format. |

@@ -18,7 +18,7 @@ SLICE = 1 << 18
 PIECE_COST = 64
 """About what Python spends on a string in a list, beyond its characters."""
 _BATCH = 2048
-_SORTED_AT_ONCE = 1 << 16
+_SORTED_AT_ONCE = 1 << 17
 _INTERRUPTIBLE = ("re", "regex", "functools", "shoal", "shoal_grammar")
 
 

@@ -40,7 +40,7 @@ class _Program:
         if not self.process.fs.exists(name) and self.process.fs.exists(name + ".awk"):
             name += ".awk"
         unopened = "fatal: cannot open source file `{2}' for reading"
-        return self.expand(self.charset.decode(open_source(self.process, name, unopened, unopened).whole()))
+        return self.expand(self.charset.decode(open_source(self.process, name, unopened, unopened).start(MAX_SOURCE)))
 
     def include(self, name: str) -> str:
         if (library := name.removesuffix(".awk")) in self.included:

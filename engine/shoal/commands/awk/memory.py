@@ -55,12 +55,12 @@ class Memory:
         return self.largest > 1 << 22
 
     def grown(self, text: str) -> str:
-        self.grow(len(text))
+        self.grow(text.__sizeof__())
         return text
 
     def concatenate(self, *parts: str) -> str:
         if (size := sum(map(len, parts))) > 4096:
-            self.grow(size)
+            self.grow(size if all(map(str.isascii, parts)) else 4 * size)
         return "".join(parts)
 
     def new_array(self) -> Array:

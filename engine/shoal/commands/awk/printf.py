@@ -39,7 +39,7 @@ class Formatter:
         except (OverflowError, ValueError):
             return self(template, *arguments)
         if len(text) > _SMALL:
-            self.grow(len(text))
+            self.grow(text.__sizeof__())
         return self(template, *arguments) if "inf" in text or "nan" in text else text
 
     def _apply(self, form: str, converters: list[Converter], arguments: tuple[Value, ...]) -> str:
@@ -47,7 +47,7 @@ class Formatter:
             raise Failure("fatal: not enough arguments to satisfy format string")
         pieces = tuple([convert(argument) for convert, argument in zip(converters, arguments, strict=False)])
         if (size := sum(map(len, pieces), len(form))) > _SMALL:
-            self.grow(size)
+            self.grow(size if all(map(str.isascii, pieces)) else 4 * size)
         return form % pieces
 
     def _first_time(self, template: str, arguments: tuple[Value, ...]) -> str:

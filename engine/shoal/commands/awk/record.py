@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 Splitter = Callable[[str], list[str]]
 FIELD_COST = 72
-_NONBLANK = re.compile(r"[^ \t\n]+")
+_NONBLANK = re.compile(r"[^ \t\n][^ \t\n]*")
 _CELL = r',(?:"((?:[^"]++|"")*+)"(?=,|\Z)|([^,]*+))'
 
 

@@ -85,6 +85,10 @@ class Source:
     def whole(self) -> bytes:
         return self.stream.read_all()
 
+    def start(self, characters: int) -> bytes:
+        """All of it, or else enough to show that it has more than so many characters."""
+        return self.stream.read_exactly(4 * characters + 8)
+
     def skip(self, count: int) -> int:
         """Returns how many bytes there were. Those of a regular file are not read."""
         stream = self.stream

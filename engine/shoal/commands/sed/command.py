@@ -20,7 +20,7 @@ from shoal.commands.kit import (
 )
 from shoal.commands.kit.locale import BYTES
 from shoal.commands.kit.replacing import Replacement
-from shoal.commands.sed.compiler import compile_script
+from shoal.commands.sed.compiler import MAX_SOURCE, compile_script
 from shoal.commands.sed.editor import Editor
 from shoal.commands.sed.parser import SplitsCharacters
 from shoal.kernel import Process
@@ -102,7 +102,7 @@ def sed(process: Process, operands: Operands, options: SedOptions) -> int:
         raise UsageError("no script specified")
     charset, unopened = charset_of(process), "couldn't open file {2}"
     pieces = tuple(
-        (name, charset.decode(open_source(process, name, unopened, unopened).whole()).removesuffix("\n"))
+        (name, charset.decode(open_source(process, name, unopened, unopened).start(MAX_SOURCE)).removesuffix("\n"))
         if name
         else ("", charset.from_argument(text))
         for name, text in options.scripts or [("", operands.pop(0))]
