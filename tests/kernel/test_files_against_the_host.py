@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from shoal import Runtime
+from shoal.kernel.credentials import DEFAULT_USER
 from shoal.kernel.process import host_process
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the kernel has Linux's errnos")
@@ -39,7 +40,9 @@ class Files(RuleBasedStateMachine):
         super().__init__()
         self.root = tempfile.mkdtemp()
         self.session = RUNTIME.session()
-        self.fs = host_process(self.session._sandbox.kernel, self.session._sandbox.present_context().folder).fs
+        self.fs = host_process(
+            self.session._sandbox.kernel, self.session._sandbox.present_context().folder, DEFAULT_USER, 1e9
+        ).fs
         self.open = []
 
     def teardown(self):

@@ -65,18 +65,22 @@ class Runtime:
         snapshot: Snapshot | None = None,
         limits: Limits | None = None,
         policy: Policy | None = None,
+        user: str | None = None,
     ) -> Session:
-        """A filesystem and a shell of its own. `limits` and `policy` replace the runtime's."""
+        """A filesystem and a shell of its own. `limits` and `policy` replace the runtime's.
+
+        `user` is "user" unless the snapshot had another, and may be "root" or any account that the snapshot has.
+        """
         if self._closed:
             raise ShoalError("the runtime is closed")
         _check_settings(limits, policy)
         services = self._services
         filesystem = FileSystem(services.blank, self._ceilings if limits is None else Ceilings(limits))
         sandbox = Sandbox(services, self._sandboxes, filesystem, policy or self._policy, services.context, keep_shell)
-        if files or env or cwd is not None or mounts or snapshot is not None:
+        if files or env or cwd is not None or mounts or snapshot is not None or user is not None:
             from shoal.api.seeding import seed  # a blank session starts sooner without it
 
-            seed(sandbox, files, env, cwd, mounts, snapshot)
+            seed(sandbox, files, env, cwd, mounts, snapshot, user)
         return Session(sandbox)
 
     def warm(self, progress: Callable[[str], None] | None = None) -> None:

@@ -55,9 +55,18 @@ class Session:
         timeout: float | None = None,
         on_output: Callable[[Output], object] | None = None,
         atomic: bool = False,
+        concurrent: bool = False,
+        wait_for_jobs: bool = True,
     ) -> Result:
-        """Run a script. `env` and `cwd` hold for this call only; `atomic` undoes it unless it exits 0."""
-        return perform(self._sandbox, Execution(checked(script, stdin, env, cwd, timeout, on_output, atomic)))
+        """Run a script. `env` and `cwd` hold for this call only; `atomic` undoes it unless it exits 0.
+
+        A `concurrent` call runs beside the others on the same files, and what it does to the shell is dropped.
+        Without `wait_for_jobs`, a call returns when its foreground ends, although a job still holds its output.
+        """
+        return perform(
+            self._sandbox,
+            Execution(checked(script, stdin, env, cwd, timeout, on_output, atomic, concurrent, wait_for_jobs)),
+        )
 
     async def aexec(
         self,
@@ -69,11 +78,15 @@ class Session:
         timeout: float | None = None,
         on_output: Callable[[Output], object] | None = None,
         atomic: bool = False,
+        concurrent: bool = False,
+        wait_for_jobs: bool = True,
     ) -> Result:
         """`exec`, off the event loop. Cancelling it stops the script."""
         from shoal.api.streams import run_async
 
-        return await run_async(self._sandbox, checked(script, stdin, env, cwd, timeout, on_output, atomic))
+        return await run_async(
+            self._sandbox, checked(script, stdin, env, cwd, timeout, on_output, atomic, concurrent, wait_for_jobs)
+        )
 
     def stream(
         self,
@@ -85,11 +98,15 @@ class Session:
         timeout: float | None = None,
         on_output: Callable[[Output], object] | None = None,
         atomic: bool = False,
+        concurrent: bool = False,
+        wait_for_jobs: bool = True,
     ) -> OutputStream:
         """Iterate over the output as it comes, then read `.result`. Closing the stream cancels the call."""
         from shoal.api.streams import OutputStream
 
-        return OutputStream(self._sandbox, checked(script, stdin, env, cwd, timeout, on_output, atomic))
+        return OutputStream(
+            self._sandbox, checked(script, stdin, env, cwd, timeout, on_output, atomic, concurrent, wait_for_jobs)
+        )
 
     def astream(
         self,
@@ -101,11 +118,15 @@ class Session:
         timeout: float | None = None,
         on_output: Callable[[Output], object] | None = None,
         atomic: bool = False,
+        concurrent: bool = False,
+        wait_for_jobs: bool = True,
     ) -> AsyncOutputStream:
         """`stream`, for `async for`."""
         from shoal.api.streams import AsyncOutputStream
 
-        return AsyncOutputStream(self._sandbox, checked(script, stdin, env, cwd, timeout, on_output, atomic))
+        return AsyncOutputStream(
+            self._sandbox, checked(script, stdin, env, cwd, timeout, on_output, atomic, concurrent, wait_for_jobs)
+        )
 
     @property
     def fs(self) -> SessionFiles:
@@ -128,9 +149,12 @@ class Session:
     def restore(self, snapshot: Snapshot) -> None:
         """End the session's jobs, and go back (or across) to a snapshot."""
         sandbox = self._sandbox
-        with sandbox.turn.held(sandbox):
+
+        def go_back() -> None:
             sandbox.become(content_of(snapshot))
             sandbox.write_back()
+
+        sandbox.turn.run(sandbox, go_back)
 
     def changes(self, since: Snapshot | None = None, *, paths: Paths = None, ignored: bool = True) -> Changes:
         """What has changed since a snapshot, or since the session began.
@@ -214,9 +238,10 @@ class Session:
         `reviewed` is what `pending` gave earlier. If anything else would be written now, it raises `ConflictError`.
         """
         check_open(sandbox := self._sandbox)
-        if sandbox.writer is not None:
-            with sandbox.turn.held(sandbox):
-                return sandbox.writer.apply(sandbox.context, self._selection(paths, ignored), reviewed)
+        if (writer := sandbox.writer) is not None:
+            return sandbox.turn.run(
+                sandbox, lambda: writer.apply(sandbox.context, self._selection(paths, ignored), reviewed)
+            )
         if sandbox.kernel.mount_points:
             raise ShoalError("a fork never writes to the host: restore its snapshot in the mounting session first")
         return self.pending(paths=paths, ignored=ignored)

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
     from shoal.calls.observers import Observer
     from shoal.hints import Hint
+    from shoal.shell.jobs import Jobs
 
 T = TypeVar("T")
 
@@ -74,6 +75,17 @@ class Execution:
         if self.call is not None:
             self.call.cancel()
 
+    def abandon(self) -> None:
+        """The thread that ran it has been interrupted, and what ran there will never end by itself."""
+        if (call := self.call) is not None:
+            call.cancel()
+            call.pending.clear()
+            for process in list(call.processes.values()):
+                if not process.on_own_thread():
+                    process.exit(130)
+            settle([call])
+            call.kernel.calls.pop(call, None)
+
     def detach(self, timeout: float) -> None:
         """Carry on in the background, for this long from the start."""
         self.detached, self.loop, self.timeout = True, None, timeout
@@ -92,7 +104,7 @@ class Execution:
         if self.request.on_output is not None:
             self.deliver(self.request.on_output, output)
 
-    def run(self, venue: Venue, context: Context) -> tuple[Result, Context]:
+    def run(self, venue: Venue, context: Context, jobs: Jobs | None) -> tuple[Result, Context, Jobs | None]:
         request, kernel, shell = self.request, venue.kernel, context.shell
         self.venues += (venue,)
         folder, env = context.folder, request.env
@@ -116,56 +128,59 @@ class Execution:
         given = request.stdin
         stdin = (Preloaded if given else NoInput)(given) if isinstance(given, bytes) else given
         process = Process(call, _ARGV, {}, folder, {0: stdin, 1: stdout, 2: stderr})
-        process.umask = context.umask
-        kernel.calls[call] = None
+        process.umask, process.user = context.umask, context.user
+        kernel.admit(call)
+        # The call in the foreground gets in past the limit, as it may be there to end the others.
+        if call.in_company and kernel.process_count() > kernel.ceilings.processes + (not self.detached):
+            call.exceeded("processes")
         if self.cancelled or venue.closed:
             call.cancel()
         try:
-            status, shell = self._shell(venue.services, process, shell, env)
-            if (stdout.refs or stderr.refs) and request.wait_for_jobs:
-                _await_jobs(call, stdout, stderr)
-        except BaseException:  # Ctrl-C
-            call.cancel()
-            if process.status is None:
-                process.exit(130)
-            settle([call])
-            raise
+            status, shell, jobs = self._shell(venue.services, process, shell, env, jobs)
+            if call.processes:
+                _leave_jobs(call, (stdout, stderr) if request.wait_for_jobs else ())
         finally:
             call.caller = self if call.processes else None
         try:
             cwd = process.cwd
         except OSError:  # it has been removed, and only PWD recalls where it was
             cwd = normal(context.cwd, shell.final_environment().get("PWD", "")[:PATH_MAX])
-        result = self._conclude(venue, call, status, shell, cwd, stdout, stderr)
+        result = self._conclude(venue, process, status, shell, cwd, stdout, stderr)
         if env is None or "PWD" not in env:
             folder = process.folder
         else:
             cwd, folder = context.cwd, context.folder
         if (shell, cwd, process.umask, folder) != (context.shell, context.cwd, context.umask, context.folder):
             context = context._replace(shell=shell, cwd=cwd, umask=process.umask, folder=folder)
-        return result, context
+        return result, context, jobs
 
     def _shell(
-        self, services: RuntimeServices, process: Process, state: ShellState, env: dict[str, str] | None
-    ) -> tuple[int, ShellState]:
+        self,
+        services: RuntimeServices,
+        process: Process,
+        state: ShellState,
+        env: dict[str, str] | None,
+        jobs: Jobs | None,
+    ) -> tuple[int, ShellState, Jobs | None]:
         status, request = 126, self.request
         try:
             try:
                 if len(request.script) * 4 > process.call.ceilings.script_bytes:
                     _check_size(process.call, request.script)
-                status, state = run_script(
-                    process, services.loader, request.script, state, env, request.name, request.args
+                status, state, jobs = run_script(
+                    process, services.loader, request.script, state, env, request.name, request.args, jobs
                 )
             except Exception as problem:
                 status = report_crash(process, problem)
         except (Stopped, Killed) as end:
             status = end.status
         process.exit(status)
-        return status, state
+        return status, state, jobs
 
     def _conclude(
-        self, venue: Venue, call: Call, status: int, shell: ShellState, cwd: str, stdout: Capture, stderr: Capture
+        self, venue: Venue, process: Process, status: int, shell: ShellState, cwd: str, stdout: Capture, stderr: Capture
     ) -> Result:
+        call, user = process.call, process.user
         limit = call.limits_met[0] if call.limits_met else None
         for each in call.limits_met:
             stderr.say(explain(each, getattr(call.ceilings, each)))
@@ -176,7 +191,7 @@ class Execution:
         script, hints = self.request.script, None
         if status or stderr.data or "\r" in script:
             # What the hints need is captured as it is now, and the work is left for whoever asks.
-            facts = (script, bytes(stderr.data[-8192:]), status, limit, call.notes, cwd, shell)
+            facts = (script, bytes(stderr.data[-8192:]), status, limit, call.notes, cwd, shell, user)
             hints = partial(_diagnose, call.kernel, call.kernel.filesystem.state()._replace(mounts=NO_MOUNTS), facts)
         result = Result(call, status, limit, cwd, stdout, stderr, shell.final_environment, hints)
         if call.kernel.filesystem.mounts.views:
@@ -184,6 +199,9 @@ class Execution:
             result.duration = monotonic() - call.started
         if self.request.wait_for_jobs or not self.request.relay:
             stdout.deliver = stderr.deliver = None
+            if call.processes:
+                stdout.discard()
+                stderr.discard()
         if self._observer is not None:
             self._observer.end(result)
         return result
@@ -220,12 +238,18 @@ def _check_size(call: Call, script: str) -> None:
         raise call.exceeded("script_bytes")
 
 
-def _await_jobs(call: Call, stdout: Capture, stderr: Capture) -> None:
+def _leave_jobs(call: Call, outputs: tuple[Capture, ...]) -> None:
     """As for a pipe from a real shell, the output ends when the last job that holds it does."""
+    patience = call.remaining()
+    outlasting = call.leave_to_jobs()
+    if not any(output.refs for output in outputs):
+        return
     waiter = Process(call, _ARGV, {}, ROOT, {}, pid=0)
     try:
-        stdout.wait_closed(waiter)
-        stderr.wait_closed(waiter)
+        channels = [output.closing() for output in outputs]
+        waiter.wait_until(
+            lambda: not any(each.refs for each in outputs), *channels, timeout=patience if outlasting else None
+        )
     except (Stopped, Killed):
         return
     finally:

@@ -47,13 +47,19 @@ class SessionFiles:
     def read_text(self, path: Path, encoding: str = "utf-8", errors: str = "strict") -> str:
         return self.read_bytes(path).decode(encoding, errors)
 
-    def write(self, path: Path, data: str | bytes) -> None:
-        """Create or replace a file, making its parent folders."""
+    def write(self, path: Path, data: str | bytes, *, mode: int | None = None) -> None:
+        """Create or replace a file, making its parent folders. `mode` sets its permissions, whatever the umask."""
         content = as_bytes("data", data)
+        if mode is not None and type(mode) is not int:
+            raise TypeError(f"mode must be a number such as 0o755, not {mode!r}")
+        if mode is not None and not 0 <= mode <= 0o7777:
+            raise ValueError(f"mode must be from 0 to 0o7777, not {mode:#o}")
         with self._view(True) as files:
             if (folder := posixpath.dirname(_text(path))) and not files.exists(folder):
                 files.makedirs(folder)
-            files.write_bytes(_text(path), content)
+            files.write_bytes(_text(path), content, 0o666 if mode is None else mode)
+            if mode is not None:
+                files.chmod(_text(path), mode)
 
     def exists(self, path: Path) -> bool:
         with self._view(False) as files:

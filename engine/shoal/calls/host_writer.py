@@ -13,7 +13,7 @@ from shoal.kernel.inodes import Node
 from shoal.state.changes import Changes
 from shoal.state.selection import Selection
 from shoal.state.value import Context, SessionState
-from shoal.state.views import pending_differences, refreshed
+from shoal.state.views import fetch_lazy, pending_differences, refreshed
 from shoal.state.writeback.plan import Planner
 from shoal.state.writeback.writer import Report, Writer, turn_at
 from shoal.text.codec import encode
@@ -68,6 +68,7 @@ class HostWriter:
         hosts = [view.host for view in now.mounts.views if view.host.mode in modes and pending_differences(now, view)]
         if not hosts:
             return Report()
+        fetch_lazy(filesystem, hosts, added_too=True)
         with turn_at(hosts, deadline), filesystem.lock:
             writer = Writer(filesystem, hosts, [folder, *self._kernel.nodes_in_use()], deadline)
             how(writer)

@@ -20,6 +20,8 @@ class Output(NamedTuple):
 
 
 class Capture(Sink):
+    _discarding = False
+
     def __init__(self, name: StreamName, room: int, deliver: Callable[[Output], None] | None) -> None:
         self.truncated = False
         self.name = name
@@ -28,6 +30,8 @@ class Capture(Sink):
         self.data = bytearray()
 
     def write(self, process: Process, data: bytes) -> None:
+        if self._discarding:
+            return
         if len(data) > self._left:
             data, self.truncated = data[: self._left], True
             process.call.note_limit(f"{self.name}_bytes")
@@ -39,6 +43,10 @@ class Capture(Sink):
         self.data += data
         if self.deliver is not None and data:
             self.deliver(Output(self.name, bytes(data)))
+
+    def discard(self) -> None:
+        """Nobody will read what a job writes from now on."""
+        self.data, self._discarding = bytearray(), True
 
     def say(self, message: str) -> None:
         start = "\n" if self.data and not self.data.endswith(b"\n") else ""

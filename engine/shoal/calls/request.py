@@ -38,6 +38,8 @@ def checked(
     timeout: float | None,
     on_output: Callable[[Output], object] | None = None,
     atomic: bool = False,
+    concurrent: bool = False,
+    wait_for_jobs: bool = True,
 ) -> Request:
     """A request from the arguments of a public method."""
     if not isinstance(script, str):
@@ -51,7 +53,7 @@ def checked(
     if on_output is not None and not callable(on_output):
         raise TypeError(f"on_output must be a function, not {type(on_output).__name__}")
     variables, folder = None if env is None else checked_env(env), None if cwd is None else os.fspath(cwd)
-    return Request(script, stdin, variables, folder, timeout, on_output, atomic)
+    return Request(script, stdin, variables, folder, timeout, on_output, atomic, concurrent, wait_for_jobs)
 
 
 def checked_env(env: Mapping[str, str]) -> dict[str, str]:

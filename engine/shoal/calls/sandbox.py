@@ -28,6 +28,7 @@ from shoal.state.value import NOWHERE, Context, SessionState
 
 if TYPE_CHECKING:
     from shoal.calls.host_writer import HostWriter
+    from shoal.shell.jobs import Jobs
     from shoal.state.archive import Archive
 
 T = TypeVar("T")
@@ -38,6 +39,7 @@ class Sandbox:
     trial = False  # it may be dropped, so nothing may happen in it that a fork cannot undo
     closed = False
     _id: str | None = None
+    _jobs: Jobs | None = None  # as the last call left them. They are running processes, and so no part of a state
     _abort_hooks: tuple[Callable[[], None], ...] = ()
 
     def __init__(
@@ -67,23 +69,32 @@ class Sandbox:
 
     def run(self, execution: Execution, instead: Callable[[Sandbox, Execution], Result] | None = None) -> Result:
         """Wait for the turn, and run. `instead` is what to do with the turn, if not simply that."""
+        try:
+            try:
+                return self._run(execution, instead)
+            finally:
+                self.turn.give_up(execution)
+        except BaseException:  # Ctrl-C, which can fall anywhere: in the clause above too
+            self.kernel.filesystem.let_go()
+            execution.abandon()
+            self.turn.give_up(execution)
+            raise
+
+    def _run(self, execution: Execution, instead: Callable[[Sandbox, Execution], Result] | None) -> Result:
         if execution.detached:
             check_open(self)
         elif not self.turn.take(self, execution):
             execution.detached = True  # cancelled while it waited, so it only reports that
-        try:
-            if execution.detached:  # sent to the background while it waited
-                self.turn.give_up(execution)
-            if instead is not None:
-                return instead(self, execution)
-            if self.writer is not None:
-                self.look_again()
-            result, context = execution.run(self, self.present_context())
-            if self.keep_shell and not execution.detached:
-                self.context = context
-            return result
-        finally:
+        if execution.detached:  # or sent to the background
             self.turn.give_up(execution)
+        if instead is not None:
+            return instead(self, execution)
+        if self.writer is not None:
+            self.look_again()
+        result, context, jobs = execution.run(self, self.present_context(), self._jobs)
+        if self.keep_shell and not execution.detached:
+            self.context, self._jobs = context, jobs
+        return result
 
     def in_background(self, work: Callable[[], T]) -> Future[T]:
         """Run `work` on one of the runtime's threads, in the caller's context."""
@@ -115,7 +126,7 @@ class Sandbox:
         check_open(self)
         if self.turn.holder is None:
             self.look_again()
-        yield host_process(self.kernel, self.present_context().folder).fs
+        yield host_process(self.kernel, self.present_context().folder, self.context.user).fs
         if changing and self.turn.holder is None:
             self.write_back()
 
@@ -134,6 +145,7 @@ class Sandbox:
         context = self.context if state is None else state.context
         child = Sandbox(self.services, self._family, filesystem, kernel.policy, context, self.keep_shell)
         child.trial, child.kernel.last_pid, child.kernel.shown = self.trial, kernel.last_pid, kernel.shown
+        child.kernel.booted = kernel.booted
         return child
 
     def files_of(self, content: SessionState | Archive, *, comparing: bool = False) -> State:
@@ -149,18 +161,24 @@ class Sandbox:
 
     def adopt(self, base: SessionState, outcome: SessionState, result: Result | None = None) -> None:
         """Take over what a fork of `base` did. The caller holds the turn."""
-        filesystem, files = self.kernel.filesystem, outcome.files
+        filesystem = self.kernel.filesystem
+        if filesystem.pins.unfetched:
+            with suppress(ShoalError):  # comparing calls the functions of lazy files, which the lock must not see
+                self._merged(base, outcome)
         with filesystem.lock:
-            if filesystem.state() is not base.files or self.kernel.calls:
-                from shoal.state.merging import merged
-
-                files = merged(self.kernel, base.filesystem(), outcome.filesystem())
-            filesystem.replace(files)
+            filesystem.replace(self._merged(base, outcome))
         # A fork that left the shell alone must not undo what the session's own calls did to it meanwhile.
         mine, old, new = self.context, base.context, outcome.context
         if (mine.shell is old.shell and mine.cwd == old.cwd) or _has_moved(old, new):
             self.context = new._replace(root=mine.root, folder=NOWHERE)
         self.write_back(result)
+
+    def _merged(self, base: SessionState, outcome: SessionState) -> State:
+        if self.kernel.filesystem.state() is base.files and not self.kernel.calls:
+            return outcome.files
+        from shoal.state.merging import merged
+
+        return merged(self.kernel, base.filesystem(), outcome.filesystem())
 
     # The host
 
@@ -176,8 +194,9 @@ class Sandbox:
     def refresh(self, modes: tuple[str, ...]) -> None:
         filesystem = self.kernel.filesystem
         if hosts := [view.host for view in filesystem.mounts.views if view.host.mode in modes]:
-            from shoal.state.views import refreshed
+            from shoal.state.views import fetch_lazy, refreshed
 
+            fetch_lazy(filesystem, hosts, added_too=False)
             with filesystem.lock:
                 filesystem.replace(refreshed(filesystem, hosts, self.nodes_in_use()))
 
@@ -188,7 +207,7 @@ class Sandbox:
     # Ending
 
     def end_jobs(self) -> None:
-        calls = list(self.kernel.calls)
+        calls, self._jobs = list(self.kernel.calls), None
         for call in calls:
             call.cancel()
         settle(calls)

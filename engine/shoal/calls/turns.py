@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from threading import Lock, get_ident
+from typing import TypeVar
 
 from shoal.calls.callbacks import INSIDE
 from shoal.calls.execution import Venue
 from shoal.errors import ShoalError
+
+T = TypeVar("T")
 
 
 def check_open(venue: Venue) -> None:
@@ -17,42 +19,63 @@ def check_open(venue: Venue) -> None:
 
 
 class Turn:
-    __slots__ = ("_lock", "_thread", "holder", "reader")
+    """Those who want it stand in a list, and the first has it.
+
+    Joining and leaving are one step each, and leaving twice is harmless. So a caller that leaves in two nested
+    `finally` clauses has left, wherever a `KeyboardInterrupt` falls.
+    """
+
+    __slots__ = ("_bell", "_queue", "_taker", "reader")
 
     def __init__(self) -> None:
-        self._lock = Lock()
-        self._thread = 0
-        self.holder: object = None
+        self._queue: list[object] = []
+        self._bell = Lock()
+        self._taker = 0, 0  # the identities of the last holder and of its thread
         self.reader: tuple[int, object] | None = None  # the thread and task that are inside a stream's loop
+
+    @property
+    def holder(self) -> object:
+        return next(iter(self._queue[:1]), None)
 
     def check(self, venue: Venue, task: object = None) -> None:
         """`task` is the asyncio task of a caller that will wait without blocking its thread."""
         check_open(venue)
         thread, reader = get_ident(), self.reader
         in_loop = reader is not None and reader[0] == thread and (task is None or reader[1] in (task, None))
-        if in_loop or self._thread == thread or venue in INSIDE.get():
+        if in_loop or self._taker == (id(self.holder), thread) or venue in INSIDE.get():
             raise ShoalError("a session cannot be called from its own callback, command or stream loop; use a fork")
 
     def take(self, venue: Venue, holder: object) -> bool:
-        """False if `holder` was cancelled while it waited."""
-        if venue.closed or self.reader is not None or INSIDE.get() or not self._lock.acquire(False):
+        """False if `holder` was cancelled while it waited. Follow with `give_up`, even if this raises."""
+        queue = self._queue
+        if queue or venue.closed or self.reader is not None or INSIDE.get():
             self.check(venue)
-            while not self._lock.acquire(timeout=0.02):
-                if getattr(holder, "cancelled", False):
-                    return False
-                check_open(venue)
-        self.holder, self._thread = holder, get_ident()
+        queue.append(holder)
+        while (first := queue[:1]) != [holder]:
+            if getattr(holder, "cancelled", False) or not first or holder not in queue:
+                return False
+            check_open(venue)
+            self._bell.acquire(timeout=0.005)
+        self._taker = id(holder), get_ident()
         return True
 
     def give_up(self, holder: object) -> None:
-        if self.holder is holder:
-            self.holder, self._thread = None, 0
-            self._lock.release()
+        if holder in self._queue:
+            try:
+                self._queue.remove(holder)
+                if self._queue:
+                    self._bell.release()
+            except (ValueError, RuntimeError):
+                return  # another thread has just done the same
 
-    @contextmanager
-    def held(self, venue: Venue) -> Iterator[None]:
-        self.take(venue, holder := object())
+    def run(self, venue: Venue, work: Callable[[], T]) -> T:
+        """Do `work` with the turn."""
+        holder = object()
         try:
-            yield
+            try:
+                self.take(venue, holder)
+                return work()
+            finally:
+                self.give_up(holder)
         finally:
             self.give_up(holder)

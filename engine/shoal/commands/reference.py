@@ -35,8 +35,8 @@ An option that is not listed here is refused by name. In a script, `help` lists 
 | `tar` | It unpacks no devices or sparse members. |
 | `gzip`, `xz`, `zip` | The compressed bytes may differ. `xz` compresses with a dictionary of 1 MiB. Zip archives are stored or deflated, and not encrypted. |
 | `date` | Years run from 1 to 9999. |
-| `chown`, `chgrp`, `install` | There is one user, so any change of owner is "not permitted". |
-| `ps`, `time`, `df`, `uname`, `nproc` | They describe the sandbox, never the host. Processor time reads as zero. |
+| `sudo`, `su`, `passwd`, `adduser` | They ask for nothing, and no password is ever checked. See [users](machine.md#users). |
+| `ps`, `time`, `df`, `free`, `uname`, `nproc` | They describe the sandbox, never the host. Processor time reads as zero. |
 | `file` | It knows text encodings, common scripts, archives and images, not all of libmagic. |
 """
 

@@ -8,6 +8,7 @@ from itertools import islice
 from time import thread_time
 
 from shoal.kernel import Collector, Kernel, Stopped
+from shoal.kernel.credentials import Credentials
 from shoal.kernel.filesystem import ROOT
 from shoal.kernel.process import host_process
 from shoal.shell import ShellState
@@ -43,6 +44,7 @@ class Evidence:
     notes: tuple[tuple[str, str], ...]
     cwd: str
     shell: ShellState
+    user: Credentials
 
 
 class OutOfTime(Exception):
@@ -57,7 +59,7 @@ class Scene:
         self.script = evidence.script[:LONGEST_SCRIPT]
         self.stderr = evidence.stderr.decode("utf-8", "replace")
         folder = evidence.kernel.filesystem.lookup(evidence.cwd)
-        self.process = host_process(evidence.kernel, folder.node if folder else ROOT, _WALL_SECONDS)
+        self.process = host_process(evidence.kernel, folder.node if folder else ROOT, evidence.user, _WALL_SECONDS)
         self.process.call.trial = True
         self.files = self.process.fs
         self.search_path = evidence.shell.exported.get("PATH", "")[:4096]

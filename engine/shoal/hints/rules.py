@@ -169,7 +169,7 @@ def _permissions(scene: Scene) -> Iterator[Hint]:
         scene.tick()
         inode = scene.files.probe(path)
         run = next(places(scene.script, path, _COMMAND_POSITION), None)
-        if run and inode is not None and inode.is_file and not inode.permits(1):
+        if run and inode is not None and inode.is_file and not inode.permits(scene.process.user, 1):
             chmod = f"chmod +x {shlex.quote(path)}"
             # Just before the command, since the script may be what writes the file.
             at = run.end()

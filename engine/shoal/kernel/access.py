@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from shoal.kernel.settings import Network
 
 # Programs, their libraries and the devices hold nothing of the user's, and nothing runs without them.
-_SYSTEM = ("/usr", "/bin", "/dev", "/etc")
+_SYSTEM = ("/usr", "/bin", "/sbin", "/dev", "/etc", "/proc")
 
 
 class Rules:
@@ -24,6 +24,7 @@ class Rules:
     read_roots: Collection[str] | None = None
     write_roots: Collection[str] | None = None
     wasm: bool = False
+    sudo: bool = False
     network: Network | None = None
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import errno
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from threading import Lock
 from time import monotonic
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -19,6 +20,9 @@ if TYPE_CHECKING:
     from shoal.kernel.machine import Kernel, Program
     from shoal.kernel.process import Process
     from shoal.kernel.trace import Tracer
+
+_CLOCKS = Lock()
+_ASSURED = 1 << 18  # bytes that a call may use however much the others hold, so that it can at least end them
 
 
 class Caller(Protocol):
@@ -49,7 +53,10 @@ class Call:
         self.on_idle: Callable[[], None] | None = None  # called when the last process has ended
         self.on_shell: Callable[[Any], None] | None = None  # given the variables of each shell that starts
         self.last_status = 0  # of the process that ended last
-        self._clock_stoppers = 0
+        self.in_company = False  # other calls have drawn on the session's memory and processes while it ran
+        self._clock_stoppers: list[object] = []
+        self._stopped_at = 0.0
+        self._limit = "timeout"  # the one that `deadline` stands for
         self.kernel = kernel
         self.ceilings = ceilings = kernel.ceilings
         self.policy = policy = kernel.policy
@@ -80,6 +87,7 @@ class Call:
 
     def exceeded(self, limit: str) -> Stopped:
         """Stop at a field of `Limits`: `raise call.exceeded("call_depth")`."""
+        limit = self._limit if limit == "timeout" else limit
         return self.stop(stop_at(limit, self.timeout if limit == "timeout" else getattr(self.ceilings, limit)))
 
     def cancel(self, status: int = 130) -> None:
@@ -108,27 +116,41 @@ class Call:
     @contextmanager
     def clock_stopped(self) -> Iterator[None]:
         """Time that is not the script's, such as compiling a guest."""
-        began = monotonic()
-        self._clock_stoppers += 1
+        with _CLOCKS:
+            if not self._clock_stoppers:
+                self._stopped_at = monotonic()
+            self._clock_stoppers.append(token := object())
         try:
             yield
         finally:
-            # Overlapping spans would be given back twice, so only the last to end counts.
-            self.deadline += monotonic() - began if self._clock_stoppers == 1 else 0
-            self._clock_stoppers -= 1
+            with _CLOCKS:
+                if len(self._clock_stoppers) == 1:  # spans that overlap are given back as one
+                    self.deadline += monotonic() - self._stopped_at
+                self._clock_stoppers.remove(token)
 
     @property
     def clock_is_stopped(self) -> bool:
         return bool(self._clock_stoppers)
 
     def remaining(self) -> float:
-        return max(self.deadline - monotonic(), 0.05 if self._clock_stoppers else 0)
+        if self._clock_stoppers:
+            return max(self.deadline - self._stopped_at, 0.05)
+        return max(self.deadline - monotonic(), 0)
+
+    def leave_to_jobs(self) -> bool:
+        """The foreground has ended. What still runs has `job_timeout`; true if that is more than was left."""
+        if (more := self.ceilings.job_timeout - self.remaining()) > 0:
+            self._limit = "job_timeout"
+            self.set_timeout(self.timeout + more)
+        return more > 0
 
     # Memory
 
     def charge(self, size: int) -> None:
         """Count memory that is about to be allocated. To give it back, subtract it from `memory`."""
         total = self.memory + size
+        if self.in_company and total > _ASSURED and self.kernel.memory_in_use() + size > self.ceilings.memory_bytes:
+            raise self.exceeded("memory_bytes")
         if total > self.peak_memory:
             if total > self.ceilings.memory_bytes:
                 raise self.exceeded("memory_bytes")
@@ -136,7 +158,8 @@ class Call:
         self.memory += size
 
     def memory_left(self) -> int:
-        return min(max(self.ceilings.memory_bytes - self.memory, 0), UNLIMITED)
+        used = self.kernel.memory_in_use() if self.in_company else self.memory
+        return min(max(self.ceilings.memory_bytes - used, 0), UNLIMITED)
 
     # Policy
 
@@ -154,9 +177,12 @@ class Call:
             self.deny("command", name)
         return allowed
 
-    def permit_file(self, path: str, intent: str, action: str | None, as_given: str, exists: bool) -> None:
+    def may_use(self, path: str, intent: str) -> bool:
         shown = intent != "write" and any(within(path, folder) for folder in self.kernel.shown)
-        if not shown and not allows_path(self.policy, path, intent):
+        return shown or not self.watches_files or allows_path(self.policy, path, intent)
+
+    def permit_file(self, path: str, intent: str, action: str | None, as_given: str, exists: bool) -> None:
+        if not self.may_use(path, intent):
             # Programs probe for files that are not there; refusing those is no news to the caller.
             if exists or intent == "write":
                 self.deny("write" if intent == "write" else "read", path)

@@ -172,5 +172,6 @@ class Fetched(Deferred):
                 if self._charged:
                     filesystem.require(len(data), len(data))
                     filesystem.pins.size += len(data)
+                    filesystem.pins.unfetched -= 1
                 self.pinned = Content(data, _NO_PATCHES, len(data), 0)
             return self.pinned

@@ -104,10 +104,13 @@ class RegularFile(OpenFile):
         return self.filesystem.get(self.node)
 
     def read(self, process: Process, count: int) -> bytes:
-        with self.filesystem.lock:
-            data = self.read_at(process, self.offset, count)
-            self.offset += len(data)
-        return data
+        while True:
+            offset = self.offset
+            data = self.read_at(process, offset, count)
+            size = len(data)
+            if self.offset == offset:  # or another reader has taken these bytes meanwhile
+                self.offset = offset + size
+                return data
 
     def read_at(self, process: Process, offset: int, count: int) -> bytes:
         data = self._content(process, self.filesystem.get(self.node), count, offset).read(offset, count)
@@ -141,43 +144,48 @@ class RegularFile(OpenFile):
         return line
 
     def write(self, process: Process, data: bytes) -> None:
-        with self.filesystem.lock:
-            self.offset = self._write(process, None if self.append and data else self.offset, data)
+        try:
+            with self.filesystem.lock:
+                self.offset = self._write(None if self.append and data else self.offset, data)
+        except DiskFull as full:
+            process.call.note_limit(full.limit)
+            raise
+        process.call.bytes_written += len(data)
 
     def write_at(self, process: Process, offset: int, data: bytes) -> None:
-        with self.filesystem.lock:
-            self._write(process, offset, data)
+        try:
+            with self.filesystem.lock:
+                self._write(offset, data)
+        except DiskFull as full:
+            process.call.note_limit(full.limit)
+            raise
+        process.call.bytes_written += len(data)
 
-    def _write(self, process: Process, offset: int | None, data: bytes) -> int:
+    def _write(self, offset: int | None, data: bytes) -> int:
         """At `offset`, or else at the end. Returns the offset after the data."""
         if not self.writable:
             raise error(errno.EBADF)
         filesystem, size = self.filesystem, len(data)
         inode = filesystem.get(self.node)
-        try:
-            old = filesystem.loaded(inode)
-            offset = old.size if offset is None else offset
-            if size > BLOCK:
-                filesystem.require(offset + size, size - max(old.size - offset, 0))
-            if size:
-                filesystem.rewrite(inode, old.written(offset, bytes(data)))
-        except DiskFull as full:
-            process.call.note_limit(full.limit)
-            raise
-        process.call.bytes_written += size
+        old = filesystem.loaded(inode)
+        offset = old.size if offset is None else offset
+        if size > BLOCK:
+            filesystem.require(offset + size, size - max(old.size - offset, 0))
+        if size:
+            filesystem.rewrite(inode, old.written(offset, bytes(data)))
         return offset + size
 
     def truncate(self, process: Process, size: int) -> None:
         if not self.writable or size < 0:
             raise error(errno.EINVAL)
         filesystem = self.filesystem
-        with filesystem.lock:
-            inode = filesystem.get(self.node)
-            try:
+        try:
+            with filesystem.lock:
+                inode = filesystem.get(self.node)
                 filesystem.rewrite(inode, filesystem.loaded(inode).resized(size) if size else content.EMPTY)
-            except DiskFull as full:
-                process.call.note_limit(full.limit)
-                raise
+        except DiskFull as full:
+            process.call.note_limit(full.limit)
+            raise
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
         if whence == os.SEEK_CUR:

@@ -4,24 +4,29 @@ from __future__ import annotations
 
 import errno
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial, wraps
 from stat import S_IFCHR, S_IFDIR, S_IFIFO, S_IFLNK, S_IFREG
 from time import time_ns
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
-from shoal.kernel import content
+from shoal.kernel import content, permissions
 from shoal.kernel.descriptors import DeviceFile, OpenFile, RegularFile
 from shoal.kernel.filesystem import ROOT
-from shoal.kernel.inodes import TYPE_MASK, USER, Inode, Node
+from shoal.kernel.inodes import TYPE_MASK, Inode, Node
 from shoal.kernel.interrupts import error
 from shoal.kernel.limits import DiskFull
-from shoal.kernel.paths import Place, join, resolve
+from shoal.kernel.paths import Place, join, processes_folder, resolve
 from shoal.kernel.pipes import Pipe, PipeEnd, wake_all
 from shoal.kernel.streams import Stream
-from shoal.kernel.system import DEV_FD
+from shoal.kernel.system import DEV_FD, PROC
 
 if TYPE_CHECKING:
     from shoal.kernel.process import Process
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 MAX_OPEN_FILES = 1024
 _FLAGS = {
@@ -31,6 +36,22 @@ _FLAGS = {
     "x": os.O_WRONLY | os.O_CREAT | os.O_EXCL,
     "r+": os.O_RDWR,
 }
+
+
+def _atomic(method: Callable[Concatenate[Files, P], T]) -> Callable[Concatenate[Files, P], T]:
+    """Run under the filesystem's lock. A tick can wait and an event calls back, so those come before and after."""
+
+    @wraps(method)
+    def locked(self: Files, /, *args: P.args, **keywords: P.kwargs) -> T:
+        process = self._process
+        process.tick()
+        if (trace := process.call.trace) is None:
+            with self._filesystem.lock:
+                return method(self, *args, **keywords)
+        with trace.held(), self._filesystem.lock:
+            return method(self, *args, **keywords)
+
+    return locked
 
 
 class Files:
@@ -50,8 +71,11 @@ class Files:
         return Files(self._process, folder.node)
 
     def _resolve(self, path: str, follow: bool = True) -> Place:
-        self._process.tick()
-        return resolve(self._filesystem, self._start or self._process.folder, path, follow)
+        return resolve(self._filesystem, self._start or self._process.folder, path, follow, self._process)
+
+    def place_of(self, path: str) -> Place:
+        """Where a name is or would be, with no policy applied."""
+        return self._resolve(path.rstrip("/") or path, False)
 
     def _permit(self, place: Place, path: str, intent: str, action: str | None = None) -> None:
         if self._process.call.watches_files:
@@ -63,8 +87,20 @@ class Files:
         if place[2] is not None:
             return place[2]
         if file := self._descriptor(place):
+            if intent != "stat":
+                self._permit_inode(file.stat(), path, intent, action)
             return file.stat()
         raise error(errno.ENOENT, path)
+
+    def _look(self, path: str, follow: bool = True) -> Inode:
+        self._process.tick()
+        return self._existing(path, follow, "stat")
+
+    def _permit_inode(self, inode: Inode, path: str, intent: str, action: str | None) -> None:
+        """For a file that may have been reached through a descriptor, whose path says nothing of where it is."""
+        if self._filesystem.holds(inode.node):
+            folder, name = inode.links[0]
+            self._permit((self._filesystem.get(folder), name, inode), path, intent, action)
 
     def _descriptor(self, place: Place) -> OpenFile | None:
         folder, name, _ = place
@@ -75,15 +111,15 @@ class Files:
     # Looking
 
     def stat(self, path: str) -> Inode:
-        return self._filesystem.sized(self._existing(path, True, "stat"))
+        return self._filesystem.sized(self._look(path))
 
     def lstat(self, path: str) -> Inode:
-        return self._filesystem.sized(self._existing(path, False, "stat"))
+        return self._filesystem.sized(self._look(path, False))
 
     def probe(self, path: str, follow: bool = True) -> Inode | None:
         """What is there, or `None` for any reason. A lazy file is not fetched, so its size may read as 0."""
         try:
-            return self._existing(path, follow, "stat")
+            return self._look(path, follow)
         except OSError:
             return None
 
@@ -96,49 +132,61 @@ class Files:
     def access(self, path: str, bits: int) -> bool:
         """Whether the file exists and allows `os.R_OK`, `os.W_OK` and `os.X_OK`, as given."""
         inode = self.probe(path)
-        return inode is not None and inode.permits(bits) and not (bits & os.W_OK and inode.node.read_only)
+        if inode is None or not inode.permits(self._process.user, bits):
+            return False
+        if bits & os.W_OK and permissions.is_read_only(inode):
+            return False
+        call = self._process.call
+        if not call.watches_files or not self._filesystem.holds(inode.node):
+            return True
+        place = self._resolve(path)
+        where = join(self._filesystem, place) if place[2] else self._filesystem.path_of(inode.node)
+        return (not bits & os.R_OK or call.may_use(where, "read")) and (
+            not bits & os.W_OK or call.may_use(where, "write")
+        )
 
     def _children(self, path: str) -> dict[str, Node]:
         folder = self._existing(path, True, "read", "list")
         if not folder.is_dir:
             raise error(errno.ENOTDIR, path)
-        if not folder.permits(4):
+        if not folder.permits(self._process.user, 4):
             raise error(errno.EACCES, path)
-        return folder.children()
+        return (
+            {**processes_folder(self._process).all(), **folder.children()} if folder.node is PROC else folder.children()
+        )
 
     def listdir(self, path: str = ".") -> list[str]:
         """The names in a folder, sorted."""
+        self._process.tick()
         return sorted(self._children(path))
 
+    @_atomic
     def scandir(self, path: str = ".") -> list[tuple[str, Inode]]:
         """The names in a folder, sorted, each with what `lstat` gives. A lazy file's size is 0 until it is fetched."""
-        get = self._filesystem.get
-        with self._filesystem.lock:
-            children = self._children(path)
-            return [(name, get(children[name])) for name in sorted(children)]
+        get, children = self._filesystem.get, self._children(path)
+        return [(name, get(children[name])) for name in sorted(children)]
 
     def readlink(self, path: str) -> str:
-        inode = self._existing(path, False, "stat")
+        inode = self._look(path, False)
         if not inode.is_symlink:
             raise error(errno.EINVAL, path)
         return inode.target
 
     def realpath(self, path: str) -> str:
         """The absolute path with no symlink in it. Only its last name may be missing."""
+        self._process.tick()
         place = self._resolve(path)
         self._permit(place, path, "stat")
         return join(self._filesystem, place)
 
+    @_atomic
     def chdir(self, path: str) -> None:
         folder = self._existing(path, True, "stat")
         if not folder.is_dir:
             raise error(errno.ENOTDIR, path)
-        if not folder.permits(1):
+        if not folder.permits(self._process.user, 1):
             raise error(errno.EACCES, path)
-        with self._filesystem.lock:
-            if folder.host is not None:  # a refresh may have put another node in its place meanwhile
-                folder = resolve(self._filesystem, self._start or self._process.folder, path, True)[2] or folder
-            self._process.folder = folder.node
+        self._process.folder = folder.node
 
     # Opening
 
@@ -155,34 +203,39 @@ class Files:
 
     def open_file(self, path: str, flags: int | str = os.O_RDONLY, mode: int = 0o666) -> OpenFile:
         """A description that nothing holds yet. Pass it to `Process.install` at once."""
-        if isinstance(flags, str):
-            flags = _FLAGS[flags]
+        opened = self._open(path, _FLAGS[flags] if isinstance(flags, str) else flags, mode)
+        return opened if isinstance(opened, OpenFile) else opened()
+
+    @_atomic
+    def _open(self, path: str, flags: int, mode: int) -> OpenFile | Callable[[], OpenFile]:
+        """A function stands for the part of the opening that may wait or call back."""
         access = flags & os.O_ACCMODE
         readable, writable = access != os.O_WRONLY, access != os.O_RDONLY
         exclusive = bool(flags & os.O_CREAT and flags & os.O_EXCL)
-        with self._filesystem.lock:
-            place = folder, name, inode = self._resolve(path, not (exclusive or flags & os.O_NOFOLLOW))
-            if inode is None and folder.node is DEV_FD:
-                return self._reopen(place, path, flags, readable, writable)
-            creating = inode is None and bool(flags & os.O_CREAT)
-            if readable:
-                self._permit(place, path, "read", "read")
-            if writable or creating or flags & os.O_TRUNC:
-                self._permit(place, path, "write", "create" if creating else "write")
-            if inode is None:
-                if not creating:
-                    raise error(errno.ENOENT, path)
-                if path.endswith("/"):
-                    raise error(errno.EISDIR, path)
-                inode = self._create(folder, name, S_IFREG | mode & 0o7777 & ~self._process.umask, path)
-                return RegularFile(self._filesystem, inode.node, readable, writable, bool(flags & os.O_APPEND))
-            if exclusive:
-                raise error(errno.EEXIST, path)
-            if inode.mode & TYPE_MASK != S_IFIFO:
-                return self._open_inode(inode, path, flags, readable, writable)
-        return self._open_fifo(inode, path, flags, readable, writable)
+        place = folder, name, inode = self._resolve(path, not (exclusive or flags & os.O_NOFOLLOW))
+        if inode is None and folder.node is DEV_FD:
+            return self._reopen(place, path, flags, readable, writable)
+        creating = inode is None and bool(flags & os.O_CREAT)
+        if readable:
+            self._permit(place, path, "read", "read")
+        if writable or creating or flags & os.O_TRUNC:
+            self._permit(place, path, "write", "create" if creating else "write")
+        if inode is None:
+            if not creating:
+                raise error(errno.ENOENT, path)
+            if path.endswith("/"):
+                raise error(errno.EISDIR, path)
+            inode = self._create(folder, name, S_IFREG | mode & 0o7777 & ~self._process.umask, path)
+            return RegularFile(self._filesystem, inode.node, readable, writable, bool(flags & os.O_APPEND))
+        if exclusive:
+            raise error(errno.EEXIST, path)
+        if inode.mode & TYPE_MASK == S_IFIFO:
+            return partial(self._open_fifo, inode, path, flags, readable, writable)
+        return self._open_inode(inode, path, flags, readable, writable)
 
-    def _open_inode(self, inode: Inode, path: str, flags: int, readable: bool, writable: bool) -> OpenFile:
+    def _open_inode(
+        self, inode: Inode, path: str, flags: int, readable: bool, writable: bool
+    ) -> OpenFile | Callable[[], OpenFile]:
         kind = inode.mode & TYPE_MASK
         changing = writable or bool(flags & os.O_TRUNC)
         if kind == S_IFLNK:
@@ -191,9 +244,10 @@ class Files:
             raise error(errno.ENOTDIR, path)
         if kind == S_IFDIR and (changing or flags & os.O_CREAT):
             raise error(errno.EISDIR, path)
-        if changing and inode.node.read_only:
-            raise error(errno.EROFS, path)
-        if not inode.permits(4 * readable + 2 * changing):
+        allowed = inode.permits(self._process.user, 4 * readable + 2 * changing)
+        if changing and kind != S_IFCHR:
+            permissions.check_change(inode, allowed, errno.EACCES, path)
+        elif not allowed:
             raise error(errno.EACCES, path)
         if kind == S_IFCHR:
             if inode.target == "tty":
@@ -201,9 +255,17 @@ class Files:
             return DeviceFile(inode, readable, writable)
         if flags & os.O_TRUNC:
             self._filesystem.rewrite(inode, content.EMPTY)
-        elif isinstance(inode.content, content.Deferred):
+        file = RegularFile(self._filesystem, inode.node, readable, writable, bool(flags & os.O_APPEND))
+        is_here = flags & os.O_TRUNC or not isinstance(inode.content, content.Deferred) or inode.content.pinned
+        return file if is_here else partial(self._fetched, file, inode, path)
+
+    def _fetched(self, file: OpenFile, inode: Inode, path: str) -> OpenFile:
+        try:
             self._fetch(inode, path)
-        return RegularFile(self._filesystem, inode.node, readable, writable, bool(flags & os.O_APPEND))
+        except BaseException:
+            file.closed()
+            raise
+        return file
 
     def _fetch(self, inode: Inode, path: str, *, whole: bool = False) -> content.Content:
         try:
@@ -214,7 +276,9 @@ class Files:
             problem.filename = path
             raise
 
-    def _reopen(self, place: Place, path: str, flags: int, readable: bool, writable: bool) -> OpenFile:
+    def _reopen(
+        self, place: Place, path: str, flags: int, readable: bool, writable: bool
+    ) -> OpenFile | Callable[[], OpenFile]:
         """/dev/fd/N, as on Linux: a file is opened afresh, with an offset of its own, and anything else is shared."""
         file = self._descriptor(place)
         if file is None:
@@ -223,13 +287,12 @@ class Files:
             return file
         inode = file.stat()
         for intent, wanted in (("read", readable), ("write", writable or flags & os.O_TRUNC)):
-            if wanted and inode.links:
-                folder, name = inode.links[0]
-                self._permit((self._filesystem.get(folder), name, inode), path, intent, intent)
+            if wanted:
+                self._permit_inode(inode, path, intent, intent)
         return self._open_inode(inode, path, flags, readable, writable)
 
     def _open_fifo(self, inode: Inode, path: str, flags: int, readable: bool, writable: bool) -> OpenFile:
-        if not inode.permits(4 * readable + 2 * writable):
+        if not inode.permits(self._process.user, 4 * readable + 2 * writable):
             raise error(errno.EACCES, path)
         process = self._process
         with self._filesystem.lock:
@@ -252,9 +315,10 @@ class Files:
 
     def read_bytes(self, path: str) -> bytes:
         """A whole file. It must fit in the memory budget, but is not reserved."""
+        self._process.tick()
         place = self._resolve(path)
         inode = place[2]
-        if inode is None or inode.mode & TYPE_MASK != S_IFREG or not inode.permits(4):
+        if inode is None or inode.mode & TYPE_MASK != S_IFREG or not inode.permits(self._process.user, 4):
             with self.open(path) as stream:
                 return stream.read_all()
         self._permit(place, path, "read", "read")
@@ -283,25 +347,18 @@ class Files:
 
     # Names
 
-    def _may_change(self, folder: Inode, path: str) -> None:
-        if folder.node.read_only:
-            raise error(errno.EROFS, path)
-        if not folder.permits(3):
-            raise error(errno.EACCES, path)
-        if not folder.links:
-            raise error(errno.ENOENT, path)
-
     def _create(self, folder: Inode, name: str, mode: int, path: str, target: str = "") -> Inode:
-        self._may_change(folder, path)
+        user = self._process.user
+        permissions.check_adding(user, folder, path)
         try:
-            return self._filesystem.create(folder, name, mode, target)
+            return self._filesystem.create(folder, name, *permissions.inherited(user, folder, mode), target)
         except DiskFull as full:
             self._process.call.note_limit(full.limit)
             full.filename = path
             raise
 
     def _vacant(self, path: str, action: str, *, is_dir: bool = False) -> Place:
-        place = self._resolve(path.rstrip("/") or path, False)
+        place = self.place_of(path)
         if place[2] is not None:
             self._permit(place, path, "stat")
             raise error(errno.EEXIST, path)
@@ -310,10 +367,10 @@ class Files:
             raise error(errno.ENOENT, path)
         return place
 
+    @_atomic
     def mkdir(self, path: str, mode: int = 0o777) -> None:
-        with self._filesystem.lock:
-            folder, name, _ = self._vacant(path, "mkdir", is_dir=True)
-            self._create(folder, name, S_IFDIR | mode & 0o1777 & ~self._process.umask, path)
+        folder, name, _ = self._vacant(path, "mkdir", is_dir=True)
+        self._create(folder, name, S_IFDIR | mode & 0o1777 & ~self._process.umask, path)
 
     def makedirs(self, path: str) -> list[str]:
         """Make a folder and its missing parents, and return those that were made."""
@@ -328,38 +385,41 @@ class Files:
                     raise error(errno.ENOTDIR, path[:end])
         return made
 
+    @_atomic
     def mkfifo(self, path: str, mode: int = 0o666) -> None:
-        with self._filesystem.lock:
-            folder, name, _ = self._vacant(path, "create")
-            self._create(folder, name, S_IFIFO | mode & 0o777 & ~self._process.umask, path)
+        folder, name, _ = self._vacant(path, "create")
+        self._create(folder, name, S_IFIFO | mode & 0o777 & ~self._process.umask, path)
 
+    @_atomic
     def symlink(self, target: str, path: str) -> None:
         if not target or "\0" in target or len(target) >= 4096:
             raise error(errno.ENAMETOOLONG if len(target) >= 4096 else errno.ENOENT, path)
-        with self._filesystem.lock:
-            folder, name, _ = self._vacant(path, "symlink")
-            self._create(folder, name, S_IFLNK | 0o777, path, target)
+        folder, name, _ = self._vacant(path, "symlink")
+        self._create(folder, name, S_IFLNK | 0o777, path, target)
 
     def link(self, source: str, path: str, *, follow: bool = False) -> None:
-        with self._filesystem.lock:
-            # The new name can be read and written, so the old one must allow both.
-            self._existing(source, follow, "read")
-            inode = self._existing(source, follow, "write")
-            folder, name, _ = self._vacant(path, "link")
-            if inode.node.read_only or not self._filesystem.holds(inode.node):
-                raise error(errno.EXDEV, path)
-            if inode.is_dir or inode.uid != USER:
-                raise error(errno.EPERM, path)
-            self._may_change(folder, path)
-            self._take_along(inode, self._filesystem.get(inode.links[0][0]), folder, source)
-            try:
-                self._filesystem.link(inode, folder, name)
-            except DiskFull as full:
-                self._process.call.note_limit(full.limit)
-                raise
+        self._read_ahead(source, follow, self, path)
+        self._link(source, path, follow)
+
+    @_atomic
+    def _link(self, source: str, path: str, follow: bool) -> None:
+        # The new name can be read and written, so the old one must allow both.
+        self._existing(source, follow, "read")
+        inode = self._existing(source, follow, "write")
+        folder, name, _ = self._vacant(path, "link")
+        if inode.node.read_only or not self._filesystem.holds(inode.node):
+            raise error(errno.EXDEV, path)
+        permissions.check_linking(self._process.user, inode, path)
+        permissions.check_adding(self._process.user, folder, path)
+        self._take_along(inode, self._filesystem.get(inode.links[0][0]), folder, source)
+        try:
+            self._filesystem.link(inode, folder, name)
+        except DiskFull as full:
+            self._process.call.note_limit(full.limit)
+            raise
 
     def _removable(self, path: str, action: str) -> tuple[Inode, str, Inode]:
-        place = folder, name, inode = self._resolve(path.rstrip("/") or path, False)
+        place = folder, name, inode = self.place_of(path)
         self._permit(place, path, "write", action)
         if inode is None:
             raise error(errno.ENOENT, path)
@@ -367,47 +427,53 @@ class Files:
             raise error(errno.ENOTDIR, path)
         if name in (".", ".."):
             raise error(errno.EISDIR if action == "delete" else errno.EINVAL if name == "." else errno.EBUSY, path)
-        self._may_change(folder, path)
-        if inode.node.anchored:
-            raise error(errno.EBUSY if inode.uid == USER else errno.EACCES, path)
+        permissions.check_removing(self._process.user, folder, inode, path)
         return folder, name, inode
 
+    @_atomic
     def unlink(self, path: str) -> None:
-        with self._filesystem.lock:
-            folder, name, inode = self._removable(path, "delete")
-            if inode.is_dir:
-                raise error(errno.EISDIR, path)
-            self._filesystem.unlink(folder, name, inode)
+        folder, name, inode = self._removable(path, "delete")
+        if inode.is_dir:
+            raise error(errno.EISDIR, path)
+        self._filesystem.unlink(folder, name, inode)
 
+    @_atomic
     def rmdir(self, path: str) -> None:
-        with self._filesystem.lock:
-            folder, name, inode = self._removable(path, "rmdir")
-            if not inode.is_dir:
-                raise error(errno.ENOTDIR, path)
-            if inode.children():
-                raise error(errno.ENOTEMPTY, path)
-            self._filesystem.unlink(folder, name, inode)
+        folder, name, inode = self._removable(path, "rmdir")
+        if not inode.is_dir:
+            raise error(errno.ENOTDIR, path)
+        if inode.children():
+            raise error(errno.ENOTEMPTY, path)
+        self._filesystem.unlink(folder, name, inode)
 
     def rename(self, source: str, path: str, *, into: Files | None = None) -> None:
         """`into` is the view in which `path` is resolved, if not this one."""
-        with self._filesystem.lock:
-            self._existing(source.rstrip("/") or source, False, "read")
-            origin, old_name, inode = self._removable(source, "rename")
-            place = folder, name, victim = (into or self)._resolve(path.rstrip("/") or path, False)  # noqa: SLF001
-            self._permit(place, path, "write", "create")
-            if victim is not None and victim.node is inode.node:
-                return
-            if path.endswith("/") and not inode.is_dir:
-                raise error(errno.ENOTDIR, path)
-            self._may_change(folder, path)
-            if inode.is_dir and inode.node in self._upwards(folder.node):
-                raise error(errno.EINVAL, path)
-            if inode.is_dir and any(inode.node in self._upwards(top) for top in self._filesystem.mounts.tops):
-                raise error(errno.EBUSY, source)
-            if victim is not None:
-                _check_replaceable(victim, name, inode, path)
-            self._take_along(inode, origin, folder, source)
-            self._filesystem.move(origin, old_name, inode, folder, name, victim)
+        self._read_ahead(source, False, into or self, path)
+        self._rename(source, into or self, path)
+
+    @_atomic
+    def _rename(self, source: str, into: Files, path: str) -> None:
+        user = self._process.user
+        self._existing(source.rstrip("/") or source, False, "read")
+        origin, old_name, inode = self._removable(source, "rename")
+        place = folder, name, victim = into.place_of(path)
+        self._permit(place, path, "write", "create")
+        if victim is not None and victim.node is inode.node:
+            return
+        if path.endswith("/") and not inode.is_dir:
+            raise error(errno.ENOTDIR, path)
+        permissions.check_adding(user, folder, path)
+        if inode.is_dir and inode.node in self._upwards(folder.node):
+            raise error(errno.EINVAL, path)
+        if inode.is_dir and any(inode.node in self._upwards(top) for top in self._filesystem.mounts.tops):
+            raise error(errno.EBUSY, source)
+        if inode.is_dir and folder.node is not origin.node and not inode.permits(user, 2):  # its `..` changes
+            raise error(errno.EACCES, source)
+        if victim is not None:
+            permissions.check_replacing(victim, name, inode, path)
+            permissions.check_removing(user, folder, victim, path)
+        self._take_along(inode, origin, folder, source)
+        self._filesystem.move(origin, old_name, inode, folder, name, victim)
 
     def _upwards(self, folder: Node) -> Iterator[Node]:
         while folder is not ROOT:
@@ -420,60 +486,80 @@ class Files:
         start = inode.node if inode.is_dir else inode.links[0][0] if inode.links else ROOT
         return next((node for node in self._upwards(start) if node in tops), None) if tops else None
 
-    def _take_along(self, inode: Inode, origin: Inode, destination: Inode, path: str) -> None:
+    def _take_along(self, inode: Inode, origin: Inode, destination: Inode, path: str, *, locked: bool = True) -> None:
         """What leaves a mount is read first, as between two disks, since the host's copy may then be removed."""
         if (mount := self.mount_of(origin)) is None or mount is self.mount_of(destination):
             return
         leaving = [inode]
         for each in leaving:
-            if self._process.call.remaining() <= 0 or self._process.call.stopped:
+            if not locked:
                 self._process.tick()
+            elif not self._process.call.remaining():
+                raise self._process.call.exceeded("timeout")
             if each.is_dir:
                 leaving += map(self._filesystem.get, each.children().values())
-            else:
+            elif not isinstance(each.content, content.Fetched):
                 self._fetch(each, path, whole=True)
+
+    def _read_ahead(self, source: str, follow: bool, into: Files, path: str) -> None:
+        """Do the slow part of `_take_along` before the lock is taken. What fails here fails again under it."""
+        if self._filesystem.mounts.tops:
+            with suppress(OSError):
+                place = origin, _, inode = self._resolve(source.rstrip("/") or source, follow)
+                where, call = join(self._filesystem, place), self._process.call
+                if inode and not (inode.node.read_only or inode.node.anchored) and call.may_use(where, "write"):
+                    destination = into.place_of(path)[0]
+                    self._take_along(inode, origin, destination, source, locked=False)
 
     # Attributes. Each takes a path, or an open file.
 
-    def _own(self, file: str | OpenFile, follow: bool, action: str) -> Inode:
-        path = file if isinstance(file, str) else ""
+    def _own(self, file: str | OpenFile, follow: bool, action: str, *, or_writable: bool = False) -> Inode:
+        path, user = file if isinstance(file, str) else "", self._process.user
         inode = self._existing(file, follow, "stat") if isinstance(file, str) else file.stat()
-        if self._filesystem.holds(inode.node):
-            folder, name = inode.links[0]
-            self._permit((self._filesystem.get(folder), name, inode), path, "write", action)
-        if inode.node.read_only:
-            raise error(errno.EROFS, path)
-        if inode.uid != USER or (inode.links and not self._filesystem.holds(inode.node)):
+        self._permit_inode(inode, path, "write", action)
+        allowed = user.acts_for(inode.uid) or (or_writable and inode.permits(user, 2))
+        permissions.check_change(inode, allowed, errno.EACCES if or_writable else errno.EPERM, path)
+        if inode.links and not self._filesystem.holds(inode.node):
             raise error(errno.EPERM, path)
         return inode
 
+    @_atomic
     def chmod(self, file: str | OpenFile, mode: int) -> None:
-        with self._filesystem.lock:
-            old = self._own(file, True, "chmod")
-            new = old.revised(time_ns())
-            new.mode = old.mode & TYPE_MASK | mode & 0o7777
-            self._filesystem.update(old, new)
+        old = self._own(file, True, "chmod")
+        new = old.revised(time_ns())
+        new.mode = permissions.changed_mode(self._process.user, old, mode)
+        self._filesystem.update(old, new)
 
-    def utime(self, file: str | OpenFile, atime_ns: int | None, mtime_ns: int | None, *, follow: bool = True) -> None:
-        """Set the times that are not `None`."""
-        with self._filesystem.lock:
-            if isinstance(file, str) and self._existing(file, follow, "stat").mode & TYPE_MASK == S_IFCHR:
-                return  # `touch /dev/null` succeeds on Linux
-            old = self._own(file, follow, "touch")
-            new = old.revised(time_ns())
-            new.atime_ns = old.atime_ns if atime_ns is None else _clamped(atime_ns)
-            new.mtime_ns = old.mtime_ns if mtime_ns is None else _clamped(mtime_ns)
-            self._filesystem.update(old, new)
+    @_atomic
+    def chown(self, file: str | OpenFile, uid: int | None, gid: int | None, *, follow: bool = True) -> None:
+        """Set the numbers that are not `None`. The host's own owners are never changed, so an `rw` mount refuses."""
+        old, path = self._own(file, follow, "chown"), file if isinstance(file, str) else ""
+        new = old.revised(time_ns())
+        new.mode, new.owner = permissions.changed_owner(self._process.user, old, uid, gid, path)
+        top = self.mount_of(old) if new.owner != old.owner else None
+        if any(view.top is top and view.host.mode == "rw" for view in self._filesystem.mounts.views):
+            raise error(errno.EPERM, path)
+        self._filesystem.update(old, new)
+
+    @_atomic
+    def utime(
+        self,
+        file: str | OpenFile,
+        atime_ns: int | None,
+        mtime_ns: int | None,
+        *,
+        follow: bool = True,
+        now: bool = False,
+    ) -> None:
+        """Set the times that are not `None`. If both are `now`, leave to write is enough, and one need not own it."""
+        if isinstance(file, str) and self._existing(file, follow, "stat").mode & TYPE_MASK == S_IFCHR:
+            return  # `touch /dev/null` succeeds on Linux
+        old = self._own(file, follow, "touch", or_writable=now)
+        new = old.revised(time_ns())
+        new.atime_ns = old.atime_ns if atime_ns is None else _clamped(atime_ns)
+        new.mtime_ns = old.mtime_ns if mtime_ns is None else _clamped(mtime_ns)
+        self._filesystem.update(old, new)
 
 
 def _clamped(nanoseconds: int) -> int:
     return max(-(1 << 63), min(nanoseconds, (1 << 63) - 1))
-
-
-def _check_replaceable(victim: Inode, name: str, inode: Inode, path: str) -> None:
-    if name in (".", "..") or victim.node.anchored:
-        raise error(errno.EBUSY, path)
-    if victim.is_dir != inode.is_dir:
-        raise error(errno.EISDIR if victim.is_dir else errno.ENOTDIR, path)
-    if victim.is_dir and victim.children():
-        raise error(errno.ENOTEMPTY, path)

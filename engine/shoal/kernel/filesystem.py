@@ -10,6 +10,7 @@ from time import time_ns
 from typing import NamedTuple
 
 from shoal.kernel.content import Content, Deferred
+from shoal.kernel.credentials import Owner
 from shoal.kernel.inodes import TYPE_MASK, WHITEOUT, Inode, Node, Table, find, updated
 from shoal.kernel.interrupts import error
 from shoal.kernel.limits import Ceilings, DiskFull
@@ -25,27 +26,41 @@ ENTRY_BYTES = 512
 
 
 class State(NamedTuple):
-    """All the files at one moment."""
+    """All the files at one moment. `stock`: no stock node has been changed, so what is in /usr is known unseen."""
 
     table: Table
     used: int = 0
     names: int = 0
     mounts: MountTable = NO_MOUNTS
+    stock: bool = True
 
 
 class Pins:
     """What a family of forks holds: the mounted and lazy bytes that it has read, and names that a mount lacked."""
 
-    __slots__ = ("names", "size")
+    __slots__ = ("names", "size", "unfetched")
 
     def __init__(self) -> None:
         self.size = self.names = 0
+        self.unfetched = 0  # lazy files whose function has not been called
 
 
 class FileSystem:
     """The present versions of the files. Reading needs no lock; a caller that mutates holds `lock`."""
 
-    __slots__ = ("_opened", "_orphans", "_recent", "_state", "ceilings", "last_path", "lock", "names", "pins", "used")
+    __slots__ = (
+        "_opened",
+        "_orphans",
+        "_recent",
+        "_state",
+        "ceilings",
+        "last_path",
+        "lock",
+        "names",
+        "pins",
+        "stock",
+        "used",
+    )
 
     def __init__(self, state: State, ceilings: Ceilings, pins: Pins | None = None) -> None:
         self._state = state
@@ -54,6 +69,7 @@ class FileSystem:
         self._orphans: dict[Node, Inode] = {}  # unlinked, but still open
         self.used = state.used
         self.names = state.names
+        self.stock = state.stock
         self.ceilings = ceilings
         self.pins = pins or Pins()
         self.lock = RLock()
@@ -105,6 +121,14 @@ class FileSystem:
     def mounts(self) -> MountTable:
         return self._state.mounts
 
+    def let_go(self) -> None:
+        """Release the lock if an interrupt has left this thread with it."""
+        try:
+            while True:
+                self.lock.release()
+        except RuntimeError:
+            return
+
     def at(self, state: State) -> FileSystem:
         """Another state, under the same limits."""
         return FileSystem(state, self.ceilings, self.pins)
@@ -115,17 +139,21 @@ class FileSystem:
             self.last_path = _ROOT_PATH
             still_open = [self.get(node) for node in self._opened]
             self._state, self._recent, self.used, self.names = state, {}, state.used, state.names
+            self.stock = state.stock
             self._orphans = {inode.node: _unlinked(inode) for inode in still_open if not self.holds(inode.node)}
 
     def _flush(self) -> None:
         if self._recent:
             table = updated(self._state.table, self._recent.values())
-            self._state = State(table, self.used, self.names, self._state.mounts)
+            self._state = State(table, self.used, self.names, self._state.mounts, self.stock)
             self._recent = {}
 
     def commit(self, *inodes: Inode, grown: int = 0, named: int = 0) -> None:
         """Make new versions current, all at once: `dict.update` cannot be interrupted."""
         versions = {inode.node: inode for inode in inodes}
+        for node in versions:
+            if node.stock:
+                self.stock = False
         self.used += grown
         self.names += named
         self._recent.update(versions)
@@ -212,9 +240,9 @@ class FileSystem:
         new.content, new.mtime_ns = content, now
         self.update(inode, new)
 
-    def create(self, folder: Inode, name: str, mode: int, target: str = "") -> Inode:
+    def create(self, folder: Inode, name: str, mode: int, owner: Owner, target: str = "") -> Inode:
         self.require_name(len(target))
-        inode = Inode(Node(), mode, ((folder.node, name),), now := time_ns())
+        inode = Inode(Node(), mode, ((folder.node, name),), now := time_ns(), owner)
         inode.target = target
         self.commit(self._with_entry(folder, name, inode, now), inode, grown=len(target), named=1)
         return inode

@@ -14,6 +14,7 @@ from contextlib import contextmanager
 from time import time_ns
 from typing import TYPE_CHECKING
 
+from shoal.kernel.credentials import DEFAULT_USER, Owner
 from shoal.kernel.interrupts import error
 from shoal.text.ignore_rules import IgnoreRules
 
@@ -33,7 +34,8 @@ def is_reserved(name: str) -> bool:
 class HostFolder:
     """The folder that one `Mount` names."""
 
-    def __init__(self, mount: Mount) -> None:
+    def __init__(self, mount: Mount, owner: Owner = DEFAULT_USER.owner) -> None:
+        self.owner = owner  # whose its files are shown as
         self.target = mount.target
         self.mode = mount.mode
         self.root = os.path.realpath(os.path.expanduser(mount.source))

@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any, Protocol
 from rpds import HashTrieMap
 
 from shoal.kernel.content import EMPTY, Content, Deferred
+from shoal.kernel.credentials import DEFAULT_USER, Credentials, Owner
 from shoal.text.codec import encode
 
 if TYPE_CHECKING:
     from shoal.kernel.host_files import HostFile
 
-USER, ROOT_USER = 1000, 0
 TYPE_MASK = 0o170000
+_DEFAULT_OWNER = DEFAULT_USER.owner
 
 # One counter for the process, so that a snapshot means the same in any runtime.
 _numbers = count(2)
@@ -29,13 +30,15 @@ class Node:
     and so costs a session nothing until it changes.
     """
 
-    __slots__ = ("anchored", "number", "original", "read_only")
+    __slots__ = ("anchored", "number", "original", "read_only", "stock", "transient")
 
     def __init__(self, *, read_only: bool = False, anchored: bool = False) -> None:
         self.number = next(_numbers)
         self.original: Inode | None = None
         self.read_only = read_only
-        self.anchored = anchored  # a mount point or a system folder, which cannot be moved or removed
+        self.anchored = anchored  # a mount point, which cannot be moved or removed
+        self.stock = False  # one of the runtime's own programs or libraries, or a folder on the way to them
+        self.transient = False  # shown by the host for a while, and so neither a change nor saved
 
 
 class Listing(Protocol):
@@ -71,16 +74,18 @@ class Inode:
         "mode",
         "mtime_ns",
         "node",
+        "owner",
         "subfolders",
         "target",
-        "uid",
     )
 
-    def __init__(self, node: Node, mode: int, links: tuple[tuple[Node, str], ...], time_ns: int) -> None:
+    def __init__(
+        self, node: Node, mode: int, links: tuple[tuple[Node, str], ...], time_ns: int, owner: Owner = _DEFAULT_OWNER
+    ) -> None:
         self.node = node
         self.mode = mode
         self.links = links
-        self.uid = USER
+        self.owner = owner
         self.atime_ns = self.mtime_ns = self.ctime_ns = time_ns
         self.content: Content | Deferred = EMPTY
         self.entries = NO_ENTRIES
@@ -95,7 +100,7 @@ class Inode:
         copy.node = self.node
         copy.mode = self.mode
         copy.links = self.links
-        copy.uid = self.uid
+        copy.owner = self.owner
         copy.atime_ns = self.atime_ns
         copy.mtime_ns = self.mtime_ns
         copy.ctime_ns = now_ns
@@ -124,8 +129,12 @@ class Inode:
         return self.node.number if self.host is None else self.host.number
 
     @property
+    def uid(self) -> int:
+        return self.owner[0]
+
+    @property
     def gid(self) -> int:
-        return self.uid
+        return self.owner[1]
 
     @property
     def nlink(self) -> int:
@@ -137,9 +146,12 @@ class Inode:
             return len(encode(self.target))
         return 4096 if self.is_dir else self.content.size
 
-    def permits(self, bits: int) -> bool:
+    def permits(self, user: Credentials, bits: int) -> bool:
         """Whether the user has all of these permissions: 4 to read, 2 to write, 1 to execute or search."""
-        return (self.mode >> 6 if self.uid == USER else self.mode) & bits == bits
+        if user.privileged:
+            return not bits & 1 or bool(self.mode & 0o111) or self.is_dir
+        uid, gid = self.owner
+        return self.mode >> (6 if uid == user.uid else 3 if gid in user.groups else 0) & bits == bits
 
     def child(self, name: str) -> Node | None:
         node = self.entries.get(name)

@@ -27,6 +27,7 @@ class Ceilings:
     """`Limits` as plain numbers, with a huge one for `None`, so that a check is one comparison."""
 
     timeout: float = 60
+    job_timeout: float = 0
     commands: int = 10_000_000
     loop_iterations: int = 1_000_000
     substitution_depth: int = 64
@@ -56,6 +57,7 @@ class Ceilings:
 
 _REASONS = {
     "timeout": "timed out after {:g} seconds",
+    "job_timeout": "stopped a job {:g} seconds after its call",
     "commands": "stopped after {} commands",
     "loop_iterations": "stopped after {} iterations of one loop",
     "substitution_depth": "stopped at substitutions nested more than {} deep",
@@ -79,7 +81,7 @@ def explain(limit: str, amount: float) -> str:
 
 
 def stop_at(limit: str, amount: float) -> Stopped:
-    return Stopped(124 if limit == "timeout" else 126, limit, explain(limit, amount))
+    return Stopped(124 if "timeout" in limit else 126, limit, explain(limit, amount))
 
 
 class DiskFull(OSError):

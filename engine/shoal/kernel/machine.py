@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Mapping
+from time import monotonic
 from typing import TYPE_CHECKING, Any, Protocol
 from weakref import WeakValueDictionary
 
@@ -14,6 +15,7 @@ from shoal.kernel.pipes import Pipe
 from shoal.kernel.pool import Pool
 
 if TYPE_CHECKING:
+    from shoal.kernel.accounts import Accounts
     from shoal.kernel.process import Process
 
 Program = Callable[["Process"], int]
@@ -46,7 +48,10 @@ class Services(Protocol):
 
 class Kernel:
     def __init__(self, services: Services, filesystem: FileSystem, policy: Rules) -> None:
-        self.last_pid = SHELL_PID
+        self.last_pid: int = SHELL_PID
+        self.booted: float = monotonic()
+        self.outer: Kernel | None = None  # the session for which this one runs a trial, whose budgets it draws on
+        self._accounts: Accounts | None = None
         self.shown: tuple[str, ...] = ()  # read-only folders of the host's own making, which `read_roots` need not name
         self._fifos: WeakValueDictionary[Node, Pipe] | None = None
         self.services = services
@@ -66,6 +71,29 @@ class Kernel:
         if self._fifos is None:
             self._fifos = WeakValueDictionary()
         return self._fifos
+
+    @property
+    def accounts(self) -> Accounts:
+        from shoal.kernel.accounts import read_accounts  # most scripts name no user
+
+        self._accounts = read_accounts(self.filesystem, self._accounts)
+        return self._accounts
+
+    def admit(self, call: Call) -> None:
+        """Count a call among those that share the session's memory and processes."""
+        self.calls[call] = None
+        if len(self.calls) > 1 or self.outer is not None:
+            for each in tuple(self.calls):
+                each.in_company = True
+
+    def _sharers(self) -> list[Call]:
+        return [*self.calls, *(self.outer._sharers() if self.outer else ())]  # noqa: SLF001
+
+    def memory_in_use(self) -> int:
+        return sum([call.memory for call in self._sharers()])
+
+    def process_count(self) -> int:
+        return sum([len(call.processes) for call in self._sharers()])
 
     def denies(self, command: str) -> bool:
         return any(name in self.policy.deny_commands for name in self.services.names_of(command))

@@ -54,7 +54,7 @@ class Mount:
 def host_inode(file: HostFile, node: Node, link: tuple[Node, str], target: str = "") -> Inode:
     """The version of `node` that shows a host file as it was last seen."""
     status = file.status
-    inode = Inode(node, status.st_mode, (link,), status.st_mtime_ns)
+    inode = Inode(node, status.st_mode, (link,), status.st_mtime_ns, file.folder.owner)
     inode.atime_ns, inode.ctime_ns, inode.target, inode.host = status.st_atime_ns, status.st_ctime_ns, target, file
     file.number = file.number or node.number
     if inode.is_dir:

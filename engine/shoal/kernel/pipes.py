@@ -239,8 +239,13 @@ class Sink(OpenFile):
     def wait_closed(self, process: Process) -> None:
         """Return once nothing holds this open."""
         if self.refs:
-            self._waiters = self._waiters or set()
-            process.wait_until(lambda: not self.refs, self._waiters)
+            process.wait_until(lambda: not self.refs, self.closing())
+
+    def closing(self) -> set[Process]:
+        """Wakes its members when nothing holds this open any more."""
+        if self._waiters is None:
+            self._waiters = set()
+        return self._waiters
 
 
 class Collector(Sink):

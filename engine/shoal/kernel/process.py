@@ -10,10 +10,11 @@ from typing import TypeVar
 
 from shoal.kernel import programs, scheduler, signals
 from shoal.kernel.call import Call
+from shoal.kernel.credentials import DEFAULT_USER, Credentials
 from shoal.kernel.descriptors import CLOSED, OpenFile
 from shoal.kernel.files import MAX_OPEN_FILES, Files
 from shoal.kernel.inodes import Node
-from shoal.kernel.interrupts import error
+from shoal.kernel.interrupts import SIGINT, error
 from shoal.kernel.limits import UNLIMITED
 from shoal.kernel.machine import SHELL_PID, Kernel, Program
 from shoal.kernel.pipes import wake_all
@@ -29,7 +30,7 @@ _USUAL: Mapping[int, signals.Handler | None] = {}
 
 
 class Process:
-    """Argv, environment, working folder, umask and descriptors.
+    """Argv, environment, working folder, umask, user and descriptors.
 
     `env` is shared with the parent: replace it, never change it in place.
     """
@@ -46,8 +47,10 @@ class Process:
         self.parent: Process | None = None
         self.status: int | None = None  # set when it has ended
         self.umask = 0o022
+        self.user = DEFAULT_USER
         self.depth = 0  # of processes running one inside another on this thread
         self.detached = False  # on a thread of its own, so it can outlive its parent
+        self.threaded = False  # as that is, and so may be a stage of a pipeline
         self.reserved = 0
         self.streams: set[Stream] | None = None
         self.at_exit: tuple[Callable[[], None], ...] = ()
@@ -56,6 +59,7 @@ class Process:
         self.fatal = 0  # the signal that is ending it
         self.signal = 0  # the signal that ended it
         self.paused = False
+        self.interrupted = False  # it has caught or ignored a SIGINT
         self.waiters: set[Process] | None = None
         self._bell: Lock | None = None
         self.call = call
@@ -116,7 +120,7 @@ class Process:
     def afford(self, size: int) -> None:
         """Stop the call unless `size` more bytes fit in the memory budget. For a value that is soon dropped."""
         call = self.call
-        if call.memory + size > call.peak_memory:
+        if call.memory + size > call.peak_memory or call.in_company:
             call.charge(size)
             call.memory -= size
 
@@ -215,6 +219,13 @@ class Process:
     def sleep(self, seconds: float) -> None:
         self.wait_until(bool, timeout=seconds)
 
+    def on_own_thread(self) -> bool:
+        """Whether it, or a process that it runs inside, has been given a thread."""
+        process: Process | None = self
+        while process is not None and not process.threaded:
+            process = process.parent
+        return process is not None
+
     def exit_channel(self) -> set[Process]:
         """Wakes its members when this process ends."""
         fresh: set[Process] = set()  # made first, so that no other thread can run between the test and the store
@@ -236,7 +247,7 @@ class Process:
     def fork(self, fds: Redirects | None = None) -> Process:
         """A copy of this process, with some descriptors replaced or closed. Follow with `perform` or `start`."""
         call, kernel = self.call, self.kernel
-        if len(call.processes) >= call.ceilings.processes:
+        if (kernel.process_count() if call.in_company else len(call.processes)) >= call.ceilings.processes:
             raise call.exceeded("processes")
         if monotonic() >= self.alarm:
             self.attend()
@@ -251,6 +262,7 @@ class Process:
         child = Process(call, self.argv, self.env, self.folder, table, pid)
         child.parent = self
         child.umask = self.umask
+        child.user = self.user
         child.depth = self.depth + 1
         child.alarm = self.alarm
         if self.dispositions:
@@ -284,10 +296,12 @@ class Process:
         path: str | None = None,
         counted: bool = False,
     ) -> int:
-        """Run a program in a child, on this thread. Raises as `exec` does. `counted`: the caller has done `step`."""
+        """Run a program in a child, on this thread. Raises as `exec` does. `counted`: by a shell, after `step`."""
         self.call.commands += not counted
         child, body = self._launch(argv, env, fds, cwd, path)
         status = scheduler.perform(child, body)
+        if counted and self.fatal == SIGINT and child.signal != SIGINT and child.interrupted:
+            self.fatal, self.interrupted = 0, True  # as in bash, the child has dealt with it for both
         self.tick()
         return status
 
@@ -369,6 +383,10 @@ class Process:
         """Send a signal to this process, from any thread; with `tree`, to its descendants too."""
         signals.send(self, signal, tree)
 
+    def signal_to(self, target: Process, signal: int, *, tree: bool = False) -> None:
+        """`kill` at this process's wish, so it reaches only its own user's. Raises EPERM if that is none."""
+        signals.send(target, signal, tree, self.user)
+
     def set_signal(self, signal: int, action: signals.Handler | str) -> None:
         """`action` is "default", "ignore", or a handler, which is given the signal's number at the next `step`."""
         signals.set_disposition(self, signal, action)
@@ -381,10 +399,12 @@ class Process:
                 handler(signal)
 
 
-def host_process(kernel: Kernel, folder: Node, seconds: float | None = None) -> Process:
+def host_process(kernel: Kernel, folder: Node, user: Credentials, seconds: float | None = None) -> Process:
     """A process for the host's own code. Given `seconds`, it may do no more than a script; else nothing binds it."""
     call = Call(kernel, seconds or UNLIMITED)
     if seconds is None:
         call.watches_files = call.watches_commands = False
         call.peak_memory = UNLIMITED
-    return Process(call, ("shoal",), {}, folder, {})
+    process = Process(call, ("shoal",), {}, folder, {})
+    process.user = user._replace(privileged=True) if seconds is None else user
+    return process

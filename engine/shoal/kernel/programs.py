@@ -24,13 +24,17 @@ _WORD_COST = 9  # Linux counts each argument's NUL and its pointer
 def which(process: Process, name: str, search_path: str | None) -> str | None:
     if "/" in name:
         candidates: Iterable[str] = [name]
-    elif search_path is None or search_path == PATH:
-        # Those folders are read-only, so what is in them is known without a look.
+    elif is_stock(process, search_path):
         return f"/usr/bin/{name}" if name in process.kernel.programs else None
     else:
-        candidates = candidates_of(name, search_path)
-    files = process.fs
-    return next((path for path in candidates if (at := files.probe(path)) and at.is_file and at.permits(1)), None)
+        candidates = candidates_of(name, PATH if search_path is None else search_path)
+    files, user = process.fs, process.user
+    return next((path for path in candidates if (at := files.probe(path)) and at.is_file and at.permits(user, 1)), None)
+
+
+def is_stock(process: Process, search_path: str | None) -> bool:
+    """Whether a search would find just the runtime's own programs, so that it need not be made."""
+    return process.kernel.filesystem.stock and (search_path is None or search_path == PATH)
 
 
 def candidates_of(name: str, search_path: str) -> Iterator[str]:
@@ -65,7 +69,7 @@ def _check_size(process: Process, argv: Sequence[str], env: Mapping[str, str]) -
 def prepare(process: Process, argv: Sequence[str], env: Mapping[str, str], path: str | None) -> Program:
     """Find what `argv` would run. The result turns a process into that program."""
     name = argv[0]
-    if path is None and name in process.kernel.programs and env.get("PATH", PATH) == PATH:
+    if path is None and name in process.kernel.programs and is_stock(process, env.get("PATH")):
         program = process.kernel.programs[name]
     else:
         name, program, argv = _load(process, path or _search(process, name, env.get("PATH", PATH)), argv)
@@ -96,7 +100,8 @@ def _search(process: Process, name: str, search_path: str) -> str:
     if found := which(process, name, search_path):
         return found
     files = process.fs
-    there = search_path != PATH and any((at := files.probe(p)) and at.is_file for p in candidates_of(name, search_path))
+    candidates = [] if is_stock(process, search_path) else candidates_of(name, search_path)
+    there = any((at := files.probe(path)) and at.is_file for path in candidates)
     raise error(errno.EACCES if there else errno.ENOENT, name)
 
 
@@ -105,7 +110,7 @@ def _load(process: Process, path: str, argv: Sequence[str]) -> tuple[str, Progra
     programs, files = process.kernel.programs, process.fs
     for _ in range(_INTERPRETERS_MAX + 1):
         inode = files.stat(path)
-        if not inode.is_file or not inode.permits(1):
+        if not inode.is_file or not inode.permits(process.user, 1):
             raise error(errno.EISDIR if inode.is_dir else errno.EACCES, path)
         head = process.kernel.filesystem.content(inode).read(0, 256)
         if head.startswith(PROGRAM_MAGIC):

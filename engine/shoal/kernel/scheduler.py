@@ -74,6 +74,7 @@ def start(process: Process, body: Program) -> None:
     process.depth = 0
     try:
         process.kernel.services.pool.submit(live)
+        process.threaded = True
     except RuntimeError:  # the host has no more threads
         process.exit(126)
         raise process.call.exceeded("processes") from None

@@ -17,9 +17,10 @@ from shoal.kernel.urls import Prefix, credentials
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Limits:
-    """What one call may use. `None` lifts a limit."""
+    """What one call may use; memory, processes and disk are for the whole session. `None` lifts a limit."""
 
     timeout: float | None = Ceilings.timeout
+    job_timeout: float | None = Ceilings.job_timeout
     commands: int | None = Ceilings.commands
     loop_iterations: int | None = Ceilings.loop_iterations
     substitution_depth: int | None = Ceilings.substitution_depth
@@ -37,7 +38,7 @@ class Limits:
 
     def __post_init__(self) -> None:
         for each in fields(self):
-            check_amount(f"Limits.{each.name}", getattr(self, each.name), whole=each.name != "timeout")
+            check_amount(f"Limits.{each.name}", getattr(self, each.name), whole="timeout" not in each.name)
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +70,7 @@ class Policy(Rules):
     read_roots: Collection[str] | None = Rules.read_roots
     write_roots: Collection[str] | None = Rules.write_roots
     wasm: bool = Rules.wasm
+    sudo: bool = Rules.sudo
     network: Network | None = Rules.network
 
     def __post_init__(self) -> None:

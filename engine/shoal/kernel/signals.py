@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+import errno
+from collections.abc import Callable, Mapping, Sequence
 from time import sleep
 from typing import TYPE_CHECKING
 
-from shoal.kernel.interrupts import IGNORED_BY_DEFAULT, PAUSING, SIGCONT, SIGKILL, SIGSTOP, Killed
+from shoal.kernel.credentials import Credentials
+from shoal.kernel.interrupts import IGNORED_BY_DEFAULT, PAUSING, SIGCONT, SIGINT, SIGKILL, SIGSTOP, Killed, error
 
 if TYPE_CHECKING:
     from shoal.kernel.process import Process
@@ -28,13 +30,27 @@ def inherited(dispositions: Mapping[int, Handler | None]) -> Mapping[int, Handle
     return {signal: None for signal, handler in dispositions.items() if handler is None}
 
 
-def send(process: Process, signal: int, tree: bool) -> None:
-    others = tuple(process.call.processes.values())
-    for target in [process, *(other for other in others if tree and _descends(other, process, through_jobs=True))]:
+def send(process: Process, signal: int, tree: bool, sender: Credentials | None = None) -> None:
+    others = tuple(process.call.processes.values()) if tree else ()
+    targets = [process, *(other for other in others if _descends(other, process, through_jobs=True))]
+    targets = [target for target in targets if sender is None or sender.acts_for(target.user.uid)]
+    if not targets:
+        raise error(errno.EPERM)
+    send_to_group(targets, signal)
+
+
+def send_to_group(targets: Sequence[Process], signal: int) -> None:
+    """To processes of one call."""
+    others = tuple(targets[0].call.processes.values()) if targets else ()
+    # One that handles Ctrl-C gets to do so. Those that it runs inside notice theirs when it returns.
+    spared = {target for target in targets if signal == SIGINT and signal in target.dispositions}
+    for target in spared:
+        target.interrupted = True
+    for target in targets:
         if target.status is None and signal and _deliver(target, signal):
             # A child that runs inside its parent is on the parent's stack, so the parent cannot end or pause alone.
             for other in others:
-                if _descends(other, target, through_jobs=False):
+                if other not in spared and _descends(other, target, through_jobs=False):
                     other.fatal, other.paused = other.fatal or target.fatal, target.paused
                     _alert(other)
 

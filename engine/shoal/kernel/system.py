@@ -8,11 +8,16 @@ from stat import S_IFCHR, S_IFDIR, S_IFLNK, S_IFREG
 from typing import NamedTuple, TypeAlias
 
 from shoal.kernel import content
+from shoal.kernel.credentials import DEFAULT_USER, SUPERUSER, Owner
 from shoal.kernel.filesystem import ROOT, State
-from shoal.kernel.inodes import ROOT_USER, USER, Inode, Node, updated
+from shoal.kernel.inodes import Inode, Node, updated
 from shoal.text.codec import encode
 
+HOST_NAME = "shoal"
+RELEASE = "6.1.0-shoal"
+PROCESSORS = 4
 HOME = "/home/user"
+ROOT_HOME = "/root"
 WORKSPACE = "/workspace"
 PATH = "/usr/local/bin:/usr/bin:/bin"
 
@@ -22,7 +27,7 @@ _EPOCH_NS = 1_700_000_000 * 10**9
 
 
 class Lazy(NamedTuple):
-    """A read-only file that is loaded at its first read. Without a `size`, a `stat` loads it too."""
+    """A file that is loaded at its first read. Without a `size`, a `stat` loads it too."""
 
     load: Callable[[], bytes]
     size: int | None = None
@@ -38,13 +43,13 @@ class Device(NamedTuple):
     name: str
 
 
-# A read-only folder. Any `Mapping` will do, and only the names in use are looked up. A function stands for the
+# A folder. Any `Mapping` will do, and only the names in use are looked up. A function stands for the
 # folder that it returns, and is called when that is first looked into.
 Tree: TypeAlias = Mapping[str, "TreeEntry"]
 TreeEntry: TypeAlias = "bytes | Lazy | Symlink | Device | Tree | Callable[[], Tree]"
 
 
-class _TreeListing:
+class TreeListing:
     def __init__(self, folder: Node, tree: Tree | Callable[[], Tree]) -> None:
         self._folder = folder
         self._tree = tree
@@ -71,9 +76,11 @@ class _TreeListing:
 
 
 def system_file(folder: Node, name: str, entry: TreeEntry, node: Node | None = None) -> Inode:
-    """The first version of a file that root owns."""
-    inode = Inode(node or Node(anchored=True), S_IFREG | 0o644, ((folder, name),), _EPOCH_NS)
-    inode.uid = ROOT_USER
+    """The first version of a file that root owns. Unless its `node` is given, that is of its folder's kind."""
+    if node is None:
+        node = Node(read_only=folder.read_only)
+        node.stock, node.transient = folder.stock, folder.transient
+    inode = Inode(node, S_IFREG | 0o644, ((folder, name),), _EPOCH_NS, SUPERUSER.owner)
     if isinstance(entry, bytes):
         inode.content = content.of(entry)
     elif isinstance(entry, Lazy):
@@ -84,49 +91,70 @@ def system_file(folder: Node, name: str, entry: TreeEntry, node: Node | None = N
     elif isinstance(entry, Device):
         inode.mode, inode.target = S_IFCHR | 0o666, entry.name
     else:
-        inode.mode, inode.listing = S_IFDIR | 0o755, _TreeListing(inode.node, entry)
-    if node is None or node.original is None:
-        inode.node.original = inode
+        inode.mode, inode.listing = S_IFDIR | 0o755, TreeListing(node, entry)
+    if node.original is None:
+        node.original = inode
     return inode
 
 
-def _folder(parent: Inode | None, name: str, mode: int = 0o755, *, anchored: bool = False) -> Inode:
-    node = ROOT if parent is None else Node(anchored=anchored)
-    inode = node.original = Inode(node, S_IFDIR | mode, ((parent.node if parent else ROOT, name),), _EPOCH_NS)
-    return _add(parent, inode) if parent else inode
+# The default user may add to these and remove what it added, so that `mkdir /data` needs no root.
+SHARED: tuple[int, Owner] = 0o1775, (SUPERUSER.uid, DEFAULT_USER.gid)
+_ROOTS, _USERS, _SCRATCH = (0o755, SUPERUSER.owner), (0o755, DEFAULT_USER.owner), (0o1777, SUPERUSER.owner)
+FOLDERS: Mapping[str, tuple[int, Owner]] = {
+    **dict.fromkeys(
+        ("/", "/home", "/mnt", "/opt", "/run", "/srv", "/var", "/var/cache", "/var/lib", "/var/log"), SHARED
+    ),
+    "/etc": _ROOTS,
+    HOME: _USERS,
+    ROOT_HOME: (0o700, SUPERUSER.owner),
+    "/tmp": _SCRATCH,
+    "/var/tmp": _SCRATCH,
+    WORKSPACE: _USERS,
+}
+_ETC = {
+    "passwd": f"root:x:0:0:root:{ROOT_HOME}:/bin/bash\n"
+    "nobody:x:65534:65534:nobody:/nonexistent:/usr/sbin/nologin\n"
+    f"user:x:1000:1000:user:{HOME}:/bin/bash\n",
+    "group": "root:x:0:\nsudo:x:27:\nusers:x:100:\nnogroup:x:65534:\nuser:x:1000:\n",
+    "hostname": f"{HOST_NAME}\n",
+    "hosts": f"127.0.0.1\tlocalhost\n::1\tlocalhost ip6-localhost ip6-loopback\n127.0.0.1\t{HOST_NAME}\n",
+    "os-release": 'NAME="shoal"\nID=shoal\nPRETTY_NAME="shoal sandbox"\n',
+    "shells": "/bin/sh\n/bin/bash\n/usr/bin/sh\n/usr/bin/bash\n",
+}
 
 
-def _add(parent: Inode, inode: Inode) -> Inode:
-    parent.entries = parent.entries.insert(inode.links[0][1], inode.node)
-    parent.subfolders += inode.is_dir
-    return inode
+def _skeleton() -> tuple[Node, Node, Node]:
+    folders: dict[str, Inode] = {}
 
+    def add(path: str, entry: TreeEntry, node: Node | None = None) -> Inode:
+        above, _, name = path.rpartition("/")
+        parent = folders.get(above or "/")
+        inode = system_file(parent.node if parent else ROOT, name, entry, node)
+        if parent is not None:
+            parent.entries = parent.entries.insert(name, inode.node)
+            parent.subfolders += inode.is_dir
+        return inode
 
-def _skeleton() -> tuple[Node, Node]:
-    root = _folder(None, "")
-    _folder(_folder(root, "home"), "user")
-    _folder(root, "tmp", 0o1777)
-    _folder(_folder(root, "var"), "tmp", 0o1777)
-    _folder(root, "workspace")
-    etc = _folder(root, "etc", anchored=True)
-    for name, text in {
-        "passwd": f"root:x:0:0:root:/root:/bin/bash\nuser:x:{USER}:{USER}:user:{HOME}:/bin/bash\n",
-        "group": f"root:x:0:\nuser:x:{USER}:\n",
-        "hostname": "shoal\n",
-        "os-release": 'NAME="shoal"\nID=shoal\nPRETTY_NAME="shoal sandbox"\n',
-    }.items():
-        _add(etc, system_file(etc.node, name, text.encode()))
-    _add(root, system_file(ROOT, "bin", Symlink("usr/bin")))
+    for path, (mode, owner) in FOLDERS.items():
+        folder = folders[path] = add(path, {}, ROOT if path == "/" else None)
+        folder.mode, folder.owner, folder.listing = S_IFDIR | mode, owner, None
+    for name, text in _ETC.items():
+        add(f"/etc/{name}", text.encode())
+    add("/var/run", Symlink("/run"))
+    add("/sbin", Symlink("usr/sbin"))
+    add("/bin", Symlink("usr/bin")).node.stock = True
+    usr = add("/usr", {}).node
+    usr.stock = True
     devices: dict[str, TreeEntry] = {
         name: Device(name) for name in ("null", "zero", "full", "random", "urandom", "tty")
     }
     devices |= {name: Symlink(f"/dev/fd/{fd}") for fd, name in enumerate(("stdin", "stdout", "stderr"))}
-    descriptors = _add(root, system_file(ROOT, "dev", {**devices, "fd": {}})).child("fd")
+    descriptors = add("/dev", {**devices, "fd": {}}, Node(read_only=True, anchored=True)).child("fd")
     assert descriptors is not None
-    return descriptors, _add(root, system_file(ROOT, "usr", {})).node
+    return descriptors, usr, add("/proc", {}, Node(read_only=True, anchored=True)).node
 
 
-DEV_FD, USR = _skeleton()
+DEV_FD, USR, PROC = _skeleton()
 
 
 @cache
@@ -141,7 +169,10 @@ def system_folder(programs: Collection[str], library: Callable[[], Tree]) -> Ino
     def binaries() -> Tree:
         return {name: _program_file(name) for name in programs}
 
-    return system_file(ROOT, "usr", {"bin": binaries, "lib": library, "local": {"bin": {}}}, USR)
+    local: Tree = {name: {} for name in ("bin", "etc", "include", "lib", "sbin", "share", "src")}
+    share: Tree = {"zoneinfo": Symlink("../lib/zoneinfo")}
+    tree: Tree = {"bin": binaries, "lib": library, "local": local, "sbin": Symlink("bin"), "share": share, "src": {}}
+    return system_file(ROOT, "usr", tree, USR)
 
 
 def with_system(state: State, usr: Inode) -> State:

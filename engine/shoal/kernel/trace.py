@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from itertools import accumulate
+from threading import get_ident
 from time import time
 from typing import Any
 
@@ -49,6 +51,7 @@ class Tracer:
         self._ids = session_id, execution_id
         self._deliver = deliver
         self._characters = 0
+        self._held: dict[int, Callable[[Event], None]] = {}
         self._last_env: Mapping[str, str] | None = None
 
     def shown(self, argv: Sequence[str], env: Mapping[str, str]) -> list[str]:
@@ -93,7 +96,20 @@ class Tracer:
             self._characters += sum(map(len, words or ())) + len(path or "") + len(subject or "")
             self.events.append(event)
         if self._deliver is not None:
-            self._deliver(event)
+            self._held.get(get_ident(), self._deliver)(event)
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Keep this thread's events from the callback until the end, as it is about to hold a lock."""
+        events: list[Event] = []
+        self._held[get_ident()] = events.append
+        try:
+            yield
+        finally:
+            del self._held[get_ident()]
+            for event in events:
+                assert self._deliver is not None
+                self._deliver(event)
 
     def file(self, kind: str, path: str, action: str) -> None:
         # A runtime reading its own library is not something that the script did.

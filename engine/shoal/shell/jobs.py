@@ -15,6 +15,7 @@ class Job(NamedTuple):
     number: int
     process: Process
     command: Command
+    earlier: bool = False  # an earlier call started it
 
     def text(self) -> str:
         from shoal_grammar.printer import unparse
@@ -22,15 +23,42 @@ class Job(NamedTuple):
         return unparse(self.command)
 
 
+class Ended(NamedTuple):
+    """What is kept of a child from one call to the next, once it has ended. The process would keep its whole call."""
+
+    pid: int
+    status: int
+
+
 class Jobs:
     """`table` holds the jobs not yet waited for or reported, and `children` all whose status `wait` can still give."""
 
-    def __init__(self, owner: Process) -> None:
+    def __init__(self, owner: Process | None) -> None:
         self.owner = owner
         self.table: dict[int, Job] = {}
-        self.children: dict[int, Process] = {}
+        self.children: dict[int, Process | Ended] = {}
+        self.last: int | None = None  # `$!`, between calls
+
+    def left(self, last: int | None) -> Jobs:
+        """What a call leaves for the next. As at a terminal's prompt, the jobs that have ended leave the table."""
+        jobs = Jobs(None)
+        jobs.last = last
+        jobs.table = {
+            number: job._replace(earlier=True) for number, job in self.table.items() if job.process.status is None
+        }
+        jobs.children = {
+            pid: child if child.status is None else Ended(pid, child.status) for pid, child in self.children.items()
+        }
+        return jobs
+
+    def taken_over(self, owner: Process) -> Jobs:
+        jobs = Jobs(owner)
+        jobs.table, jobs.children = dict(self.table), dict(self.children)
+        return jobs
 
     def add(self, process: Process, command: Command) -> None:
+        while self.table and (top := self.table[next(reversed(self.table))]).earlier and top.process.status is not None:
+            del self.table[top.number]
         number = next(reversed(self.table), 0) + 1
         self.table[number] = Job(number, process, command)
         self.remember(process)
@@ -43,7 +71,7 @@ class Jobs:
                 del self.children[pid]
             self.table = {number: job for number, job in self.table.items() if job.process.pid in self.children}
 
-    def forget(self, process: Process) -> None:
+    def forget(self, process: Process | Ended) -> None:
         self.table = {number: job for number, job in self.table.items() if job.process is not process}
 
     def find(self, spec: str) -> Job | None:

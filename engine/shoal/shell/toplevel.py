@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from shoal.kernel import Killed, Process, Stopped
 from shoal.shell.interpreter import Particulars, Shell
@@ -15,6 +16,9 @@ from shoal.shell.variables.specials import NOT_IMPORTED
 from shoal.shell.variables.table import EXPORTED, SPECIAL, Variables
 from shoal.text.codec import decode, encode
 
+if TYPE_CHECKING:
+    from shoal.shell.jobs import Jobs
+
 
 def run_script(
     process: Process,
@@ -24,14 +28,19 @@ def run_script(
     env: Mapping[str, str] | None = None,
     name: str = "bash",
     args: Sequence[str] = (),
-) -> tuple[int, ShellState]:
+    jobs: Jobs | None = None,
+) -> tuple[int, ShellState, Jobs | None]:
     """Run one call, as `bash -c` would. The state comes back even after a limit or a signal.
 
     `env` holds for this call only, and so shows in the new state's `final_environment` but not in its `environment`.
+    `jobs` are those that the last call left, and those that this one leaves come back.
     """
     shell = new_shell(process, loader, state, name)
     if args:
         shell.arguments = list(args)
+    if jobs is not None:
+        shell.jobs = jobs.taken_over(process)
+        shell.settings = shell.settings._replace(last_job=jobs.last)
     variables = shell.variables
     try:
         if state.size:
@@ -45,10 +54,11 @@ def run_script(
         status = run_to_end(shell, lambda shell: run_text(shell, script, 1, "-c"))
     except (Stopped, Killed) as end:
         status = end.status
+    jobs = shell.jobs and shell.jobs.left(shell.settings.last_job)
     if variables.table is state.table and state.final is state.exported and state.started == shell.started:
         if shell.functions is state.functions and shell.aliases is state.aliases and shell.options is state.options:
             if shell.settings.directories is state.directories:
-                return status, state
+                return status, state, jobs
     final = variables.environment()
     for key in env or ():
         if variables.table.get(key) is not state.table.get(key):
@@ -58,7 +68,7 @@ def run_script(
     after.functions, after.aliases, after.directories = shell.functions, shell.aliases, shell.settings.directories
     if shell.options is not state.options:
         after.options = DEFAULT_SET | shell.options & SHOPT_NAMES
-    return status, after
+    return status, after, jobs
 
 
 def _encodable(text: str) -> str:

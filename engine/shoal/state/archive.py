@@ -13,10 +13,12 @@ from typing import Any, NamedTuple
 
 from shoal.errors import SnapshotError
 from shoal.kernel import content
+from shoal.kernel.credentials import DEFAULT_USER, LARGEST_ID, Credentials
 from shoal.kernel.filesystem import ENTRY_BYTES, FileSystem
 from shoal.kernel.inodes import TYPE_MASK, Inode, Node
 from shoal.kernel.limits import Ceilings
 from shoal.kernel.mount_table import Fingerprint
+from shoal.kernel.system import FOLDERS, SHARED
 from shoal.shell.saving import decode_state, encode_state
 from shoal.state.differences import LONGEST_PATH
 from shoal.state.entries import Entry
@@ -24,13 +26,15 @@ from shoal.state.value import Context
 from shoal.text.codec import encode
 
 MAGIC = b"\x89shoal\r\n"
-VERSION = 1
+VERSION = 2
 _PREFIX = struct.Struct(">8sIQQ")  # magic, version, the body's size as stored, and unpacked
 _RECORD = struct.Struct(">cI")  # kind, size
 HEADER_BYTES = _PREFIX.size + 32
 _KINDS = {"file": stat.S_IFREG, "folder": stat.S_IFDIR, "symlink": stat.S_IFLNK, "fifo": stat.S_IFIFO}
 _KIND_NAMES = {mode: name for name, mode in _KINDS.items()}
 _LONGEST_ENTRY = 4 << 20
+# In format 1 all is the default user's. These folders go to root, unless their modes had been changed from these.
+_FOLDERS_OF_FORMAT_1 = {"/": 0o755, "/etc": 0o755, "/home": 0o755, "/var": 0o755, "/tmp": 0o1777, "/var/tmp": 0o1777}
 
 
 class Archive(NamedTuple):
@@ -65,8 +69,9 @@ def _json(value: object) -> bytes:
 
 
 def _records(archive: Archive, filesystem: FileSystem) -> Iterator[tuple[bytes, bytes]]:
-    shell, cwd, root, umask, _ = archive.context
-    yield b"S", _json({"cwd": cwd, "root": root, "umask": umask, "shell": encode_state(shell)})
+    shell, cwd, root, umask, _, user = archive.context
+    identity = {"uid": user.uid, "gid": user.gid, "groups": user.groups}
+    yield b"S", _json({"cwd": cwd, "root": root, "umask": umask, **identity, "shell": encode_state(shell)})
     ordinals: dict[bytes, int] = {}
     first_names: dict[Node, str] = {}
     names = Counter(entry.inode.node for entry in archive.entries if entry.inode is not None)
@@ -78,6 +83,7 @@ def _records(archive: Archive, filesystem: FileSystem) -> Iterator[tuple[bytes, 
             record |= {"kind": "link", "target": first}
         else:
             record |= {"kind": _KIND_NAMES[inode.mode & TYPE_MASK], "mode": inode.mode & 0o7777}
+            record |= {"uid": inode.uid, "gid": inode.gid}
             record |= {"mtime": inode.mtime_ns, "atime": inode.atime_ns, "links": names[inode.node]}
             if inode.is_symlink:
                 record["target"] = inode.target
@@ -114,7 +120,7 @@ def stored_size(header: bytes, ceilings: Ceilings) -> int:
     if len(header) < HEADER_BYTES:
         raise SnapshotError(f"the snapshot is truncated: it has only {len(header)} bytes")
     _, version, stored, unpacked = _PREFIX.unpack_from(header)
-    if version != VERSION:
+    if not 1 <= version <= VERSION:
         cause = "newer than this release reads; upgrade shoal" if version > VERSION else "unknown"
         raise SnapshotError(f"the snapshot's format version, {version}, is {cause}")
     if max(stored, unpacked) > _most_bytes(ceilings):
@@ -131,7 +137,8 @@ def unpack(data: bytes, ceilings: Ceilings) -> Archive:
     if _checksum(data[: _PREFIX.size], body) != data[_PREFIX.size : HEADER_BYTES]:
         raise SnapshotError("the snapshot is damaged: its checksum does not match")
     try:
-        return _Decoder(body, _PREFIX.unpack_from(data)[3], ceilings).archive()
+        _, version, _, size = _PREFIX.unpack_from(data)
+        return _Decoder(body, version, size, ceilings).archive()
     except (ValueError, TypeError, LookupError, RecursionError, zlib.error) as problem:
         raise SnapshotError(f"the snapshot is damaged: {type(problem).__name__}: {str(problem)[:200]}") from None
 
@@ -139,7 +146,8 @@ def unpack(data: bytes, ceilings: Ceilings) -> Archive:
 class _Decoder:
     """Unpacks a record at a time, and checks each before the next, so that a crafted file costs little."""
 
-    def __init__(self, body: memoryview, size: int, ceilings: Ceilings) -> None:
+    def __init__(self, body: memoryview, version: int, size: int, ceilings: Ceilings) -> None:
+        self._version = version
         self._body = body
         self._left = size
         self._ceilings = ceilings
@@ -177,7 +185,7 @@ class _Decoder:
         text += self._read(size - 1)
         # Each value costs some 64 bytes once it is parsed, however short its text.
         self._within("memory_bytes", 64 * sum(map(text.count, (b",", b"[", b"{"))))
-        context = _context(json.loads(text))
+        context = _context(json.loads(text), self._version)
         entries: list[Entry] = []
         while self._left:
             kind, size = _RECORD.unpack(self._read(_RECORD.size))
@@ -188,7 +196,7 @@ class _Decoder:
                 if entries and entry.path <= entries[-1].path:
                     raise ValueError("the paths are out of order")
                 entries.append(entry)
-                self._within("files", len(entries) - 16)  # the folders that every session has are not counted
+                self._within("files", len(entries) - 64)  # the folders that every session has are not counted
             else:
                 raise ValueError(f"a record of kind {kind!r} and {size} bytes")
         return Archive(context, entries)
@@ -217,6 +225,11 @@ class _Decoder:
             return entry._replace(inode=self._linked[record["target"]])
         inode = Inode(Node(), _KINDS[kind] | _number(record["mode"], 0, 0o7777), (), _number(record["mtime"]))
         inode.atime_ns = _number(record["atime"])
+        if self._version > 1:
+            inode.owner = _identity(record["uid"]), _identity(record["gid"])
+        elif inode.is_dir and _FOLDERS_OF_FORMAT_1.get(path) == record["mode"]:
+            mode, inode.owner = SHARED if path == "/etc" else FOLDERS[path]  # the user may have files in that /etc
+            inode.mode = stat.S_IFDIR | mode
         if path == "/" and not inode.is_dir:
             raise ValueError("the root is not a folder")
         if inode.is_symlink:
@@ -240,10 +253,14 @@ class _Decoder:
         return content.assembled(b"", patches, size)
 
 
-def _context(session: dict[str, Any]) -> Context:
+def _context(session: dict[str, Any], version: int) -> Context:
     try:
         cwd, root, umask = checked_path(session["cwd"]), checked_path(session["root"]), range(0o1000)[session["umask"]]
-        return Context(decode_state(session["shell"]), cwd, root, umask)
+        user = DEFAULT_USER
+        if version > 1:
+            groups = tuple(map(_identity, session["groups"]))
+            user = Credentials.of(_identity(session["uid"]), _identity(session["gid"]), groups)
+        return Context(decode_state(session["shell"]), cwd, root, umask, user=user)
     except (ValueError, TypeError, LookupError, RecursionError) as problem:
         raise SnapshotError(f"the snapshot's shell state is damaged: {str(problem)[:200]}") from None
 
@@ -252,6 +269,10 @@ def _number(value: object, lowest: int = -(1 << 63), highest: int = (1 << 63) - 
     if type(value) is not int or not lowest <= value <= highest:
         raise ValueError(f"{value!r:.40} is not a number in range")
     return value
+
+
+def _identity(value: object) -> int:
+    return _number(value, 0, LARGEST_ID)
 
 
 def _text(value: object) -> str:

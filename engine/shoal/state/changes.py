@@ -17,9 +17,18 @@ class Changes:
     __slots__ = ("_differences", "_filesystem", "_mounts", "_root", "added", "deleted", "modified")
 
     def __init__(
-        self, filesystem: FileSystem, found: Iterable[Difference], root: str, selection: Selection | None = None
+        self,
+        filesystem: FileSystem,
+        found: Iterable[Difference],
+        root: str,
+        selection: Selection | None = None,
+        *,
+        owners: bool = False,
     ) -> None:
-        self._differences = [each for each in found if not alike(filesystem, each.before, each.after)]
+        """A new owner alone counts only with `owners`, since it is never written to the host."""
+        self._differences = [
+            each for each in found if (owners and each.changes_owner) or not alike(filesystem, each.before, each.after)
+        ]
         if selection is not None:
             self._differences = selection.of(self._differences)
         self._filesystem = filesystem.at(filesystem.state()._replace(mounts=NO_MOUNTS))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from shoal.errors import ShoalError
 from shoal.kernel.filesystem import ROOT, FileSystem
 from shoal.kernel.host_content import SMALL, HostContent
-from shoal.kernel.inodes import USER, Inode, Node, differing
+from shoal.kernel.inodes import Inode, Node, differing
 from shoal.state.allowance import memory_of
 
 # Moving folders into each other can nest them without end, and the paths' text grows with the square of that.
@@ -27,6 +27,10 @@ class Difference(NamedTuple):
     @property
     def removes_folder(self) -> bool:
         return is_folder(self.before) and not is_folder(self.after)
+
+    @property
+    def changes_owner(self) -> bool:
+        return self.before is not None and self.after is not None and self.before.owner != self.after.owner
 
 
 class Scope(NamedTuple):
@@ -96,7 +100,7 @@ class Side:
 
 
 def differences(old: FileSystem, new: FileSystem, scope: Scope = EVERYTHING) -> list[Difference]:
-    """Every path whose inode is not the same, parents first. What root owns is the runtime's, and is left out."""
+    """Every path whose inode is not the same, parents first. What is transient is left out."""
     sides, paths = (Side(old, scope), Side(new, scope)), set() if scope.path else {"/"}
     for node in differing(old.state().table, new.state().table):
         for side in sides:
@@ -110,7 +114,7 @@ def differences(old: FileSystem, new: FileSystem, scope: Scope = EVERYTHING) -> 
         carried = parent_of(path) in replaced
         if path in found or path in scope.skipped or (before is after and not carried):
             continue
-        if any(inode and inode.uid != USER for inode in (before, after)):
+        if any(inode and inode.node.transient for inode in (before, after)):
             continue
         found[path] = difference
         if carried or (before is not None and after is not None and before.host is not after.host):

@@ -10,10 +10,11 @@ from typing import NamedTuple
 from shoal.errors import ShoalError
 from shoal.kernel.filesystem import ROOT, FileSystem
 from shoal.kernel.host_files import HostFile
-from shoal.kernel.inodes import TYPE_MASK, USER, Inode, Node
+from shoal.kernel.inodes import TYPE_MASK, Inode, Node
 from shoal.kernel.interrupts import error
 from shoal.kernel.limits import DiskFull, explain
 from shoal.kernel.mount_table import Fingerprint
+from shoal.kernel.system import PROC
 from shoal.state.differences import Difference
 
 
@@ -79,7 +80,7 @@ class _Laying:
         filesystem = self._filesystem
         doomed = [(top, there)] if (there := filesystem.lookup(top)) else []
         for path, inode in doomed:
-            if inode.node in filesystem.mounts.tops or inode.node.read_only or (path == top and inode.uid != USER):
+            if inode.node in filesystem.mounts.tops or (inode.node.read_only and not _gives_way(inode, path, top)):
                 raise error(errno.EROFS, path)
             doomed += [(f"{path}/{name}", filesystem.get(node)) for name, node in inode.children().items()]
         for path, inode in reversed(doomed):
@@ -96,9 +97,7 @@ class _Laying:
             if node is not None and not filesystem.get(node).is_dir:
                 self._remove("/" + "/".join(names[:depth]))
                 folder, node = filesystem.get(folder.node), None
-            folder = filesystem.get(node) if node else filesystem.create(folder, name, S_IFDIR | 0o755)
-            if folder.uid != USER:
-                raise error(errno.EROFS, path)
+            folder = filesystem.get(node) if node else filesystem.create(folder, name, S_IFDIR | 0o755, folder.owner)
         return folder, last
 
     def _put(self, path: str, wanted: Inode) -> None:
@@ -111,9 +110,9 @@ class _Laying:
         if wanted.is_dir:
             # Its children have entries of their own. A folder has one name, so a node still in use is not taken.
             empty = Inode(Node() if filesystem.holds(wanted.node) else wanted.node, wanted.mode, (), wanted.mtime_ns)
-            empty.host, wanted = wanted.host, empty
+            empty.owner, empty.host, wanted = wanted.owner, wanted.host, empty
         folder, name = self._parent(path)
-        if folder.node.read_only:
+        if folder.node.read_only and folder.node is not PROC:
             raise error(errno.EROFS, path)
         filesystem.place(folder, name, wanted)
 
@@ -128,16 +127,21 @@ class _Laying:
         return True
 
     def _restate(self, there: Inode, wanted: Inode) -> None:
-        if there.uid != USER or there.node.read_only:
+        if there.node.read_only:
             return
         self._filesystem.require(0, wanted.content.footprint - there.content.footprint)
         if there.content is not wanted.content:
             self._filesystem.supersede(there)
         new = there.revised(wanted.ctime_ns)
-        new.mode, new.content, new.target = wanted.mode, wanted.content, wanted.target
+        new.mode, new.owner, new.content, new.target = wanted.mode, wanted.owner, wanted.content, wanted.target
         new.atime_ns, new.mtime_ns = wanted.atime_ns, wanted.mtime_ns
         new.host = there.host if there.is_dir else wanted.host or there.host
         self._filesystem.update(there, new)
+
+
+def _gives_way(inode: Inode, path: str, top: str) -> bool:
+    """/proc was a name like any other in format 1, and what is transient goes with the folder that holds it."""
+    return inode.node is PROC or (inode.node.transient and path != top)
 
 
 def _can_stay(there: Inode, entry: Entry, moving: set[HostFile | None]) -> bool:

@@ -34,8 +34,10 @@ def _laid_over(ours: FileSystem, theirs: Sequence[Difference]) -> State:
     clashes, taken = [], []
     for path, before, after in theirs:
         mine = present.lookup(path)
-        untouched = unchanged(ours, path, before, mine)
-        if alike(ours, before, after):  # a change of times alone gives way to any real change
+        untouched = unchanged(ours, path, before, mine) and not Difference(path, before, mine).changes_owner
+        if (
+            alike(ours, before, after) and not changed[path].changes_owner
+        ):  # a change of times alone gives way to any real change
             taken += [changed[path]] if untouched else []
             continue
         taken.append(changed[path])
@@ -55,7 +57,7 @@ def _laid_over(ours: FileSystem, theirs: Sequence[Difference]) -> State:
 
 
 def _same_folder(one: Inode | None, other: Inode | None) -> bool:
-    return one is not None and other is not None and one.is_dir and one.mode == other.mode
+    return one is not None and other is not None and one.is_dir and (one.mode, one.owner) == (other.mode, other.owner)
 
 
 def listed(names: Iterable[str]) -> str:

@@ -8,7 +8,7 @@ from shoal.kernel.limits import Ceilings
 from shoal.kernel.system import USR, with_system
 from shoal.state.across import placed, restored, saved_entries
 from shoal.state.archive import Archive, pack, unpack
-from shoal.state.differences import Scope, differences
+from shoal.state.differences import differences
 from shoal.state.entries import entries_of, lay
 from shoal.state.value import SessionState
 
@@ -37,10 +37,10 @@ def files_for(session: SessionState, content: SessionState | Archive, *, mountin
     """A snapshot's files as a session would hold them: under its /usr, and over the folders that it is `mounting`."""
     mine, here = session.files.mounts, session.filesystem()
     if isinstance(content, SessionState):
-        files, theirs = content.files, content.filesystem()
+        files = content.files
         fits = files.mounts.family is mine.family or not (mounting or comparing)
         if fits and content.blank is not session.blank:
-            fits = not differences(theirs.at(content.blank), theirs, Scope(USR, "/usr"))
+            fits = files.stock
             files = with_system(files, here.at(session.blank).get(USR))
         if fits:
             return restored(here.at(files)) if mounting and not comparing and files.mounts is not mine else files

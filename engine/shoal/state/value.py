@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
+from shoal.kernel.credentials import DEFAULT_USER, Credentials
 from shoal.kernel.filesystem import FileSystem, Pins, State
 from shoal.kernel.inodes import Node
 from shoal.kernel.limits import Ceilings
@@ -28,6 +29,7 @@ class Context(NamedTuple):
     root: str = WORKSPACE
     umask: int = 0o022
     folder: Node = NOWHERE
+    user: Credentials = DEFAULT_USER
 
 
 class SessionState(NamedTuple):
@@ -47,4 +49,4 @@ class SessionState(NamedTuple):
         from shoal.state.changes import Changes
 
         now = self.filesystem()
-        return Changes(now, between(now.at(earlier), now), self.context.root, selection)
+        return Changes(now, between(now.at(earlier), now), self.context.root, selection, owners=True)

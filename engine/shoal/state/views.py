@@ -7,6 +7,7 @@ costs what is pending, however much has been read.
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from stat import S_IFDIR
 from weakref import WeakSet
 
@@ -28,6 +29,17 @@ def pending_differences(filesystem: FileSystem, view: View) -> list[Difference]:
     if view.host.mode == "ro":
         return []
     return differences(filesystem.at(view.base), filesystem, scope_of(filesystem.mounts, view))
+
+
+def fetch_lazy(filesystem: FileSystem, hosts: Collection[HostFolder], *, added_too: bool) -> None:
+    """Call the functions of lazy files that are about to be compared or written, before the lock is taken."""
+    if filesystem.pins.unfetched:
+        now = filesystem.at(filesystem.state())
+        for view in (view for view in now.mounts.views if view.host in hosts):
+            for _, before, after in pending_differences(now, view):
+                if after is not None and (added_too or before is not None):
+                    with suppress(OSError):
+                        filesystem.sized(after)
 
 
 def pending_entries(filesystem: FileSystem, view: View) -> list[Entry]:
@@ -90,7 +102,8 @@ def renewed(
         views.append(view)
     filesystem.pins.names = pinned_names
     usage = state if charge else filesystem.state()
-    return State(state.table, usage.used, usage.names, MountTable(state.mounts.tops, tuple(views), state.mounts.family))
+    mounts = MountTable(state.mounts.tops, tuple(views), state.mounts.family)
+    return state._replace(used=usage.used, names=usage.names, mounts=mounts)
 
 
 class _Renewal:
@@ -108,7 +121,7 @@ class _Renewal:
         self._forget(side, {inode.node for inode in used.values()})
         old_top = filesystem.get(view.top)
         top = host_inode(view.host.top, view.top, old_top.links[0])
-        top.mode, top.mtime_ns = old_top.mode, old_top.mtime_ns
+        top.mode, top.owner, top.mtime_ns = old_top.mode, old_top.owner, old_top.mtime_ns
         filesystem.commit(top)
         for path in sorted(used):
             self._keep_identity(path, used[path])
@@ -166,7 +179,8 @@ class _Renewal:
                 needed.append(entry)
             elif entry.incidental:
                 if wanted.is_dir:
-                    keep = entry.path in filled and not is_folder(there)  # so that the host's removal is a conflict
+                    # A folder with changes in it is kept so that the host's removal of it is a conflict.
+                    keep = there.owner != wanted.owner if there and there.is_dir else entry.path in filled
                 else:
                     keep = unchanged(self._filesystem, entry.path, entry.was, there)
                 needed += [entry] if keep else []
@@ -194,7 +208,7 @@ def _graft_top(filesystem: FileSystem, target: str, top: Inode, *, replacing: bo
         if node is None or not filesystem.get(node).is_dir:
             if node is not None and not replacing:
                 raise NotADirectoryError(f"cannot mount at {target}: {name} is not a folder")
-            made = Inode(Node(), S_IFDIR | 0o755, ((folder.node, name),), top.mtime_ns)
+            made = Inode(Node(), S_IFDIR | 0o755, ((folder.node, name),), top.mtime_ns, top.owner)
             filesystem.graft(folder, name, made)
             node = made.node
         folder = filesystem.get(node)

@@ -19,6 +19,7 @@ from shoal.kernel import Call, Stopped
 from shoal.kernel.interrupts import SIGINT, SIGKILL, SIGTERM, error
 from shoal.kernel.limits import UNLIMITED
 from shoal.kernel.process import host_process
+from shoal.kernel.signals import send_to_group
 from shoal.tool.backend import Capabilities, Exit, Launch, Running
 from shoal.tool.invocation import Direct
 from shoal.trials.preview import Preview
@@ -46,8 +47,8 @@ class SandboxBackend:
 def _signal(call: Call, name: str) -> None:
     if name == "KILL":
         call.cancel(128 + SIGKILL)
-    for process in tuple(call.processes.values()) if name != "KILL" else ():
-        process.kill({"INT": SIGINT, "TERM": SIGTERM}[name])
+    else:
+        send_to_group(tuple(call.processes.values()), {"INT": SIGINT, "TERM": SIGTERM}[name])
 
 
 class SandboxRun:
@@ -98,7 +99,7 @@ class SandboxRun:
     def _exit(self, result: Result, jobs: Running | None) -> Exit:
         return Exit(
             code=result.exit_code,
-            timed_out=result.limit == "timeout",
+            timed_out=result.limit in ("timeout", "job_timeout"),
             limit=result.limit,
             denied=result.denied,
             hints=result.hints,
@@ -144,7 +145,7 @@ class _Jobs:
         stopped = self._call.stopped
         if stopped is None:
             return Exit(code=self._call.last_status)
-        return Exit(code=stopped.status, timed_out=stopped.limit == "timeout", limit=stopped.limit)
+        return Exit(code=stopped.status, timed_out=stopped.limit in ("timeout", "job_timeout"), limit=stopped.limit)
 
     def write(self, data: bytes) -> None:
         raise error(errno.EPIPE)
@@ -162,7 +163,7 @@ class _Jobs:
 def read_file(session: Session, path: str, most: int) -> bytes:
     """A regular file, read as a script would read it, under the session's policy."""
     sandbox = sandbox_of(session)
-    process = host_process(sandbox.kernel, sandbox.present_context().folder, 5)
+    process = host_process(sandbox.kernel, sandbox.present_context().folder, sandbox.context.user, 5)
     try:
         inode = process.fs.stat(path)
         if not inode.is_file or inode.size > most:

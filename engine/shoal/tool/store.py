@@ -14,7 +14,7 @@ from typing import Protocol
 from shoal.api.session import Session, sandbox_of
 from shoal.kernel.content import EMPTY, Content
 from shoal.kernel.filesystem import ROOT
-from shoal.kernel.inodes import USER, Node
+from shoal.kernel.inodes import Node
 from shoal.kernel.system import system_file
 
 
@@ -98,12 +98,18 @@ class _Live(Content):
         return read_range(self._path, offset, count)
 
 
+def _transient() -> Node:
+    node = Node(read_only=True, anchored=True)
+    node.transient = True
+    return node
+
+
 class _Files:
     """The listing of one folder of stored output."""
 
     def __init__(self, folder: str) -> None:
         self.folder = folder
-        self.node = Node(anchored=True)
+        self.node = _transient()
         self.nodes: dict[str, Node] = {}
 
     def get(self, name: str) -> Node | None:
@@ -118,7 +124,7 @@ class _Files:
 
 
 class Window:
-    """Shows stored files in a session, at their host paths. Root owns them, so they are read-only and no change."""
+    """Shows stored files in a session, at their host paths. They are read-only, and no change."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
@@ -143,11 +149,14 @@ class Window:
                 parent = filesystem.get(ROOT)
                 for name in names:
                     if (node := parent.child(name)) is None:
-                        filesystem.graft(parent, name, made := system_file(parent.node, name, {}))
+                        filesystem.graft(parent, name, made := system_file(parent.node, name, {}, _transient()))
                         node = made.node
                     parent = filesystem.get(node)
+                    if parent.node.original is not None and parent.is_dir and not parent.mode & 1:  # /root
+                        (searchable := parent.revised(parent.ctime_ns)).mode |= 1
+                        filesystem.commit(parent := searchable)
                 there = parent.child(last)
-                if parent.is_dir and there is not files.node and (there is None or filesystem.get(there).uid != USER):
+                if parent.is_dir and there is not files.node and (there is None or there.transient):
                     inode = system_file(parent.node, last, {}, files.node)
                     inode.listing = files
                     filesystem.graft(parent, last, inode)

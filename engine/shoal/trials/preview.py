@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from shoal.calls.result import Result
 from shoal.calls.sandbox import Sandbox
 from shoal.errors import ShoalError
@@ -23,6 +25,5 @@ class Preview:
         """Adopt the files and the shell state, without running anything again."""
         if self._sandbox is None:
             raise ShoalError("this preview has already been accepted")
-        with self._sandbox.turn.held(self._sandbox):
-            self._sandbox.adopt(self._trial.base, self._trial.outcome)
+        self._sandbox.turn.run(self._sandbox, partial(self._sandbox.adopt, self._trial.base, self._trial.outcome))
         self._sandbox = None

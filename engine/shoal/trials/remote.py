@@ -195,7 +195,7 @@ def _protect(filesystem: FileSystem, shipment: Shipment) -> None:
         if top is None:
             continue
         if top.node.original is not None:  # one of the folders that every session has, so it is swapped for a copy
-            (parent, name), copy = top.links[0], Inode(Node(), top.mode, top.links, top.mtime_ns)
+            (parent, name), copy = top.links[0], Inode(Node(), top.mode, top.links, top.mtime_ns, top.owner)
             filesystem.graft(filesystem.get(parent), name, copy)
             for child, node in top.children().items():
                 inode = filesystem.get(node)

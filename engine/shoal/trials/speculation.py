@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from queue import Empty, SimpleQueue
 from threading import Event
 from time import monotonic
@@ -147,8 +148,7 @@ class Speculation:
         if self.abandoned.is_set():
             winner = None
         if winner is not None:
-            with sandbox.turn.held(sandbox):
-                sandbox.adopt(self.base, self._outcomes[winner.index], winner.result)
+            sandbox.turn.run(sandbox, partial(sandbox.adopt, self.base, self._outcomes[winner.index], winner.result))
         unfinished = Candidate(0, cancelled=True, _span=(self.base, self.base))
         every = range(len(self._attempts))
         return Outcome(winner, [self._candidates.get(index) or replace(unfinished, index=index) for index in every])

@@ -33,6 +33,7 @@ def trial(
     base = base or starting_state(sandbox)
     with closing(sandbox.fork(base)) as fork, sandbox.aborting(fork.abort):
         fork.trial |= not effects
+        fork.kernel.outer = sandbox.kernel if sandbox.kernel.calls else None
         value = work(fork)
         fork.end_jobs()
         return Trial(base, fork.state(), value)

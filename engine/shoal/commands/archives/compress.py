@@ -20,7 +20,7 @@ from shoal.commands.kit import (
     warn,
     write_pieces,
 )
-from shoal.commands.kit.replacing import Replacement
+from shoal.commands.kit.replacing import Replacement, keep_owner
 from shoal.kernel import Process
 
 
@@ -127,6 +127,7 @@ class _Job:
                 replacement.abandon()
                 raise
             replacement.commit(mode=inode.mode)
+            keep_owner(self.process, output, inode.owner)
             files.utime(output, inode.atime_ns, inode.mtime_ns)
             if not options.keep:
                 files.unlink(name)

@@ -12,7 +12,7 @@ from time import time_ns
 from shoal.commands.archives.codecs import Damaged, Decompressed, compressed
 from shoal.commands.archives.tar_format import Member, archive_of, read_members
 from shoal.commands.archives.tar_options import CHANGE_FOLDER, TarOptions, modern_syntax
-from shoal.commands.files.metadata import OWNERS, apply_mode, type_letter
+from shoal.commands.files.metadata import apply_mode, type_letter
 from shoal.commands.kit import (
     Failure,
     Operands,
@@ -36,6 +36,7 @@ from shoal.commands.kit import (
 from shoal.commands.kit.clock import SECOND, strftime, zone_of
 from shoal.commands.kit.replacing import Replacement
 from shoal.kernel import Process
+from shoal.kernel.accounts import Group, User
 from shoal.text.globs import compile_glob, escape
 
 _TYPES = {"f": tarfile.REGTYPE, "d": tarfile.DIRTYPE, "l": tarfile.SYMTYPE, "p": tarfile.FIFOTYPE, "c": tarfile.CHRTYPE}
@@ -183,16 +184,24 @@ class _Tar:
         info.mtime = inode.mtime_ns // SECOND
         if mtime is not None:
             info.mtime = min(mtime, info.mtime) if options.clamp_mtime else mtime
-        for prefix, given in (("u", options.owner), ("g", options.group)):
-            label, _, number = (given or OWNERS[inode.uid]).partition(":")
-            identity = int((number or label)[:6]) if (number or label).isdecimal() else 1000 * (label != "root")
-            setattr(info, prefix + "id", identity)
-            setattr(
-                info,
-                prefix + "name",
-                "" if options.numeric_owner else OWNERS.get(identity, "") if label.isdecimal() else label,
-            )
+        accounts = self.process.kernel.accounts
+        info.uid, info.uname = self._identity(options.owner, inode.uid, accounts.uid_of, accounts.user)
+        info.gid, info.gname = self._identity(options.group, inode.gid, accounts.gid_of, accounts.group)
         return info
+
+    def _identity(
+        self,
+        given: str,
+        own: int,
+        number_of: Callable[[str], int | None],
+        account_of: Callable[[int], User | Group | None],
+    ) -> tuple[int, str]:
+        """A member's user or group. `given` is NAME, NUMBER, NAME:NUMBER or nothing."""
+        label, _, digits = given.partition(":")
+        number = own if (found := number_of(digits or label)) is None else found
+        if not label or label.isdecimal():
+            label = account.name if (account := account_of(number)) else ""
+        return number, "" if self.options.numeric_owner else label
 
     def _unreadable(self, path: str, error: OSError) -> None:
         verb = "open" if self.files.probe(path, False) else "stat"
@@ -367,12 +376,23 @@ class _Tar:
         return True
 
     def _restore(self, info: TarInfo, path: str) -> None:
-        if not info.issym():
-            self.files.chmod(
-                path, info.mode if self.options.same_permissions else info.mode & 0o777 & ~self.process.umask
-            )
-        if not self.options.touch:
+        options, is_root = self.options, self.process.user.privileged
+        if not options.touch:
             self.files.utime(path, None, int(info.mtime) * SECOND, follow=False)
+        if options.same_owner or (options.same_owner is None and is_root):
+            accounts = self.process.kernel.accounts
+            user, group = (
+                (None, None) if options.numeric_owner else (accounts.user(info.uname), accounts.group(info.gname))
+            )
+            uid, gid = user.uid if user else info.uid, group.gid if group else info.gid
+            try:
+                self.files.chown(path, uid, gid, follow=False)
+            except OSError as error:
+                if options.same_owner or not isinstance(error, PermissionError):  # root is refused under an `rw` mount
+                    self.fail(f"{info.name}: Cannot change ownership to uid {uid}, gid {gid}: {reason(error)}")
+        if not info.issym():
+            exact = options.same_permissions or (options.same_permissions is None and is_root)
+            self.files.chmod(path, info.mode if exact else info.mode & 0o777 & ~self.process.umask)
 
     def extract(self) -> None:
         # Folders get their modes last, as they may forbid writing.
@@ -433,7 +453,7 @@ class _Tar:
     "Make, list and unpack tar archives.",
     "-c|-x|-t [OPTION]... [FILE]...",
     trouble=2,
-    inert="--no-same-owner --warning= --xattrs --no-xattrs --acls --no-acls --no-selinux "
+    inert="--warning= --xattrs --no-xattrs --acls --no-acls --no-selinux "
     "--force-local --verbatim-files-from --wildcards-match-slash --overwrite-dir "
     "--delay-directory-restore -U,--unlink-first",
     rewrite=modern_syntax,

@@ -51,8 +51,13 @@ class TarOptions(Options):
     transforms: Annotated[Sequence[str], Option("--transform", "--xform", help="rename by a sed `s` command")] = ()
     to_stdout: Annotated[bool, Option("-O", "--to-stdout")] = False
     same_permissions: Annotated[
-        bool, Option("-p", "--preserve-permissions", "--same-permissions"), Option("--no-same-permissions", const=False)
-    ] = False
+        bool | None,
+        Option("-p", "--preserve-permissions", "--same-permissions", help="the default for root"),
+        Option("--no-same-permissions", const=False),
+    ] = None
+    same_owner: Annotated[
+        bool | None, Option("--same-owner", help="the default for root"), Option("--no-same-owner", const=False)
+    ] = None
     touch: Annotated[bool, Option("-m", "--touch", help="do not restore times")] = False
     old_files: Annotated[
         str,

@@ -89,7 +89,9 @@ class Machine:
             {str(at): Input(charset.from_argument(word)) for at, word in enumerate(paced(process, ["awk", *operands]))}
         )
         self.environ.update({name: Input(charset.from_argument(value)) for name, value in process.env.items()})
-        self.procinfo.update(pid=float(process.pid), uid=1000.0, version="5.2.1", FS="FS")
+        self.procinfo.update(pid=float(process.pid), version="5.2.1", FS="FS")
+        uid, gid = map(float, process.user.owner)
+        self.procinfo.update(uid=uid, euid=uid, gid=gid, egid=gid)
 
     def _namespace(self) -> dict[str, Any]:
         functions, memory, streams, compiled = Functions(self), self.memory, self.streams, self.compiled

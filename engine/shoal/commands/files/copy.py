@@ -25,6 +25,7 @@ from shoal.commands.kit import (
     walk,
     warn,
 )
+from shoal.commands.kit.replacing import keep_owner
 from shoal.kernel import Inode, Process
 
 _ATTRIBUTES = ("mode", "ownership", "timestamps", "links", "context", "xattr", "all")
@@ -64,8 +65,8 @@ class CopyOptions(OverwriteOptions):
     ] = ""
     preserve: Annotated[
         Sequence[set[str]],
-        Option("-p", const={"mode", "timestamps"}),
-        Option("--preserve", implied="mode,timestamps", parse=_attributes),
+        Option("-p", const={"mode", "ownership", "timestamps"}),
+        Option("--preserve", implied="mode,ownership,timestamps", parse=_attributes),
         Option("-a", "--archive", const=set(_ATTRIBUTES)),
     ] = ()
     no_preserve: Annotated[Sequence[set[str]], Option("--no-preserve", parse=_attributes)] = ()
@@ -191,7 +192,7 @@ class _Copier:
                 return note
             if target is None:
                 raise Failure(f"not writing through dangling symlink {quote(path)}")
-            unwritable = options.force and (options.link or not target.permits(2))
+            unwritable = options.force and (options.link or not target.permits(self.process.user, 2))
             if options.remove_destination or unwritable or not (as_content or options.link):
                 files.unlink(path)
         return ""
@@ -225,8 +226,9 @@ class _Copier:
         with failing_as("preserving attributes for {}", path):
             if "timestamps" in self.preserved:
                 self.files.utime(path, inode.atime_ns, inode.mtime_ns, follow=not inode.is_symlink)
+            is_theirs = "ownership" not in self.preserved or keep_owner(self.process, path, inode.owner)
             if "mode" in self.preserved and not inode.is_symlink:
-                self.files.chmod(path, inode.mode)
+                self.files.chmod(path, inode.mode if is_theirs else inode.mode & ~0o6000)
 
 
 _USAGE = "[OPTION]... SOURCE... DESTINATION"
@@ -267,12 +269,25 @@ class InstallOptions(TargetOptions):
     mode: Annotated[str, Option("-m", "--mode")] = "755"
     preserve_timestamps: Annotated[bool, Option("-p", "--preserve-timestamps")] = False
     skip_if_equal: Annotated[bool, Option("-C", "--compare")] = False
-    owners: Annotated[Sequence[str], Option("-o", "--owner"), Option("-g", "--group")] = ()
+    owner: Annotated[str | None, Option("-o", "--owner")] = None
+    group: Annotated[str | None, Option("-g", "--group")] = None
 
 
 @command("install", "Copy files and set their permissions.", _USAGE, inert="-c", effect="copies")
 def install(process: Process, operands: Operands, options: InstallOptions) -> int:
     files, mode = process.fs, apply_mode(options.mode, 0, 0)
+    uid = None if options.owner is None else process.kernel.accounts.uid_of(options.owner)
+    gid = None if options.group is None else process.kernel.accounts.gid_of(options.group)
+    for kind, name, number in (("user", options.owner, uid), ("group", options.group, gid)):
+        if name is not None and number is None:
+            raise Failure(f"invalid {kind} {quote(name)}")
+
+    def set_attributes(path: str) -> None:
+        if (uid, gid) != (None, None):
+            with failing_as("cannot change ownership of {}", path):
+                files.chown(path, uid, gid)
+        with failing_as("cannot change permissions of {}", path):
+            files.chmod(path, mode)
 
     def make(folder: str) -> None:
         with failing_as("cannot create directory {}", folder):
@@ -282,7 +297,7 @@ def install(process: Process, operands: Operands, options: InstallOptions) -> in
 
     def install_folder(folder: str, _: str) -> None:
         make(folder)
-        files.chmod(folder, mode)
+        set_attributes(folder)
 
     def install_file(source: str, path: str) -> None:
         with failing_as("cannot stat {}", source):
@@ -303,13 +318,11 @@ def install(process: Process, operands: Operands, options: InstallOptions) -> in
                 if not (note := back_up(process, path, options)):
                     files.unlink(path)
         copy_content(process, source, inode, path, 0o600)
-        files.chmod(path, mode)
         if options.preserve_timestamps:
             files.utime(path, inode.atime_ns, inode.mtime_ns)
         if options.verbose:
             say(process, f"{quote(source)} -> {quote(path)}{note}")
-        if set(options.owners) - {"user", "1000"}:
-            raise Failure(f"cannot change ownership of {quote(path)}: Operation not permitted")
+        set_attributes(path)
 
     check_operands(operands, 1, what="file operand")
     if options.make_directories:

@@ -143,7 +143,7 @@ def touch(
         times = [_read_time(process, date, stamp, base) for base in times]
     check_operands(names, 1, what="file operand")
     access, modification = access_time or which[:1] in ("a", "u"), modification_time or which[:1] == "m"
-    status, files = 0, process.fs
+    status, files, is_now = 0, process.fs, (date, stamp, reference) == (None, None, None)
     for name in names:
         try:
             if name != "-" and files.probe(name, not no_dereference) is None:
@@ -152,7 +152,7 @@ def touch(
                 files.open(name, "r" if no_dereference else "a").close()
             wanted = (times[0] if access >= modification else None, times[1] if modification >= access else None)
             if name != "-":
-                files.utime(name, *wanted, follow=not no_dereference)
+                files.utime(name, *wanted, follow=not no_dereference, now=is_now and None not in wanted)
         except OSError as error:
             status = warn(process, f"cannot touch {quote(name)}: {reason(error)}")
     return status

@@ -4,9 +4,10 @@ import stat
 from time import time_ns
 from typing import Annotated, NamedTuple
 
-from shoal.commands.files.metadata import OWNERS, disk_bytes, type_letter
+from shoal.commands.files.metadata import disk_bytes, type_letter
 from shoal.commands.kit import Option, Options, choose, display_width, human, quote, quote_if_needed, size
 from shoal.kernel import Inode, Process
+from shoal.kernel.credentials import Owner
 from shoal.text.escapes import c_escape
 
 _HALF_YEAR = 15_778_476 * 10**9
@@ -109,8 +110,13 @@ def scaled(amount: int, units: str, default: int) -> str:
     return f"{-(-amount // (size(units) or 1 if units else default))}{suffix}"
 
 
+class _Name(str):
+    """A cell that is aligned to the left, as numbers are not."""
+
+
 class Layout:
     def __init__(self, process: Process, options: ListOptions) -> None:
+        self._known_owners: dict[Owner, list[str]] = {}
         self.process, self.options = process, options
         self.long = options.format in ("long", "verbose")
         self.time_attribute = {"a": "atime_ns", "u": "atime_ns", "m": "mtime_ns"}.get(options.time[0], "ctime_ns")
@@ -162,10 +168,17 @@ class Layout:
         if options.show_blocks:
             cells.append(scaled(disk_bytes(inode), options.units, 1024))
         if self.long:
-            owner = str(inode.uid) if options.numeric_ids else OWNERS[inode.uid]
-            cells += [stat.filemode(inode.mode), str(inode.nlink), *[owner] * (2 - options.no_owner - options.no_group)]
+            cells += [stat.filemode(inode.mode), str(inode.nlink), *self._owners(inode.owner)]
             cells.append(scaled(inode.size, options.units, 1))
         return cells
+
+    def _owners(self, owner: Owner) -> list[str]:
+        if owner not in self._known_owners:
+            options, accounts = self.options, self.process.kernel.accounts
+            found = (None, None) if options.numeric_ids else (accounts.user(owner[0]), accounts.group(owner[1]))
+            cells = [_Name(each.name) if each else str(number) for each, number in zip(found, owner, strict=True)]
+            self._known_owners[owner] = cells[options.no_owner : 2 - options.no_group]
+        return self._known_owners[owner]
 
     def _time(self, inode: Inode) -> str:
         from shoal.commands.kit.clock import strftime, zone_of
@@ -180,7 +193,10 @@ class Layout:
         cells: list[tuple[str, int]] = []
         for item, row in zip(items, details, strict=False):
             self.process.tick()
-            lead = "".join(cell.rjust(width) + " " for cell, width in zip(row, widths, strict=True))
+            lead = "".join(
+                (cell.ljust(width) if type(cell) is _Name else cell.rjust(width)) + " "
+                for cell, width in zip(row, widths, strict=True)
+            )
             name, width = self._name(item)
             self.process.afford(3 * len(cells) * len(cells[-1][0]) if cells else 0)
             cells.append((f"{lead}{self._time(item.inode)} {name}" if self.long else lead + name, len(lead) + width))

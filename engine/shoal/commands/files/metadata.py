@@ -4,9 +4,8 @@ import re
 import stat
 
 from shoal.commands.kit import Failure, curly
-from shoal.kernel import Inode
+from shoal.kernel import Inode, Process
 
-OWNERS = {1000: "user", 0: "root"}
 TYPE_LETTERS = {stat.S_IFREG: "f", stat.S_IFDIR: "d", stat.S_IFLNK: "l", stat.S_IFIFO: "p", stat.S_IFCHR: "c"}
 _WHO = {"u": 0o4700, "g": 0o2070, "o": 0o1007, "a": 0o7777}
 _BITS = {"r": 0o444, "w": 0o222, "x": 0o111, "s": 0o6000, "t": 0o1000}
@@ -15,6 +14,12 @@ _ACTION = r"([-+=])([0-7]{1,4}|[ugo]|[rwxXst]*)"
 
 def type_letter(inode: Inode) -> str:
     return TYPE_LETTERS[stat.S_IFMT(inode.mode)]
+
+
+def owner_names(process: Process, inode: Inode) -> tuple[str, str]:
+    """Of its user and its group, or their numbers where they have no names."""
+    accounts = process.kernel.accounts
+    return accounts.user_name(inode.uid), accounts.group_name(inode.gid)
 
 
 def disk_bytes(inode: Inode) -> int:

@@ -2,9 +2,9 @@
 
 import stat
 from collections.abc import Iterator
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
-from shoal.commands.files.metadata import OWNERS, apply_mode
+from shoal.commands.files.metadata import apply_mode, owner_names
 from shoal.commands.kit import (
     Failure,
     Operands,
@@ -33,6 +33,16 @@ class ChangeOptions(Options):
 
 class OwnerOptions(ChangeOptions):
     no_dereference: Annotated[bool, Option("-h", "--no-dereference"), Option("--dereference", const=False)] = False
+    follow: Annotated[
+        str,
+        Option("-H", const="top", help="with -R, go through the symlinks that are named"),
+        Option("-L", const="always", help="with -R, go through every symlink"),
+        Option("-P", const="never", help="with -R, go through none"),
+    ] = "never"
+
+
+class ChownOptions(OwnerOptions):
+    only_from: Annotated[str, Option("--from", help="only what has this OWNER:GROUP")] = ""
 
 
 class _Targets:
@@ -119,20 +129,61 @@ def chmod(process: Process, operands: Operands, options: ChangeOptions) -> int:
     return targets.status
 
 
-def _identity(name: str, kind: str, whole: str) -> int:
-    numbers = {owner: number for number, owner in OWNERS.items()}
-    if name not in numbers and not (name.isascii() and name.isdigit()):
-        raise Failure(f"invalid {kind}: {curly(whole)}")
-    return numbers[name] if name in numbers else int(name[:18])
+class _Wanted(NamedTuple):
+    """A user and a group, each `None` to leave it as it is, and the two as they are to be reported."""
+
+    uid: int | None = None
+    gid: int | None = None
+    shown: str = ""
+
+    def fits(self, inode: Inode) -> bool:
+        return self.uid in (None, inode.uid) and self.gid in (None, inode.gid)
 
 
-def _change_owner(targets: _Targets, wanted: set[int], what: str, options: OwnerOptions) -> int:
-    """There is one user, with one group, so the only change that can succeed is none."""
-    for entry in targets.entries("never" if options.no_dereference or options.recursive else "top"):
-        if wanted - {entry.inode.uid} or (wanted and entry.inode.uid == 0):
-            targets.fail(f"changing {what} of {quote(entry.path)}: Operation not permitted")
+def _read_owner(process: Process, text: str) -> _Wanted:
+    accounts = process.kernel.accounts
+    name, colon, group = text.partition(":")
+    if (
+        not colon
+        and "." in text
+        and accounts.uid_of(text) is None
+        and accounts.uid_of(text.partition(".")[0]) is not None
+    ):
+        warn(process, f"warning: '.' should be ':': {curly(text)}")
+        name, colon, group = text.partition(".")
+    uid, gid = accounts.uid_of(name) if name else None, accounts.gid_of(group) if group else None
+    if name and colon and not group:
+        if (user := accounts.user(name)) is None:
+            raise Failure(f"invalid spec: {curly(text)}")
+        gid, group = user.gid, accounts.group_name(user.gid)
+    for kind, given, number in (("user", name, uid), ("group", group, gid)):
+        if given and number is None:
+            raise Failure(f"invalid {kind}: {curly(text)}")
+    return _Wanted(uid, gid, f"{name}:{group}" if group else name)
+
+
+def _change_owner(targets: _Targets, wanted: _Wanted, options: OwnerOptions, only: _Wanted) -> int:
+    process = targets.process
+    what = "group" if wanted.uid is None and wanted.gid is not None and wanted.shown[:1] != ":" else "ownership"
+    follow = options.follow if options.recursive else "never" if options.no_dereference else "top"
+    for entry in targets.entries(follow):
+        name, changes = quote(entry.path), only.fits(entry.inode) and not wanted.fits(entry.inode)
+        if entry.inode.is_symlink and follow != "never" and not entry.depth:
+            targets.fail(f"cannot dereference {name}: No such file or directory")
+            continue
+        user, group = owner_names(process, entry.inode)
+        old = group if what == "group" else user if wanted.gid is None else f"{user}:{group}"
+        try:
+            if only.fits(entry.inode) and wanted[:2] != (None, None):
+                process.fs.chown(entry.path, wanted.uid, wanted.gid, follow=not entry.inode.is_symlink)
+        except OSError as error:
+            targets.fail(f"changing {'group' if wanted.uid is None else 'ownership'} of {name}: {reason(error)}")
+            targets.report(False, f"failed to change {what} of {name} from {old} to {wanted.shown}")
+            continue
+        if changes:
+            targets.report(True, f"changed {what} of {name} from {old} to {wanted.shown}")
         else:
-            targets.report(False, f"{what} of {quote(entry.path)} retained as {targets.change}")
+            targets.report(False, f"{what} of {name} retained as {old}")
     return targets.status
 
 
@@ -143,15 +194,22 @@ def _change_owner(targets: _Targets, wanted: set[int], what: str, options: Owner
     effect="writes",
     destroys=True,
 )
-def chown(process: Process, operands: Operands, options: OwnerOptions) -> int:
+def chown(process: Process, operands: Operands, options: ChownOptions) -> int:
     targets = _Targets(process, operands, options)
-    named = zip(targets.change.split(":", 1), ("user", "group"), strict=False)
-    wanted = {_identity(name, kind, targets.change) for name, kind in named if name}
-    return _change_owner(targets, {targets.reference.uid} if targets.reference else wanted, "ownership", options)
+    if model := targets.reference:
+        wanted = _Wanted(model.uid, model.gid, ":".join(owner_names(process, model)))
+    else:
+        wanted = _read_owner(process, targets.change)
+    return _change_owner(targets, wanted, options, _read_owner(process, options.only_from))
 
 
 @command("chgrp", "Change the group of files.", "[OPTION]... GROUP FILE...", effect="writes")
 def chgrp(process: Process, operands: Operands, options: OwnerOptions) -> int:
     targets = _Targets(process, operands, options)
-    group = targets.reference.gid if targets.reference else _identity(targets.change, "group", targets.change)
-    return _change_owner(targets, {group}, "group", options)
+    if model := targets.reference:
+        wanted = _Wanted(None, model.gid, owner_names(process, model)[1])
+    else:
+        wanted = _Wanted(None, process.kernel.accounts.gid_of(targets.change), targets.change)
+    if wanted.gid is None and targets.change:
+        raise Failure(f"invalid group: {curly(targets.change)}")
+    return _change_owner(targets, wanted, options, _Wanted())

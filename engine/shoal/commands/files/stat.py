@@ -3,7 +3,7 @@
 import stat
 from typing import Annotated
 
-from shoal.commands.files.metadata import OWNERS, disk_bytes, type_letter
+from shoal.commands.files.metadata import disk_bytes, type_letter
 from shoal.commands.kit import Operands, Option, check_operands, command, encode, quote, reason, warn
 from shoal.commands.kit.clock import FULL_ISO, SECOND, strftime, zone_of
 from shoal.kernel import Inode, Process
@@ -34,6 +34,10 @@ def _value(process: Process, letter: str, name: str, inode: Inode, precision: st
         return (
             f"{moment // SECOND}." + f"{moment % SECOND:09}".ljust(places, "0")[:places] if places else moment // SECOND
         )
+    if letter in ("U", "G"):
+        accounts = process.kernel.accounts
+        account = accounts.user(inode.uid) if letter == "U" else accounts.group(inode.gid)
+        return account.name if account else "UNKNOWN"
     values: dict[str, str | int] = {
         "a": int(f"{stat.S_IMODE(inode.mode):o}"),
         "A": stat.filemode(inode.mode),
@@ -46,8 +50,8 @@ def _value(process: Process, letter: str, name: str, inode: Inode, precision: st
         "n": name,
         "N": quote(name) + (f" -> {quote(inode.target)}" if inode.is_symlink else ""),
         "s": inode.size,
-        **dict.fromkeys("ug", inode.uid),
-        **dict.fromkeys("UG", OWNERS[inode.uid]),
+        "u": inode.uid,
+        "g": inode.gid,
         "B": 512,
         "d": 1,
         "D": 1,

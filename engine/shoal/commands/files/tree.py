@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from time import time_ns
 from typing import Annotated, Any
 
-from shoal.commands.files.metadata import OWNERS, type_letter
+from shoal.commands.files.metadata import owner_names, type_letter
 from shoal.commands.kit import Operands, Option, Options, command, encode, inside, positive, sized, write_pieces
 from shoal.commands.kit.clock import strftime, zone_of
 from shoal.kernel import Inode, Process
@@ -138,9 +138,9 @@ class _Tree:
 
     def _label(self, node: _Node) -> str:
         options, inode = self.options, node.inode
-        details = [stat.filemode(inode.mode)] * options.permissions + [f"{OWNERS[inode.uid]:8}"] * (
-            options.owner + options.group
-        )
+        details = [stat.filemode(inode.mode)] if options.permissions else []
+        if options.owner or options.group:
+            details += [f"{name:8}" for name in owner_names(self.process, inode)[not options.owner : 1 + options.group]]
         details += [self.size(node.size)] * (options.sizes or options.human_sizes or options.sum_folders)
         if options.dates or options.time_format:
             recent = 0 <= time_ns() - inode.mtime_ns < 180 * 86400 * 10**9

@@ -94,7 +94,7 @@ class GuestSystem:
         target = self._process.find(pid) or self._children.get(pid)
         if target is None:
             raise error(errno.ESRCH)
-        target.kill(signal, tree=tree)
+        self._process.signal_to(target, signal, tree=tree)
 
     def set_signals(self, ignored: Collection[int], caught: Collection[int]) -> None:
         self._signals.handle(ignored, caught)

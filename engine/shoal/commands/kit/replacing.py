@@ -2,9 +2,23 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from shoal.commands.kit.errors import Failure, reason
 from shoal.kernel import Process
+from shoal.kernel.credentials import Owner
 from shoal.text.paths import inside, parent_of
+
+
+def keep_owner(process: Process, path: str, owner: Owner) -> bool:
+    """Give a copy its original's owner, or failing that its group. True if it has both."""
+    if process.fs.lstat(path).owner == owner:
+        return True
+    for uid in (owner[0], None):
+        with suppress(PermissionError):
+            process.fs.chown(path, uid, owner[1], follow=False)
+            return uid is not None
+    return False
 
 
 class Replacement:
@@ -22,8 +36,9 @@ class Replacement:
         process.at_exit += (self.abandon,)
 
     def commit(self, backup: str | None = None, mode: int | None = None) -> None:
-        if mode is None and (original := self.files.probe(self.path)):
-            mode = original.mode
+        if original := self.files.probe(self.path):
+            keep_owner(self.process, self.temporary, original.owner)
+            mode = original.mode if mode is None else mode
         if mode is not None:
             self.files.chmod(self.temporary, mode)
         if backup is not None:

@@ -25,7 +25,6 @@ STRING_TESTS: dict[str, Callable[[str, str], bool]] = {
 }
 FILE_COMPARISONS = ("-nt", "-ot", "-ef")
 SHELL_TESTS = ("-o", "-v", "-R")
-_USER = 1000
 _ACCESS = {"-r": 4, "-w": 2, "-x": 1}
 _INODE_TESTS: dict[str, Callable[[Inode], object]] = {
     "-a": lambda inode: True,
@@ -35,17 +34,15 @@ _INODE_TESTS: dict[str, Callable[[Inode], object]] = {
     "-e": lambda inode: True,
     "-f": lambda inode: inode.is_file,
     "-g": lambda inode: inode.mode & stat.S_ISGID,
-    "-G": lambda inode: inode.gid == _USER,
     "-h": lambda inode: inode.is_symlink,
     "-k": lambda inode: inode.mode & stat.S_ISVTX,
     "-L": lambda inode: inode.is_symlink,
     "-N": lambda inode: inode.mtime_ns > inode.atime_ns,
-    "-O": lambda inode: inode.uid == _USER,
     "-p": lambda inode: stat.S_ISFIFO(inode.mode),
     "-S": lambda inode: stat.S_ISSOCK(inode.mode),
     "-u": lambda inode: inode.mode & stat.S_ISUID,
 }
-_UNARY = frozenset([*_INODE_TESTS, *_ACCESS, *SHELL_TESTS, "-s", "-t", "-n", "-z"])
+_UNARY = frozenset([*_INODE_TESTS, *_ACCESS, *SHELL_TESTS, "-G", "-O", "-s", "-t", "-n", "-z"])
 _BINARY = frozenset([*INTEGER_TESTS, *STRING_TESTS, *FILE_COMPARISONS])
 _MAX_NESTING = 100
 
@@ -77,6 +74,8 @@ def check_file(process: Process, test: str, path: str) -> bool:
         except OSError:
             return False
     inode = process.fs.probe(path, test not in ("-h", "-L"))
+    if inode is not None and test in ("-G", "-O"):
+        return inode.gid == process.user.gid if test == "-G" else inode.uid == process.user.uid
     return inode is not None and bool(_INODE_TESTS[test](inode))
 
 

@@ -78,7 +78,11 @@ def _send(
     if target is None:
         warn(f"({pid}) - No such process")
         return False
-    target.kill(signal, tree=is_job or pid <= 0)
+    try:
+        process.signal_to(target, signal, tree=is_job or pid <= 0)
+    except PermissionError as problem:
+        warn(f"({pid}) - {problem.strerror}")
+        return False
     return True
 
 

@@ -3,7 +3,7 @@
 import stat
 from collections.abc import Callable
 
-from shoal.commands.files.metadata import OWNERS, disk_bytes, type_letter
+from shoal.commands.files.metadata import disk_bytes, owner_names, type_letter
 from shoal.commands.kit import Visit, sized
 from shoal.commands.kit.clock import SECOND, strftime, zone_of
 from shoal.kernel import Process
@@ -27,6 +27,8 @@ def _value(process: Process, directive: str, entry: Visit) -> object:
     if directive == "Y":
         return type_letter(target) if (target := process.fs.probe(path)) else "N"
     inode = sized(process, entry.inode) if directive in "skb" else entry.inode
+    if directive in ("u", "g"):
+        return owner_names(process, inode)[directive == "g"]
     return {
         "p": path,
         "f": entry.name + ("/" if path[-1] == "/" != entry.name else ""),
@@ -41,8 +43,8 @@ def _value(process: Process, directive: str, entry: Visit) -> object:
         "l": inode.target * inode.is_symlink,
         "i": inode.ino,
         "n": inode.nlink,
-        **dict.fromkeys("ug", OWNERS[inode.uid]),
-        **dict.fromkeys("UG", inode.uid),
+        "U": inode.uid,
+        "G": inode.gid,
         "D": 1,
         "F": "shoalfs",
         "%": "%",

@@ -6,7 +6,7 @@ import stat
 from collections.abc import Callable
 from time import time_ns
 
-from shoal.commands.files.metadata import OWNERS, TYPE_LETTERS, apply_mode, type_letter
+from shoal.commands.files.metadata import TYPE_LETTERS, apply_mode, type_letter
 from shoal.commands.kit import Failure, Visit, charset_of, curly, reason, sized
 from shoal.commands.search.find_expression import Predicate
 from shoal.kernel import Inode, Process
@@ -34,7 +34,12 @@ class Tests:
 
     def make(self, name: str, argument: Callable[[str], str]) -> Predicate | None:
         """None if `name` is not a test."""
-        if name in ("-true", "-false", "-nouser", "-nogroup"):
+        if name in ("-nouser", "-nogroup"):
+            accounts = self.process.kernel.accounts
+            return lambda entry: (
+                not (accounts.user(entry.inode.uid) if name == "-nouser" else accounts.group(entry.inode.gid))
+            )
+        if name in ("-true", "-false"):
             return lambda entry: name == "-true"
         if name == "-empty":
             return self._is_empty
@@ -127,15 +132,16 @@ class Tests:
         compare, amount, suffix = _comparison(name, text, ("cwbkMG" if name == "-size" else ""))
         if name == "-size":
             return lambda entry: compare(-(-sized(self.process, entry.inode).size // _SIZE_UNITS[suffix]), amount)
-        attribute = {"-links": "nlink", "-inum": "ino"}.get(name, "uid")
+        attribute = {"-links": "nlink", "-inum": "ino"}.get(name, name[1:])
         return lambda entry: compare(getattr(entry.inode, attribute), amount)
 
     def _owner(self, name: str, who: str) -> Predicate:
-        if who not in OWNERS.values() and not who.isdigit():
+        accounts = self.process.kernel.accounts
+        if (number := accounts.uid_of(who) if name == "-user" else accounts.gid_of(who)) is None:
             raise Failure(
                 f"{curly(who)} is not the name of {'a known user' if name == '-user' else 'an existing group'}"
             )
-        return lambda entry: who in (OWNERS[entry.inode.uid], str(entry.inode.uid))
+        return lambda entry: entry.inode.owner[name == "-group"] == number
 
     def _permissions(self, _: str, text: str) -> Predicate:
         how = text[:1] if text[:1] in ("-", "/") else ""

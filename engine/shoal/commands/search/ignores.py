@@ -27,7 +27,7 @@ class Ignores:
         rules: list[Rule] = []
         for path in paths:
             inode = self.process.fs.probe(path)
-            if not (inode and inode.is_file and inode.permits(4)):
+            if not (inode and inode.is_file and inode.permits(self.process.user, 4)):
                 continue
             source = Source(self.process, "./-" if path == "-" else path)
             with source.stream:

@@ -1,18 +1,18 @@
-"""Commands that tell of the user and the machine. None of them reveals anything of the host."""
+"""Commands that tell of the machine. None of them reveals anything of the host."""
 
 import os
+from time import monotonic, time_ns
 from typing import Annotated
 
-from shoal.commands.files.metadata import OWNERS
-from shoal.commands.kit import Failure, Operands, Option, UsageError, check_operands, command, curly, encode, say
+from shoal.commands.kit import Failure, Operands, Option, UsageError, check_operands, command, encode, say
 from shoal.kernel import Process
+from shoal.kernel.procfs import memory
+from shoal.kernel.system import HOST_NAME, PROCESSORS, RELEASE
 
-HOST_NAME = "shoal"
-PROCESSORS = 4
 _SYSTEM = {
     "s": "Linux",
     "n": HOST_NAME,
-    "r": "6.1.0-shoal",
+    "r": RELEASE,
     "v": "#1 SMP",
     "m": "x86_64",
     "p": "unknown",
@@ -22,54 +22,14 @@ _SYSTEM = {
 _NAMESPACES = {"@dns": "6ba7b810", "@url": "6ba7b811", "@oid": "6ba7b812", "@x500": "6ba7b814"}
 
 
-def _user(names: list[str]) -> tuple[int, str]:
-    check_operands(names, 0, 1)
-    for number, name in OWNERS.items():
-        if not names or names[0] in (name, str(number)):
-            return number, name
-    raise Failure(f"{curly(names[0])}: no such user")
-
-
-@command(
-    "id", "Print the user's and groups' numbers and names.", "[OPTION]... [USER]", inert="-r,--real", effect="reads"
-)
-def id_(
-    process: Process,
-    names: Operands,
-    only: Annotated[
-        str,
-        Option("-u", "--user", const="user"),
-        Option("-g", "--group", const="group"),
-        Option("-G", "--groups", const="groups"),
-    ] = "",
-    by_name: Annotated[bool, Option("-n", "--name")] = False,
-) -> int:
-    number, name = _user(names)
-    if by_name and not only:
-        raise Failure("cannot print only names or real IDs in default format")
-    say(process, name if by_name else str(number) if only else "uid={0} gid={0} groups={0}".format(f"{number}({name})"))
-    return 0
-
-
-@command("whoami", "Print the user's name.", "", effect="reads")
-def whoami(process: Process, operands: Operands) -> int:
-    check_operands(operands, 0, 0)
-    say(process, _user([])[1])
-    return 0
-
-
-@command("groups", "Print the user's groups.", "[USER]", effect="reads")
-def groups(process: Process, names: Operands) -> int:
-    say(process, " : ".join([_user(names)[1]] * (1 + len(names))))
-    return 0
-
-
 @command("hostname", "Print the machine's name.", "[OPTION]", inert="-s,--short -f,--fqdn,--long", effect="depends")
 def hostname(
     process: Process, operands: Operands, address: Annotated[bool, Option("-i", "-I", "--ip-address")] = False
 ) -> int:
     if operands:
-        raise Failure("you must be root to change the host name")
+        raise Failure(
+            "the host name cannot be changed" if process.user.privileged else "you must be root to change the host name"
+        )
     say(process, "127.0.0.1" if address else HOST_NAME)
     return 0
 
@@ -103,6 +63,67 @@ uname.variant("arch", "The same as uname -m.", "-m", effect="reads")
 def nproc(process: Process, operands: Operands, ignore: Annotated[int, Option("--ignore")] = 0) -> int:
     check_operands(operands, 0, 0)
     say(process, str(max(PROCESSORS - ignore, 1)))
+    return 0
+
+
+@command("free", "Print how much of the session's memory is in use.", "[OPTION]...", effect="reads")
+def free(
+    process: Process,
+    operands: Operands,
+    unit: Annotated[
+        int,
+        Option("-b", "--bytes", const=1),
+        Option("-k", "--kibi", const=1 << 10),
+        Option("-m", "--mebi", const=1 << 20),
+        Option("-g", "--gibi", const=1 << 30),
+        Option("--kilo", const=10**3),
+        Option("--mega", const=10**6),
+        Option("--giga", const=10**9),
+    ] = 1 << 10,
+    readable: Annotated[bool, Option("-h", "--human")] = False,
+    with_total: Annotated[bool, Option("-t", "--total")] = False,
+) -> int:
+    """The total is Limits.memory_bytes."""
+    check_operands(operands, 0, 0)
+    total, used = memory(process.kernel)
+    rows = {"Mem:": (total, used, total - used, 0, 0, total - used), "Swap:": (0, 0, 0)}
+    rows |= {"Total:": rows["Mem:"][:3]} if with_total else {}
+    say(
+        process,
+        " " * 8 + "".join(f"{name:>12}" for name in ("total", "used", "free", "shared", "buff/cache", "available")),
+    )
+    for label, sizes in rows.items():
+        say(process, f"{label:<8}" + "".join(f"{_short(size) if readable else size // unit:>12}" for size in sizes))
+    return 0
+
+
+def _short(size: int) -> str:
+    power = max(size.bit_length() - 1, 0) // 10
+    amount = size / 1024**power
+    return f"{size}B" if not power else (f"{amount:.1f}" if amount < 9.95 else str(int(amount))) + " KMG"[power] + "i"
+
+
+@command("uptime", "Print how long the session has been running.", "[OPTION]", effect="reads")
+def uptime(
+    process: Process,
+    operands: Operands,
+    form: Annotated[str, Option("-p", "--pretty", const="pretty"), Option("-s", "--since", const="since")] = "",
+) -> int:
+    from shoal.commands.kit.clock import strftime, zone_of
+
+    check_operands(operands, 0, 0)
+    age = monotonic() - process.kernel.booted
+    days, hours, minutes = int(age // 86400), int(age // 3600 % 24), int(age // 60 % 60)
+    counts = {"day": days, "hour": hours, "minute": minutes}
+    words = {unit: f"{count} {unit}{'' if count == 1 else 's'}" for unit, count in counts.items()}
+    if form == "since":
+        say(process, strftime("%F %T", time_ns() - int(age * 1e9), zone_of(process)))
+    elif form == "pretty":
+        say(process, "up " + (", ".join(words[unit] for unit in counts if counts[unit]) or words["minute"]))
+    else:
+        span = (f"{words['day']}, " if days else "") + (f"{hours:2}:{minutes:02}" if hours else f"{minutes} min")
+        now = strftime("%T", time_ns(), zone_of(process))
+        say(process, f" {now} up {span},  0 user,  load average: 0.00, 0.00, 0.00")
     return 0
 
 

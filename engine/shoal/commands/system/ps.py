@@ -1,10 +1,11 @@
-"""The session's processes: ps, pgrep and pkill."""
+"""The session's processes: ps, pgrep, pkill, pidof and killall."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from time import monotonic, time_ns
 from typing import Annotated
 
-from shoal.commands.kit import Failure, Operands, Option, Options, UsageError, base_name, command, say
+from shoal.commands.kit import Failure, Operands, Option, Options, UsageError, base_name, command, encode, say, warn
 from shoal.commands.kit.clock import strftime, zone_of
 from shoal.commands.posix.signals import signal_number
 from shoal.kernel import Process
@@ -61,8 +62,8 @@ def _facts(viewer: Process, process: Process) -> dict[str, int | str]:
         "pid": process.pid,
         "pgid": process.pid,
         "ppid": process.parent.pid if process.parent else 1,
-        "uid": 1000,
-        "user": "user",
+        "uid": process.user.uid,
+        "user": process.kernel.accounts.user_name(process.user.uid),
         "comm": name,
         "ucmd": name,
         "tty": "?",
@@ -147,6 +148,13 @@ class PkillOptions(MatchOptions):
     echo: Annotated[bool, Option("-e", "--echo", help="say what was signalled")] = False
 
 
+def _uids(process: Process, listings: Sequence[str]) -> set[int | None]:
+    uids = {name: process.kernel.accounts.uid_of(name) for name in _items(listings)}
+    if unknown := [name for name, uid in uids.items() if uid is None]:
+        raise Failure(f"invalid user name: {unknown[0]}")
+    return set(uids.values())
+
+
 def _matching(process: Process, operands: list[str], options: MatchOptions) -> list[Process]:
     from shoal.commands.patterns import compile_pattern
 
@@ -161,8 +169,9 @@ def _matching(process: Process, operands: list[str], options: MatchOptions) -> l
         if other is not process and pattern.search(process, str(facts["args" if options.full else "comm"])):
             found += [other] if not options.parents or str(facts["ppid"]) in _items(options.parents) else []
     found.sort(key=lambda other: other.pid)
-    if options.users and {"user", "1000"}.isdisjoint(_items(options.users)):
-        found = []
+    if options.users:
+        uids = _uids(process, options.users)
+        found = [other for other in found if other.user.uid in uids]
     if options.only:
         found = found[-1:] if options.only == "newest" else found[:1]
     if options.count:
@@ -200,8 +209,93 @@ def pkill(process: Process, operands: Operands, options: PkillOptions) -> int:
     if (signal := signal_number(options.signal)) is None:
         raise Failure(f'Unknown signal "{options.signal}".')
     found = _matching(process, operands, options)
+    status = 1
     for other in found:
+        try:
+            process.signal_to(other, signal)
+        except PermissionError as problem:
+            warn(process, f"killing pid {other.pid} failed: {problem.strerror}")
+            continue
+        status = 0
         if options.echo:
             say(process, f"{_facts(process, other)['comm']} killed (pid {other.pid})")
-        other.kill(signal)
+    return status
+
+
+def _named(process: Process, matches: Callable[[str], object]) -> list[Process]:
+    others = [other for other in process.kernel.processes() if other is not process and other.pid]
+    return sorted((other for other in others if matches(base_name(other.argv[0]))), key=lambda other: other.pid)
+
+
+@command("pidof", "Print the numbers of the processes with these names.", "[OPTION]... NAME...", effect="reads")
+def pidof(
+    process: Process,
+    names: Operands,
+    single: Annotated[bool, Option("-s", help="only the newest")] = False,
+    quiet: Annotated[bool, Option("-q")] = False,
+) -> int:
+    found = _named(process, set(map(base_name, names)).__contains__)[::-1]
+    if found and not quiet:
+        say(process, " ".join(str(other.pid) for other in found[: 1 if single else None]))
     return int(not found)
+
+
+class KillallOptions(Options):
+    signal: Annotated[str, Option("-s", "--signal", help="also -NAME or -NUMBER, as the first argument")] = "TERM"
+    quiet: Annotated[bool, Option("-q", "--quiet")] = False
+    verbose: Annotated[bool, Option("-v", "--verbose")] = False
+    ignore_case: Annotated[bool, Option("-I", "--ignore-case")] = False
+    regexp: Annotated[bool, Option("-r", "--regexp")] = False
+    user: Annotated[str | None, Option("-u", "--user")] = None
+    wait: Annotated[bool, Option("-w", "--wait", help="until they have ended")] = False
+
+
+@command(
+    "killall",
+    "Signal the processes with these names.",
+    "[OPTION]... NAME...",
+    inert="-e,--exact",
+    rewrite=_leading_signal,
+    effect="changes",
+    destroys=True,
+)
+def killall(process: Process, names: Operands, options: KillallOptions) -> int:
+    if (signal := signal_number(options.signal)) is None:
+        raise Failure(f"{options.signal}: unknown signal; kill -l lists signals.")
+    if not names and options.user is None:
+        raise UsageError("no process name was given")
+    uids, status, signalled = options.user and _uids(process, [options.user]), 0, list[Process]()
+    for name in names or [""]:
+        found = [
+            each for each in _named(process, _matcher(process, name, options)) if not uids or each.user.uid in uids
+        ]
+        before = len(signalled)
+        for other in found:
+            label = f"{base_name(other.argv[0])}({other.pid})"
+            try:
+                process.signal_to(other, signal)
+            except PermissionError as problem:
+                process.stderr.write(b"" if options.quiet else encode(f"{label}: {problem.strerror}\n"))
+                continue
+            signalled.append(other)
+            if options.verbose:
+                process.complain(f"Killed {label} with signal {signal}")
+        if len(signalled) == before:
+            status = 1
+            if name and not options.quiet:
+                process.complain(f"{name}: no process found")
+    for other in signalled if options.wait else ():
+        process.wait(other)
+    return status
+
+
+def _matcher(process: Process, name: str, options: KillallOptions) -> Callable[[str], object]:
+    process.tick()
+    if not name:
+        return lambda other: options.user is not None
+    if options.regexp:
+        from shoal.commands.patterns import compile_pattern
+
+        return partial(compile_pattern(name, ignore_case=options.ignore_case, longest=False).search, process)
+    wanted = base_name(name)
+    return (lambda other: other.lower() == wanted.lower()) if options.ignore_case else wanted.__eq__

@@ -165,7 +165,9 @@ def _print_tail(source: Source, options: TailOptions) -> None:
 def _reopened(process: Process, name: str, source: Source | None) -> Source | None:
     """The file that now has this name, if it is another."""
     inode = process.fs.probe(name)
-    if inode is None or not inode.is_file or not inode.permits(4) or (source and source.stream.file.node is inode.node):
+    if inode is None or not inode.is_file or not inode.permits(process.user, 4):
+        return source
+    if source and source.stream.file.node is inode.node:
         return source
     warn(process, f"{quote(name)} has {'been replaced' if source else 'appeared'};  following new file")
     if source:

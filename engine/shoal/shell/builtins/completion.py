@@ -94,8 +94,8 @@ _ACTIONS: dict[str, Callable[[Shell, str], Iterable[str]]] = {
     "variable": lambda shell, word: _variables(shell),
     "command": _commands,
     "file": lambda shell, word: _paths(shell, word, False),
-    "user": lambda shell, word: ["root", "user"],
-    "group": lambda shell, word: ["root", "user"],
+    "user": lambda shell, word: [user.name for user in shell.process.kernel.accounts.users],
+    "group": lambda shell, word: [group.name for group in shell.process.kernel.accounts.groups],
     "service": lambda shell, word: [],
     "directory": lambda shell, word: _paths(shell, word, True),
 }

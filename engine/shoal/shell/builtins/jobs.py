@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from shoal.commands.posix import signals
 from shoal.commands.posix.conditions import parse_integer
@@ -11,7 +11,7 @@ from shoal.shell.builtins.arguments import parse_options
 from shoal.shell.control import BuiltinError, BuiltinMisuse
 from shoal.shell.dispatch import invoke
 from shoal.shell.interpreter import Shell
-from shoal.shell.jobs import Job, jobs_of
+from shoal.shell.jobs import Ended, Job, jobs_of
 from shoal.shell.variables import assigning
 from shoal.shell.variables.table import READONLY
 
@@ -47,20 +47,22 @@ def kill(shell: Shell, argv: list[str]) -> int:
     return status
 
 
-def _block(shell: Shell, children: list[Process], done: Callable[[], bool]) -> None:
+def _block(shell: Shell, children: Sequence[Process | Ended], done: Callable[[], bool]) -> None:
     process = shell.process
-    process.wait_until(lambda: done() or process.caught, *(child.exit_channel() for child in children))
+    process.wait_until(
+        lambda: done() or process.caught, *(child.exit_channel() for child in children if isinstance(child, Process))
+    )
     if process.caught and not done():
         raise _Interrupted(process.caught[0])
 
 
-def _reap(shell: Shell, child: Process) -> int:
+def _reap(shell: Shell, child: Process | Ended) -> int:
     _block(shell, [child], lambda: child.status is not None)
     jobs_of(shell).forget(child)
     return child.status or 0
 
 
-def _child(shell: Shell, word: str) -> Process:
+def _child(shell: Shell, word: str) -> Process | Ended:
     jobs = jobs_of(shell)
     if word.startswith("%"):
         if (job := jobs.find(word)) is None:
@@ -90,7 +92,7 @@ def wait(shell: Shell, argv: list[str]) -> int:
     return status
 
 
-def _wait_for_all(shell: Shell, operands: list[str]) -> tuple[int, Process | None]:
+def _wait_for_all(shell: Shell, operands: list[str]) -> tuple[int, Process | Ended | None]:
     jobs = jobs_of(shell)
     status, child = 0, None
     if not operands:
@@ -164,7 +166,7 @@ def jobs(shell: Shell, argv: list[str]) -> int:
         ):
             continue
         is_own = shell.jobs is not None and shell.jobs.owner is shell.process
-        if has_ended and (shell.settings.invocation == "c" or not is_own):
+        if has_ended and ((shell.settings.invocation == "c" and not job.earlier) or not is_own):
             continue  # By now bash would have dropped it from the table without a word.
         if "p" in options:
             shell.write(f"{job.process.pid}\n")

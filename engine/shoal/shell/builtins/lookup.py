@@ -17,7 +17,7 @@ KEYWORDS = "if then else elif fi case esac for select while until do done in fun
 
 def _is_executable(shell: Shell, path: str) -> bool:
     inode = shell.process.fs.probe(path)
-    return inode is not None and not inode.is_dir and inode.permits(1)
+    return inode is not None and not inode.is_dir and inode.permits(shell.process.user, 1)
 
 
 def _files(shell: Shell, name: str, every: bool, search_path: str | None = None) -> Iterator[str]:

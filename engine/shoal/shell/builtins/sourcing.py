@@ -28,7 +28,7 @@ def find_script(shell: Shell, name: str) -> str:
         shell.process.tick()
         path = f"{folder.rstrip('/') or '.'}/{name}"
         inode = shell.process.fs.probe(path)
-        if inode is not None and not inode.is_dir and inode.permits(4) and not inode.node.read_only:
+        if inode is not None and not inode.is_dir and inode.permits(shell.process.user, 4) and not inode.node.stock:
             return path
     return name
 

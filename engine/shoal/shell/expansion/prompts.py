@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from time import time
 
+from shoal.kernel.system import HOST_NAME
 from shoal.shell.expansion.dynamic import expand_as_template
 from shoal.shell.interpreter import Shell
 from shoal.shell.variables.reading import get
 from shoal.text.codec import decode
 
-_FIXED = {"a": "\a", "e": "\x1b", "n": "\n", "r": "\r", "u": "user", "v": "5.2", "V": "5.2.15", "l": "tty"}
-_FIXED |= {"[": "", "]": "", "!": "1", "#": "1", "$": "$"}
+_FIXED = {"a": "\a", "e": "\x1b", "n": "\n", "r": "\r", "v": "5.2", "V": "5.2.15", "l": "tty"}
+_FIXED |= {"[": "", "]": "", "!": "1", "#": "1", "h": HOST_NAME, "H": HOST_NAME}
 _TIMES = {"d": "%a %b %d", "t": "%H:%M:%S", "T": "%I:%M:%S", "@": "%I:%M %p", "A": "%H:%M"}
 
 
@@ -40,8 +41,10 @@ def _escape(shell: Shell, code: str) -> str | None:
         from shoal.commands.posix.clock import format_time
 
         return format_time(_TIMES.get(code) or code[2:-1] or "%X", int(time()), get(shell, "TZ") or "")
-    if code in "hH":
-        return "shoal"
+    if code == "u":
+        return shell.process.kernel.accounts.user_name(shell.process.user.uid)
+    if code == "$":
+        return "$" if shell.process.user.uid else "#"
     if code == "s":
         return shell.settings.name.rpartition("/")[2]
     if code == "j":

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from shoal.kernel.system import HOME
 from shoal.shell.compiler.pacing import pace
 from shoal.shell.interpreter import Shell
 from shoal.shell.variables.reading import get
 from shoal.shell.variables.table import is_name
 from shoal_grammar.nodes import Literal, Part, Word
 
-_HOMES = {"user": HOME, "root": "/root"}
+
+def _home_of(shell: Shell, key: str | int) -> str | None:
+    return user.home if (user := shell.process.kernel.accounts.user(key)) else None
 
 
 class Tilde:
@@ -27,14 +28,14 @@ class Tilde:
         digits = prefix[1:] if prefix.startswith(("+", "-")) else prefix
         if not prefix:
             home = get(shell, "HOME")
-            return HOME if home is None else home
+            return (_home_of(shell, shell.process.user.uid) or "/") if home is None else home
         if prefix in ("+", "-"):
             found = get(shell, "PWD" if prefix == "+" else "OLDPWD")
         elif digits.isdigit() and digits.isascii() and len(digits) < 10:
             stack = [shell.cwd, *shell.settings.directories][:: -1 if prefix[0] == "-" else 1]
             found = stack[int(digits)] if int(digits) < len(stack) else None
         else:
-            found = _HOMES.get(prefix)
+            found = _home_of(shell, prefix)
         return "~" + prefix if found is None else found
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from time import time
 from typing import TYPE_CHECKING
 
-from shoal.kernel.system import PATH
+from shoal.kernel.system import HOST_NAME, PATH
 from shoal.shell.options import SET_OPTIONS, SHOPT_OPTIONS, switched
 from shoal.shell.traps import command_text
 from shoal.shell.variables.arrays import Associative, Indexed
@@ -72,8 +72,9 @@ COMPUTED: dict[str, tuple[int, Callable[[Shell], Value]]] = {
     "DIRSTACK": (INDEXED, lambda shell: Indexed([shell.cwd, *shell.settings.directories])),
     "EPOCHREALTIME": (0, lambda shell: f"{time():.6f}"),
     "EPOCHSECONDS": (0, lambda shell: int(time())),
+    "EUID": (INTEGER | READONLY, lambda shell: shell.process.user.uid),
     "FUNCNAME": (INDEXED, _function_names),
-    "GROUPS": (INDEXED, lambda shell: Indexed(["1000"])),
+    "GROUPS": (INDEXED, lambda shell: Indexed(map(str, shell.process.user.groups))),
     "HISTCMD": (INTEGER, lambda shell: 0),
     "LINENO": (0, lambda shell: shell.current.line),
     "PIPESTATUS": (INDEXED, lambda shell: Indexed(map(str, shell.pipe_statuses()))),
@@ -82,6 +83,7 @@ COMPUTED: dict[str, tuple[int, Callable[[Shell], Value]]] = {
     "SECONDS": (INTEGER, lambda shell: int(time()) - int(shell.started)),
     "SHELLOPTS": (READONLY, lambda shell: ":".join(name for name in SET_OPTIONS if name in shell.options)),
     "SRANDOM": (INTEGER, lambda shell: int.from_bytes(os.urandom(4))),
+    "UID": (INTEGER | READONLY, lambda shell: shell.process.user.uid),
 }
 _ACTING = ("GLOBIGNORE", "OPTIND", "PATH", "POSIXLY_CORRECT")
 SPECIAL_NAMES = frozenset([*COMPUTED, *_ACTING])
@@ -109,7 +111,7 @@ def _starting_table() -> dict[str, Variable]:
     plain = {
         "BASH": "/usr/bin/bash",
         "BASH_VERSION": VERSION,
-        "HOSTNAME": "shoal",
+        "HOSTNAME": HOST_NAME,
         "HOSTTYPE": "x86_64",
         "IFS": DEFAULT_IFS,
         "MACHTYPE": MACHINE,
@@ -122,7 +124,6 @@ def _starting_table() -> dict[str, Variable]:
     table = {name: Variable(value, 0, NOBODY) for name, value in plain.items()}
     table |= {name: Variable(None, flags | SPECIAL, NOBODY) for name, (flags, _) in COMPUTED.items()}
     table["BASH_VERSINFO"] = Variable(Indexed(["5", "2", "15", "1", "release", MACHINE]), INDEXED | READONLY, NOBODY)
-    table["UID"] = table["EUID"] = Variable("1000", INTEGER | READONLY, NOBODY)
     table["OLDPWD"] = Variable(None, EXPORTED, NOBODY)
     table["OPTIND"] = Variable("1", INTEGER | SPECIAL, NOBODY)
     table["PATH"] = Variable(PATH, SPECIAL, NOBODY)
@@ -131,4 +132,4 @@ def _starting_table() -> dict[str, Variable]:
 
 STARTING_TABLE = _starting_table()
 # What a shell does not take from its environment.
-NOT_IMPORTED = frozenset([*COMPUTED, "BASH", "BASH_VERSINFO", "BASH_VERSION", "EUID", "IFS", "OPTERR", "OPTIND", "UID"])
+NOT_IMPORTED = frozenset([*COMPUTED, "BASH", "BASH_VERSINFO", "BASH_VERSION", "IFS", "OPTERR", "OPTIND"])

@@ -8,7 +8,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
 
-from shoal.kernel.access import within
 from shoal.kernel.filesystem import FileSystem
 from shoal.kernel.host_content import SMALL
 from shoal.kernel.host_files import HostFolder
@@ -30,6 +29,7 @@ from shoal.state.selection import Selection
 from shoal.state.views import pending_differences, scope_of
 from shoal.state.writeback.arrangement import Arrangement, arrange
 from shoal.state.writeback.refusals import Refusals
+from shoal.text.paths import within
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,1 @@
+"""Users and groups: who one is, the accounts, and running as another."""
