@@ -21,11 +21,12 @@ from shoal.trials.trial import perform
 T = TypeVar("T")
 
 
-async def off_loop(sandbox: Sandbox, work: Callable[[], T], cancel: Callable[[], None]) -> T:
+async def off_loop(sandbox: Sandbox, work: Callable[[], T], cancel: Callable[[], None], *, turn: bool = True) -> T:
     """Await blocking work. If the task is cancelled, so is the work, and it has ended by the time that is raised."""
     import asyncio
 
-    sandbox.turn.check(sandbox, asyncio.current_task())
+    if turn:
+        sandbox.turn.check(sandbox, asyncio.current_task())
     waiting = asyncio.wrap_future(sandbox.in_background(work))
     try:
         return await asyncio.shield(waiting)
@@ -41,7 +42,7 @@ async def run_async(sandbox: Sandbox, request: Request) -> Result:
     import asyncio
 
     execution = Execution(request, asyncio.get_running_loop())
-    return await off_loop(sandbox, lambda: perform(sandbox, execution), execution.cancel)
+    return await off_loop(sandbox, lambda: perform(sandbox, execution), execution.cancel, turn=not request.concurrent)
 
 
 class _Feed:
@@ -60,7 +61,8 @@ class _Feed:
 
     def start(self, task: object = None) -> Future[Result]:
         if self.future is None:
-            self._sandbox.turn.check(self._sandbox, task)
+            if not self.execution.detached:
+                self._sandbox.turn.check(self._sandbox, task)
             self.future = self._sandbox.in_background(lambda: perform(self._sandbox, self.execution))
             self.future.add_done_callback(lambda _: self.wake())
         return self.future
@@ -84,7 +86,8 @@ class _Feed:
         return Output(stream, bytes(data))
 
     def enter(self, task: object = None) -> None:
-        self._sandbox.turn.reader = self._reader = (threading.get_ident(), task)
+        if not self.execution.detached:
+            self._sandbox.turn.reader = self._reader = (threading.get_ident(), task)
 
     def leave(self) -> None:
         if self._sandbox.turn.reader is self._reader:

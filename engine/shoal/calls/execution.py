@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from shoal.kernel.interrupts import SIGINT
+from shoal.kernel.signals import send_to_group
 from collections.abc import Callable
 from functools import partial
 from threading import RLock
@@ -58,6 +60,8 @@ class Venue(Protocol):
 class Execution:
     """Made on one thread, run on any, and cancelled from any. `loop` is where async host commands run."""
 
+    _interrupted = False
+
     def __init__(self, request: Request, loop: AbstractEventLoop | None = None) -> None:
         require_real_threads()
         self.request = request
@@ -74,6 +78,14 @@ class Execution:
         self.cancelled = True
         if self.call is not None:
             self.call.cancel()
+
+    def interrupt(self) -> None:
+        """Ctrl-C at a terminal: SIGINT to all that runs, which may handle it. A second one cancels."""
+        if self._interrupted or self.call is None:
+            self.cancel()
+        else:
+            self._interrupted = True
+            send_to_group(tuple(self.call.processes.values()), SIGINT)
 
     def abandon(self) -> None:
         """The thread that ran it has been interrupted, and what ran there will never end by itself."""

@@ -53,9 +53,9 @@ def _limit(text: str) -> tuple[str, float | None]:
         raise argparse.ArgumentTypeError(f"there is no limit {name!r}; they are {', '.join(names)}")
     if value.lower() == "none":
         return name, None
-    if name == "timeout" and re.fullmatch(r"\d+\.?\d*|\.\d+", value):
+    if "timeout" in name and re.fullmatch(r"\d+\.?\d*|\.\d+", value):
         return name, float(value)
-    if name == "timeout" or not (match := re.fullmatch(r"(\d[\d_]*)(?:([KMG])(?:I?B)?)?", value.upper())):
+    if "timeout" in name or not (match := re.fullmatch(r"(\d[\d_]*)(?:([KMG])(?:I?B)?)?", value.upper())):
         raise argparse.ArgumentTypeError(f"{name} needs a number or 'none', not {value!r}")
     return name, int(match[1]) * multiplier(match[2] or "")
 
@@ -72,6 +72,8 @@ def _add_sandbox_options(parser: argparse.ArgumentParser) -> None:
     add("--allow-url", "urls", "PREFIX", "let curl and wget GET the URLs under this prefix")
     add("--allow-method", "methods", "METHOD", "allow another HTTP method")
     add("--python-package", "packages", "NAME", "show Python a pure-Python package that the host has installed")
+    parser.add_argument("--cwd", metavar="DIR", help="the folder of the sandbox to start in (default: /workspace)")
+    parser.add_argument("--user", metavar="NAME", help="run as this user of the sandbox, such as root (default: user)")
     parser.add_argument("--state", metavar="FILE", help="load the session from this file, and save it there afterwards")
     parser.add_argument("--trace", action="store_true", help="print each event to stderr, as a line of JSON")
 

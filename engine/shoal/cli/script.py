@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import signal
+from threading import current_thread, main_thread
 import os
 import stat
 import sys
@@ -101,7 +103,14 @@ def _execute(sandbox: Sandbox, request: Request, *, live: bool) -> Result | None
             execution.cancel()
 
     execution = Execution(request._replace(on_output=show if live else None))
-    result = sandbox.run(execution)
+    is_usual = signal.getsignal(signal.SIGINT) is signal.default_int_handler and current_thread() is main_thread()
+    if is_usual:
+        signal.signal(signal.SIGINT, lambda *_: execution.interrupt())
+    try:
+        result = sandbox.run(execution)
+    finally:
+        if is_usual:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
     if broken and not isinstance(broken[0], BrokenPipeError):
         raise ShoalError(f"write error: {broken[0].strerror}")
     return None if broken else result

@@ -34,6 +34,8 @@ class Settings:
     methods: Sequence[str] = ()
     packages: Sequence[str] = ()
     state: str | None = None
+    cwd: str | None = None
+    user: str | None = None
     diff = apply = json = trace = skip_ignored = False
     # speculate
     check: str | None = None
@@ -85,7 +87,8 @@ class Settings:
             file.acquire()
             if os.path.exists(file.path):
                 saved = Snapshot.load(file.path, limits=self.given_limits())
-        session = runtime.session(mounts=[*map(self._excluding, self.mounts)], env=dict(self.env), snapshot=saved)
+        mounts = [*map(self._excluding, self.mounts)]
+        session = runtime.session(mounts=mounts, env=dict(self.env), snapshot=saved, cwd=self.cwd, user=self.user)
         if os.isatty(2):
             sandbox_of(session).services.guests.on_progress = report
         return session

@@ -126,7 +126,7 @@ def _execute(session: Session, script: str, timeout: float | None) -> int:
             wait([future], 0 if wanted.is_set() else 0.02)
         except KeyboardInterrupt:
             last[:] = b"C"
-            execution.cancel()
+            execution.interrupt()
     result = future.result()
     write(1, b"\x1b[0m" + (b"\n" if last != b"\n" else b""))
     show_hints(result)

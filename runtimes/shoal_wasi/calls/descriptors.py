@@ -222,6 +222,9 @@ def fd_filestat_set_size(guest: Guest, fd: int, size: int) -> None:
     guest.files.truncate(fd, size)
 
 
+BOTH_NOW = 0b1010
+
+
 def chosen_times(accessed: int, modified: int, flags: int) -> tuple[int | None, int | None]:
     """Each time has two flags: to take the given value, or the present. Both at once are EINVAL."""
     if flags & 3 == 3 or flags >> 2 >= 3:
@@ -235,7 +238,7 @@ def fd_filestat_set_times(guest: Guest, fd: int, accessed: int, modified: int, f
     """EINVAL, EPERM, EROFS."""
     times = chosen_times(accessed, modified, flags)
     guest.require(fd, Right.FD_FILESTAT_SET_TIMES)
-    guest.files.utime(fd, *times)
+    guest.files.utime(fd, *times, flags == BOTH_NOW)
 
 
 def _check_preopened(guest: Guest, fd: int) -> None:

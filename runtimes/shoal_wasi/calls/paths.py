@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from shoal_wasi import abi
 from shoal_wasi.abi import Right, error
-from shoal_wasi.calls.descriptors import chosen_times, put_filestat
+from shoal_wasi.calls.descriptors import BOTH_NOW, chosen_times, put_filestat
 from shoal_wasi.calls.table import put_u32, wasi
 from shoal_wasi.guest import Guest, Handle
 
@@ -97,7 +97,9 @@ def path_filestat_set_times(
 ) -> None:
     follow = bool(lookup & abi.FOLLOW_SYMLINKS)
     folder, name = guest.place(fd, path, size, Right.PATH_FILESTAT_SET_TIMES, follow=follow)
-    guest.files.folder(folder).utime(name, *chosen_times(accessed, modified, flags), follow=follow)
+    guest.files.folder(folder).utime(
+        name, *chosen_times(accessed, modified, flags), follow=follow, now=flags == BOTH_NOW
+    )
 
 
 @wasi("iIIIiII")

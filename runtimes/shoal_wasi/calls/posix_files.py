@@ -23,10 +23,10 @@ _put_stat = struct.Struct("<QQQIII4xQqi4xqqi4xqi4xqi4x").pack_into
 
 
 def _put_status(guest: Guest, out: int, status: Status) -> None:
-    size, owner = status.size, status.uid
+    size, owner = status.size, (status.uid, status.gid)
     times = *divmod(status.atime_ns, _BILLION), *divmod(status.mtime_ns, _BILLION), *divmod(status.ctime_ns, _BILLION)
     sizes = size, _BLOCK_BYTES, -(-size // _BLOCK_BYTES) * 8
-    _put_stat(guest.memory, out, DEVICE, status.ino, status.nlink, status.mode, owner, owner, 0, *sizes, *times)
+    _put_stat(guest.memory, out, DEVICE, status.ino, status.nlink, status.mode, *owner, 0, *sizes, *times)
 
 
 @shoal("iIIII")
@@ -81,6 +81,21 @@ def shoal_chmod(guest: Guest, fd: int, path: int, size: int, mode: int) -> None:
 @shoal("iI")
 def shoal_fchmod(guest: Guest, fd: int, mode: int) -> None:
     guest.files.chmod(fd, mode)
+
+
+def _given(number: int) -> int | None:
+    return None if number == 0xFFFFFFFF else number
+
+
+@shoal("iIIIII")
+def shoal_chown(guest: Guest, fd: int, path: int, size: int, uid: int, gid: int, follow: int) -> None:
+    folder, name = guest.place(fd, path, size)
+    guest.files.folder(folder).chown(name, _given(uid), _given(gid), follow=bool(follow))
+
+
+@shoal("iII")
+def shoal_fchown(guest: Guest, fd: int, uid: int, gid: int) -> None:
+    guest.files.chown(fd, _given(uid), _given(gid))
 
 
 @shoal("iII")

@@ -1,4 +1,4 @@
-"""What POSIX has for processes and WASI lacks: children, signals and alarms. Also memory requests and digests."""
+"""What POSIX has for processes and WASI lacks: users, children, signals and alarms. Also memory and digests."""
 
 import errno
 import struct
@@ -9,6 +9,7 @@ from shoal_wasi.guest import Guest
 
 _MOST_ARGUMENT_BYTES = 2 << 20  # Linux's usual ARG_MAX
 _MOST_FD_BYTES = 8 * 1024
+_MOST_ID_BYTES = 64 * 1024
 _INHERIT = 1
 _SIGNALS = range(1, 32)
 _DIGEST_CHUNK = 1 << 22
@@ -22,6 +23,22 @@ def _strings(guest: Guest, address: int, size: int) -> list[str]:
 @shoal("I")
 def shoal_getpid(guest: Guest, of_parent: int) -> int:
     return guest.system.getpid(bool(of_parent))
+
+
+@shoal("II")
+def shoal_credentials(guest: Guest, out: int, room: int) -> int:
+    """Writes as many of the numbers as fit, and returns how many there are."""
+    ids = guest.system.credentials()
+    guest.put(out, struct.pack(f"<{len(ids)}I", *ids)[:room])
+    return len(ids)
+
+
+@shoal("III")
+def shoal_become(guest: Guest, ids: int, size: int, for_good: int) -> None:
+    """The numbers are those that `credentials` gives. EPERM, EINVAL."""
+    if size % 4 or not 8 <= size <= _MOST_ID_BYTES:
+        raise error(errno.EINVAL)
+    guest.system.become(struct.unpack(f"<{size // 4}I", guest.span(ids, size)), bool(for_good))
 
 
 @shoal("IIIIIIIIIII")

@@ -135,8 +135,11 @@ class Descriptors:
     def chmod(self, fd: int, mode: int) -> None:
         self._files.chmod(self.file(fd), mode)
 
-    def utime(self, fd: int, atime_ns: int | None, mtime_ns: int | None) -> None:
-        self._files.utime(self.file(fd), atime_ns, mtime_ns)
+    def utime(self, fd: int, atime_ns: int | None, mtime_ns: int | None, now: bool) -> None:
+        self._files.utime(self.file(fd), atime_ns, mtime_ns, now=now)
+
+    def chown(self, fd: int, uid: int | None, gid: int | None) -> None:
+        self._files.chown(self.file(fd), uid, gid)
 
     def access(self, fd: int) -> Access:
         file = self.file(fd)

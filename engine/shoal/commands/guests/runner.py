@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from shoal.commands.guests.clean_room import CleanRoom
@@ -31,7 +32,9 @@ class Runner:
         self._host.close()
 
     def run(self, process: Process, name: str) -> int:
-        return _as_process(process, GuestSystem(process, self._bytecode), lambda system: self._host.run(name, system))
+        return _as_process(
+            process, GuestSystem(process, partial(self._bytecode, process)), lambda system: self._host.run(name, system)
+        )
 
     def run_wasm(self, process: Process, wasm: bytes) -> int:
         return _as_process(
@@ -45,10 +48,18 @@ class Runner:
             argv, env, lambda process: _as_process(process, GuestSystem(process, _no_bytecode), work)
         )
 
-    def _bytecode(self, path: str, system: System) -> bytes | None:
-        if path not in self._compiled and (source := self._library.source_of(path)):
+    def _bytecode(self, process: Process, path: str, system: System) -> bytes | None:
+        if (source := self._library.source_of(path)) is None or not _is_as_shipped(process, source[0]):
+            return None
+        if path not in self._compiled:
             self._compiled[path] = self._host.bytecode(source[0], source[1].load(), system)
-        return self._compiled.get(path)
+        return self._compiled[path]
+
+
+def _is_as_shipped(process: Process, path: str) -> bool:
+    """Root may have edited the library."""
+    filesystem = process.kernel.filesystem
+    return filesystem.stock or ((inode := filesystem.lookup(path)) is not None and inode is inode.node.original)
 
 
 def _no_bytecode(path: str, system: System) -> None:

@@ -10,6 +10,7 @@ from typing import TypeVar
 from shoal.commands.guests.descriptors import Descriptors
 from shoal.commands.guests.signals import Signals
 from shoal.kernel import OpenFile, Process, error
+from shoal.kernel.credentials import LARGEST_ID, Credentials
 from shoal.kernel.files import MAX_OPEN_FILES
 
 T = TypeVar("T")
@@ -26,6 +27,7 @@ class GuestSystem:
         self._inherited = dict(process.fds)
         self._children: dict[int, Process] = {}
         self._reserved = 0
+        self._is_root = process.user.privileged  # at heart, whoever it acts as for now
         self.out_of_memory = False
         self.files = Descriptors(process, self._signals, lambda path: bytecode(path, self))
         self.argv = process.argv
@@ -47,6 +49,19 @@ class GuestSystem:
     def umask(self, mask: int) -> int:
         previous, self._process.umask = self._process.umask, mask
         return previous
+
+    def credentials(self) -> Sequence[int]:
+        user = self._process.user
+        return user.uid, user.gid, *user.groups
+
+    def become(self, ids: Sequence[int], for_good: bool) -> None:
+        if max(ids) > LARGEST_ID:
+            raise error(errno.EINVAL)
+        wanted = Credentials.of(ids[0], ids[1], tuple(ids[2:]))
+        if not self._is_root and wanted != self._process.user:
+            raise error(errno.EPERM)
+        self._process.user = wanted
+        self._is_root &= wanted.privileged or not for_good
 
     # Children
 

@@ -12,13 +12,12 @@ class struct_group(NamedTuple):
 
 def getgrall() -> list[struct_group]:
     try:
-        with open("/etc/group", encoding="utf-8") as file:
+        with open("/etc/group", encoding="utf-8", errors="surrogateescape") as file:
             rows = [line.rstrip("\n").split(":") for line in file]
     except OSError:
         return []
-    return [
-        struct_group(row[0], row[1], int(row[2]), row[3].replace(",", " ").split()) for row in rows if len(row) == 4
-    ]
+    rows = [row for row in rows if len(row) == 4 and row[2].isdecimal()]
+    return [struct_group(row[0], row[1], int(row[2]), row[3].replace(",", " ").split()) for row in rows]
 
 
 def getgrgid(id: int) -> struct_group:

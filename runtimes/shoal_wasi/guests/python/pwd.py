@@ -15,11 +15,12 @@ class struct_passwd(NamedTuple):
 
 def getpwall() -> list[struct_passwd]:
     try:
-        with open("/etc/passwd", encoding="utf-8") as file:
+        with open("/etc/passwd", encoding="utf-8", errors="surrogateescape") as file:
             rows = [line.rstrip("\n").split(":") for line in file]
     except OSError:
         return []
-    return [struct_passwd(row[0], row[1], int(row[2]), int(row[3]), *row[4:7]) for row in rows if len(row) == 7]
+    rows = [row for row in rows if len(row) == 7 and row[2].isdecimal() and row[3].isdecimal()]
+    return [struct_passwd(row[0], row[1], int(row[2]), int(row[3]), *row[4:7]) for row in rows]
 
 
 def getpwuid(uid: int) -> struct_passwd:

@@ -2,6 +2,7 @@
 const { bytesOf } = require("internal/encodings");
 const { check, coded, errno, systemError } = require("internal/errors");
 const { signalName } = require("internal/signals");
+const { become, credentials } = require("internal/users");
 
 const DEFAULT_PATH = "/usr/local/bin:/usr/bin:/bin";
 
@@ -33,7 +34,7 @@ function openStdio(stdio = "pipe") {
 }
 
 // Returns our end of each pipe, with a `pid` or else an `error`.
-function start({ argv, cwd = "", env = process.env, stdio }, syscall) {
+function start({ argv, cwd = "", env = process.env, stdio, uid, gid }, syscall) {
   const [file] = argv;
   const channels = openStdio(stdio);
   const fds = new Uint8Array(Int32Array.from(channels.flatMap(({ theirs }, fd) => [fd, theirs])).buffer);
@@ -43,13 +44,16 @@ function start({ argv, cwd = "", env = process.env, stdio }, syscall) {
       .map(([name, value]) => `${name}=${value}`),
   );
   const folder = cwd instanceof URL ? require("url").fileURLToPath(cwd) : (cwd ?? "");
-  let pid = errno.ENOENT;
+  const own = (uid ?? gid ?? null) === null ? null : credentials();
+  const others = own?.[0] ? own.slice(2) : [];
+  let pid = (own && become([uid ?? own[0], gid ?? own[1], ...others])) || errno.ENOENT;
   for (const path of file.includes("/")
     ? [file]
     : (env.PATH ?? DEFAULT_PATH).split(":").map((entry) => `${entry || "."}/${file}`)) {
     if (pid === errno.ENOENT || pid === errno.ENOTDIR)
       pid = native.spawn(path, joined(argv), variables, folder, fds, 0);
   }
+  if (own) become(own);
   for (const { theirs, temporary } of channels) if (temporary) native.close(theirs);
   const pipes = channels.map(({ ours }) => ours);
   return pid > 0 ? { pid, pipes } : { error: spawnError(pid, syscall, argv), pipes };

@@ -196,6 +196,8 @@ const symlink = onTwoPaths("symlink");
 const readlink = (path) => textFrom(native.readlink, "readlink", path);
 const chmod = (path, mode) =>
   void check(native.chmod(WORKING_FOLDER, pathOf(path), modeOf(mode)), "chmod", pathOf(path));
+const changeOwner = (call, follow) => (path, uid, gid) =>
+  void check(native.chown(WORKING_FOLDER, pathOf(path), uid, gid, follow), call, pathOf(path));
 const utimes = (path, atime, mtime) =>
   void check(native.utimes(pathOf(path), microseconds(atime), microseconds(mtime), 1), "utime", pathOf(path));
 const ftruncate = (fd, size = 0) => void check(native.ftruncate(fd, size), "ftruncate");
@@ -204,8 +206,10 @@ const onPaths = {
   access: (path, mode = 0) => void check(native.access(pathOf(path), mode), "access", pathOf(path)),
   appendFile: (file, data, options) => writeFile(file, data, { flag: "a", ...optionsOf(options) }),
   chmod,
+  chown: changeOwner("chown", 1),
   copyFile,
   cp,
+  lchown: changeOwner("lchown", 0),
   link: onTwoPaths("link"),
   lstat,
   mkdir,
@@ -228,6 +232,7 @@ const onPaths = {
 const onDescriptors = {
   close: (fd) => void check(native.close(fd), "close"),
   fchmod: (fd, mode) => void check(native.fchmod(fd, modeOf(mode)), "fchmod"),
+  fchown: (fd, uid, gid) => void check(native.fchown(fd, uid, gid), "fchown"),
   fstat,
   fsync: (fd) => void fstat(fd), // Files are in memory, so there is only the descriptor to check.
   ftruncate,

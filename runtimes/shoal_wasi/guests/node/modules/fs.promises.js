@@ -40,13 +40,14 @@ class FileHandle {
 }
 
 const { readFile, writeFile, appendFile } = onPaths;
-const { close, fchmod, fstat, fsync, ftruncate } = onDescriptors;
+const { close, fchmod, fchown, fstat, fsync, ftruncate } = onDescriptors;
 for (const [name, work] of Object.entries({
   readFile,
   writeFile,
   appendFile,
   close,
   chmod: fchmod,
+  chown: fchown,
   stat: fstat,
   sync: fsync,
   truncate: ftruncate,

@@ -1,9 +1,18 @@
 // The sandbox, described as a machine.
-const { errno } = require("internal/errors");
+const { errno, systemError } = require("internal/errors");
 const { numbers } = require("internal/signals");
+const { account, credentials } = require("internal/users");
 
-const homedir = () => process.env.HOME ?? "/home/user";
-const ADDRESS_SPACE = 2 ** 32;
+const PROCESSORS = 4; // as nproc and /proc/cpuinfo say
+const homedir = () => process.env.HOME ?? userInfo().homedir;
+const fromProc = (file, pattern) => Number(pattern.exec(require("fs").readFileSync(`/proc/${file}`, "utf8"))[1]);
+const processor = () => ({ model: "wasm32", speed: 0, times: { user: 0, nice: 0, sys: 0, idle: 0, irq: 0 } });
+
+function userInfo() {
+  const row = account("/etc/passwd", credentials()[0]);
+  if (!row) throw systemError(errno.ENOENT, "uv_os_get_passwd");
+  return { uid: Number(row[2]), gid: Number(row[3]), username: row[0], homedir: row[5], shell: row[6] };
+}
 
 module.exports = {
   EOL: "\n",
@@ -21,12 +30,12 @@ module.exports = {
   arch: () => "wasm32",
   machine: () => "wasm32",
   endianness: () => "LE",
-  userInfo: () => ({ uid: 1000, gid: 1000, username: "user", homedir: homedir(), shell: "/bin/bash" }),
-  cpus: () => [{ model: "wasm32", speed: 0, times: { user: 0, nice: 0, sys: 0, idle: 0, irq: 0 } }],
-  availableParallelism: () => 1,
-  totalmem: () => ADDRESS_SPACE,
-  freemem: () => ADDRESS_SPACE - process.memoryUsage().rss,
+  userInfo,
+  cpus: () => Array.from({ length: PROCESSORS }, processor),
+  availableParallelism: () => PROCESSORS,
+  totalmem: () => 1024 * fromProc("meminfo", /MemTotal: *(\d+)/),
+  freemem: () => 1024 * fromProc("meminfo", /MemAvailable: *(\d+)/),
   loadavg: () => [0, 0, 0],
-  uptime: () => process.uptime(),
+  uptime: () => fromProc("uptime", /(\S+)/),
   networkInterfaces: () => ({}),
 };

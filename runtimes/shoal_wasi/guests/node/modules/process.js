@@ -5,6 +5,7 @@ const { ReadStream, WriteStream } = require("internal/descriptors");
 const { check } = require("internal/errors");
 const loop = require("internal/loop");
 const signals = require("internal/signals");
+const users = require("internal/users");
 
 const WORKING_FOLDER = -2;
 const variables = {};
@@ -80,7 +81,13 @@ Object.assign(self, {
   chdir: (folder) => void check(native.chdir(WORKING_FOLDER, folder), "chdir", path.resolve(), folder),
   kill: (pid, signal = "SIGTERM") => check(native.kill(pid, signals.signalNumber(signal)), "kill") === 0,
   abort: () => native.kill(self.pid, signals.numbers.SIGABRT),
-  ...Object.fromEntries(["getuid", "geteuid", "getgid", "getegid"].map((name) => [name, () => 1000])),
+  getuid: () => users.credentials()[0],
+  geteuid: () => users.credentials()[0],
+  getgid: () => users.credentials()[1],
+  getegid: () => users.credentials()[1],
+  getgroups: () => users.credentials().slice(2),
+  setuid: users.setuid,
+  setgid: users.setgid,
 
   umask(mask) {
     const previous = native.umask(typeof mask === "string" ? parseInt(mask, 8) : (mask ?? 0));

@@ -6,7 +6,7 @@ This package runs inside the guest, under Python 3.14. Every start imports it, s
 import os
 import sys
 
-from . import clock, errors, files, processes
+from . import clock, errors, files, processes, users
 
 
 def install() -> int:
@@ -14,6 +14,7 @@ def install() -> int:
     errors.install()
     files.install()
     processes.install()
+    users.install()
     clock.install()
     # There is no zip of the library and there are no native extensions, so no import need look for them.
     sys.path[:] = [path for path in sys.path if not path.endswith(("/python314.zip", "/lib-dynload"))]

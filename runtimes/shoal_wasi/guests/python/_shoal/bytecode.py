@@ -1,4 +1,4 @@
-"""Prints the .pyc file for a source of the read-only library."""
+"""Prints the .pyc file for a source of the library."""
 
 import marshal
 import sys

@@ -3,7 +3,8 @@
 import errno
 import os
 
-from .host import USER, add_to_os, call_on_path, calls
+from .host import add_to_os, call_on_path, calls
+from .users import check_ids
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,10 +27,11 @@ def chmod(path: "Path | int", mode: int, *, dir_fd: int | None = None, follow_sy
 
 
 def chown(path: "Path | int", uid: int, gid: int, *, dir_fd: int | None = None, follow_symlinks: bool = True) -> None:
-    """The user is not root, and so can only leave a file as it is."""
-    status = os.stat(path, dir_fd=dir_fd, follow_symlinks=follow_symlinks)
-    if uid not in (-1, status.st_uid) or gid not in (-1, status.st_gid):
-        raise _error(errno.EPERM, path if isinstance(path, int) else os.fspath(path))
+    check_ids(uid, gid)
+    if isinstance(path, int):
+        calls.fchown(path, uid, gid)
+    else:
+        call_on_path(calls.chown, path, dir_fd, uid, gid, follow_symlinks)
 
 
 def lchown(path: "Path", uid: int, gid: int) -> None:
@@ -82,7 +84,7 @@ def install() -> None:
     add_to_os(statvfs=statvfs, fstatvfs=statvfs, ttyname=ttyname)
     add_to_os(chmod=chmod, fchmod=calls.fchmod, chown=chown, fchown=chown, lchown=lchown, umask=calls.umask)
     add_to_os(mkfifo=mkfifo, fchdir=fchdir, dup=dup, dup2=dup2, pipe=pipe, get_terminal_size=get_terminal_size)
-    add_to_os(**dict.fromkeys(("getuid", "geteuid", "getgid", "getegid"), lambda: USER))
-    add_to_os(getgroups=lambda: [USER], getlogin=lambda: "user", sync=lambda: None)
+    add_to_os(sync=lambda: None)
+    os.supports_follow_symlinks.add(chown)
     os.supports_fd.update((chmod, chown))
     os.supports_dir_fd.update((chmod, chown, mkfifo))

@@ -11,7 +11,6 @@ if TYPE_CHECKING:
 
 calls: "Any" = sys.modules["_shoal_host"]
 WORKING_FOLDER = -2
-USER = 1000
 
 
 def encode(path: "Path") -> bytes:

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from .host import Path
 
 WNOHANG = 1
+_PROCESSORS = 4  # as nproc and /proc/cpuinfo say
 STANDARD_FDS = {0: 0, 1: 1, 2: 2}
 NO_FORK = "this sandbox cannot fork a Python process; use subprocess to run another"
 
@@ -86,7 +87,10 @@ def install() -> None:
     add_to_os(kill=kill, killpg=lambda group, signal: kill(-group, signal), getppid=lambda: calls.getpid(True))
     # Each process leads a group of its own, which holds its descendants.
     add_to_os(getpgid=lambda pid: pid or os.getpid(), getpgrp=os.getpid, setsid=os.getpid, setpgrp=lambda: None)
-    add_to_os(cpu_count=lambda: 1, sched_getaffinity=lambda pid: {0})
+    add_to_os(cpu_count=lambda: _PROCESSORS, process_cpu_count=lambda: _PROCESSORS)
+    add_to_os(sched_getaffinity=lambda pid: set(range(_PROCESSORS)))
+    system_name, _, *rest = os.uname()
+    add_to_os(uname=lambda: os.uname_result((system_name, "shoal", *rest)))
     add_to_os(
         WNOHANG=WNOHANG,
         WIFEXITED=lambda status: not status & 0x7F,

@@ -4,6 +4,7 @@ import errno
 import os
 
 from ..processes import NO_FORK, spawn
+from ..users import become, credentials
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,16 +18,24 @@ def fork_exec(
     stdin, _, _, stdout, _, stderr, _, error_pipe, _, _, _, group, groups, user, umask, preexec_fn = rest
     if preexec_fn not in (None, os.setsid, os.setpgrp):
         raise OSError(errno.ENOTSUP, f"preexec_fn is not supported: {NO_FORK}")
-    if groups or not {user, group} <= {None, os.getuid()}:
-        raise OSError(errno.EPERM, os.strerror(errno.EPERM))
     if cwd is not None and not os.path.isdir(cwd):
         os.stat(cwd)
         raise OSError(errno.ENOTDIR, os.strerror(errno.ENOTDIR), cwd)
     fds = {fd: fd for fd in keep if fd != error_pipe}
     fds |= {theirs: theirs if ours == -1 else ours for theirs, ours in enumerate((stdin, stdout, stderr))}
 
+    own_ids = None if (user, group, groups) == (None, None, None) else credentials()
     own_umask = os.umask(umask) if umask >= 0 else None
     try:
+        if own_ids is not None:
+            uid, gid, _, *others = own_ids
+            become(
+                [
+                    uid if user is None else user,
+                    gid if group is None else group,
+                    *(others if groups is None else groups),
+                ]
+            )
         failure = errno.ENOENT
         for path in candidates:
             try:
@@ -38,6 +47,8 @@ def fork_exec(
     finally:
         if own_umask is not None:
             os.umask(own_umask)
+        if own_ids is not None:
+            become(own_ids)
 
 
 def patch(subprocess: "Any") -> None:
