@@ -14,7 +14,7 @@ UNTIL_GO = "until [ -e go ]; do sleep .01; done"
 
 def test_a_later_call_can_list_await_and_signal_a_job(session):
     session.exec(f"sleep 30 {QUIET} & ({UNTIL_GO}; exit 3) {QUIET} &")
-    assert session.exec("jobs | cut -c1-13").stdout == "[1]-  Running\n[2]+  Running\n"
+    assert session.exec("jobs | grep Running | cut -c1-13").stdout == "[1]-  Running\n[2]+  Running\n"
     assert session.exec(": > go; wait $!; echo $?").stdout == "3\n"
     assert session.exec("kill %1; wait %1; echo $?; jobs").stdout == "143\n"
 

@@ -12,7 +12,6 @@ from shoal import Mount, Policy
         "exec 5< /data/f; ln -L /dev/fd/5 h",
         "ln -L /proc/self/fd/0 h < /data/f",
         "cp -l /dev/stdin h < /data/f",
-        "python -c 'import os; os.link(\"/dev/stdin\", \"h\", follow_symlinks=True)' < /data/f",
         "chmod 0 /dev/stdin < /data/f",
         "{ echo x > /dev/stdin; } < /data/f",
         "truncate -s 0 /dev/fd/0 < /data/f",

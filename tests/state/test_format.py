@@ -1,5 +1,6 @@
-"""The saved format. fixtures/format-1.shoal was written by `SCRIPT`, and must never be written again."""
+"""The saved format. The fixtures were written by `SCRIPT`, after `AS_ROOT` for format 2, and must never be written again."""
 
+import json
 import os
 import struct
 import tracemalloc
@@ -21,6 +22,7 @@ END
 }
 alias ll='ls -l'; shopt -s extglob
 """
+AS_ROOT = "groupadd dev; useradd -m -G dev alice; install -o alice -g dev -m 2750 /usr/bin/rev /usr/local/bin/ver; rm /usr/bin/tac"
 REPORT = r"""
 pwd; umask; cd ..; stat -c '%a %Y %h' hard; cat soft ~/h; [[ d/f -ef hard && -p pipe && -d d/empty && ! -e /var/tmp ]] && echo kinds
 od -An -tx1 odd*; cksum long copy sparse; declare -p E plain n list map ref; greet you; alias ll; shopt -p extglob
@@ -57,6 +59,27 @@ def data(runtime):
 def test_format_1_opens_whole(runtime):
     snapshot = Snapshot.load(Path(__file__).parents[1] / "snapshots/fixtures/format-1.shoal")
     assert runtime.session(snapshot=snapshot).exec(REPORT).stdout == EXPECTED
+
+
+def test_format_1_is_the_default_users_but_for_the_systems_folders(runtime):
+    def entry(path, kind, mode):
+        fields = {"path": path, "kind": kind, "mode": mode, "mtime": 0, "atime": 0, "links": 1, "size": 0, "chunks": []}
+        return record(b"E", json.dumps(fields).encode())
+
+    session = unsealed(runtime.session().snapshot().to_bytes())
+    folders = [entry(path, "folder", 0o755) for path in ("/", "/etc", "/opt", "/proc", "/root", "/sbin")]
+    files = [entry(path, "file", 0o644) for path in ("/etc/hosts", "/etc/mine", "/proc/f", "/root/f", "/sbin/f", "/srv")]
+    body = session + b"".join(sorted(folders + files, key=lambda each: json.loads(each[5:])["path"]))
+    script = "whoami; stat -c %U / /etc /opt /root; cat /etc/mine /proc/f /root/f /sbin/f /srv && echo > /etc/hosts && rm /etc/mine"
+    result = runtime.session(snapshot=Snapshot.from_bytes(sealed(body))).exec(script)
+    assert (result.stdout, result.stderr) == ("user\nroot\nroot\nuser\nuser\n", "")
+
+
+def test_format_2_opens_whole(runtime):
+    session = runtime.session(snapshot=Snapshot.load(Path(__file__).parents[1] / "snapshots/fixtures/format-2.shoal"))
+    assert session.exec(REPORT).stdout == EXPECTED
+    script = "whoami; id -Gn alice; stat -c '%U %G %a' /usr/local/bin/ver; echo ab | ver; type tac"
+    assert session.exec(script).stdout == "root\nalice dev\nalice dev 2750\nba\n"
 
 
 def test_a_round_trip_loses_nothing(runtime, data, tmp_path):

@@ -290,9 +290,9 @@ class Shell:
         self.review()
 
     def export_option_lists(self) -> None:
-        """SHELLOPTS and BASHOPTS are computed, so an exported copy has to be kept up to date."""
+        """These are computed, so an exported copy has to be kept up to date."""
         variables = self.variables
-        for name in ("SHELLOPTS", "BASHOPTS"):
+        for name in ("SHELLOPTS", "BASHOPTS", "UID", "EUID"):
             variable = variables.table.get(name)
             if variable is not None and variable.flags & EXPORTED:
                 variables.store(name, variables.own(name, variable.depth), COMPUTED[name][1](self))

@@ -17,6 +17,7 @@ def session(runtime):
 
 @cases(
     ("id; echo $UID $HOME $USER ~alice", "uid=0(root) gid=0(root) groups=0(root)\n0 /root root /home/alice\n"),
+    ("export UID; printenv UID; su bob -c 'echo $UID'", "0\n1002\n"),
     ("id alice", "uid=1001(alice) gid=1002(alice) groups=1002(alice),1001(dev)\n"),
     ("id -Gn alice; id -u bob; groups bob", "alice dev\n1002\nbob : bob\n"),
     ("id carol 2>&1; echo $?", "id: ‘carol’: no such user\n1\n"),

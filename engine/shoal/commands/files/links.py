@@ -1,6 +1,8 @@
 """Making and reading links: ln, link, readlink and realpath."""
 
 import errno
+from shoal.commands.kit import reason
+import errno
 import posixpath
 from typing import Annotated
 
@@ -93,7 +95,12 @@ def ln(process: Process, operands: Operands, options: LinkOptions) -> int:
             if options.symbolic:
                 files.symlink(target, path)
             else:
-                files.link(target, path, follow=options.follow_source)
+                try:
+                    files.link(target, path, follow=options.follow_source)
+                except OSError as error:
+                    if error.errno in (errno.EDQUOT, errno.EEXIST, errno.ENOSPC, errno.EROFS):
+                        raise
+                    raise Failure(f"failed to create hard link {quote(path)} => {quote(target)}: {reason(error)}") from None
         if options.verbose:
             backup = note.removeprefix(" (backup: ").removesuffix(")") + (" ~ " if note else "")
             say(process, f"{backup}{quote(path)} {'->' if options.symbolic else '=>'} {quote(target)}")

@@ -71,7 +71,7 @@ class SudoOptions(Options):
     "sudo",
     "Run a command as root, or as another user.",
     "[OPTION]... [NAME=VALUE]... COMMAND [ARG]...",
-    inert="-n,--non-interactive -S,--stdin -p=,--prompt=",
+    inert="-n,--non-interactive -S,--stdin -p,--prompt=",
     permute=False,
     effect="depends",
 )
@@ -191,7 +191,7 @@ def runuser(process: Process, operands: Operands, options: RunuserOptions) -> in
     return _switch(process, operands, options, options.user)
 
 
-@command("nologin", "Refuse a login.", "", inert="-c=,--command=", effect="neutral")
+@command("nologin", "Refuse a login.", "", inert="-c,--command=", effect="neutral")
 def nologin(process: Process, operands: Operands) -> int:
     say(process, "This account is currently not available.")
     return 1

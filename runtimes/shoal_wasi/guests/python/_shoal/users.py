@@ -39,6 +39,14 @@ def _set(position: int, number: int, for_good: bool) -> None:
         _real.setdefault(position, before)
 
 
+def _set_both(position: int, real: int, effective: int) -> None:
+    ids = credentials()
+    real, effective = _real.get(position, ids[position]) if real == -1 else real, ids[position] if effective == -1 else effective
+    _set(position, effective, real == effective)
+    if real != effective:
+        _real[position] = real
+
+
 def setgroups(groups: "Iterable[int]") -> None:
     become([*credentials()[:2], *groups])
 
@@ -60,5 +68,6 @@ def install() -> None:
     add_to_os(getegid=lambda: credentials()[1], getgid=lambda: _real.get(1, credentials()[1]))
     add_to_os(setuid=lambda uid: _set(0, uid, True), seteuid=lambda uid: _set(0, uid, False))
     add_to_os(setgid=lambda gid: _set(1, gid, True), setegid=lambda gid: _set(1, gid, False))
+    add_to_os(setreuid=lambda *ids: _set_both(0, *ids), setregid=lambda *ids: _set_both(1, *ids))
     add_to_os(getgroups=lambda: sorted(credentials()[2:]), setgroups=setgroups, getgrouplist=getgrouplist)
     add_to_os(initgroups=lambda user, group: setgroups(getgrouplist(user, group)), getlogin=getlogin)
