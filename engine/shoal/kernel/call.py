@@ -5,7 +5,6 @@ from __future__ import annotations
 import errno
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from threading import Lock
 from time import monotonic
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -21,7 +20,6 @@ if TYPE_CHECKING:
     from shoal.kernel.process import Process
     from shoal.kernel.trace import Tracer
 
-_CLOCKS = Lock()
 _ASSURED = 1 << 18  # bytes that a call may use however much the others hold, so that it can at least end them
 
 
@@ -116,14 +114,14 @@ class Call:
     @contextmanager
     def clock_stopped(self) -> Iterator[None]:
         """Time that is not the script's, such as compiling a guest."""
-        with _CLOCKS:
+        with self.kernel.filesystem.lock:
             if not self._clock_stoppers:
                 self._stopped_at = monotonic()
             self._clock_stoppers.append(token := object())
         try:
             yield
         finally:
-            with _CLOCKS:
+            with self.kernel.filesystem.lock:
                 if len(self._clock_stoppers) == 1:  # spans that overlap are given back as one
                     self.deadline += monotonic() - self._stopped_at
                 self._clock_stoppers.remove(token)
