@@ -57,7 +57,8 @@ def _of_session(session: Session) -> list[str]:
     policy, limits = kernel.policy, kernel.ceilings
     usable = [name for name in kernel.programs if kernel.allows(name)]
     kept = "Files, the current folder, variables and functions last" if sandbox.keep_shell else "Only files last"
-    lines = [f"It starts in {sandbox.context.root}. {kept} from one call to the next. There is no terminal."]
+    who = kernel.accounts.user_name(sandbox.context.user.uid) + (", with sudo" if policy.sudo else "")
+    lines = [f"It starts in {sandbox.context.root}, as {who}. {kept} from one call to the next. There is no terminal."]
     if policy.allow_commands is not None:
         lines.append(f"Besides bash's builtins, the commands are: {', '.join(usable)}.")
     else:
