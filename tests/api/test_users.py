@@ -26,7 +26,9 @@ def test_roots_files_go_to_another_runtime(runtime, saved):
     with Runtime(commands={"own": lambda process: 3}) as other:
         result = other.session(snapshot=snapshot).exec("whoami; hi; stat -c %U ~alice; tac; echo $?; own; echo $?")
         assert result.stdout == "root\nhi\nalice\n127\n3\n"
-        assert other.session(snapshot=snapshot, user="alice").exec("whoami; echo $HOME").stdout == "alice\n/home/alice\n"
+        assert (
+            other.session(snapshot=snapshot, user="alice").exec("whoami; echo $HOME").stdout == "alice\n/home/alice\n"
+        )
 
 
 def test_a_restore_brings_the_programs_back(runtime):
@@ -58,7 +60,15 @@ def test_the_host_writes_anywhere_but_into_a_read_only_mount(runtime, tmp_path):
 def test_root_passes_no_wall(runtime, tmp_path):
     policy = Policy(write_roots=["/workspace", "/data"], deny_commands=["rm"])
     session = runtime.session(user="root", policy=policy, mounts=[Mount(tmp_path, "/data", "ro")])
-    for script in (": > /data/f", ": > /etc/f", ": > /dev/f", "chown 7 /etc/passwd", "useradd a", "sudo rm -f x", "test -w /etc"):
+    for script in (
+        ": > /data/f",
+        ": > /etc/f",
+        ": > /dev/f",
+        "chown 7 /etc/passwd",
+        "useradd a",
+        "sudo rm -f x",
+        "test -w /etc",
+    ):
         assert not session.exec(script).ok, script
     assert not session.changes()
 

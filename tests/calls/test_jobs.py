@@ -94,7 +94,7 @@ def test_memory_is_counted_across_calls(runtime):
         ("trap 'echo trapped; trap - INT; kill -INT $$' INT; : > ready; while :; do sleep .01; done", "trapped\n130\n"),
         (": > ready; sleep 30", "130\n"),
         (
-            "python -c 'import time\ntry: open(\"ready\", \"w\"); time.sleep(30)\nexcept KeyboardInterrupt: print(\"clean\")'; :",
+            'python -c \'import time\ntry: open("ready", "w"); time.sleep(30)\nexcept KeyboardInterrupt: print("clean")\'; :',
             "clean\ngoes on\n0\n",
         ),
     ],

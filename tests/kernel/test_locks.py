@@ -2,13 +2,14 @@
 
 import sys
 import threading
-from functools import partial
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 
 from shoal import Limits, Mount, Policy, Runtime
-from shoal.kernel import Call, call as call_module
+from shoal.kernel import Call
+from shoal.kernel import call as call_module
 
 
 def test_a_stopped_job_does_not_hold_the_files(session):
@@ -28,7 +29,9 @@ def test_no_callback_runs_under_the_lock(tmp_path, mode):
     for name in "abc":
         (tmp_path / name).write_text(name)
     lazy = dict.fromkeys(["/tmp/read", "/tmp/moved", "/tmp/replaced", "/tmp/over", "/tmp/appended"], look)
-    with Runtime(trace="raw", on_event=look, limits=Limits(file_bytes=1000), policy=Policy(write_roots=["/tmp", "/workspace"])) as runtime:
+    with Runtime(
+        trace="raw", on_event=look, limits=Limits(file_bytes=1000), policy=Policy(write_roots=["/tmp", "/workspace"])
+    ) as runtime:
         sessions.append(session := runtime.session(files=lazy, mounts=[Mount(tmp_path, mode=mode)]))
         script = """
             cat < /tmp/read; echo >> /tmp/appended; mv /tmp/moved .; mv /tmp/over b; mv a /tmp; ln c /tmp/c; mkdir d; ls d
@@ -74,7 +77,11 @@ def test_an_interrupt_at_any_bytecode_leaves_the_session_usable(action, stride):
             session = runtime.session()
             session.exec(script, atomic=True)
             snapshot = session.snapshot()
-            work = partial(session.restore, snapshot) if action == "restore" else partial(session.exec, script, atomic=action == "atomic")
+            work = (
+                partial(session.restore, snapshot)
+                if action == "restore"
+                else partial(session.exec, script, atomic=action == "atomic")
+            )
             lasted = interrupted_at(step, work)
             try:
                 after = elsewhere.submit(session.exec, "echo c > f; echo $(echo $(< f))").result(20)
@@ -91,7 +98,12 @@ def test_overlapping_stops_of_the_clock_are_all_given_back(session, monkeypatch)
     monkeypatch.setattr(call_module, "monotonic", lambda: now[0])
     call = Call(session._sandbox.kernel, 1)
     first, second = call.clock_stopped(), call.clock_stopped()
-    for moment, action in ((0.5, first.__enter__), (5, second.__enter__), (10, lambda: first.__exit__(None, None, None)), (12, lambda: second.__exit__(None, None, None))):
+    for moment, action in (
+        (0.5, first.__enter__),
+        (5, second.__enter__),
+        (10, lambda: first.__exit__(None, None, None)),
+        (12, lambda: second.__exit__(None, None, None)),
+    ):
         now[0] = moment
         action()
     assert call.remaining() == 0.5

@@ -8,13 +8,19 @@ from tables import cases
     ("ls -d /opt /srv /root /run /var/log /usr/share /etc/hosts | wc -l; id -u nobody", "7\n65534\n"),
     ("mkdir /data /opt/app /var/log/app && rmdir /data; rm -r /opt 2>/dev/null; echo $?", "1\n"),
     ("cat /proc/self/comm; tr '\\0' ' ' < /proc/$$/cmdline", "cat\nbash "),
-    ("sleep 9 >/dev/null & sleep .1; tr '\\0' ' ' < /proc/$!/cmdline; kill $!; wait; ls /proc/$! 2>/dev/null", "sleep 9 "),
+    (
+        "sleep 9 >/dev/null & sleep .1; tr '\\0' ' ' < /proc/$!/cmdline; kill $!; wait; ls /proc/$! 2>/dev/null",
+        "sleep 9 ",
+    ),
     ("cd /tmp; readlink /proc/self/cwd; exec 3> f; readlink /proc/self/fd/3", "/tmp\n/tmp/f\n"),
     ("echo a | cat /proc/self/fd/0; echo b > /proc/self/fd/1", "a\nb\n"),
     ("A=1 grep -z ^A= /proc/self/environ; grep ^Uid /proc/self/status", "A=1\0Uid:\t1000\t1000\t1000\t1000\n"),
     ("find /proc -name uptime; cd /proc/self && cd .. && pwd", "/proc/uptime\n/proc\n"),
     ("uptime -p; uptime | grep -c 'load average'", "up 0 minutes\n1\n"),
-    ("sleep 9 & sleep 9 & sleep .1; pidof sleep | wc -w; killall -w sleep; killall sleep 2>&1", "2\nsleep: no process found\n"),
+    (
+        "sleep 9 & sleep 9 & sleep .1; pidof sleep | wc -w; killall -w sleep; killall sleep 2>&1",
+        "2\nsleep: no process found\n",
+    ),
 )
 def test_machine(shell, script, output):
     assert shell(script) == output

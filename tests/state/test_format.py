@@ -68,7 +68,9 @@ def test_format_1_is_the_default_users_but_for_the_systems_folders(runtime):
 
     session = unsealed(runtime.session().snapshot().to_bytes())
     folders = [entry(path, "folder", 0o755) for path in ("/", "/etc", "/opt", "/proc", "/root", "/sbin")]
-    files = [entry(path, "file", 0o644) for path in ("/etc/hosts", "/etc/mine", "/proc/f", "/root/f", "/sbin/f", "/srv")]
+    files = [
+        entry(path, "file", 0o644) for path in ("/etc/hosts", "/etc/mine", "/proc/f", "/root/f", "/sbin/f", "/srv")
+    ]
     body = session + b"".join(sorted(folders + files, key=lambda each: json.loads(each[5:])["path"]))
     script = "whoami; stat -c %U / /etc /opt /root; cat /etc/mine /proc/f /root/f /sbin/f /srv && echo > /etc/hosts && rm /etc/mine"
     result = runtime.session(snapshot=Snapshot.from_bytes(sealed(body))).exec(script)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from shoal.kernel.interrupts import SIGINT
-from shoal.kernel.signals import send_to_group
 from collections.abc import Callable
 from functools import partial
 from threading import RLock
@@ -18,12 +16,14 @@ from shoal.calls.services import RuntimeServices
 from shoal.kernel import Call, Kernel, Killed, Preloaded, Process, Stopped
 from shoal.kernel.filesystem import ROOT, State
 from shoal.kernel.inodes import Node
+from shoal.kernel.interrupts import SIGINT
 from shoal.kernel.limits import explain
 from shoal.kernel.mount_table import NO_MOUNTS
 from shoal.kernel.paths import PATH_MAX, resolve
 from shoal.kernel.pipes import NoInput
 from shoal.kernel.pool import require_real_threads
 from shoal.kernel.scheduler import report_crash
+from shoal.kernel.signals import send_to_group
 from shoal.shell import ShellState, run_script
 from shoal.state.value import Context
 from shoal.text.paths import normal

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import signal
-from threading import current_thread, main_thread
 import os
+import signal
 import stat
 import sys
 import threading
+from threading import current_thread, main_thread
 
 from shoal.api.session import Session, sandbox_of
 from shoal.calls.execution import Execution

@@ -57,7 +57,7 @@ def test_accounts(shell, script, output):
     ("sudo -iu bob echo 'a  b;' '$PWD'", "a  b; /home/bob\n"),
     ("sudo nothing 2>&1; echo $?; sudo sh -c 'exit 7'; echo $?", "sudo: nothing: command not found\n1\n7\n"),
     ("su bob -c 'su -c id' 2>/dev/null; echo $?; su bob -c 'sudo id' 2>/dev/null; echo $?", "1\n1\n"),
-    ("sleep 9 >/dev/null & su bob -c \"kill $! 2>/dev/null\"; echo $?; kill $!; wait $!; echo $?", "1\n143\n"),
+    ('sleep 9 >/dev/null & su bob -c "kill $! 2>/dev/null"; echo $?; kill $!; wait $!; echo $?', "1\n143\n"),
     ("su bob -c 'exec sleep 9' & sleep .2; ps -o user= -C sleep; killall -u bob; wait $!; echo $?", "bob\n143\n"),
 )
 def test_switching(shell, script, output):
@@ -66,23 +66,44 @@ def test_switching(shell, script, output):
 
 @cases(
     ("echo a > f; chmod 0 f; cat f; echo b > f; ./f 2>/dev/null; echo $?", "a\n126\n"),
-    ("echo a > f; chown :dev f; chmod 640 f; su alice -c 'cat f'; su bob -c 'cat f' 2>&1", "a\ncat: f: Permission denied\n"),
+    (
+        "echo a > f; chown :dev f; chmod 640 f; su alice -c 'cat f'; su bob -c 'cat f' 2>&1",
+        "a\ncat: f: Permission denied\n",
+    ),
     ("echo a > f; chown alice:dev f; chmod 060 f; su alice -c 'cat f' 2>&1", "cat: f: Permission denied\n"),
     ("mkdir -m 700 d; echo a > d/f; su bob -c 'cat d/f' 2>&1", "cat: d/f: Permission denied\n"),
-    ("su alice -c ': > /tmp/f'; su bob -c 'rm -f /tmp/f' 2>&1", "rm: cannot remove '/tmp/f': Operation not permitted\n"),
+    (
+        "su alice -c ': > /tmp/f'; su bob -c 'rm -f /tmp/f' 2>&1",
+        "rm: cannot remove '/tmp/f': Operation not permitted\n",
+    ),
     ("su alice -c ': > /tmp/f'; su bob -c ': > /tmp/g; mv /tmp/g /tmp/f' 2>/dev/null; stat -c %U /tmp/f", "alice\n"),
     ("install -d -g dev -m 2775 d; su alice -c 'mkdir d/e; : > d/f'; stat -c '%G %a' d/*", "dev 2755\ndev 644\n"),
-    (": > f; chown alice f; su alice -c 'chgrp dev f; chgrp bob f; chown bob f' 2>/dev/null; stat -c %U:%G f", "alice:dev\n"),
+    (
+        ": > f; chown alice f; su alice -c 'chgrp dev f; chgrp bob f; chown bob f' 2>/dev/null; stat -c %U:%G f",
+        "alice:dev\n",
+    ),
     (": > f; chmod 6755 f; chown -v bob: f; stat -c %a f", "changed ownership of 'f' from root:root to bob:bob\n755\n"),
     ("mkdir d; : > f; ln -s ../f d/l; chown -R 7:8 d; stat -c %u:%g d d/l f", "7:8\n7:8\n0:0\n"),
     (": > a; : > b; chown bob a; chown --from=bob alice a b; stat -c %U a b", "alice\nroot\n"),
     (": > f; chmod 666 f; su bob -c 'touch f && ! touch -d 2020-01-01 f && ! chmod 7 f' 2>/dev/null; echo $?", "0\n"),
-    (": > f; su bob -c 'ln f ~/l' 2>&1", "ln: failed to create hard link '/home/bob/l' => 'f': Operation not permitted\n"),
-    ("echo a > f; chown bob:dev f; cp -p f g; cp f h; sed -i s/a/b/ f; stat -c %U:%G f g h", "bob:dev\nbob:dev\nroot:root\n"),
-    (": > f; chown bob:dev f; tar cf t f; rm f; tar xf t; stat -c %U:%G f; tar xf t --no-same-owner; stat -c %U f", "bob:dev\nroot\n"),
+    (
+        ": > f; su bob -c 'ln f ~/l' 2>&1",
+        "ln: failed to create hard link '/home/bob/l' => 'f': Operation not permitted\n",
+    ),
+    (
+        "echo a > f; chown bob:dev f; cp -p f g; cp f h; sed -i s/a/b/ f; stat -c %U:%G f g h",
+        "bob:dev\nbob:dev\nroot:root\n",
+    ),
+    (
+        ": > f; chown bob:dev f; tar cf t f; rm f; tar xf t; stat -c %U:%G f; tar xf t --no-same-owner; stat -c %U f",
+        "bob:dev\nroot\n",
+    ),
     (": > a; : > b; chown bob:dev a; chown 7 b; ls -l a b | cut -c14-22", "bob dev  \n  7 root \n"),
     (": > a; : > b; chown bob a; chown 7 b; find . -user bob; find . -nouser", "./a\n./b\n"),
-    ("printf '#!/bin/sh\\necho mine' > /usr/local/bin/cat; chmod +x /usr/local/bin/cat; cat; env cat; : | cat", "mine\nmine\nmine\n"),
+    (
+        "printf '#!/bin/sh\\necho mine' > /usr/local/bin/cat; chmod +x /usr/local/bin/cat; cat; env cat; : | cat",
+        "mine\nmine\nmine\n",
+    ),
     ("chmod -x /usr/bin/rev; rev 2>/dev/null; echo $?; rm /bin/tac; tac 2>/dev/null; echo $?", "126\n127\n"),
     ("su bob -c 'touch /usr/bin/x /etc/x /dev/x' 2>&1 | grep -c 'Permission denied'", "3\n"),
     ("{ rm /dev/null; chmod 0 /dev/null; : > /dev/x; mkdir /proc/x; } 2>&1 | grep -c Read-only", "4\n"),
@@ -93,19 +114,37 @@ def test_permissions(shell, script, output):
 
 @cases(
     ("python -c 'import os, getpass; print(os.getuid(), os.getlogin(), getpass.getuser())'", "0 root root\n"),
-    ("su alice -c 'python -c \"import os; print(os.getuid(), os.getgid(), os.getgroups())\"'", "1001 1002 [1001, 1002]\n"),
-    (": > f; python -c 'import shutil, os; shutil.chown(\"f\", \"bob\", \"dev\"); print(os.stat(\"f\")[4:6])'", "(1002, 1001)\n"),
-    ("python -c 'import subprocess as s; s.run(\"whoami\", user=\"bob\"); s.run(\"whoami\")'", "bob\nroot\n"),
-    ("python -c 'import os; os.seteuid(7); os.seteuid(0); os.setuid(7); os.setuid(0)' 2>&1 | tail -1", "PermissionError: [Errno 1] Operation not permitted\n"),
-    ("su bob -c 'python -c \"import os; os.setuid(0)\"' 2>&1 | tail -1", "PermissionError: [Errno 1] Operation not permitted\n"),
-    ("su bob -c 'python -c \"open(\\\"/etc/x\\\", \\\"w\\\")\"' 2>&1 | tail -1", "PermissionError: [Errno 13] Permission denied: '/etc/x'\n"),
+    (
+        "su alice -c 'python -c \"import os; print(os.getuid(), os.getgid(), os.getgroups())\"'",
+        "1001 1002 [1001, 1002]\n",
+    ),
+    (
+        ': > f; python -c \'import shutil, os; shutil.chown("f", "bob", "dev"); print(os.stat("f")[4:6])\'',
+        "(1002, 1001)\n",
+    ),
+    ('python -c \'import subprocess as s; s.run("whoami", user="bob"); s.run("whoami")\'', "bob\nroot\n"),
+    (
+        "python -c 'import os; os.seteuid(7); os.seteuid(0); os.setuid(7); os.setuid(0)' 2>&1 | tail -1",
+        "PermissionError: [Errno 1] Operation not permitted\n",
+    ),
+    (
+        "su bob -c 'python -c \"import os; os.setuid(0)\"' 2>&1 | tail -1",
+        "PermissionError: [Errno 1] Operation not permitted\n",
+    ),
+    (
+        'su bob -c \'python -c "open(\\"/etc/x\\", \\"w\\")"\' 2>&1 | tail -1',
+        "PermissionError: [Errno 13] Permission denied: '/etc/x'\n",
+    ),
     ("echo 'print(1)' > /usr/lib/python3.14/this.py; python -c 'import this'", "1\n"),
     ("echo x = 2 > /usr/lib/python3.14/site-packages/mine.py; python -c 'import mine; print(mine.x)'", "2\n"),
     ("su bob -c 'js -p \"[process.getuid(), os.userInfo().username].join()\"'", "1002,bob\n"),
-    (": > f; js -e 'fs.chownSync(\"f\", 7, 8); console.log(fs.statSync(\"f\").gid)'", "8\n"),
+    (': > f; js -e \'fs.chownSync("f", 7, 8); console.log(fs.statSync("f").gid)\'', "8\n"),
     ("js -p 'String(child_process.execSync(\"whoami\", {uid: 1002})) + process.getuid()'", "bob\n0\n"),
     ("su bob -c 'js -e \"process.setuid(0)\"' 2>&1 | grep -c -m1 EPERM", "1\n"),
-    ("su bob -c 'sqlite3 /etc/db \"create table t(x)\"' 2>/dev/null; echo $?; sqlite3 /etc/db 'create table t(x)'; stat -c %U /etc/db", "1\nroot\n"),
+    (
+        "su bob -c 'sqlite3 /etc/db \"create table t(x)\"' 2>/dev/null; echo $?; sqlite3 /etc/db 'create table t(x)'; stat -c %U /etc/db",
+        "1\nroot\n",
+    ),
 )
 def test_guests(shell, script, output):
     assert shell(script) == output

@@ -1,8 +1,6 @@
 """Making and reading links: ln, link, readlink and realpath."""
 
 import errno
-from shoal.commands.kit import reason
-import errno
 import posixpath
 from typing import Annotated
 
@@ -100,7 +98,9 @@ def ln(process: Process, operands: Operands, options: LinkOptions) -> int:
                 except OSError as error:
                     if error.errno in (errno.EDQUOT, errno.EEXIST, errno.ENOSPC, errno.EROFS):
                         raise
-                    raise Failure(f"failed to create hard link {quote(path)} => {quote(target)}: {reason(error)}") from None
+                    raise Failure(
+                        f"failed to create hard link {quote(path)} => {quote(target)}: {reason(error)}"
+                    ) from None
         if options.verbose:
             backup = note.removeprefix(" (backup: ").removesuffix(")") + (" ~ " if note else "")
             say(process, f"{backup}{quote(path)} {'->' if options.symbolic else '=>'} {quote(target)}")

@@ -41,7 +41,10 @@ def _set(position: int, number: int, for_good: bool) -> None:
 
 def _set_both(position: int, real: int, effective: int) -> None:
     ids = credentials()
-    real, effective = _real.get(position, ids[position]) if real == -1 else real, ids[position] if effective == -1 else effective
+    real, effective = (
+        _real.get(position, ids[position]) if real == -1 else real,
+        ids[position] if effective == -1 else effective,
+    )
     _set(position, effective, real == effective)
     if real != effective:
         _real[position] = real
