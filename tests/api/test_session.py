@@ -107,8 +107,8 @@ def test_fs(session):
     assert not fs.exists("src")
     with pytest.raises(FileNotFoundError):
         fs.read_bytes("src")
-    with pytest.raises(PermissionError):
-        fs.write("/usr/bin/cat", "")
+    with pytest.raises(OSError, match="Read-only"):
+        fs.write("/dev/new", "")
 
 
 def test_calls_take_turns_and_fs_does_not_wait(session):

@@ -92,3 +92,8 @@ def test_what_the_host_puts_in_roots_home_can_be_reached(runtime, tmp_path):
     assert runtime.session(cwd="/root/app").exec("echo a > /root/app/f").ok
     assert runtime.session(files={"/root/f": "a"}).exec("cat /root/f").ok
     assert runtime.session(mounts=[Mount(tmp_path, "/root/app")]).exec("ls /root/app").ok
+
+
+def test_a_mount_may_lie_under_one_of_the_systems_links(runtime, tmp_path):
+    (tmp_path / "f").write_text("a")
+    assert runtime.session(mounts=[Mount(tmp_path, "/var/run/app")]).exec("cat /var/run/app/f").stdout == "a"

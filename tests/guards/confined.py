@@ -1,4 +1,4 @@
-"""Run the script on stdin under small limits, in a process with a memory cap, and report what it cost."""
+"""Run the script on stdin under small limits and the timeout given, in a capped process, and report what it cost."""
 
 import json
 import resource
@@ -10,7 +10,6 @@ from shoal import Limits, Policy, Runtime
 
 MIB = 1 << 20
 LIMITS = Limits(
-    timeout=0.7,
     memory_bytes=48 * MIB,
     disk_bytes=16 * MIB,
     file_bytes=8 * MIB,
@@ -36,11 +35,13 @@ if __name__ == "__main__":
         )
         session = runtime.session(limits=LIMITS)
         memory, clock, cpu = peak(), time.monotonic(), time.process_time()
-        result = session.exec(script)
+        result = session.exec(script, timeout=(timeout := float(sys.argv[1])))
         # On a busy machine the lesser of the two is the time that the script itself took.
-        seconds = min(time.monotonic() - clock, time.process_time() - cpu + LIMITS.timeout)
+        seconds = min(time.monotonic() - clock, time.process_time() - cpu + timeout)
         report = {
             "seconds": seconds,
+            "processor_seconds": time.process_time() - cpu,
+            "limit": result.limit,
             "grown": peak() - memory,
             "status": result.exit_code,
             "stderr": result.stderr[-2000:],

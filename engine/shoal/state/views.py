@@ -206,7 +206,7 @@ def _graft_top(filesystem: FileSystem, target: str, top: Inode, *, replacing: bo
     for name in names:
         node = folder.child(name)
         if node is None or not filesystem.get(node).is_dir:
-            if node is not None and not replacing:
+            if node is not None and not replacing and not _is_system_link(filesystem.get(node)):
                 raise NotADirectoryError(f"cannot mount at {target}: {name} is not a folder")
             made = Inode(Node(), S_IFDIR | 0o755, ((folder.node, name),), top.mtime_ns, top.owner)
             filesystem.graft(folder, name, made)
@@ -217,3 +217,8 @@ def _graft_top(filesystem: FileSystem, target: str, top: Inode, *, replacing: bo
     version.links = ((folder.node, last),)
     filesystem.graft(folder, last, version)
     return passed
+
+
+def _is_system_link(inode: Inode) -> bool:
+    """Such as /var/run, which gives way to a mount beneath it."""
+    return inode.is_symlink and inode.host is None and inode is inode.node.original
