@@ -76,7 +76,7 @@ def test_an_interrupt_at_any_bytecode_leaves_the_session_usable(action, stride):
         while lasted:
             session = runtime.session()
             session.exec(script, atomic=True)
-            snapshot = session.snapshot()
+            session.restore(snapshot := session.snapshot())  # so that no import is interrupted
             work = (
                 partial(session.restore, snapshot)
                 if action == "restore"

@@ -328,7 +328,7 @@ def test_the_warm_start_equals_the_cold_one(session, monkeypatch, command):
     session.fs.write("a.py", STATE)
     script = f": | {{ {command}; }}"
     warm = session.fork().exec(script)
-    monkeypatch.setattr(python_start, "can_start_warm", lambda argv, env: False)
+    monkeypatch.setattr(python_start, "_options_suit", lambda argv: False)
     cold = session.fork().exec(script)
     assert (warm.stdout, warm.stderr, warm.exit_code) == (cold.stdout, cold.stderr, cold.exit_code)
     assert warm.usage.peak_memory_bytes != cold.usage.peak_memory_bytes, "both runs started the same way"

@@ -57,7 +57,7 @@ class Settings:
 
     @property
     def at_prompt(self) -> bool:
-        return self.from_stdin and os.isatty(0)
+        return self.door == "script" and self.from_stdin and os.isatty(0)
 
     def given_limits(self) -> Limits | None:
         if not self.limits:
