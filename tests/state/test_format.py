@@ -51,7 +51,7 @@ shopt -s extglob
 
 @pytest.fixture(scope="module")
 def data(runtime):
-    session = runtime.session()
+    session = runtime.session(user="root")
     assert session.exec(SCRIPT).stderr == ""
     return session.snapshot().to_bytes()
 
