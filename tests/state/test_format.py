@@ -118,7 +118,7 @@ def test_every_truncation_and_alteration_is_noticed(data):
 
 def test_the_cause_is_named(data):
     with pytest.raises(SnapshotError, match="newer"):
-        Snapshot.from_bytes(data[:8] + struct.pack(">I", 2) + data[12:])
+        Snapshot.from_bytes(data[:8] + struct.pack(">I", 3) + data[12:])
     with pytest.raises(SnapshotError, match="not a shoal snapshot"):
         Snapshot.from_bytes(b"PK\3\4" * 40)
     with pytest.raises(SnapshotError, match="file_bytes"):
