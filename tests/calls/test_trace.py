@@ -184,3 +184,13 @@ def test_a_callback_that_raises_affects_nothing_and_events_are_bounded():
     with Runtime(trace="raw", on_event=lambda event: {}[0], on_log=lambda record: {}[0]) as runtime:
         result = runtime.session().exec("for i in {1..6000}; do :; done; echo ok")
     assert (result.stdout, result.stderr, len(result.events)) == ("ok\n", "", KEPT_EVENTS)
+
+
+def test_what_root_does_under_usr_is_traced():
+    with Runtime(trace="raw") as runtime:
+        events = runtime.session(user="root").exec(": > /usr/lib/a; : > /usr/local/b; : < /usr/local/b").events
+    assert [(event.path, event.action) for event in events if event.path] == [
+        ("/usr/lib/a", "create"),
+        ("/usr/local/b", "create"),
+        ("/usr/local/b", "read"),
+    ]

@@ -4,6 +4,8 @@ import time
 
 import pytest
 
+from shoal import Policy
+
 FILES = {"notes.txt": "x\n", "src/main.py": "", "run.sh": "echo ran\n", "dos.sh": "echo a\r\nls\r\n"}
 
 
@@ -111,3 +113,47 @@ def test_hints_give_up_among_many_near_misses(runtime):
     began = time.process_time()
     assert result.hints[0].code == "limit"
     assert time.process_time() - began < 0.5
+
+
+@pytest.mark.parametrize("script", ["sudo id", "su -c id"])
+def test_a_refused_sudo_is_explained(session, script):
+    (hint,) = session.exec(script).hints
+    assert (hint.code, "as root" in hint.message, "Policy(sudo=True)" in hint.message) == ("denied", True, True)
+
+
+@pytest.mark.parametrize(
+    ("script", "opening"),
+    [
+        ("touch /etc/x", "/etc belongs to root, and has mode 755."),
+        ("echo >> /etc/hosts", "/etc/hosts belongs to root, and has mode 644."),
+        ("cp f /usr/local/bin/", "/usr/local/bin belongs to root"),
+        ("mkdir -p /root/a/b", "/root belongs to root, and has mode 700."),
+        ("chmod 777 /etc", "/etc belongs to root"),
+        ('python -c \'open("/etc/x", "w")\'', "/etc belongs to root"),
+        ('js -e \'require("fs").writeFileSync("/etc/x", "")\'', "/etc belongs to root"),
+        ("chown root f", "Only root can do this with chown."),
+        ("useradd x", "Only root can do this with useradd."),
+    ],
+)
+def test_a_refusal_that_root_would_not_meet(runtime, script, opening):
+    for sudo, advice in [(False, "Policy(sudo=True)"), (True, "Use sudo")]:
+        (hint,) = runtime.session(files={"f": ""}, policy=Policy(sudo=sudo)).exec(script).hints
+        assert (hint.code, hint.fix) == ("permission-denied", None)
+        assert hint.message.startswith(opening) and advice in hint.message
+    assert runtime.session(files={"f": ""}, user="root").exec(script).ok
+
+
+@pytest.mark.parametrize(
+    ("script", "code"),
+    [("touch /etc/x", "denied"), ("cat /opt", "denied"), ("/etc/hosts", "not-executable"), ("chmod 0 f; cat f", "permission-denied")],
+)  # fmt: skip
+def test_root_is_not_offered_where_it_is_no_answer(runtime, script, code):
+    policy = Policy(sudo=True, read_roots=["/workspace"], write_roots=["/workspace"])
+    (hint,) = runtime.session(files={"f": ""}, policy=policy).exec(script).hints
+    assert (hint.code, hint.fix, "sudo" in hint.message) == (code, None, False)
+
+
+def test_hints_know_the_programs_that_root_has_installed(runtime):
+    session = runtime.session(files={"notes.txt": ""}, user="root")
+    session.exec("cd /usr/local/bin; echo 'echo hi' > greet; chmod +x greet; cp /bin/rm tac; cd /workspace")
+    assert [session.exec(script).hints[0].fix for script in ("grete", "tac ntoes.txt")] == ["greet", None]

@@ -64,6 +64,12 @@ def test_the_folder_in_which_a_cached_script_starts_counts(session):
     ]
 
 
+@pytest.mark.parametrize("script", ["rm -rf ~", "cd; rm -rf *", "rm -rf *"])
+def test_roots_home_is_a_home(runtime, script):
+    session = runtime.session(user="root", files={"/root/precious": ""})
+    assert (session.exec(script, cwd="/root").exit_code, session.fs.exists("/root/precious")) == (126, True)
+
+
 def test_warn_and_allow(runtime):
     for mode in ("warn", "allow"):
         result = runtime.session(policy=Policy(destructive=mode)).exec("rm -rf ~; echo ran")

@@ -259,3 +259,20 @@ def test_a_hard_file_does_not_spoil_the_next(session, monkeypatch):
     session.exec("seq 2000 > a; seq 100 > b")
     hard, easy = session.preview("tac a > c; mv c a; sed -i '10d; 90p' b").changes.patch().split("diff --git")[1:]
     assert (hard.count("\n-"), easy.count("\n-")) == (2001, 2)
+
+
+@pytest.mark.parametrize(
+    ("script", "note", "diff"),
+    [
+        ("chown 5:6 f", "modified, {}: /workspace/f", ""),
+        ("chown 5:6 d", "modified, {}: /workspace/d", ""),
+        ("chown 5:6 f; echo b >> f", "modified, {}: /workspace/f", "+b\n"),
+        ("chown 5:6 f; mv f g", "added, {}: /workspace/g", "rename to g\n"),
+    ],
+)
+def test_a_new_owner_is_a_comment(runtime, script, note, diff):
+    session = runtime.session(user="root")
+    session.exec("echo a > f; mkdir d")
+    first, _, rest = session.preview(script).changes.patch().partition("\n")
+    assert first == "# " + note.format("in a way that git does not record (owner 0:0 to 5:6)")
+    assert rest.endswith(diff) and bool(rest) == bool(diff)

@@ -12,15 +12,16 @@ from itertools import islice
 
 from shoal.commands import registry
 from shoal.hints.evidence import Evidence, Hint, OutOfTime, Scene
+from shoal.hints.permissions import permission_hints
 from shoal.hints.removals import may_remove
-from shoal.hints.spelling import nearest, places, replaced
+from shoal.hints.spelling import COMMAND_POSITION, nearest, places, replaced
 from shoal.kernel import Stopped
+from shoal.kernel.credentials import SUPERUSER
 from shoal.kernel.limits import explain
 from shoal.text.printable import printable
 
 _MOST_HINTS = 5
 # Every pattern here is linear: a run of characters is entered only at its start, or is bounded.
-_COMMAND_POSITION = re.compile(r"(?:^|[\n;&|(`{]|\b(?:then|do|else|if|while|until|time|xargs|env|sudo)(?=\s))[ \t]*+")
 _WRITE_POSITION = re.compile(r"""(?:>|\btee\s++(?:-a\s)?)\s*+["']?""")
 _VARIABLE_POSITION = re.compile(r"\$\{?")
 _BUILTINS = "alias cd declare eval exit export local read return set shift source trap type unset wait".split()
@@ -30,7 +31,6 @@ _ELSEWHERE = {
     **dict.fromkeys(("gcc", "g++", "cc", "make", "cargo", "go", "java", "perl", "ruby"), "use python or js"),
     **dict.fromkeys(("vi", "vim", "nano", "less", "more"), "there is no terminal; use cat, sed or a here-document"),
     "git": "use diff, patch and cp",
-    "sudo": "everything outside /usr is already yours",
     "pytest": "use python -m unittest, or have the host pass Runtime(python_packages=['pytest'])",
 }
 _MISSING_PATH = re.compile(
@@ -42,7 +42,7 @@ _MISSING_PATH = re.compile(
 def diagnose(evidence: Evidence) -> list[Hint]:
     """Those that there is time for. The cheap rules come first."""
     scene = Scene(evidence)
-    rules = (_encoding, _limits, _commands, _paths, _permissions, _flags, _variables, _packages)
+    rules = (_encoding, _limits, _commands, _paths, _executables, permission_hints, _flags, _variables, _packages)
     found: dict[Hint, None] = {}
     with suppress(Stopped, OutOfTime):
         for hint in (hint for rule in rules for hint in rule(scene)):
@@ -104,7 +104,13 @@ def _limits(scene: Scene) -> Iterator[Hint]:
         sentence = explain(evidence.limit, getattr(evidence.kernel.ceilings, evidence.limit)).removeprefix("shoal: ")
         yield Hint("limit", f"The call met a limit: {sentence}.")
     for code, subject in dict.fromkeys(evidence.notes):
-        if code.startswith("denied-"):
+        if code == "denied-sudo":
+            yield Hint(
+                "denied",
+                f"This session may not run commands as {subject}. Go without sudo and su, in folders that are yours, "
+                "or have the host set Policy(sudo=True).",
+            )
+        elif code.startswith("denied-"):
             yield Hint("denied", f"The policy refused this ({code.removeprefix('denied-')}: {subject}).")
 
 
@@ -116,11 +122,11 @@ def _commands(scene: Scene) -> Iterator[Hint]:
         if name in _ELSEWHERE:
             yield Hint("missing-package", f"{name} is not in this sandbox: {_ELSEWHERE[name]}. `help` lists what is.")
         elif local is not None and local.is_file:
-            fix = replaced(scene.script, name, f"./{name}", _COMMAND_POSITION)
+            fix = replaced(scene.script, name, f"./{name}", COMMAND_POSITION)
             yield Hint("unknown-command", f"The current folder is not on PATH. Did you mean ./{name}?", fix)
         elif guesses := nearest(name, _known_commands(scene), scene.tick):
             sure = len(guesses) == 1
-            fix = replaced(scene.script, name, guesses[0], _COMMAND_POSITION) if sure else None
+            fix = replaced(scene.script, name, guesses[0], COMMAND_POSITION) if sure else None
             yield Hint("unknown-command", f"There is no command {name}. Did you mean {' or '.join(guesses)}?", fix)
         else:
             yield Hint("unknown-command", f"There is no command {name}. `help` lists those that exist.")
@@ -164,12 +170,16 @@ def _near_paths(scene: Scene, path: str) -> list[str]:
     return paths[:3]
 
 
-def _permissions(scene: Scene) -> Iterator[Hint]:
+def _executables(scene: Scene) -> Iterator[Hint]:
     for path in dict.fromkeys(re.findall(r": ([^\s:/]*+/[^\s:]++): Permission denied", scene.stderr)):
         scene.tick()
         inode = scene.files.probe(path)
-        run = next(places(scene.script, path, _COMMAND_POSITION), None)
+        run = next(places(scene.script, path, COMMAND_POSITION), None)
         if run and inode is not None and inode.is_file and not inode.permits(scene.process.user, 1):
+            if not scene.process.user.acts_for(inode.owner[0]):
+                if not inode.permits(SUPERUSER, 1):
+                    yield Hint("not-executable", f"{path} is not executable, and only its owner can change that.")
+                continue
             chmod = f"chmod +x {shlex.quote(path)}"
             # Just before the command, since the script may be what writes the file.
             at = run.end()

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from os.path import commonprefix
 
+COMMAND_POSITION = re.compile(r"(?:^|[\n;&|(`{]|\b(?:then|do|else|if|while|until|time|xargs|env|sudo)(?=\s))[ \t]*+")
 _WORD_START = re.compile(r"""(?<![^\s;&|()<>`'"=])(?=\S)""")
 _WORD_GOES_ON = re.compile(r"[\w.+-]")
 

@@ -113,7 +113,7 @@ class Tracer:
 
     def file(self, kind: str, path: str, action: str) -> None:
         # A runtime reading its own library is not something that the script did.
-        if not path.startswith("/dev/" if kind == "file.mutation" else ("/usr/", "/dev/")):
+        if not path.startswith("/dev/" if kind == "file.mutation" else ("/usr/lib/", "/usr/bin/", "/dev/")):
             self.emit(kind, path=path, action=action)
 
 

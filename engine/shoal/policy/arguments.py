@@ -7,13 +7,12 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import NamedTuple
 
-from shoal.kernel.system import HOME
+from shoal.kernel.system import HOME, ROOT_HOME
 from shoal_grammar import nodes
 
 _WILDCARD = re.compile(r"[*?]|[+@!]\(")
 _BRACES = re.compile(r"\{([^{},]*+,[^{}]*+)\}")
 _MOST_FIELDS, _LONGEST_GUESS = 64, 4096
-ROOT_HOME = "/root"
 
 
 class Argument(NamedTuple):

@@ -30,10 +30,9 @@ _READS = Verdict("read-only")
 # Builtins, and commands that only a real host has. Those of the sandbox declare their own effects.
 _OTHERS = {
     "neutral": ": break cd continue dirs exit jobs popd pushd return shift",
-    "reads": "cal free locale type uptime whereis",
+    "reads": "cal locale type whereis",
     "writes": "shred",
     "copies": "rsync",
-    "changes": "killall",
     "network": "ftp gh nc ncat ping scp sftp ssh telnet",
     "interprets": "bun deno java make npx perl php pytest ruby",
 }

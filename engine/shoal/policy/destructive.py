@@ -9,8 +9,8 @@ from contextlib import suppress
 from itertools import pairwise
 from typing import NamedTuple
 
-from shoal.kernel.system import HOME
-from shoal.policy.arguments import ROOT_HOME, UNKNOWN, Argument, as_code, guesses, known
+from shoal.kernel.system import HOME, ROOT_HOME
+from shoal.policy.arguments import UNKNOWN, Argument, as_code, guesses, known
 from shoal.policy.wrappers import SHELLS, unwrap
 from shoal.text.globs import compile_glob
 from shoal.text.paths import normal

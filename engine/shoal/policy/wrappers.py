@@ -45,7 +45,10 @@ _WRAPPERS = {
     "xargs": _Syntax("0rtx", "IadELnPs", "null no-run-if-empty verbose", "arg-file delimiter max-args max-procs"),
 }
 _SU = _Syntax(
-    "lmpPf", "cgGsuw", "login preserve-environment pty fast", "command session-command group supp-group shell user"
+    "lmpPf",
+    "cgGsuw",
+    "login preserve-environment pty fast",
+    "command session-command group supp-group shell user whitelist-environment",
 )
 WRAPPERS = frozenset({*_WRAPPERS, *SHELLS, *AS_ANOTHER_USER, "eval", "source", ".", "trap", "watch"})
 
@@ -191,6 +194,7 @@ def _prefix(name: str, syntax: _Syntax, rest: list[Argument], splits: int = 0) -
         rest = [Argument(None, "", each.text) if marker and marker in each.text else each for each in rest]
         rest = (rest or [known("echo")]) + ([] if marker else [UNKNOWN])
     login = name == "sudo" and bool(options.keys() & {"i", "login"})
-    if name == "sudo" and not rest and (login or options.keys() & {"s", "shell"}):
-        return Wrapped(opaque=True, reads_code=True)
+    by_shell = login or (name == "sudo" and options.keys() & {"s", "shell"})
+    if by_shell and (not rest or "$" in rest[0].prefix):  # its shell expands variables, and nothing else
+        return Wrapped(opaque=True, reads_code=not rest)
     return Wrapped([rest] if rest else [], assigned=assigned, login=login)

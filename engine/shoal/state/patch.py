@@ -131,6 +131,10 @@ class _Patch:
                 sections[path] = ""
                 if source := sources.get(path):
                     excuses[source.path] = f"by a move to {_quoted(path)}"
+        for path, before, after in self._found:
+            old = sources[path].before if path in sources else before
+            if old and after and old.owner != after.owner and excuses.get(path, _NOT_RECORDED) == _NOT_RECORDED:
+                excuses[path] = "{} (owner {}:{} to {}:{})".format(_NOT_RECORDED, *old.owner, *after.owner)
         notes = [
             f"# {_verb(found)}, {excuses[found.path]}: {_quoted(found.path)}\n"
             for found in self._found
