@@ -71,7 +71,9 @@ class Guests:
 
     def run(self, process: Process, name: str) -> int:
         # The kernel has checked the command's own name, but pip and the console scripts are also Python.
-        return 126 if refuses(process, name) else self._runner_for(process).run(process, name)
+        if process.kernel.denies(name) and refuses(process, name):
+            return 126
+        return self._runner_for(process).run(process, name)
 
     def run_wasm(self, process: Process, wasm: bytes) -> int:
         return self._runner_for(process).run_wasm(process, wasm)
