@@ -15,8 +15,15 @@ ONE_SCRIPT = """
 import json, sys, measure, run, shoal
 run.import_everything()
 session = run.session_with(shoal.Runtime(limits=measure.LIMITS), sys.argv[1])
-(report,) = measure.measure(session, [sys.argv[2]], 0.3)
+(report,) = measure.measure(session, [sys.argv[2]], float(sys.argv[3]))
 print(json.dumps([measure.faults(report), report]))
+"""
+BROKEN_REV = """
+import time, shoal.commands.text.cat
+def broken(*_):
+    any(map((time.process_time() + 0.7).__lt__, iter(time.process_time, None)))  # all of it in C
+    return len(b"x" * (200 << 20)) / 0
+shoal.commands.text.cat.rev.function = broken
 """
 
 
@@ -39,23 +46,13 @@ def test_a_sample_of_every_command(runtime):
     ],
 )
 def test_a_known_fault_is_contained(shape, script, status, limit):
-    faults, report = json.loads(python("-c", ONE_SCRIPT, shape, script).stdout)
+    faults, report = json.loads(python("-c", ONE_SCRIPT, shape, script, "0.3").stdout)
     assert (faults, report["status"], report["limit"]) == ([], status, limit)
 
 
-@pytest.mark.parametrize(
-    ("body", "fault"),
-    [
-        ("re.match('(0*)*1', '0' * 24)", "stall"),
-        ("[0 for _ in range(30_000_000) if not 1]", "overrun"),
-        ("b'x' * (200 << 20)", "growth"),
-        ("1 / 0", "bug"),
-    ],
-)
-def test_the_sweep_sees_each_kind_of_fault(body, fault):
-    broken = f"import re, shoal.commands.text.cat as cat\ncat.rev.function = lambda *_: ({body}) and 0 or 0\n"
-    faults, report = json.loads(python("-c", broken + ONE_SCRIPT, "word:large", "rev").stdout)
-    assert fault in faults or "SIGPROF" in report["bug"]
+def test_the_sweep_sees_each_kind_of_fault():
+    faults, _ = json.loads(python("-c", BROKEN_REV + ONE_SCRIPT, "word:large", "rev", "30").stdout)
+    assert faults == ["stall", "overrun", "growth", "bug"]
 
 
 def test_our_regular_expressions_take_linear_time():

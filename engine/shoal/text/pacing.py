@@ -62,10 +62,10 @@ def squeezed(text: bytes) -> bytes:
 
 
 def find_all(budget: Budget, pattern: re.Pattern[AnyStr], text: AnyStr) -> list[AnyStr]:
-    """As `pattern.findall(text)`, for a pattern without groups."""
+    """As `pattern.findall(text)`, for a pattern with one group at most."""
     if len(text) <= SLICE:
         return pattern.findall(text)
-    return list(paced(budget, (found[0] for found in pattern.finditer(text)), PIECE_COST))
+    return list(paced(budget, (found[pattern.groups] for found in pattern.finditer(text)), PIECE_COST))
 
 
 def split_by(budget: Budget, pattern: re.Pattern[AnyStr], text: AnyStr, most: int = 0) -> list[AnyStr]:

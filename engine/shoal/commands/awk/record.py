@@ -17,13 +17,17 @@ if TYPE_CHECKING:
 
 Splitter = Callable[[str], list[str]]
 FIELD_COST = 72
-_NONBLANK = re.compile(r"[^ \t\n][^ \t\n]*")
+_NONBLANK = re.compile(r"([^ \t\n]++)[ \t\n]*+")  # Matching a long run of blanks is far quicker than searching it.
 _CELL = r',(?:"((?:[^"]++|"")*+)"(?=,|\Z)|([^,]*+))'
 
 
 def _split_on_blanks(process: Process, text: str) -> list[str]:
     # Python's own split knows more blanks than awk does, but none of those is printable.
-    return text.split() if len(text) <= SLICE and text.isprintable() else find_all(process, _NONBLANK, text)
+    return (
+        text.split()
+        if len(text) <= SLICE and text.isprintable()
+        else find_all(process, _NONBLANK, text.lstrip(" \t\n"))
+    )
 
 
 def split_keeping_separators(process: Process, pattern: Pattern, text: str) -> tuple[list[str], list[str]]:
@@ -112,7 +116,7 @@ class Record:
         elif (len(text) <= SLICE or self.most_splits >= 0) and text.isprintable():
             fields = text.split(None, self.most_splits)
         else:
-            fields = find_all(self.machine.process, _NONBLANK, text)
+            fields = find_all(self.machine.process, _NONBLANK, text.lstrip(" \t\n"))
         self.count = len(fields)
         fields += self.padding
         self.fields = fields

@@ -23,10 +23,10 @@ from shoal.commands.kit import (
 )
 from shoal.commands.text.cut import parse_ranges
 from shoal.kernel import Process
-from shoal.text.pacing import split, split_by
+from shoal.text.pacing import find_all, split
 from shoal.text.sizes import UNITS
 
-_GAP = re.compile(r"[ \t](?<=[^ \t].)")
+_FIELD = re.compile(r"(?:^|[ \t])([ \t]*+[^ \t]*+)")  # Of the blanks before it, it keeps all but one.
 _ROUNDINGS = {
     "up": decimal.ROUND_CEILING,
     "down": decimal.ROUND_FLOOR,
@@ -131,7 +131,7 @@ class _Converter:
     def line(self, line: str) -> str:
         delimiter = self.options.delimiter
         process = self.process
-        fields = split(process, line, delimiter or "\0") if delimiter is not None else split_by(process, _GAP, line)
+        fields = split(process, line, delimiter or "\0") if delimiter is not None else find_all(process, _FIELD, line)
         size = len(line)
         for span in self.spans:
             if span.start >= len(fields):
