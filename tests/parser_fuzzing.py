@@ -84,7 +84,7 @@ def parser(refusals, *seeds):
 
 
 def _process():
-    return host_process(_KERNEL, ROOT, 1)
+    return host_process(_KERNEL, ROOT, _SANDBOX.context.user, 1)
 
 
 @contextmanager
@@ -289,7 +289,7 @@ def _getopt(text):
     shorts, *words = text.split("\n")
     options = getopt.GetoptOptions()
     options.long_options, options.alternative = ["long:,lot::,x"], len(text) % 2 == 1
-    getopt._Normaliser(shorts, options).run(words)
+    getopt._Normaliser(_process(), shorts, options).run(words)
 
 
 @parser((), "a:b\n-ab\n1\n-x\n--\ny", ":a:\n-a")
