@@ -19,6 +19,7 @@ LINE = " ".join(WORDS)
         ("awk -F ' w' '{ print NF, $NF }' f", "90000 89999\n1 a b\n"),
         ("awk -F '[ ]+' '{ print NF, split($0, a, \" \"), a[2] }' f", "90000 90000 w1\n2 2 b\n"),
         ("tr ' ' , < f | sed 's/w1,/\"x,y\",/' | awk --csv '{ print NF, $2 }'", "90000 x,y\n2 b\n"),
+        ("xargs -L 1 -s 2000000 < f", LINE + "\na b\n"),
         ("sed y/w/é/ f", LINE.replace("w", "é") + "\na b\n"),
         ("head -1 f | column -t -o ,", ",".join(WORDS) + "\n"),
         ("head -1 f | join -o 1.90000,2.2 - <(echo w0 x)", "w89999 x\n"),
@@ -30,6 +31,13 @@ LINE = " ".join(WORDS)
 def test_a_long_line(shell, session, script, output):
     session.fs.write("f", LINE + "\na b\n")
     assert shell(script) == output
+
+
+@pytest.mark.parametrize(("letter", "codec"), [("l", "utf-16-le"), ("B", "utf-32-be")])
+def test_wide_strings_are_not_cut_between_reads(shell, session, letter, codec):
+    words = [word * 20 for word in WORDS[:4000]]
+    session.fs.write("f", "\1".join(words).encode(codec))
+    assert shell(f"strings -e {letter} f").split() == words
 
 
 def test_bytes_that_are_no_text_survive(shell, session):

@@ -6,6 +6,7 @@ limits: the deadline could have fallen just after any tick, and `memory_bytes` c
 
 import json
 import os
+import re
 import resource
 import signal
 import sys
@@ -21,7 +22,7 @@ LIMITS = Limits(timeout=0.3, disk_bytes=48 * MIB, stdout_bytes=MIB, stderr_bytes
 MOST = {"stall": 0.25, "overrun": 0.5, "growth": 1.0}  # growth is a share of SECURITY.md's bound
 _LEAST_MEMORY = 24 * MIB
 _MOST_OVERRUN = 1.5  # after which the child is ended
-_BUGS = ("internal error", "memory exhausted", "Traceback")
+_BUG = re.compile(r"(?m)^shoal: internal error.{0,200}|^\w+: memory exhausted$")
 
 
 class Gaps:
@@ -83,7 +84,7 @@ class Probe:
             "seconds": round(seconds, 3),
             "status": result.exit_code,
             "limit": result.limit,
-            "bug": result.stderr[-200:] if any(bug in result.stderr for bug in _BUGS) else "",
+            "bug": found[0] if (found := _BUG.search(result.stderr)) else "",
         }
 
 

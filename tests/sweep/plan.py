@@ -132,9 +132,9 @@ def _builtin_options(name):
         yield from ((f"-{letter} ", ["2"] if value else []) for letter in letters)
 
 
-def _has_parser(name):
+def _is_utility(name):
     program = registry.load(name) if name in registry.NAMES else None
-    return isinstance(program, Utility) and not program.syntax.raw
+    return isinstance(program, Utility)
 
 
 def _is_twin(program):
@@ -164,7 +164,7 @@ def _program_options(name):
 def _of_command(name, path, options, attempt):
     builtin, options = path == name, list(options)
     calls = CALLS.get(name) or [_working_operands(path, attempt)]
-    role = "builtin" if builtin else "word" if _has_parser(name) else "operand"
+    role = "builtin" if builtin else "word" if _is_utility(name) else "operand"
 
     def script(option, operands):
         # find alone wants its operands first.

@@ -93,7 +93,7 @@ class Utility:
     def __call__(self, process: Process) -> int:
         try:
             words = list(process.argv[1:])
-            if sum(map(len, words)) > _LONGEST_WORD and not self.syntax.raw:
+            if sum(map(len, words)) > _LONGEST_WORD:
                 _check_lengths(process, words)
             if self.syntax.rewrite:
                 words = self.syntax.rewrite(words)

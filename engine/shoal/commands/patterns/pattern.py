@@ -22,6 +22,7 @@ MAX_EXPANDED_SIZE = 50_000
 LONGEST_SOURCE = 4 * MAX_EXPANDED_SIZE
 _MOST_STEPS = 4e7  # about a tenth of a second of the standard matcher, at its very worst
 _FEW_STEPS = 3e5  # so few that hundreds of such matches may run between two ticks
+_STEPS_TO_PASS = 4  # what it costs to pass a character, even where no match can start
 _STRIDE = 200
 _LARGEST_CACHED = 2000
 _BYTES_PER_ITEM = 200  # of a pattern that `regex` has compiled
@@ -92,7 +93,8 @@ class Pattern:
         if self._steps is None or len(self._steps) > 8:
             return float("inf")
         attempts = (length + 1) / (longest + 1) if self._anchored else length + 1
-        return attempts * sum(min(term, 1e30) * float(longest) ** power for power, term in enumerate(self._steps))
+        steps = sum(min(term, 1e30) * float(longest) ** power for power, term in enumerate(self._steps))
+        return attempts * steps + _STEPS_TO_PASS * length
 
     def _longest_within(self, steps: float) -> int:
         length = 1 << 26

@@ -22,6 +22,7 @@ from shoal.commands.kit.children import cannot_run
 from shoal.kernel import Preloaded, Process
 from shoal.kernel.programs import argument_room, argument_size
 from shoal.text.escapes import FORMAT, decode_escapes
+from shoal.text.pacing import PIECE_COST, SLICE, paced
 
 _PIECE = r"""(?s)([ \t]+)|"([^"\n]*)"|'([^'\n]*)'|\\(.?)|([^ \t"'\\]+)|(.)"""
 
@@ -53,34 +54,27 @@ class XargsOptions(Options):
     slot_variable: Annotated[str, Option("--process-slot-var")] = ""
 
 
-def _words(line: str, whole_line: bool) -> list[str]:
+def _words(process: Process, line: str, whole_line: bool) -> Iterator[str]:
     line = line.lstrip(" \t\r\v\f")
-    if not ('"' in line or "'" in line or "\\" in line):
-        if whole_line:
-            return [line] if line else []
-        return list(filter(None, line.replace("\t", " ").split(" ")))
-    words: list[str] = []
-    started = False
+    if not ('"' in line or "'" in line or "\\" in line) and (whole_line or len(line) <= SLICE):
+        yield from filter(None, [line] if whole_line else line.replace("\t", " ").split(" "))
+        return
+    pieces: list[str] = []
     for found in re.finditer(_PIECE, line):
+        process.tick()
         if found[6]:
             kind = "double" if found[6] == '"' else "single"
-            raise _Unmatched(
-                f"unmatched {kind} quote; by default quotes are special to xargs unless you use the -0 option",
-                words[: len(words) - started],
+            raise Failure(
+                f"unmatched {kind} quote; by default quotes are special to xargs unless you use the -0 option"
             )
-        if found[1] and not whole_line:
-            started = False
-            continue
-        words += [""] if not started else []
-        words[-1] += found[found.lastindex or 0]
-        started = True
-    return words
-
-
-class _Unmatched(Failure):
-    def __init__(self, message: str, words: list[str]) -> None:
-        super().__init__(message)
-        self.words = words
+        if not found[1] or whole_line:
+            pieces.append(found[found.lastindex or 0])
+            process.afford(PIECE_COST * len(pieces))
+        elif pieces:
+            yield "".join(pieces)
+            pieces = []
+    if pieces:
+        yield "".join(pieces)
 
 
 def _items(source: Source, options: XargsOptions) -> Iterator[tuple[str, bool]]:
@@ -90,17 +84,21 @@ def _items(source: Source, options: XargsOptions) -> Iterator[tuple[str, bool]]:
         if options.delimiter:
             yield line, True
             continue
-        if len(line) > 1 << 16:
-            source.process.afford(32 * len(line))
+        if len(line) > SLICE:
+            source.process.afford(4 * line.__sizeof__())
+        held = None  # the latest word, until it is known whether it is the line's last
         try:
-            words = _words(line, bool(options.placeholder))
-        except _Unmatched as unmatched:
-            yield from ((word, False) for word in unmatched.words)
+            for word in _words(source.process, line, bool(options.placeholder)):
+                if held is not None:
+                    yield held, False
+                if word and word == options.end_marker:
+                    return
+                held = word
+        except Failure:
+            yield from [] if held is None else [(held, False)]
             raise
-        for count, word in enumerate(words, 1):
-            if word and word == options.end_marker:
-                return
-            yield word, count == len(words) and line[-1] not in " \t"
+        if held is not None:
+            yield held, line[-1] not in " \t"
 
 
 def _command_lines(base: list[str], source: Source, options: XargsOptions) -> Iterator[list[str]]:
@@ -150,7 +148,7 @@ class _Runner:
         process, options = self.process, self.options
         self.wait_for(self.slots - 1)
         if options.verbose:
-            tell(process, " ".join(map(quote_if_needed, argv)) + "\n")
+            tell(process, " ".join(map(quote_if_needed, paced(process, argv))) + "\n")
         slot = next(slot for slot in range(self.slots) if slot not in self.running)
         env = {**process.env, options.slot_variable: str(slot)} if options.slot_variable else None
         fds = {0: Preloaded(b"")} if options.arg_file == "-" else None

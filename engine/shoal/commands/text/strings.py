@@ -23,6 +23,20 @@ def _blocks(source: Source, character: bytes) -> Iterator[bytes]:
     yield bytes(held)
 
 
+def _wide_blocks(source: Source, character: bytes) -> Iterator[bytes]:
+    """The same, where each character has NULs beside it. A piece ends in the middle of what no run can hold."""
+    gap = re.compile(b"[^\0]{2}|\0{8}|(?!%b)[^\0]" % character)
+    held = bytearray()
+    for chunk in source.chunks():
+        cut = (found.start() + found.end()) // 2 if (found := gap.search(chunk)) else 0
+        if found:
+            yield bytes(held) + chunk[:cut]
+            held.clear()
+        source.process.afford(4 * (len(held) + len(chunk)))
+        held += chunk[cut:]
+    yield bytes(held)
+
+
 @command("strings", "Print the runs of printable characters in files.", inert="-a,--all", effect="reads")
 def strings(
     process: Process,
@@ -41,7 +55,7 @@ def strings(
 
     def found_in(source: Source) -> Iterator[bytes]:
         offset = 0
-        for block in _blocks(source, character) if encoding in "sS" else [source.whole()]:
+        for block in (_blocks if encoding in "sS" else _wide_blocks)(source, character):
             for found in run.finditer(block):
                 process.tick()
                 if len(text := found[0].replace(b"\0", b"")) >= shortest:

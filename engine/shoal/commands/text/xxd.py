@@ -64,7 +64,7 @@ def _revert(source: Source, output: Stream, options: DumpOptions) -> None:
         return
     position = 0
     for line in source.lines():
-        if found := re.match(rb"\s*+([0-9a-fA-F]{1,15}):?\s?((?:[ \t]?[0-9a-fA-F]{2})*+)", line):
+        if found := re.match(rb"\s*+([0-9a-fA-F]{1,15}):?\s?((?:[ \t]?[0-9a-fA-F]{2})*+)", line[:4096]):
             data, address = bytes.fromhex(found[2].decode())[: options.columns or 16], int(found[1], 16) + options.seek
             if address != position and output.seekable():
                 position = output.seek(address)
