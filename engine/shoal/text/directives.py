@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 
 class Directive(NamedTuple):
-    """`width` and `precision` are digits or "*". `text` is all of it, as it was written."""
+    """`width` and `precision` are digits or "*", and a precision may have a "-". `text` is all of it, as written."""
 
     text: str
     flags: str
@@ -21,7 +21,12 @@ class Directive(NamedTuple):
 
 
 def amount(digits: str | None) -> int:
-    """A width or a precision as it is written. However long that is, the number is small enough to compute with."""
+    """A width or a precision as it is written. However long that is, the number is small enough to compute with.
+
+    A precision with a minus sign is -1, whatever follows the sign.
+    """
+    if digits and digits[0] == "-":
+        return -1
     return int((digits or "").lstrip("0")[:18] or 0)
 
 

@@ -60,3 +60,8 @@ def test_awk_control(shell, script, output):
 )
 def test_libraries_and_backups(shell, script, output):
     assert shell(script) == output
+
+
+def test_a_precision_with_a_minus_sign_is_no_precision(shell):
+    script = """awk 'BEGIN { printf "%.-c %.-d %.-3f %.-s %.-0s", 65, 3, 2.5, "abc", "abc" }'"""
+    assert shell(script) == "A 3 2.500000 abc abc"
