@@ -59,6 +59,7 @@ def formatter(process: Process, template: str) -> Callable[[Visit], str]:
     process.afford(sum(2 * amount(each.width) + 4096 for each in pieces if isinstance(each, Directive)))
 
     def shown(directive: Directive, entry: Visit) -> str:
+        process.tick()
         _, flags, _, precision, letter = directive
         value = ("0" if "#" in flags and letter == "m" else "") + str(_value(process, letter, entry))
         fill = "0" if "0" in flags and letter in "md" else " "

@@ -80,7 +80,7 @@ def _facts(viewer: Process, process: Process) -> dict[str, int | str]:
 
 
 def _items(listings: Sequence[str]) -> list[str]:
-    if sum(map(len, listings)) > 1 << 17:
+    if sum(map(len, listings)) > 1 << 15:
         raise Failure("list is too long")
     return ",".join(listings).replace(",", " ").split()
 
