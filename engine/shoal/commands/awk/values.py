@@ -85,7 +85,7 @@ def to_number(value: Value) -> float:
             return number
     if found := _PREFIX.match(value):
         return float(found[1])
-    return float(value) if value.lower() in _NOT_FINITE else 0.0
+    return float(value) if len(value) == 4 and value.lower() in _NOT_FINITE else 0.0
 
 
 def numeric_look(text: str) -> float | None:
