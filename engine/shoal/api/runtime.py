@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal
-from weakref import WeakValueDictionary
+from weakref import ref
 
 from shoal.api.session import Session
 from shoal.calls.sandbox import Sandbox
@@ -51,7 +51,7 @@ class Runtime:
         self._services = RuntimeServices(
             dict(commands or {}), tuple(python_packages), Listeners(trace, on_event, on_log)
         )
-        self._sandboxes: WeakValueDictionary[int, Sandbox] = WeakValueDictionary()
+        self._sandboxes: set[ref[Sandbox]] = set()
         self._closed = False
 
     def session(
@@ -90,7 +90,7 @@ class Runtime:
     def close(self) -> None:
         """End every session, job and thread."""
         self._closed = True
-        sandboxes = [sandbox for reference in self._sandboxes.valuerefs() if (sandbox := reference())]
+        sandboxes = [sandbox for reference in self._sandboxes.copy() if (sandbox := reference())]
         for sandbox in sandboxes:
             sandbox.abort()
         for sandbox in sandboxes:

@@ -20,6 +20,7 @@ from shoal.kernel.limits import DiskFull, explain
 from shoal.kernel.process import host_process
 from shoal.kernel.system import FOLDERS, ROOT_HOME, WORKSPACE
 from shoal.state.snapshot import Snapshot, content_of
+from shoal.state.value import NOWHERE
 from shoal.text.paths import normal, within
 
 if TYPE_CHECKING:
@@ -43,6 +44,7 @@ def seed(
     user, login = (earlier, {}) if name is None else _log_in(sandbox, name, snapshot)
     if mounts:
         _mount(sandbox, list(mounts), user.owner)
+        sandbox.context = sandbox.context._replace(folder=NOWHERE)  # a mount may cover it
     if snapshot is not None:
         sandbox.become(content_of(snapshot))
         sandbox.context = content_of(snapshot).context._replace(folder=sandbox.context.folder)

@@ -16,7 +16,6 @@ from shoal.calls.sandbox import Sandbox
 from shoal.calls.turns import check_open
 from shoal.errors import ShoalError
 from shoal.state.snapshot import Snapshot, content_of
-from shoal.trials.trial import perform, tried
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -63,10 +62,12 @@ class Session:
         A `concurrent` call runs beside the others on the same files, and what it does to the shell is dropped.
         Without `wait_for_jobs`, a call returns when its foreground ends, although a job still holds its output.
         """
-        return perform(
-            self._sandbox,
-            Execution(checked(script, stdin, env, cwd, timeout, on_output, atomic, concurrent, wait_for_jobs)),
-        )
+        execution = Execution(checked(script, stdin, env, cwd, timeout, on_output, atomic, concurrent, wait_for_jobs))
+        if not atomic:
+            return self._sandbox.run(execution)
+        from shoal.trials.trial import perform
+
+        return perform(self._sandbox, execution)
 
     async def aexec(
         self,
@@ -181,6 +182,7 @@ class Session:
     ) -> Preview:
         """Run a script in a fork, to look at its result and changes before accepting them."""
         from shoal.trials.preview import Preview
+        from shoal.trials.trial import tried
 
         return Preview(self._sandbox, tried(self._sandbox, Execution(checked(script, stdin, env, cwd, timeout))))
 

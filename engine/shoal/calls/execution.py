@@ -51,6 +51,10 @@ class Venue(Protocol):
     closed: bool
 
     @property
+    def writer(self) -> object:
+        """`None` unless it has mounted a folder."""
+
+    @property
     def id(self) -> str: ...
 
     def write_back(self, result: Result, seconds: float) -> bytes:
@@ -61,6 +65,7 @@ class Execution:
     """Made on one thread, run on any, and cancelled from any. `loop` is where async host commands run."""
 
     _interrupted = False
+    _callback_lock: RLock | None = None
 
     def __init__(self, request: Request, loop: AbstractEventLoop | None = None) -> None:
         require_real_threads()
@@ -72,7 +77,6 @@ class Execution:
         self.venues: tuple[Venue, ...] = ()  # the session that was called, and then any fork that stands in for it
         self.call: Call | None = None
         self._observer: Observer | None = None
-        self._callback_lock: RLock | None = None
 
     def cancel(self) -> None:
         self.cancelled = True
@@ -97,6 +101,7 @@ class Execution:
                     process.exit(130)
             settle([call])
             call.kernel.calls.pop(call, None)
+            call.caller = None
 
     def detach(self, timeout: float) -> None:
         """Carry on in the background, for this long from the start."""
@@ -117,84 +122,73 @@ class Execution:
             self.deliver(self.request.on_output, output)
 
     def run(self, venue: Venue, context: Context, jobs: Jobs | None) -> tuple[Result, Context, Jobs | None]:
-        request, kernel, shell = self.request, venue.kernel, context.shell
+        request, kernel = self.request, venue.kernel
         self.venues += (venue,)
-        folder, env = context.folder, request.env
-        if env is not None or request.cwd is not None:
+        # Unpacked at once, since reading a named tuple field by field shows in the time of a short call.
+        first_shell, first_cwd, root, umask, first_folder, user = context
+        script, given, env, other_cwd, _, on_output, _, _, wait_for_jobs, relay, name, args = request
+        folder = first_folder
+        if env is not None or other_cwd is not None:
             folder, env = _starting_folder(kernel, context, request)
         deliver = tracer = None
-        if request.on_output is not None or venue.services.observed:
+        if on_output is not None or venue.services.observed:
             self._callback_lock, deliver = RLock(), self._on_output
             if venue.services.observed:
                 from shoal.calls.observers import Observer  # tracing is off for most, and slow to load
 
-                self._observer = Observer(venue.services.listeners, self.venues[0].id, request, shell, self.deliver)
+                self._observer = Observer(
+                    venue.services.listeners, self.venues[0].id, request, first_shell, self.deliver
+                )
                 tracer = self._observer.tracer
         call = self.call = Call(kernel, self.timeout, tracer)
         call.caller, call.trial = self, venue.trial
         if self._observer is not None:
             call.on_shell = self._observer.watch
-        capture = Relay if request.relay else Capture
-        stdout = capture("stdout", kernel.ceilings.stdout_bytes, deliver)
-        stderr = capture("stderr", kernel.ceilings.stderr_bytes, deliver)
-        given = request.stdin
+        capture, ceilings = Relay if relay else Capture, kernel.ceilings
+        stdout = capture("stdout", ceilings.stdout_bytes, deliver)
+        stderr = capture("stderr", ceilings.stderr_bytes, deliver)
         stdin = (Preloaded if given else NoInput)(given) if isinstance(given, bytes) else given
         process = Process(call, _ARGV, {}, folder, {0: stdin, 1: stdout, 2: stderr})
-        process.umask, process.user = context.umask, context.user
-        kernel.admit(call)
-        # The call in the foreground gets in past the limit, as it may be there to end the others.
-        if call.in_company and kernel.process_count() > kernel.ceilings.processes + (not self.detached):
-            call.exceeded("processes")
+        process.umask, process.user = umask, user
+        kernel.calls[call] = None
+        if len(kernel.calls) > 1 or kernel.outer is not None:
+            kernel.share(call, not self.detached)
         if self.cancelled or venue.closed:
             call.cancel()
-        try:
-            status, shell, jobs = self._shell(venue.services, process, shell, env, jobs)
-            if call.processes:
-                _leave_jobs(call, (stdout, stderr) if request.wait_for_jobs else ())
-        finally:
-            call.caller = self if call.processes else None
-        try:
-            cwd = process.cwd
-        except OSError:  # it has been removed, and only PWD recalls where it was
-            cwd = normal(context.cwd, shell.final_environment().get("PWD", "")[:PATH_MAX])
-        result = self._conclude(venue, process, status, shell, cwd, stdout, stderr)
-        if env is None or "PWD" not in env:
-            folder = process.folder
-        else:
-            cwd, folder = context.cwd, context.folder
-        if (shell, cwd, process.umask, folder) != (context.shell, context.cwd, context.umask, context.folder):
-            context = context._replace(shell=shell, cwd=cwd, umask=process.umask, folder=folder)
-        return result, context, jobs
-
-    def _shell(
-        self,
-        services: RuntimeServices,
-        process: Process,
-        state: ShellState,
-        env: dict[str, str] | None,
-        jobs: Jobs | None,
-    ) -> tuple[int, ShellState, Jobs | None]:
-        status, request = 126, self.request
+        status, shell = 126, first_shell
         try:
             try:
-                if len(request.script) * 4 > process.call.ceilings.script_bytes:
-                    _check_size(process.call, request.script)
-                status, state, jobs = run_script(
-                    process, services.loader, request.script, state, env, request.name, request.args, jobs
-                )
+                if len(script) * 4 > ceilings.script_bytes:
+                    _check_size(call, script)
+                status, shell, jobs = run_script(process, venue.services.loader, script, shell, env, name, args, jobs)
             except Exception as problem:
                 status = report_crash(process, problem)
         except (Stopped, Killed) as end:
             status = end.status
         process.exit(status)
-        return status, state, jobs
+        if call.processes:
+            _leave_jobs(call, (stdout, stderr) if wait_for_jobs else ())
+        call.caller = self if call.processes else None
+        try:
+            cwd = process.cwd
+        except OSError:  # it has been removed, and only PWD recalls where it was
+            cwd = normal(first_cwd, shell.final_environment().get("PWD", "")[:PATH_MAX])
+        result = self._conclude(venue, process, status, shell, cwd, stdout, stderr)
+        if env is None or "PWD" not in env:
+            folder = process.folder
+        else:
+            cwd, folder = first_cwd, first_folder
+        if shell is not first_shell or folder is not first_folder or cwd != first_cwd or process.umask != umask:
+            context = Context(shell, cwd, root, process.umask, folder, user)
+        return result, context, jobs
 
     def _conclude(
         self, venue: Venue, process: Process, status: int, shell: ShellState, cwd: str, stdout: Capture, stderr: Capture
     ) -> Result:
         call, user = process.call, process.user
-        limit = call.limits_met[0] if call.limits_met else None
+        limit = None
         for each in call.limits_met:
+            limit = limit or each
             stderr.say(explain(each, getattr(call.ceilings, each)))
         if (stopped := call.stopped) is not None:
             settle([call])
@@ -206,14 +200,12 @@ class Execution:
             facts = (script, bytes(stderr.data[-8192:]), status, limit, call.notes, cwd, shell, user)
             hints = partial(_diagnose, call.kernel, call.kernel.filesystem.state()._replace(mounts=NO_MOUNTS), facts)
         result = Result(call, status, limit, cwd, stdout, stderr, shell.final_environment, hints)
-        if call.kernel.filesystem.mounts.views:
+        if venue.writer is not None:
             stderr.add(venue.write_back(result, call.remaining()))
             result.duration = monotonic() - call.started
-        if self.request.wait_for_jobs or not self.request.relay:
-            stdout.deliver = stderr.deliver = None
-            if call.processes:
-                stdout.discard()
-                stderr.discard()
+        if call.processes and (self.request.wait_for_jobs or not self.request.relay):
+            stdout.discard()
+            stderr.discard()
         if self._observer is not None:
             self._observer.end(result)
         return result

@@ -1,7 +1,5 @@
 """A call's stdout and stderr: kept up to their limits, and passed on as they arrive."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
@@ -20,8 +18,6 @@ class Output(NamedTuple):
 
 
 class Capture(Sink):
-    _discarding = False
-
     def __init__(self, name: StreamName, room: int, deliver: Callable[[Output], None] | None) -> None:
         self.truncated = False
         self.name = name
@@ -30,9 +26,9 @@ class Capture(Sink):
         self.data = bytearray()
 
     def write(self, process: Process, data: bytes) -> None:
-        if self._discarding:
-            return
         if len(data) > self._left:
+            if self._left < 0:
+                return
             data, self.truncated = data[: self._left], True
             process.call.note_limit(f"{self.name}_bytes")
         self._left -= len(data)
@@ -46,7 +42,7 @@ class Capture(Sink):
 
     def discard(self) -> None:
         """Nobody will read what a job writes from now on."""
-        self.data, self._discarding = bytearray(), True
+        self.data, self.deliver, self._left = bytearray(), None, -1
 
     def say(self, message: str) -> None:
         start = "\n" if self.data and not self.data.endswith(b"\n") else ""

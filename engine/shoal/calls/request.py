@@ -1,7 +1,5 @@
 """`Request`: all that a caller says about one call."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Mapping
 from typing import NamedTuple

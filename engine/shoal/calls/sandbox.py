@@ -7,11 +7,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from contextvars import copy_context
 from typing import TYPE_CHECKING, TypeVar
-from weakref import WeakValueDictionary
+from weakref import ref
 
 from shoal.calls.execution import Execution, settle
 from shoal.calls.result import Result
@@ -27,6 +26,8 @@ from shoal.kernel.process import host_process
 from shoal.state.value import NOWHERE, Context, SessionState
 
 if TYPE_CHECKING:
+    from concurrent.futures import Future
+
     from shoal.calls.host_writer import HostWriter
     from shoal.shell.jobs import Jobs
     from shoal.state.archive import Archive
@@ -35,17 +36,13 @@ T = TypeVar("T")
 
 
 class Sandbox:
-    writer: HostWriter | None = None  # a fork has none: it sees its parent's mounts, but never writes to the host
-    trial = False  # it may be dropped, so nothing may happen in it that a fork cannot undo
-    closed = False
     _id: str | None = None
-    _jobs: Jobs | None = None  # as the last call left them. They are running processes, and so no part of a state
     _abort_hooks: tuple[Callable[[], None], ...] = ()
 
     def __init__(
         self,
         services: RuntimeServices,
-        family: WeakValueDictionary[int, Sandbox],
+        family: set[ref[Sandbox]],
         filesystem: FileSystem,
         policy: Rules,
         context: Context,
@@ -58,8 +55,12 @@ class Sandbox:
         self.origin = filesystem.state()
         self.keep_shell = keep_shell
         self.turn = Turn()
+        self.writer: HostWriter | None = None  # a fork has none: it sees its parent's mounts, but never writes to them
+        self.trial = False  # it may be dropped, so nothing may happen in it that a fork cannot undo
+        self.closed = False
+        self._jobs: Jobs | None = None  # as the last call left them. They are processes, and so no part of a state
         self._family = family
-        family[id(self)] = self
+        family.add(ref(self, family.discard))
 
     @property
     def id(self) -> str:
@@ -69,35 +70,34 @@ class Sandbox:
 
     def run(self, execution: Execution, instead: Callable[[Sandbox, Execution], Result] | None = None) -> Result:
         """Wait for the turn, and run. `instead` is what to do with the turn, if not simply that."""
+        turn = self.turn
         try:
-            try:
-                return self._run(execution, instead)
-            finally:
-                self.turn.give_up(execution)
-        except BaseException:  # Ctrl-C, which can fall anywhere: in the clause above too
+            if execution.detached:
+                check_open(self)
+            elif not turn.take(self, execution):
+                execution.detached = True  # cancelled while it waited, so it only reports that
+            if execution.detached:  # or sent to the background
+                turn.give_up(execution)
+            if instead is not None:
+                result = instead(self, execution)
+            else:
+                if self.writer is not None:
+                    self.look_again()
+                result, context, jobs = execution.run(self, self.present_context(), self._jobs)
+                if self.keep_shell and not execution.detached:
+                    self.context, self._jobs = context, jobs
+            turn.give_up(execution)
+        except BaseException:  # Ctrl-C, which can fall anywhere, and so would defeat a `finally`
             self.kernel.filesystem.let_go()
             execution.abandon()
-            self.turn.give_up(execution)
+            turn.give_up(execution)
             raise
-
-    def _run(self, execution: Execution, instead: Callable[[Sandbox, Execution], Result] | None) -> Result:
-        if execution.detached:
-            check_open(self)
-        elif not self.turn.take(self, execution):
-            execution.detached = True  # cancelled while it waited, so it only reports that
-        if execution.detached:  # or sent to the background
-            self.turn.give_up(execution)
-        if instead is not None:
-            return instead(self, execution)
-        if self.writer is not None:
-            self.look_again()
-        result, context, jobs = execution.run(self, self.present_context(), self._jobs)
-        if self.keep_shell and not execution.detached:
-            self.context, self._jobs = context, jobs
         return result
 
     def in_background(self, work: Callable[[], T]) -> Future[T]:
         """Run `work` on one of the runtime's threads, in the caller's context."""
+        from concurrent.futures import Future  # it loads `logging`, which is slow
+
         future: Future[T] = Future()
         future.set_running_or_notify_cancel()
         context = copy_context()
@@ -144,8 +144,8 @@ class Sandbox:
         filesystem = kernel.filesystem.at(kernel.filesystem.state() if state is None else state.files)
         context = self.context if state is None else state.context
         child = Sandbox(self.services, self._family, filesystem, kernel.policy, context, self.keep_shell)
-        child.trial, child.kernel.last_pid, child.kernel.shown = self.trial, kernel.last_pid, kernel.shown
-        child.kernel.booted = kernel.booted
+        child.trial, its = self.trial, child.kernel
+        its.last_pid, its.shown, its.booted = kernel.last_pid, kernel.shown, kernel.booted
         return child
 
     def files_of(self, content: SessionState | Archive, *, comparing: bool = False) -> State:

@@ -11,7 +11,7 @@ from shoal.commands.guests import Guests
 from shoal.kernel import Program
 from shoal.kernel.filesystem import State
 from shoal.kernel.pool import Pool
-from shoal.kernel.system import HOME, PATH, system_folder, with_system
+from shoal.kernel.system import FIRST_FOLDER, HOME, PATH, system_folder, with_system
 from shoal.policy.guard import enforce, screen
 from shoal.shell import Loader, ShellState, bash
 from shoal.state.value import Context
@@ -77,7 +77,7 @@ class RuntimeServices:
             own |= {name: as_program(name, command) for name, command in commands.items()}
         self.programs = _Programs(own)
         self.blank = with_system(State({}), system_folder(self.programs, self.guests.library))
-        self.context = Context(ShellState.initial(DEFAULT_ENV))
+        self.context = Context(ShellState.initial(DEFAULT_ENV), folder=FIRST_FOLDER)
 
     def names_of(self, command: str) -> tuple[str, ...]:
         return _NAMES.get(command, (command,))

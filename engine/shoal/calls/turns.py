@@ -21,16 +21,16 @@ def check_open(venue: Venue) -> None:
 class Turn:
     """Those who want it stand in a list, and the first has it.
 
-    Joining and leaving are one step each, and leaving twice is harmless. So a caller that leaves in two nested
-    `finally` clauses has left, wherever a `KeyboardInterrupt` falls.
+    Joining and leaving are one step each, and leaving twice is harmless. So a caller that leaves inside a `try`,
+    and again in its handler, has left wherever a `KeyboardInterrupt` falls.
     """
 
-    __slots__ = ("_bell", "_queue", "_taker", "reader")
+    __slots__ = ("_bell", "_queue", "_thread", "reader")
 
     def __init__(self) -> None:
         self._queue: list[object] = []
         self._bell = Lock()
-        self._taker = 0, 0  # the identities of the last holder and of its thread
+        self._thread = 0  # the holder's
         self.reader: tuple[int, object] | None = None  # the thread and task that are inside a stream's loop
 
     @property
@@ -42,7 +42,7 @@ class Turn:
         check_open(venue)
         thread, reader = get_ident(), self.reader
         in_loop = reader is not None and reader[0] == thread and (task is None or reader[1] in (task, None))
-        if in_loop or self._taker == (id(self.holder), thread) or venue in INSIDE.get():
+        if in_loop or self._thread == thread or venue in INSIDE.get():
             raise ShoalError("a session cannot be called from its own callback, command or stream loop; use a fork")
 
     def take(self, venue: Venue, holder: object) -> bool:
@@ -51,31 +51,33 @@ class Turn:
         if queue or venue.closed or self.reader is not None or INSIDE.get():
             self.check(venue)
         queue.append(holder)
-        while (first := queue[:1]) != [holder]:
-            if getattr(holder, "cancelled", False) or not first or holder not in queue:
+        while holder not in queue[:1]:
+            if getattr(holder, "cancelled", False) or holder not in queue:
                 return False
             check_open(venue)
             self._bell.acquire(timeout=0.005)
-        self._taker = id(holder), get_ident()
+        self._thread = get_ident()
         return True
 
     def give_up(self, holder: object) -> None:
-        if holder in self._queue:
-            try:
-                self._queue.remove(holder)
-                if self._queue:
-                    self._bell.release()
-            except (ValueError, RuntimeError):
-                return  # another thread has just done the same
+        queue = self._queue
+        try:
+            if queue[0] is holder:
+                self._thread = 0
+            queue.remove(holder)
+            if queue:
+                self._bell.release()
+        except (IndexError, ValueError, RuntimeError):
+            return  # it has left already, or the bell has been rung
 
     def run(self, venue: Venue, work: Callable[[], T]) -> T:
         """Do `work` with the turn."""
         holder = object()
         try:
-            try:
-                self.take(venue, holder)
-                return work()
-            finally:
-                self.give_up(holder)
-        finally:
+            self.take(venue, holder)
+            value = work()
             self.give_up(holder)
+        except BaseException:
+            self.give_up(holder)
+            raise
+        return value

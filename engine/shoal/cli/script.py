@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import _signal as signal  # type: ignore[import-not-found]  # `signal` builds enums, which slows every start
 import os
-import signal
 import stat
 import sys
 import threading

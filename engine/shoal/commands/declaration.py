@@ -1,7 +1,5 @@
 """A command is declared once, where it is written. The registry, the policy and the hints all read that."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 

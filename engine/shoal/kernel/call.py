@@ -33,28 +33,30 @@ class Caller(Protocol):
 
 
 class Call:
+    # What is seldom set has its default here: CPython keeps an instance of under 30 attributes in a quicker form.
+    refused_effect: str | None = None  # what a trial was first kept from doing
+    notes: tuple[tuple[str, str], ...] = ()  # (code, subject) of what went wrong, for hints
+    _clock_stoppers: tuple[object, ...] = ()
+    _stopped_at = 0.0
+    _limit = "timeout"  # the one that `deadline` stands for
+
     def __init__(self, kernel: Kernel, timeout: float | None = None, trace: Tracer | None = None) -> None:
         self.commands = 0
         self.memory = 0
         self.peak_memory = 0
         self.bytes_read = 0
         self.bytes_written = 0
-        self.network_bytes = 0
         self.guests_running = 0  # while not 0, ticks yield the GIL, or a guest's every host call could wait 5 ms
         self.stopped: Stopped | None = None
-        self.limits_met: tuple[str, ...] = ()  # those that failed one operation, and did not stop the call
-        self.denied = False
         self.caller: Caller | None = None
         self.trial = False  # in a fork that may be dropped, so nothing may happen that a fork cannot undo
-        self.refused_effect: str | None = None  # what a trial was first kept from doing
-        self.notes: tuple[tuple[str, str], ...] = ()  # (code, subject) of what went wrong, for hints
-        self.on_idle: Callable[[], None] | None = None  # called when the last process has ended
-        self.on_shell: Callable[[Any], None] | None = None  # given the variables of each shell that starts
         self.last_status = 0  # of the process that ended last
         self.in_company = False  # other calls have drawn on the session's memory and processes while it ran
-        self._clock_stoppers: list[object] = []
-        self._stopped_at = 0.0
-        self._limit = "timeout"  # the one that `deadline` stands for
+        self.network_bytes = 0
+        self.limits_met: tuple[str, ...] = ()  # those that failed one operation, and did not stop the call
+        self.denied = False
+        self.on_idle: Callable[[], None] | None = None  # called when the last process has ended
+        self.on_shell: Callable[[Any], None] | None = None  # given the variables of each shell that starts
         self.kernel = kernel
         self.ceilings = ceilings = kernel.ceilings
         self.policy = policy = kernel.policy
@@ -117,14 +119,14 @@ class Call:
         with self.kernel.filesystem.lock:
             if not self._clock_stoppers:
                 self._stopped_at = monotonic()
-            self._clock_stoppers.append(token := object())
+            self._clock_stoppers += (token := object(),)
         try:
             yield
         finally:
             with self.kernel.filesystem.lock:
                 if len(self._clock_stoppers) == 1:  # spans that overlap are given back as one
                     self.deadline += monotonic() - self._stopped_at
-                self._clock_stoppers.remove(token)
+                self._clock_stoppers = tuple(other for other in self._clock_stoppers if other is not token)
 
     @property
     def clock_is_stopped(self) -> bool:

@@ -1,7 +1,5 @@
 """Who a process acts as."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 Owner = tuple[int, int]  # a user's number, and a group's
@@ -18,7 +16,7 @@ class Credentials(NamedTuple):
     privileged: bool
 
     @classmethod
-    def of(cls, uid: int, gid: int, groups: tuple[int, ...] = ()) -> Credentials:
+    def of(cls, uid: int, gid: int, groups: tuple[int, ...] = ()) -> "Credentials":
         return cls(uid, gid, tuple(dict.fromkeys((gid, *groups))), uid == 0)
 
     @property

@@ -47,13 +47,14 @@ class Services(Protocol):
 
 
 class Kernel:
+    _accounts: Accounts | None = None
+    _fifos: WeakValueDictionary[Node, Pipe] | None = None
+
     def __init__(self, services: Services, filesystem: FileSystem, policy: Rules) -> None:
         self.last_pid: int = SHELL_PID
         self.booted: float = monotonic()
-        self.outer: Kernel | None = None  # the session for which this one runs a trial, whose budgets it draws on
-        self._accounts: Accounts | None = None
         self.shown: tuple[str, ...] = ()  # read-only folders of the host's own making, which `read_roots` need not name
-        self._fifos: WeakValueDictionary[Node, Pipe] | None = None
+        self.outer: Kernel | None = None  # the session for which this one runs a trial, whose budgets it draws on
         self.services = services
         self.programs = services.programs
         self.filesystem = filesystem
@@ -79,12 +80,12 @@ class Kernel:
         self._accounts = read_accounts(self.filesystem, self._accounts)
         return self._accounts
 
-    def admit(self, call: Call) -> None:
-        """Count a call among those that share the session's memory and processes."""
-        self.calls[call] = None
-        if len(self.calls) > 1 or self.outer is not None:
-            for each in tuple(self.calls):
-                each.in_company = True
+    def share(self, newcomer: Call, foreground: bool) -> None:
+        """From now on these calls draw on one budget. The foreground gets in past it, to be able to end them."""
+        for call in tuple(self.calls):
+            call.in_company = True
+        if self.process_count() > self.ceilings.processes + foreground:
+            newcomer.exceeded("processes")
 
     def _sharers(self) -> list[Call]:
         return [*self.calls, *(self.outer._sharers() if self.outer else ())]  # noqa: SLF001

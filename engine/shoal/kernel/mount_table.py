@@ -3,35 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 from weakref import WeakSet
 
 from shoal.kernel.inodes import Inode, Node
 
 if TYPE_CHECKING:
-    from shoal.kernel.filesystem import State
-    from shoal.kernel.host_files import HostFolder
-
-
-class Fingerprint(NamedTuple):
-    """A host file as a saved snapshot recalls it."""
-
-    digest: str
-    mode: int | None = None
-
-
-class View(NamedTuple):
-    """A host folder as it was first seen after the last refresh.
-
-    Under `top`, `base` is the host's files with none of the session's changes. `recalled` has, for each path that was
-    changed before the refresh, what the host had then. `grafted` are the nodes that `base` keeps in its table.
-    """
-
-    host: HostFolder
-    top: Node
-    base: State
-    recalled: Mapping[str, Inode | Fingerprint]
-    grafted: tuple[Node, ...]
+    from shoal.kernel.mount_view import View
 
 
 class MountTable:

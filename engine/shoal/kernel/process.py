@@ -35,6 +35,10 @@ class Process:
     `env` is shared with the parent: replace it, never change it in place.
     """
 
+    threaded = False  # it has a thread of its own, as a job or as a stage of a pipeline
+    interrupted = False  # it has caught or ignored a SIGINT
+    signal = 0  # the signal that ended it
+
     def __init__(
         self,
         call: Call,
@@ -50,16 +54,13 @@ class Process:
         self.user = DEFAULT_USER
         self.depth = 0  # of processes running one inside another on this thread
         self.detached = False  # on a thread of its own, so it can outlive its parent
-        self.threaded = False  # as that is, and so may be a stage of a pipeline
         self.reserved = 0
         self.streams: set[Stream] | None = None
         self.at_exit: tuple[Callable[[], None], ...] = ()
         self.dispositions: Mapping[int, signals.Handler | None] = _USUAL  # `None` ignores; see `set_signal`
         self.caught: tuple[int, ...] = ()  # signals whose handlers run at the next `step`
         self.fatal = 0  # the signal that is ending it
-        self.signal = 0  # the signal that ended it
         self.paused = False
-        self.interrupted = False  # it has caught or ignored a SIGINT
         self.waiters: set[Process] | None = None
         self._bell: Lock | None = None
         self.call = call
@@ -359,8 +360,8 @@ class Process:
         if self.streams:
             for stream in tuple(self.streams):
                 stream.close()
-        if self.reserved:
-            self.release(self.reserved)
+        call.memory -= self.reserved
+        self.reserved = 0
         for file in fds.values():
             file.refs -= 1
             if not file.refs:

@@ -123,7 +123,7 @@ _ETC = {
 }
 
 
-def _skeleton() -> tuple[Node, Node, Node]:
+def _skeleton() -> tuple[Node, Node, Node, Node]:
     folders: dict[str, Inode] = {}
 
     def add(path: str, entry: TreeEntry, node: Node | None = None) -> Inode:
@@ -151,10 +151,10 @@ def _skeleton() -> tuple[Node, Node, Node]:
     devices |= {name: Symlink(f"/dev/fd/{fd}") for fd, name in enumerate(("stdin", "stdout", "stderr"))}
     descriptors = add("/dev", {**devices, "fd": {}}, Node(read_only=True, anchored=True)).child("fd")
     assert descriptors is not None
-    return descriptors, usr, add("/proc", {}, Node(read_only=True, anchored=True)).node
+    return descriptors, usr, add("/proc", {}, Node(read_only=True, anchored=True)).node, folders[WORKSPACE].node
 
 
-DEV_FD, USR, PROC = _skeleton()
+DEV_FD, USR, PROC, FIRST_FOLDER = _skeleton()
 
 
 @cache

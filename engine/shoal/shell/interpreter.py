@@ -81,11 +81,11 @@ class Particulars(NamedTuple):
 
     name: str = "bash"
     pid: int = 0
+    stdin: OpenFile | None = None  # What the shell started with, which its jobs do not get to read.
+    directories: tuple[str, ...] = ()
     parent_pid: int = 1
     invocation: str = "c"  # The letter that `$-` ends in: "c" for a command string, "s" for stdin.
-    stdin: OpenFile | None = None  # What the shell started with, which its jobs do not get to read.
     last_job: int | None = None
-    directories: tuple[str, ...] = ()
     disabled: frozenset[str] = frozenset()
     completions: Mapping[str, tuple[str, ...]] = {}
     limits: Mapping[str, tuple[str, str]] = {}

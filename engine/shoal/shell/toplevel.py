@@ -82,7 +82,7 @@ def _encodable(text: str) -> str:
 def new_shell(process: Process, loader: Loader, state: ShellState, name: str) -> Shell:
     shell = Shell(process, loader, Variables(process, state.table, state.exported))
     shell.options, shell.functions, shell.aliases = state.options, state.functions, state.aliases
-    shell.settings = Particulars(name, process.pid, stdin=process.fds.get(0), directories=state.directories)
+    shell.settings = Particulars(name, process.pid, process.fds.get(0), state.directories)
     shell.last_argument = name
     shell.started = state.started or state.start_time()
     shell.watched = process.call.watches_commands

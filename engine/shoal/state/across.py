@@ -7,7 +7,8 @@ from collections.abc import Collection, Sequence
 from shoal.kernel.filesystem import FileSystem, State
 from shoal.kernel.host_content import SMALL, HostContent
 from shoal.kernel.inodes import Inode, Node
-from shoal.kernel.mount_table import MountTable, View
+from shoal.kernel.mount_table import MountTable
+from shoal.kernel.mount_view import View
 from shoal.state.differences import Difference, Scope, Side, differences
 from shoal.state.entries import Entry, entries_of, lay
 from shoal.state.fingerprints import ABSENT, fingerprint

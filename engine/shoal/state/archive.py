@@ -17,7 +17,7 @@ from shoal.kernel.credentials import DEFAULT_USER, LARGEST_ID, Credentials
 from shoal.kernel.filesystem import ENTRY_BYTES, FileSystem
 from shoal.kernel.inodes import TYPE_MASK, Inode, Node
 from shoal.kernel.limits import Ceilings
-from shoal.kernel.mount_table import Fingerprint
+from shoal.kernel.mount_view import Fingerprint
 from shoal.kernel.system import FOLDERS, SHARED
 from shoal.shell.saving import decode_state, encode_state
 from shoal.state.differences import LONGEST_PATH

@@ -13,7 +13,7 @@ from shoal.kernel.host_files import HostFile
 from shoal.kernel.inodes import TYPE_MASK, Inode, Node
 from shoal.kernel.interrupts import error
 from shoal.kernel.limits import DiskFull, explain
-from shoal.kernel.mount_table import Fingerprint
+from shoal.kernel.mount_view import Fingerprint
 from shoal.kernel.system import PROC
 from shoal.state.differences import Difference
 

@@ -10,7 +10,7 @@ from shoal.kernel.host_content import SMALL, HostContent
 from shoal.kernel.host_files import NOT_THERE
 from shoal.kernel.inodes import Inode
 from shoal.kernel.limits import DiskFull
-from shoal.kernel.mount_table import Fingerprint
+from shoal.kernel.mount_view import Fingerprint
 from shoal.state.differences import equal_content, unreadable
 
 ABSENT = Fingerprint("absent")

@@ -14,7 +14,8 @@ from weakref import WeakSet
 from shoal.kernel.filesystem import ROOT, FileSystem, State
 from shoal.kernel.host_files import HostFolder
 from shoal.kernel.inodes import Inode, Node, differing, updated
-from shoal.kernel.mount_table import NO_MOUNTS, Fingerprint, MountTable, View
+from shoal.kernel.mount_table import NO_MOUNTS, MountTable
+from shoal.kernel.mount_view import Fingerprint, View
 from shoal.kernel.mounts import host_inode
 from shoal.state.differences import Difference, Scope, Side, alike, differences, is_folder, parent_of, same_content
 from shoal.state.entries import Entry, lay

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import sys
-from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from types import FrameType
@@ -109,6 +108,8 @@ def ordered(
     budget.tick()
     if len(items) <= size:
         return sorted(items, key=key, reverse=reverse)  # type: ignore[arg-type, type-var]
+    from bisect import bisect_left, bisect_right  # which every start would otherwise load
+
     if reverse:
         return ordered(budget, items[::-1], key, weight=weight)[::-1]
     runs = [ordered(budget, items[at : at + size], key, weight=weight) for at in range(0, len(items), size)]

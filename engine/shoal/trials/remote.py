@@ -11,7 +11,6 @@ from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future, InvalidStateError, ProcessPoolExecutor
 from contextlib import suppress
 from typing import Any, NamedTuple
-from weakref import WeakValueDictionary
 
 from shoal.calls.callbacks import notify
 from shoal.calls.sandbox import Sandbox
@@ -185,7 +184,7 @@ def _stand_in(services: RuntimeServices, shipment: Shipment) -> Sandbox:
     _protect(filesystem, shipment)
     tops = {top.node: path for path in shipment.mount_points if (top := filesystem.lookup(path))}
     filesystem = FileSystem(filesystem.state()._replace(mounts=MountTable(tops)), shipment.ceilings)
-    return Sandbox(services, WeakValueDictionary(), filesystem, shipment.policy, context, shipment.keep_shell)
+    return Sandbox(services, set(), filesystem, shipment.policy, context, shipment.keep_shell)
 
 
 def _protect(filesystem: FileSystem, shipment: Shipment) -> None:

@@ -12,7 +12,7 @@ from contextlib import suppress
 
 from shoal.kernel.filesystem import FileSystem
 from shoal.kernel.inodes import Inode
-from shoal.kernel.mount_table import View
+from shoal.kernel.mount_view import View
 from shoal.state.differences import Difference, Side, parent_of
 from shoal.state.views import scope_of
 from shoal.state.writeback import git_config

@@ -12,7 +12,7 @@ from shoal.kernel.filesystem import FileSystem
 from shoal.kernel.host_content import SMALL
 from shoal.kernel.host_files import HostFolder
 from shoal.kernel.inodes import Inode
-from shoal.kernel.mount_table import View
+from shoal.kernel.mount_view import View
 from shoal.kernel.mounts import HostListing
 from shoal.state.differences import (
     Difference,

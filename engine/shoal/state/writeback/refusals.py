@@ -13,7 +13,7 @@ from shoal.commands.guests import cache_folder
 from shoal.kernel.filesystem import FileSystem
 from shoal.kernel.host_files import Names, is_reserved
 from shoal.kernel.inodes import Inode
-from shoal.kernel.mount_table import View
+from shoal.kernel.mount_view import View
 from shoal.state.differences import Difference
 from shoal.state.writeback.arrangement import Arrangement
 from shoal.state.writeback.git_rules import GitRules
