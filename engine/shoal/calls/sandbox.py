@@ -126,7 +126,10 @@ class Sandbox:
         check_open(self)
         if self.turn.holder is None:
             self.look_again()
-        yield host_process(self.kernel, self.present_context().folder, self.context.user).fs
+        try:
+            yield host_process(self.kernel, self.present_context().folder, self.context.user).fs
+        finally:
+            self.kernel.filesystem.let_go()
         if changing and self.turn.holder is None:
             self.write_back()
 

@@ -78,6 +78,7 @@ class Turn:
             value = work()
             self.give_up(holder)
         except BaseException:
+            venue.kernel.filesystem.let_go()
             self.give_up(holder)
             raise
         return value
