@@ -38,7 +38,7 @@ class Reader:
         held = len(self.buffer) - self.at
         data = self.stream.read_exactly(held) if held > _CHUNK else self.stream.read(_CHUNK)
         if held > _CHUNK:
-            self.machine.memory.grow(held + len(data))
+            self.machine.memory.grow(self.buffer.__sizeof__() + len(data))
         self.buffer, self.at = self.buffer[self.at :] + self.decoder.decode(data, not data), 0
         self.ended = not data
         return True
