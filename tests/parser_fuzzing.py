@@ -25,14 +25,16 @@ from shoal.commands.files import dd, file, metadata
 from shoal.commands.kit import Failure, clock, dates, numbers
 from shoal.commands.kit.inputs import Source
 from shoal.commands.kit.locale import UTF8
+from shoal.commands.network import curl
 from shoal.commands.patterns import compile_pattern
 from shoal.commands.patterns.perl import PerlParser
 from shoal.commands.posix import conditions, floats, printf
 from shoal.commands.search import find, find_expression, find_format
 from shoal.commands.sed import parser as sed_parser
 from shoal.commands.system import expr, getopt, xargs
-from shoal.commands.text import cut, hexdump, numfmt, od, sort_keys, sums, tabs, tr, xxd
+from shoal.commands.text import base, cut, hexdump, numfmt, od, sort_keys, sums, tabs, tr, xxd
 from shoal.kernel import Stopped
+from shoal.kernel.accounts import Accounts
 from shoal.kernel.filesystem import ROOT
 from shoal.kernel.process import host_process
 from shoal.kernel.urls import Prefix
@@ -45,7 +47,7 @@ from shoal.shell.expansion import braces, prompts
 from shoal.shell.expansion.fields import Separators
 from shoal.shell.toplevel import new_shell
 from shoal.state import archive
-from shoal.state.writeback import git_config
+from shoal.state.writeback import git_config, journal
 from shoal.text import directives, escapes, globs, ignore_rules
 from shoal.text.codec import decode, encode
 from shoal_grammar import ParseError, parse
@@ -466,3 +468,31 @@ def _urls(text):
 @parser(ValueError, "git log *", "a 'b c' \\*")
 def _allowlist_rules(text):
     Allowlist([text])
+
+
+_QUIET = _process()
+_QUIET.call.set_timeout(1e9)
+_QUIET.install(1, _QUIET.fs.open_file("/dev/null", "w"))
+
+
+@parser(Failure, b"YQ==YWI=YWJj", b"ME======MFRA====")
+def _base_encodings(data):
+    (base.BASE64 if len(data) % 2 else base.BASE32)._decode_block(_QUIET, data)
+
+
+@parser((OSError, Failure), "a=b\nc=@/f;type=d\ne=</f", "A: b\nAccept:")
+def _curl_fields(text):
+    curl.merged_headers({"Accept": "*/*"}, text.split("\n"))
+    curl._multipart(_QUIET, [field for field in text.split("\n") if field[-1:] != "-"])
+
+
+@parser((), b'{"own":[1]}\n{"steps":[["move",[1]]]}\n{"rem', b"5\n")
+def _journal(data):
+    assert all(type(values) is list for values in journal.read_record(data.splitlines()).values())
+
+
+@parser((), b"a:x:1:2:c:/h:/s\n#b\n\0g:x:2:a,b\n")
+def _accounts(data):
+    accounts = Accounts(*data.partition(b"\0")[::2])
+    for user in accounts.users:
+        assert accounts.credentials(user).uid == user.uid

@@ -65,13 +65,15 @@ class _Base:
         return 0
 
 
+BASE64 = _Base(_UPPER + _UPPER.lower() + b"0123456789+/", 3, 4, codec.b64encode, binascii.a2b_base64)
+BASE32 = _Base(_UPPER + b"234567", 5, 8, codec.b32encode, codec.b32decode)
+
+
 @command("base64", "Encode or decode base64.", "[OPTION]... [FILE]", effect="reads")
 def base64(process: Process, files: Operands, options: BaseOptions) -> int:
-    return _Base(_UPPER + _UPPER.lower() + b"0123456789+/", 3, 4, codec.b64encode, binascii.a2b_base64).run(
-        process, files, options
-    )
+    return BASE64.run(process, files, options)
 
 
 @command("base32", "Encode or decode base32.", "[OPTION]... [FILE]", effect="reads")
 def base32(process: Process, files: Operands, options: BaseOptions) -> int:
-    return _Base(_UPPER + b"234567", 5, 8, codec.b32encode, codec.b32decode).run(process, files, options)
+    return BASE32.run(process, files, options)

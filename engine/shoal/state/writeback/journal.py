@@ -75,6 +75,16 @@ def _chmod(folder: int, name: str, mode: int) -> None:
         os.close(fd)
 
 
+def read_record(lines: Iterable[bytes]) -> dict[str, list[Any]]:
+    """As far as the first line that is not whole."""
+    record: dict[str, list[Any]] = {}
+    with suppress(ValueError, TypeError, RecursionError):
+        for line in lines:
+            for name, values in {name: list(values) for name, values in dict(json.loads(line)).items()}.items():
+                record.setdefault(name, []).extend(values)
+    return record
+
+
 class Journal:
     """The record's fields:
 
@@ -124,12 +134,11 @@ class Journal:
         if host.lstat((NAME,)) is None:
             return None
         journal = cls(host)
-        with host.opened_file((NAME,)) as (fd, status), open(fd, "rb", closefd=False) as file, suppress(ValueError):
-            for line in file:
-                journal._extend(dict(json.loads(line)))
-        # One that came with a clone or an archive was not written here, and could name any rename.
-        if journal._record.get("own") != [status.st_ino] or status.st_uid != os.geteuid() or status.st_mode & 0o077:
-            journal._record = {}
+        with host.opened_file((NAME,)) as (fd, status), open(fd, "rb", closefd=False) as file:
+            # One that came with a clone or an archive was not written here, and could name any rename.
+            record = read_record(file) if status.st_uid == os.geteuid() and not status.st_mode & 0o077 else {}
+        if record.get("own") == [status.st_ino]:
+            journal._record = record
         return journal
 
     @property
