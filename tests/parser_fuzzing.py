@@ -399,7 +399,7 @@ def _dd_operands(text):
 
 @parser(Failure, "a\\ b 'c d'\t\"e\"f")
 def _xargs_words(text):
-    xargs._words(text, len(text) % 2 == 1)
+    list(xargs._words(_QUIET, text, len(text) % 2 == 1))
 
 
 @parser((), "\\" + "0f" * 16 + " *a\\n", "MD5 (a) = " + "0f" * 16)

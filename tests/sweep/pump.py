@@ -111,6 +111,14 @@ def _seconds(pattern, method, pump, length):
     return time.process_time() - began
 
 
+def _grows(pattern, method, pump):
+    """From a length that is short enough for a slow but linear pattern not to run out of time at four times that."""
+    length = _LENGTH
+    while (short := _seconds(pattern, method, pump, length)) > 0.02 and length > 16:
+        length //= 2
+    return _seconds(pattern, method, pump, 4 * length) > max(10 * short, 0.007)
+
+
 def slow_text(pattern, method, tries=100):
     """The pump of a text on which four times the length takes over ten times as long, if one is found."""
 
@@ -119,10 +127,8 @@ def slow_text(pattern, method, tries=100):
 
     signal.signal(signal.SIGVTALRM, give_up)
     for pump in dict.fromkeys(_pumps(pattern, tries)):
-        if _seconds(pattern, method, pump, _LENGTH) > 0.0007:
-            short = min(_seconds(pattern, method, pump, _LENGTH) for _ in range(2))
-            if all(_seconds(pattern, method, pump, 4 * _LENGTH) > max(10 * short, 0.007) for _ in range(2)):
-                return pump
+        if _seconds(pattern, method, pump, _LENGTH) > 0.0007 and all(_grows(pattern, method, pump) for _ in range(3)):
+            return pump
     return None
 
 
