@@ -1,6 +1,7 @@
 """The command line, without a terminal."""
 
 import json
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -100,3 +101,23 @@ def test_a_missing_extra_gives_the_install_command(module, words, extra):
 @pytest.mark.skipif(not FIRST_JOB.exists(), reason="the first job is not here")
 def test_the_first_job(shoal):
     assert shoal("--mount", FIRST_JOB, FIRST_JOB / "report.sh").stdout == (FIRST_JOB / "expected.txt").read_bytes()
+
+
+def test_the_user_and_the_folder(shoal):
+    assert shoal("--user", "root", "--cwd", "/srv/app", "-c", "whoami; pwd").stdout == b"root\n/srv/app\n"
+    done = shoal("--user", "ada", "-c", "true")
+    assert (done.returncode, b"no account 'ada'" in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(("handler", "presses", "status"), [("exit 3", 1, 3), (":", 2, 130)])
+def test_ctrl_c_reaches_the_script_and_a_second_stops_it(handler, presses, status):
+    script = f"trap 'echo caught; {handler}' INT; echo ready; while :; do sleep .01; done"
+    with subprocess.Popen(
+        [sys.executable, "-m", "shoal", "-c", script], stdin=subprocess.DEVNULL, stdout=subprocess.PIPE
+    ) as child:
+        assert child.stdout.readline() == b"ready\n"
+        child.send_signal(signal.SIGINT)
+        assert child.stdout.readline() == b"caught\n"
+        for _ in range(presses - 1):
+            child.send_signal(signal.SIGINT)
+        assert child.wait(30) == status

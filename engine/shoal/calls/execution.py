@@ -170,10 +170,10 @@ class Execution:
             _leave_jobs(call, (stdout, stderr) if wait_for_jobs else ())
         call.caller = self if call.processes else None
         try:
-            cwd = process.cwd
+            cwd = kernel.filesystem.path_of(process.folder)
         except OSError:  # it has been removed, and only PWD recalls where it was
             cwd = normal(first_cwd, shell.final_environment().get("PWD", "")[:PATH_MAX])
-        result = self._conclude(venue, process, status, shell, cwd, stdout, stderr)
+        result = self._conclude(venue, script, process, status, shell, cwd, stdout, stderr)
         if env is None or "PWD" not in env:
             folder = process.folder
         else:
@@ -183,9 +183,17 @@ class Execution:
         return result, context, jobs
 
     def _conclude(
-        self, venue: Venue, process: Process, status: int, shell: ShellState, cwd: str, stdout: Capture, stderr: Capture
+        self,
+        venue: Venue,
+        script: str,
+        process: Process,
+        status: int,
+        shell: ShellState,
+        cwd: str,
+        stdout: Capture,
+        stderr: Capture,
     ) -> Result:
-        call, user = process.call, process.user
+        call = process.call
         limit = None
         for each in call.limits_met:
             limit = limit or each
@@ -194,10 +202,10 @@ class Execution:
             settle([call])
             status, limit = stopped.status, stopped.limit or limit
             stderr.say(stopped.message)
-        script, hints = self.request.script, None
+        hints = None
         if status or stderr.data or "\r" in script:
             # What the hints need is captured as it is now, and the work is left for whoever asks.
-            facts = (script, bytes(stderr.data[-8192:]), status, limit, call.notes, cwd, shell, user)
+            facts = (script, bytes(stderr.data[-8192:]), status, limit, call.notes, cwd, shell, process.user)
             hints = partial(_diagnose, call.kernel, call.kernel.filesystem.state()._replace(mounts=NO_MOUNTS), facts)
         result = Result(call, status, limit, cwd, stdout, stderr, shell.final_environment, hints)
         if venue.writer is not None:

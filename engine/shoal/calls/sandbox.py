@@ -114,7 +114,7 @@ class Sandbox:
     def present_context(self) -> Context:
         """If the folder was removed and nothing has taken its path, the shell stays in it, as in a terminal."""
         filesystem, context = self.kernel.filesystem, self.context
-        if filesystem.last_path[0] is not context.folder and not filesystem.holds(context.folder):
+        if filesystem.last_path[0] is not (folder := context.folder) and not filesystem.holds(folder):
             with suppress(OSError):
                 if (inode := filesystem.lookup(context.cwd)) and inode.is_dir:
                     return context._replace(folder=inode.node)

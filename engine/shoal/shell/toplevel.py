@@ -102,7 +102,7 @@ def enter_folder(shell: Shell) -> None:
     variable = shell.variables.table.get("PWD")
     named = variable.value if variable is not None and isinstance(variable.value, str) else ""
     try:
-        physical = process.cwd
+        physical = process.kernel.filesystem.path_of(process.folder)
     except OSError:
         physical = named or "."
     shell.cwd = physical
