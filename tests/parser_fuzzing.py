@@ -465,7 +465,7 @@ def _urls(text):
         assert ".." not in path.split("/")
 
 
-@parser(ValueError, "git log *", "a 'b c' \\*")
+@parser(ValueError, "git log *", "a 'b c' \\*", "! !")
 def _allowlist_rules(text):
     Allowlist([text])
 

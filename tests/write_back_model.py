@@ -246,7 +246,7 @@ class Case:
                 return True
         elif problem is None:
             assert tree == self.new, self.context
-        if self.mode == "rw" and problem is not None and not self.session.pending():  # the adoption itself failed
+        if self.mode == "rw" and tree != self.new and not self.session.pending():  # the adoption itself failed
             assert self.session.exec(self.script).ok or tree != self.old, self.context
         assert (self.write(), tree_of(self.root)) == (None, self.new), self.context
         return False

@@ -58,7 +58,7 @@ def _parse_rule(text: str) -> _Rule:
     command = commands[0]
     if len(commands) > 1 or not isinstance(command, nodes.SimpleCommand) or command.redirects or command.assignments:
         raise ValueError(f"the rule {text!r} must be one command, with no operator, redirection or assignment")
-    open_ended = command.words[-1].text == "*"
+    open_ended = [word.text for word in command.words[-1:]] == ["*"]
     values = [argument(word).value for word in command.words[: len(command.words) - open_ended]]
     if not values or not values[0]:
         raise ValueError(f"the rule {text!r} would match every command; start it with a command's name")
