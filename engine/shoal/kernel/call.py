@@ -36,7 +36,7 @@ class Call:
     # What is seldom set has its default here: CPython keeps an instance of under 30 attributes in a quicker form.
     refused_effect: str | None = None  # what a trial was first kept from doing
     notes: tuple[tuple[str, str], ...] = ()  # (code, subject) of what went wrong, for hints
-    _clock_stoppers: tuple[object, ...] = ()
+    _clock_stoppers = 0
     _stopped_at = 0.0
     _limit = "timeout"  # the one that `deadline` stands for
 
@@ -119,14 +119,14 @@ class Call:
         with self.kernel.filesystem.lock:
             if not self._clock_stoppers:
                 self._stopped_at = monotonic()
-            self._clock_stoppers += (token := object(),)
+            self._clock_stoppers += 1
         try:
             yield
         finally:
             with self.kernel.filesystem.lock:
-                if len(self._clock_stoppers) == 1:  # spans that overlap are given back as one
+                if self._clock_stoppers == 1:  # spans that overlap are given back as one
                     self.deadline += monotonic() - self._stopped_at
-                self._clock_stoppers = tuple(other for other in self._clock_stoppers if other is not token)
+                self._clock_stoppers -= 1
 
     @property
     def clock_is_stopped(self) -> bool:

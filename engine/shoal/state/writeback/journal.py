@@ -9,7 +9,7 @@ import errno
 import json
 import os
 import stat
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import count
 from typing import Any, Literal, NamedTuple
@@ -75,13 +75,21 @@ def _chmod(folder: int, name: str, mode: int) -> None:
         os.close(fd)
 
 
+def _lists(fields: Mapping[str, Iterable[Any]]) -> dict[str, list[Any]]:
+    return {name: list(values) for name, values in fields.items()}
+
+
+def _extend(record: dict[str, list[Any]], lists: dict[str, list[Any]]) -> None:
+    for name, values in lists.items():
+        record.setdefault(name, []).extend(values)
+
+
 def read_record(lines: Iterable[bytes]) -> dict[str, list[Any]]:
     """As far as the first line that is not whole."""
     record: dict[str, list[Any]] = {}
     with suppress(ValueError, TypeError, RecursionError):
         for line in lines:
-            for name, values in {name: list(values) for name, values in dict(json.loads(line)).items()}.items():
-                record.setdefault(name, []).extend(values)
+            _extend(record, _lists(dict(json.loads(line))))
     return record
 
 
@@ -101,7 +109,7 @@ class Journal:
         self._fd: int | None = None
 
     def add(self, *, sync: bool = True, **fields: Iterable[Any]) -> None:
-        lists = {name: list(values) for name, values in fields.items()}
+        lists = _lists(fields)
         if self._fd is not None:
             data = memoryview(json.dumps(lists).encode() + b"\n")
             size = os.lseek(self._fd, 0, os.SEEK_END)
@@ -113,14 +121,10 @@ class Journal:
             except OSError:
                 os.ftruncate(self._fd, size)
                 raise
-        self._extend(lists)
+        _extend(self._record, lists)
 
     def add_unwritten(self, **fields: Iterable[Any]) -> None:
-        self._extend({name: list(values) for name, values in fields.items()})
-
-    def _extend(self, lists: dict[str, list[Any]]) -> None:
-        for name, values in lists.items():
-            self._record.setdefault(name, []).extend(values)
+        _extend(self._record, _lists(fields))
 
     def begin(self) -> None:
         """A mount whose top cannot be written has no file, so only a failure is undone there, and not a kill."""
