@@ -9,7 +9,7 @@ import pytest
 
 from loopback import serving
 from shoal import Limits, Network, Policy, Runtime
-from shoal.commands.network import client
+from shoal.kernel import http as client
 
 
 def answer(method, path, headers, body):

@@ -9,8 +9,8 @@ from typing import Annotated
 from urllib.parse import quote
 
 from shoal.commands.kit import Failure, Operands, Option, Options, UsageError, command, decode, encode, tell
-from shoal.commands.network.client import Headers, Problem, Response, basic_authorization, fetch, path_of
 from shoal.kernel import Process
+from shoal.kernel.http import Headers, Problem, Response, basic_authorization, fetch, path_of
 
 _STATUS = {"denied": 126, "url": 3, "resolve": 6, "connect": 7, "timeout": 28, "redirects": 47, "size": 63}
 _TRANSIENT = (408, 429, 500, 502, 503, 504)

@@ -7,9 +7,9 @@ from typing import Annotated
 from urllib.parse import unquote
 
 from shoal.commands.kit import Operands, Option, Options, UsageError, command, curly, decode, encode, tell
-from shoal.commands.network.client import Problem, Response, basic_authorization, fetch, path_of
 from shoal.commands.network.curl import merged_headers
 from shoal.kernel import Process, Stream
+from shoal.kernel.http import Problem, Response, basic_authorization, fetch, path_of
 
 
 class WgetOptions(Options):

@@ -11,8 +11,8 @@ from functools import cache
 from time import monotonic
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from shoal.kernel import Process
 from shoal.kernel.pipes import wake_all
+from shoal.kernel.process import Process
 from shoal.kernel.redaction import SECRET_NAME
 from shoal.kernel.settings import Network
 from shoal.kernel.urls import Prefix, credentials
