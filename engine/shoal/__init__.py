@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from shoal.errors import ConflictError, ShoalError, SnapshotError
     from shoal.hints import Hint
     from shoal.kernel.mounts import Mount
-    from shoal.kernel.settings import Limits, Network, Policy
+    from shoal.kernel.settings import Limits, Network, Packages, Policy
     from shoal.kernel.trace import Event
     from shoal.state.changes import Changes
     from shoal.state.snapshot import Snapshot
@@ -32,6 +32,7 @@ __all__ = [
     "Network",
     "Outcome",
     "Output",
+    "Packages",
     "Policy",
     "Preview",
     "Process",
@@ -54,7 +55,7 @@ _HOMES = {
     "calls.output": "Output",
     "calls.result": "Result Usage",
     "kernel.mounts": "Mount",
-    "kernel.settings": "Limits Network Policy",
+    "kernel.settings": "Limits Network Packages Policy",
     "kernel.trace": "Event",
     "state.changes": "Changes",
     "state.snapshot": "Snapshot",

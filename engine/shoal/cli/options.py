@@ -72,6 +72,9 @@ def _add_sandbox_options(parser: argparse.ArgumentParser) -> None:
     add("--allow-url", "urls", "PREFIX", "let curl and wget GET the URLs under this prefix")
     add("--allow-method", "methods", "METHOD", "allow another HTTP method")
     add("--python-package", "packages", "NAME", "show Python a pure-Python package that the host has installed")
+    parser.add_argument(
+        "--allow-install", action="store_true", help="let pip and npm fetch from where the host's own do"
+    )
     parser.add_argument("--cwd", metavar="DIR", help="the folder of the sandbox to start in (default: /workspace)")
     parser.add_argument("--user", metavar="NAME", help="run as this user of the sandbox, such as root (default: user)")
     parser.add_argument("--state", metavar="FILE", help="load the session from this file, and save it there afterwards")

@@ -36,7 +36,7 @@ class Settings:
     state: str | None = None
     cwd: str | None = None
     user: str | None = None
-    diff = apply = json = trace = skip_ignored = False
+    diff = apply = json = trace = skip_ignored = allow_install = False
     # speculate
     check: str | None = None
     pick: Any = "first"
@@ -69,10 +69,13 @@ class Settings:
     def runtime(self) -> Runtime:
         options: dict[str, Any] = {"python_packages": self.packages}
         options["limits"] = self.given_limits()
-        if self.urls:
-            from shoal.kernel.settings import Network, Policy
+        if self.urls or self.allow_install:
+            from shoal.kernel.settings import Network, Packages, Policy
 
-            options["policy"] = Policy(network=Network(self.urls, ("GET", "HEAD", *self.methods)))
+            options["policy"] = Policy(
+                network=Network(self.urls, ("GET", "HEAD", *self.methods)) if self.urls else None,
+                packages=Packages.of_host() if self.allow_install else None,
+            )
         if self.trace:
             options |= {"trace": "redacted", "on_event": _print_event}
         return Runtime(**options)

@@ -9,7 +9,7 @@ from shoal.text.codec import encode
 from shoal.text.paths import normal, within
 
 if TYPE_CHECKING:
-    from shoal.kernel.settings import Network
+    from shoal.kernel.settings import Network, Packages
 
 # Programs, their libraries and the devices hold nothing of the user's, and nothing runs without them.
 _SYSTEM = ("/usr", "/bin", "/sbin", "/dev", "/etc", "/proc")
@@ -26,6 +26,7 @@ class Rules:
     wasm: bool = False
     sudo: bool = False
     network: Network | None = None
+    packages: Packages | None = None
 
 
 def absolute(name: str, path: str) -> str:

@@ -91,9 +91,15 @@ def fetch(
     redirects: int | None = None,
     timeout: float | None = None,
     connect_timeout: float | None = None,
+    network: Network | None = None,
+    private: Sequence[Prefix] | None = None,
 ) -> list[Response]:
-    """The response, after those that redirected to it. Each request on the way is checked afresh."""
-    network = process.call.policy.network
+    """The response, after those that redirected to it. Each request on the way is checked afresh.
+
+    The installers give a `network` in place of the policy's. Then the private addresses that may be reached are those
+    to which the hosts in `private` resolve.
+    """
+    network = network or process.call.policy.network
     if network is None:
         raise _denied(process, url, "the network is off (set Policy.network)")
     try:
@@ -105,7 +111,8 @@ def fetch(
         target = httpx.URL(url if "://" in url else f"http://{url}")
         while True:
             left = None if timeout is None else timeout - (monotonic() - began)
-            responses.append(response := _request(process, network, method, target, sent, body, left, connect_timeout))
+            response = _request(process, network, method, target, sent, body, left, connect_timeout, private)
+            responses.append(response)
             location = response.header("location")
             if redirects is None or response.status not in _REDIRECTS or location is None:
                 return responses
@@ -135,6 +142,7 @@ def _request(
     body: bytes | None,
     timeout: float | None,
     connect_timeout: float | None,
+    private: Sequence[Prefix] | None,
 ) -> Response:
     call, allowed = process.call, [Prefix.parse(prefix) for prefix in network.allow]
     where = (url.scheme, url.raw_host.decode(), url.port, url.raw_path.decode().partition("?")[0])
@@ -153,7 +161,7 @@ def _request(
     sent = [("Host", url.netloc.decode()), *(pair for pair in headers if pair[0].lower() not in replaced), *secrets]
     if call.trace is not None:
         call.trace.emit("network.request", action=method, subject=str(url))
-    exchange = _Exchange(process, allowed, method, url, sent, body, connect_timeout)
+    exchange = _Exchange(process, allowed, method, url, sent, body, connect_timeout, private)
     return _scrubbed(exchange.complete(timeout), secrets)
 
 
@@ -196,8 +204,9 @@ class _Exchange:
         headers: Headers,
         body: bytes | None,
         connect_timeout: float | None,
+        private: Sequence[Prefix] | None,
     ) -> None:
-        self._process, self._allowed = process, allowed
+        self._process, self._allowed, self._private = process, allowed, private
         self._method, self._url, self._headers, self._body = method, url, headers, body
         self._connect_timeout = min(connect_timeout or _CONNECT_SECONDS, process.remaining() + 0.1)
         self._port = url.port or (443 if url.scheme == "https" else 80)
@@ -242,6 +251,11 @@ class _Exchange:
         except OSError:
             raise Problem("resolve", f"Could not resolve host: {host}") from None
         listed = {prefix.host for prefix in self._allowed if prefix.port == self._port}
+        if self._private is not None:
+            listed = set()
+            for name in {prefix.host for prefix in self._private if prefix.port == self._port}:
+                with suppress(OSError):
+                    listed.update(addresses if name == host else resolve(name, self._port))
         usable = [each for each in addresses if each in listed or _is_public(ipaddress.ip_address(each))]
         if not usable:
             message = f"{host} resolves to a private address, which Network.allow must name itself"

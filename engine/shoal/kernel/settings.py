@@ -1,4 +1,4 @@
-"""`Limits`, `Policy` and `Network`, as users write them.
+"""`Limits`, `Policy`, `Network` and `Packages`, as users write them.
 
 The kernel reads `Ceilings` and `Rules`, so that a run with the defaults need not import the slow `dataclasses`.
 """
@@ -12,6 +12,7 @@ from typing import Literal
 
 from shoal.kernel.access import Rules, absolute
 from shoal.kernel.limits import Ceilings, check_amount
+from shoal.kernel.package_sources import Address
 from shoal.kernel.urls import Prefix, credentials
 
 
@@ -60,6 +61,40 @@ class Network:
         credentials([Prefix.parse(url) for url in self.allow], self.headers)
 
 
+@dataclass(frozen=True, slots=True, repr=False)
+class Packages:
+    """Where `pip` and `npm` may fetch from. No other command can reach these, and no script sees their credentials.
+
+    python:  the URLs of indexes, and host folders of wheels and sdists.
+    npm:     the URLs of registries. `@scope=URL` serves that scope alone.
+    allow:   the names that may be fetched, dependencies too, or `None` for all. `*` matches any text.
+
+    Credentials go in the URL: `https://user:password@host/`, or `https://:token@host/` for a bearer token.
+    """
+
+    python: Collection[str] = ()
+    npm: Collection[str] = ()
+    allow: Collection[str] | None = None
+
+    def __post_init__(self) -> None:
+        for kind in ("python", "npm"):
+            given = _strings(f"Packages.{kind}", getattr(self, kind))
+            object.__setattr__(self, kind, tuple(Address.checked(kind, text) for text in given))
+        if self.allow is not None:
+            object.__setattr__(self, "allow", _strings("Packages.allow", self.allow))
+
+    @classmethod
+    def of_host(cls, *, allow: Collection[str] | None = None) -> Packages:
+        """The indexes and registries that the host's own pip and npm are set to use, with their credentials."""
+        from shoal.kernel.host_sources import of_host  # it loads `subprocess` and `configparser`
+
+        return cls(*of_host(), allow=allow)
+
+    def __repr__(self) -> str:
+        python, npm = ([str(Address.parse(text)) for text in texts] for texts in (self.python, self.npm))
+        return f"Packages(python={python}, npm={npm}, allow={self.allow})"
+
+
 @dataclass(frozen=True, kw_only=True)
 class Policy(Rules):
     """What scripts may do. The default allows everything inside the sandbox but destructive patterns."""
@@ -72,12 +107,15 @@ class Policy(Rules):
     wasm: bool = Rules.wasm
     sudo: bool = Rules.sudo
     network: Network | None = Rules.network
+    packages: Packages | None = Rules.packages
 
     def __post_init__(self) -> None:
         if self.destructive not in ("block", "warn", "allow"):
             raise ValueError(f"Policy.destructive must be 'block', 'warn' or 'allow', not {self.destructive!r}")
         if not isinstance(self.network, Network | None):
             raise TypeError(f"Policy.network must be a Network or None, not {self.network!r}")
+        if not isinstance(self.packages, Packages | None):
+            raise TypeError(f"Policy.packages must be a Packages or None, not {type(self.packages).__name__}")
         object.__setattr__(self, "deny_commands", _strings("Policy.deny_commands", self.deny_commands))
         if self.allow_commands is not None:
             object.__setattr__(self, "allow_commands", _strings("Policy.allow_commands", self.allow_commands))

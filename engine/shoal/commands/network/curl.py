@@ -5,6 +5,7 @@ import posixpath
 import re
 from collections.abc import Sequence
 from time import monotonic
+from functools import partial
 from typing import Annotated
 from urllib.parse import quote
 
@@ -185,10 +186,10 @@ def _with_retries(
     process: Process, options: CurlOptions, method: str, url: str, headers: Headers, body: bytes | None
 ) -> list[Response]:
     redirects, attempt = options.max_redirects if options.location else None, 0
-    timeouts = {"timeout": options.max_time or None, "connect_timeout": options.connect_timeout}
+    send = partial(fetch, timeout=options.max_time or None, connect_timeout=options.connect_timeout)
     while True:
         try:
-            responses = fetch(process, method, url, headers, body, redirects=redirects, **timeouts)
+            responses = send(process, method, url, headers, body, redirects=redirects)
             if responses[-1].status not in _TRANSIENT or attempt >= options.retries:
                 return responses
         except Problem as problem:
