@@ -4,8 +4,8 @@ import os
 import posixpath
 import re
 from collections.abc import Sequence
-from time import monotonic
 from functools import partial
+from time import monotonic
 from typing import Annotated
 from urllib.parse import quote
 
