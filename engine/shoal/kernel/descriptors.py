@@ -33,6 +33,7 @@ class OpenFile:
     writable = False
     seekable = False
     append = False
+    bounded = False  # a write of more than `room()` waits for a reader
     node: Node | None = None
     _anonymous: Inode | None = None
 
@@ -75,6 +76,9 @@ class OpenFile:
 
     def room(self) -> int:
         return BLOCK
+
+    def hung_up(self) -> bool:
+        return False
 
     def channel(self) -> set[Process]:
         """What to give `Process.wait_until` in order to be woken when `ready` may have changed."""

@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial, wraps
-from stat import S_IFCHR, S_IFDIR, S_IFIFO, S_IFLNK, S_IFREG
+from stat import S_IFCHR, S_IFDIR, S_IFIFO, S_IFLNK, S_IFREG, S_IFSOCK
 from time import time_ns
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
@@ -229,7 +229,7 @@ class Files:
             return RegularFile(self._filesystem, inode.node, readable, writable, bool(flags & os.O_APPEND))
         if exclusive:
             raise error(errno.EEXIST, path)
-        if inode.mode & TYPE_MASK == S_IFIFO:
+        if inode.mode & TYPE_MASK == S_IFIFO and not flags & os.O_DIRECTORY:
             return partial(self._open_fifo, inode, path, flags, readable, writable)
         return self._open_inode(inode, path, flags, readable, writable)
 
@@ -249,9 +249,9 @@ class Files:
             permissions.check_change(inode, allowed, errno.EACCES, path)
         elif not allowed:
             raise error(errno.EACCES, path)
+        if kind == S_IFSOCK or (kind == S_IFCHR and inode.target == "tty"):
+            raise error(errno.ENXIO, path)
         if kind == S_IFCHR:
-            if inode.target == "tty":
-                raise error(errno.ENXIO, path)
             return DeviceFile(inode, readable, writable)
         if flags & os.O_TRUNC:
             self._filesystem.rewrite(inode, content.EMPTY)
@@ -389,6 +389,11 @@ class Files:
     def mkfifo(self, path: str, mode: int = 0o666) -> None:
         folder, name, _ = self._vacant(path, "create")
         self._create(folder, name, S_IFIFO | mode & 0o777 & ~self._process.umask, path)
+
+    @_atomic
+    def make_socket(self, path: str) -> Inode:
+        folder, name, _ = self._vacant(path, "create")
+        return self._create(folder, name, S_IFSOCK | 0o777 & ~self._process.umask, path)
 
     @_atomic
     def symlink(self, target: str, path: str) -> None:

@@ -102,6 +102,8 @@ class Pipe:
 
 
 class PipeEnd(OpenFile):
+    bounded = True
+
     def __init__(self, pipe: Pipe, readable: bool, writable: bool) -> None:
         self.pipe = pipe
         self.readable = readable
@@ -133,6 +135,9 @@ class PipeEnd(OpenFile):
 
     def room(self) -> int:
         return max(self.pipe.capacity - self.pipe.size, 0) if self.pipe.readers else CAPACITY
+
+    def hung_up(self) -> bool:
+        return self.readable and not (self.pipe.writers or self.pipe.size)
 
     def channel(self) -> set[Process]:
         return self.pipe.waiters

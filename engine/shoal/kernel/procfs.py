@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from stat import S_IFDIR
+from stat import S_IFDIR, S_ISSOCK
 from time import monotonic, time_ns
 from typing import TYPE_CHECKING
 
@@ -144,5 +144,6 @@ def _descriptors(viewer: Process, process: Process) -> Tree:
         if filesystem.holds(node):
             tree[str(fd)] = Symlink(filesystem.path_of(node))
         else:
-            tree[str(fd)] = Symlink(f"/dev/fd/{fd}" if process is viewer else f"pipe:[{node.number}]")
+            kind = "socket" if S_ISSOCK(file.stat().mode) else "pipe"
+            tree[str(fd)] = Symlink(f"/dev/fd/{fd}" if process is viewer else f"{kind}:[{node.number}]")
     return tree

@@ -33,7 +33,7 @@ _OTHERS = {
     "reads": "cal locale type whereis",
     "writes": "shred",
     "copies": "rsync",
-    "network": "ftp gh nc ncat ping scp sftp ssh telnet",
+    "network": "ftp gh ping scp sftp ssh telnet",
     "interprets": "bun deno java make npx perl php pytest ruby",
 }
 _EFFECTS = {name: effect for effect, names in _OTHERS.items() for name in names.split()}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 from collections.abc import Callable, Iterable, Sequence
 
@@ -129,9 +130,19 @@ def _open(shell: Shell, path: str, operator: str) -> OpenFile:
         if existing is not None and (existing.is_file or existing.is_symlink):
             raise RedirectError(f"{path}: cannot overwrite existing file")
     try:
+        if path.startswith(("/dev/tcp/", "/dev/udp/")) and path.count("/") > 3:
+            return _connect(shell, *path.split("/", 4)[2:])
         return files.open_file(path, _FLAGS[operator])
     except OSError as error:
         raise RedirectError(f"{path}: {error.strerror}") from None
+
+
+def _connect(shell: Shell, protocol: str, host: str, service: str) -> OpenFile:
+    from shoal.kernel import sockets  # Few scripts need it.
+
+    if (port := sockets.port_number(service)) is None:
+        raise OSError(errno.EINVAL, os.strerror(errno.EINVAL))
+    return sockets.connect_to(shell.process, host, port, sockets.STREAM if protocol == "tcp" else sockets.DATAGRAM)
 
 
 def _send_both(shell: Shell, file: OpenFile, undo: Undo) -> None:

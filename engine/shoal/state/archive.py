@@ -30,7 +30,13 @@ VERSION = 2
 _PREFIX = struct.Struct(">8sIQQ")  # magic, version, the body's size as stored, and unpacked
 _RECORD = struct.Struct(">cI")  # kind, size
 HEADER_BYTES = _PREFIX.size + 32
-_KINDS = {"file": stat.S_IFREG, "folder": stat.S_IFDIR, "symlink": stat.S_IFLNK, "fifo": stat.S_IFIFO}
+_KINDS = {
+    "file": stat.S_IFREG,
+    "folder": stat.S_IFDIR,
+    "symlink": stat.S_IFLNK,
+    "fifo": stat.S_IFIFO,
+    "socket": stat.S_IFSOCK,
+}
 _KIND_NAMES = {mode: name for name, mode in _KINDS.items()}
 _LONGEST_ENTRY = 4 << 20
 # In format 1 all is the default user's. These folders go to root, unless their modes had been changed from these.

@@ -9,7 +9,7 @@ import pytest
 
 from loopback import serving
 from shoal import Limits, Network, Policy, Runtime
-from shoal.kernel import http as client
+from shoal.kernel.http import outside as client
 
 
 def answer(method, path, headers, body):
@@ -75,8 +75,12 @@ def test_flags(runtime, site, script, output):
 
 
 def test_the_network_is_off_by_default(session, site):
-    result = session.exec(f"curl -s {site[0]}/api/a; wget -q {site[0]}/api/a")
-    assert (result.exit_code, result.denied, result.stderr.count("Policy.network"), site[1]) == (126, True, 2, [])
+    result = session.exec("curl -s http://example.test/a; wget -q http://example.test/a")
+    assert (result.exit_code, result.denied, result.stderr.count("Policy.network")) == (126, True, 2)
+
+
+def test_the_hosts_loopback_is_not_the_sessions(session, site):
+    assert (session.exec(f"curl -s {site[0]}/api/a").exit_code, site[1]) == (7, [])
 
 
 @pytest.mark.parametrize(

@@ -231,6 +231,9 @@ class _Tar:
                 if itself and inode.node is itself.node:
                     warn(self.process, f"{name}: file is the archive; not dumped")
                     continue
+                if stat.S_ISSOCK(inode.mode):
+                    warn(self.process, f"{name}: socket ignored")
+                    continue
                 info = self._header(entry, name, mtime)
                 if info.mtime <= stored.get(info.name.rstrip("/"), -1e30) or (
                     newer_than and inode.is_file and inode.mtime_ns // SECOND < newer_than

@@ -200,7 +200,7 @@ class _Copier:
     def _copy_file(self, entry: Visit, path: str) -> None:
         options, files, inode = self.options, self.files, entry.inode
         twin = self.copies.get(inode.ino)
-        special = inode.is_symlink or (options.recursive and stat.S_ISFIFO(inode.mode))
+        special = inode.is_symlink or (options.recursive and stat.S_IFMT(inode.mode) in (stat.S_IFIFO, stat.S_IFSOCK))
         if (note := self._clear_way(entry, path, not (special or twin or options.link))) is None:
             return
         self._announce(entry, path, note)
@@ -210,6 +210,9 @@ class _Copier:
         elif options.link or inode.is_symlink:
             with failing_as("cannot create symbolic link {}", path):
                 files.symlink(entry.path if options.link else inode.target, path)
+        elif special and stat.S_ISSOCK(inode.mode):
+            with failing_as("cannot create special file {}", path):
+                files.make_socket(path)
         elif special:
             with failing_as("cannot create fifo {}", path):
                 files.mkfifo(path, self._mode(inode))

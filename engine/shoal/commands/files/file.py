@@ -192,6 +192,7 @@ def _kind_of(process: Process, name: str, follow: bool, look_inside: bool) -> Ki
         kinds = {
             "d": ("directory", "directory"),
             "p": ("fifo (named pipe)", "fifo"),
+            "s": ("socket", "socket"),
             "c": ("character special", "chardevice"),
         }
         description, mime = kinds[type_letter(inode)]

@@ -17,7 +17,7 @@ _TIME_STYLES = {
     "iso": "%Y-%m-%d \n%m-%d %H:%M",
     "locale": "%b %e  %Y\n%b %e %H:%M",
 }
-_COLOURS = {"d": "01;34", "l": "01;36", "p": "33", "c": "01;33", "x": "01;32"}
+_COLOURS = {"d": "01;34", "l": "01;36", "p": "33", "s": "01;35", "c": "01;33", "x": "01;32"}
 
 
 class ListOptions(Options):
@@ -147,7 +147,7 @@ class Layout:
         if style == "none" or inode is None or (style == "slash" and not inode.is_dir):
             return ""
         executable = "*" if style == "classify" and inode.is_file and bool(inode.mode & 0o111) else ""
-        return {"d": "/", "l": "@", "p": "|"}.get(type_letter(inode), executable)
+        return {"d": "/", "l": "@", "p": "|", "s": "="}.get(type_letter(inode), executable)
 
     def _name(self, item: Item) -> tuple[str, int]:
         """As it is printed, and its width."""

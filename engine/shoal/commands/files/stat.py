@@ -10,7 +10,14 @@ from shoal.kernel import Inode, Process
 from shoal.text.directives import Directive, amount, scan
 from shoal.text.escapes import FORMAT, decode_escapes
 
-_KINDS = {"f": "regular file", "d": "directory", "l": "symbolic link", "p": "fifo", "c": "character special file"}
+_KINDS = {
+    "f": "regular file",
+    "d": "directory",
+    "l": "symbolic link",
+    "p": "fifo",
+    "c": "character special file",
+    "s": "socket",
+}
 _TIMES = {"x": "atime_ns", "y": "mtime_ns", "z": "ctime_ns"}
 _TERSE = "%n %s %b %f %u %g %D %i %h %t %T %X %Y %Z %W %o\n"
 _DEFAULT = """\

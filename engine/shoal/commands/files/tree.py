@@ -155,13 +155,8 @@ class _Tree:
         name = name if options.raw_names else octal_escaped(name)
         name = (f'"{name}"' if options.quote_names else name) + (f" -> {inode.target}" if inode.is_symlink else "")
         if options.classify and not options.folders_only:
-            name += (
-                "/"
-                if node.is_dir
-                else "|"
-                if type_letter(inode) == "p"
-                else ("*" if inode.is_file and inode.mode & 0o111 else "")
-            )
+            executable = "*" if inode.is_file and inode.mode & 0o111 else ""
+            name += "/" if node.is_dir else {"p": "|", "s": "="}.get(type_letter(inode), executable)
         return (f"[{' '.join(details)}]  " if details else "") + name + node.note
 
     def draw(self, node: _Node, lead: str = "", indent: str = "") -> Iterator[str]:
@@ -178,7 +173,7 @@ class _Tree:
 
         inode = node.inode
         fields: dict[str, object] = {
-            "type": {"d": "directory", "l": "link", "p": "fifo"}.get(type_letter(inode), "file")
+            "type": {"d": "directory", "l": "link", "p": "fifo", "s": "socket"}.get(type_letter(inode), "file")
         }
         fields |= {
             "name": node.path if self.options.full_paths else node.name,

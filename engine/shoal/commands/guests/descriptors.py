@@ -10,7 +10,6 @@ from shoal.commands.guests.signals import Signals
 from shoal.kernel import Files, Inode, OpenFile, Preloaded, Process, error, pipe
 from shoal.kernel.descriptors import DeviceFile, RegularFile
 from shoal.kernel.locks import WHOLE_FILE, LockTable
-from shoal.kernel.pipes import PipeEnd
 from shoal_wasi.system import Access, LockKind, Place
 
 
@@ -86,10 +85,10 @@ class Descriptors:
         return self._process.read(fd, count)
 
     def write(self, fd: int, data: bytes, wait: bool) -> int:
-        if not wait and data and isinstance(file := self.file(fd), PipeEnd) and file.writable:
+        if not wait and data and (file := self.file(fd)).bounded and file.writable:
             if not file.ready(True):
                 raise error(errno.EAGAIN)
-            data = data[: file.room()]
+            data = data[: max(file.room(), 1)]
         self._process.write(fd, data)
         return len(data)
 
@@ -124,8 +123,7 @@ class Descriptors:
         return ready()
 
     def hung_up(self, fd: int) -> bool:
-        file = self.file(fd)
-        return isinstance(file, PipeEnd) and file.readable and not (file.pipe.writers or file.pipe.size)
+        return self.file(fd).hung_up()
 
     # Attributes
 

@@ -5,13 +5,17 @@ from __future__ import annotations
 import errno
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import TypeVar
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
 
 from shoal.commands.guests.descriptors import Descriptors
 from shoal.commands.guests.signals import Signals
 from shoal.kernel import OpenFile, Process, error
 from shoal.kernel.credentials import LARGEST_ID, Credentials
 from shoal.kernel.files import MAX_OPEN_FILES
+
+if TYPE_CHECKING:
+    from shoal.commands.guests.sockets import Sockets
 
 T = TypeVar("T")
 
@@ -37,6 +41,12 @@ class GuestSystem:
         """A writer that is killed leaves no lock behind."""
         self.files.unlock_all()
         self._process.release(self._reserved)
+
+    @cached_property
+    def sockets(self) -> Sockets:
+        from shoal.commands.guests.sockets import Sockets  # Most runs have none.
+
+        return Sockets(self._process, self.files, self._signals)
 
     def getcwd(self) -> str:
         return self._process.cwd

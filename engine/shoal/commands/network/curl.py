@@ -7,13 +7,23 @@ from collections.abc import Sequence
 from functools import partial
 from time import monotonic
 from typing import Annotated
-from urllib.parse import quote
+from urllib.parse import quote, urljoin
 
 from shoal.commands.kit import Failure, Operands, Option, Options, UsageError, command, decode, encode, tell
 from shoal.kernel import Process
 from shoal.kernel.http import Headers, Problem, Response, basic_authorization, fetch, path_of
 
-_STATUS = {"denied": 126, "url": 3, "resolve": 6, "connect": 7, "timeout": 28, "redirects": 47, "size": 63}
+_STATUS = {
+    "denied": 126,
+    "url": 3,
+    "resolve": 6,
+    "connect": 7,
+    "timeout": 28,
+    "redirects": 47,
+    "size": 63,
+    "tls": 35,
+    "empty": 52,
+}
 _TRANSIENT = (408, 429, 500, 502, 503, 504)
 Datum = tuple[str, str]
 
@@ -59,12 +69,15 @@ class CurlOptions(Options):
     connect_timeout: Annotated[float | None, Option("--connect-timeout")] = None
     retries: Annotated[int, Option("--retry")] = 0
     retry_delay: Annotated[float, Option("--retry-delay")] = 0
+    retry_refused: Annotated[bool, Option("--retry-connrefused")] = False
+    retry_all: Annotated[bool, Option("--retry-all-errors")] = False
+    unix_socket: Annotated[str | None, Option("--unix-socket", help="connect through this socket")] = None
     write_out: Annotated[str, Option("-w", "--write-out")] = ""
 
 
 @command(
     "curl",
-    "Transfer a URL over HTTP, if the policy allows it.",
+    "Transfer a URL over HTTP: from a server in the sandbox, or from outside if the policy allows it.",
     "[OPTION]... URL...",
     trouble=2,
     inert="-g,--globoff -N,--no-buffer --no-progress-meter --http1.1",
@@ -186,14 +199,23 @@ def _with_retries(
     process: Process, options: CurlOptions, method: str, url: str, headers: Headers, body: bytes | None
 ) -> list[Response]:
     redirects, attempt = options.max_redirects if options.location else None, 0
-    send = partial(fetch, timeout=options.max_time or None, connect_timeout=options.connect_timeout)
+    send = partial(
+        fetch,
+        timeout=options.max_time or None,
+        connect_timeout=options.connect_timeout,
+        unix_socket=options.unix_socket,
+    )
+    passing = {"timeout", *(["connect"] if options.retry_refused else [])}
     while True:
         try:
             responses = send(process, method, url, headers, body, redirects=redirects)
-            if responses[-1].status not in _TRANSIENT or attempt >= options.retries:
+            status = responses[-1].status
+            again = status in _TRANSIENT or (options.retry_all and options.fail and status >= 400)
+            if not again or attempt >= options.retries:
                 return responses
         except Problem as problem:
-            if problem.kind != "timeout" or attempt >= options.retries:
+            again = problem.kind in passing or (options.retry_all and problem.kind != "denied")
+            if not again or attempt >= options.retries:
                 raise
         process.sleep(options.retry_delay or 2 ** min(attempt, 9))
         attempt += 1
@@ -217,7 +239,7 @@ def _write_out(process: Process, options: CurlOptions, responses: list[Response]
         **dict.fromkeys(("%{http_code}", "%{response_code}"), f"{last.status:03}"),
         "%{url_effective}": last.url,
         "%{content_type}": last.header("content-type") or "",
-        "%{redirect_url}": last.header("location") or "",
+        "%{redirect_url}": urljoin(last.url, location) if (location := last.header("location")) else "",
         "%{num_redirects}": str(len(responses) - 1),
         "%{size_download}": str(len(last.body)),
         "%{time_total}": f"{seconds:.6f}",

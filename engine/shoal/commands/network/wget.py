@@ -27,7 +27,9 @@ class WgetOptions(Options):
     data: Annotated[str | None, Option("--post-data", "--body-data")] = None
     data_file: Annotated[str | None, Option("--post-file", "--body-file")] = None
     timeout: Annotated[float | None, Option("-T", "--timeout")] = None
-    tries: Annotated[int, Option("-t", "--tries")] = 1
+    tries: Annotated[int | None, Option("-t", "--tries")] = None
+    retry_refused: Annotated[bool, Option("--retry-connrefused")] = False
+    longest_wait: Annotated[float, Option("--waitretry", help="the most seconds between tries")] = 10
     max_redirects: Annotated[int, Option("--max-redirect")] = 20
 
 
@@ -37,7 +39,7 @@ def _two_letter_options(words: list[str]) -> list[str]:
 
 @command(
     "wget",
-    "Download a URL over HTTP, if the policy allows it.",
+    "Download a URL over HTTP: from a server in the sandbox, or from outside if the policy allows it.",
     "[OPTION]... URL...",
     trouble=3,
     inert="--no-verbose",
@@ -97,6 +99,7 @@ def _get(process: Process, options: WgetOptions, url: str) -> Response:
         defaults.update([basic_authorization(options.user, options.password)])
     method = (options.method or ("HEAD" if options.spider else "GET" if body is None else "POST")).upper()
     headers, attempt = merged_headers(defaults, options.headers), 1
+    tries = options.tries if options.tries is not None else 20 if options.retry_refused else 1
     while True:
         try:
             responses = fetch(
@@ -104,9 +107,12 @@ def _get(process: Process, options: WgetOptions, url: str) -> Response:
             )
             break
         except Problem as problem:
-            if problem.kind not in ("timeout", "transfer") or attempt == options.tries:
+            again = problem.kind in ("timeout", "transfer", "empty") or (
+                options.retry_refused and problem.kind == "connect"
+            )
+            if not again or attempt == tries:
                 raise
-        process.sleep(min(attempt, 10))
+        process.sleep(min(attempt, options.longest_wait))
         attempt += 1
     for response in responses if options.server_response else ():
         tell(process, "".join(f"  {line}\n" for line in decode(response.head()).splitlines() if line))

@@ -8,7 +8,7 @@ from shoal.kernel.interrupts import error
 from shoal.kernel.process import Process
 from shoal.kernel.sockets.base import Socket
 from shoal.kernel.sockets.datagram import DatagramSocket
-from shoal.kernel.sockets.names import DATAGRAM, INET, INET6, STREAM, UNIX, Address, resolve
+from shoal.kernel.sockets.names import DATAGRAM, INET, INET6, STREAM, UNIX, Address, port_number, resolve
 from shoal.kernel.sockets.stream import StreamSocket
 from shoal.kernel.sockets.table import SocketTable
 
@@ -26,6 +26,7 @@ __all__ = [
     "connect_to",
     "family_of",
     "new_socket",
+    "port_number",
     "resolve",
     "socket_pair",
 ]

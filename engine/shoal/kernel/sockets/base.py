@@ -35,7 +35,13 @@ _DEFAULTS = {
     **dict.fromkeys(_BUFFER_SIZES, BUFFER_BYTES),
     **{(_SOCKET, name): 0 for name in (1, 5, 6, 9, 10, 12)},
     **{(_TCP, name): 0 for name in (1, 3, 9, 12, 18, 23, 25)},
-    **{(_TCP, 4): 7200, (_TCP, 5): 75, (_TCP, 6): 9, (_IP, 1): 0, (_IP, 2): 64, (_IPV6, 16): 64, (_IPV6, 67): 0},
+    (_TCP, 4): 7200,
+    (_TCP, 5): 75,
+    (_TCP, 6): 9,
+    (_IP, 1): 0,
+    (_IP, 2): 64,
+    (_IPV6, 16): 64,
+    (_IPV6, 67): 0,
 }
 
 
@@ -46,7 +52,7 @@ class Socket(OpenFile):
     """
 
     OWN_BYTES = 2048
-    readable = writable = True
+    readable = writable = bounded = True
     kind: int
     claim: Hashable | None = None  # its key in the table
     remote: Address | None = None

@@ -25,7 +25,7 @@ class DatagramSocket(Socket):
     def __init__(self, process: Process, family: int) -> None:
         super().__init__(process, family)
         self._messages: deque[tuple[bytes, Address]] = deque()
-        self._held_up: set[DatagramSocket] = set()  # senders that found the queue full
+        self.held_up: set[DatagramSocket] = set()  # senders that found the queue full
 
     def connect(self, process: Process, address: Address) -> None:
         if self.family == UNIX:
@@ -48,12 +48,12 @@ class DatagramSocket(Socket):
         if self.problem is not None:
             return True
         if writing:
-            return self._peer is None or self._peer._has_room_for(self)
+            return self._peer is None or self._peer.has_room_for(self)
         return bool(self._messages) or self.read_shut
 
-    def _has_room_for(self, sender: DatagramSocket) -> bool:
+    def has_room_for(self, sender: DatagramSocket) -> bool:
         if self.queued >= BUFFER_BYTES and sender._peer is self:
-            self._held_up.add(sender)
+            self.held_up.add(sender)
         return self.queued < BUFFER_BYTES
 
     def send(self, process: Process, data: bytes, address: Address | None = None) -> int:
@@ -75,9 +75,9 @@ class DatagramSocket(Socket):
         with self.table.lock:
             if not isinstance(receiver, DatagramSocket) or receiver not in self.table.open:
                 raise error(errno.ECONNREFUSED)
-            if not receiver._has_room_for(self):
+            if not receiver.has_room_for(self):
                 raise error(errno.EAGAIN)
-            receiver._queue(data, self.local)
+            receiver.queue(data, self.local)
 
     def _send_udp(self, target: Address, data: bytes) -> None:
         with self.table.lock:
@@ -85,11 +85,11 @@ class DatagramSocket(Socket):
             receiver = next((each for each in self.table.at(DATAGRAM, *target) if each.remote in (None, source)), None)
             if isinstance(receiver, DatagramSocket):
                 if receiver.queued < BUFFER_BYTES:  # or it is dropped
-                    receiver._queue(data, source)
+                    receiver.queue(data, source)
             elif target == self.remote:
                 self.fail(error(errno.ECONNREFUSED))
 
-    def _queue(self, data: bytes, source: Address) -> None:
+    def queue(self, data: bytes, source: Address) -> None:
         self._messages.append((data, source))
         self.account(len(data) + _OVERHEAD)
         self.wake()
@@ -109,13 +109,13 @@ class DatagramSocket(Socket):
             return data[:count], source
 
     def _release_senders(self) -> None:
-        while self._held_up:
-            self._held_up.pop().wake()
+        while self.held_up:
+            self.held_up.pop().wake()
 
     def _disconnect(self) -> None:
         self._messages.clear()
         self.account(-self.queued)
         self._release_senders()
         if self._peer is not None:
-            self._peer._held_up.discard(self)
+            self._peer.held_up.discard(self)
         self._peer = None

@@ -24,6 +24,19 @@ HERE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 MAPPED = "::ffff:"
 NETWORK_IS_OFF = "the network is off (set Policy.network)"
 
+SERVICES = {
+    "ftp": 21,
+    "ssh": 22,
+    "smtp": 25,
+    "domain": 53,
+    "http": 80,
+    "https": 443,
+    "mysql": 3306,
+    "postgresql": 5432,
+    "redis": 6379,
+    "http-alt": 8080,
+}
+
 _FIRST_MADE_UP = IPv4Address("198.18.0.1")  # RFC 2544 keeps this range off the internet
 _LONGEST_NAME = 255
 _MOST_HOSTS_BYTES = 1 << 18
@@ -47,6 +60,16 @@ def checked(family: int, host: str) -> str:
     if address is None or (":" in host) != (family == INET6):
         raise error(errno.EAFNOSUPPORT if address else errno.EINVAL)
     return address
+
+
+def port_number(service: str) -> int | None:
+    if service.isascii() and service.isdigit() and len(service) < 6:
+        return int(service) if int(service) < 1 << 16 else None
+    return SERVICES.get(service)
+
+
+def service_name(port: int) -> str | None:
+    return next((name for name, number in SERVICES.items() if number == port), None)
 
 
 def is_local(address: str) -> bool:

@@ -32,28 +32,28 @@ class StreamSocket(Socket):
     peer: StreamSocket | None = None
     outside: Outside | None = None
     ended = False  # nothing more will arrive
-    _broken = False  # nothing more can be sent
+    broken = False  # nothing more can be sent
     _backlog = 0
-    _awaited: StreamSocket | None = None  # the listener whose backlog was full
+    awaited: StreamSocket | None = None  # the listener whose backlog was full
 
     def __init__(self, process: Process, family: int) -> None:
         super().__init__(process, family)
         self._inbox = bytearray()
         self._arrivals: deque[StreamSocket] = deque()  # connected, and not yet accepted
-        self._latecomers: dict[StreamSocket, tuple[Address, StreamSocket]] = {}  # each with its target and far end
+        self.latecomers: dict[StreamSocket, tuple[Address, StreamSocket]] = {}  # each with its target and far end
 
     # Listening
 
     def listen(self, backlog: int) -> None:
         with self.table.lock:
-            if self.remote is not None or self._awaited or (self.family == UNIX and self.claim is None):
+            if self.remote is not None or self.awaited or (self.family == UNIX and self.claim is None):
                 raise error(errno.EINVAL)
             if self.claim is None:
                 self.table.claim_port(self, self.local[0], 0)
             elif self.family != UNIX:
                 self.table.check_port(self, *self.local)
             self.listening, self._backlog = True, backlog if 0 <= backlog < _MOST_BACKLOG else _MOST_BACKLOG
-            self._admit()
+            self.admit()
 
     @property
     def queues(self) -> tuple[int, int]:
@@ -68,15 +68,15 @@ class StreamSocket(Socket):
             if not self._arrivals:
                 raise error(errno.EAGAIN)
             accepted = self._arrivals.popleft()
-            self._admit()
+            self.admit()
             return accepted
 
-    def _admit(self) -> None:
-        while self._latecomers and len(self._arrivals) <= self._backlog:
-            client = next(iter(self._latecomers))
-            target, end = self._latecomers.pop(client)
+    def admit(self) -> None:
+        while self.latecomers and len(self._arrivals) <= self._backlog:
+            client = next(iter(self.latecomers))
+            target, end = self.latecomers.pop(client)
             end.local, end.remote, end.peer = target, client.local, client
-            client.remote, client.peer, client._awaited = target, end, None
+            client.remote, client.peer, client.awaited = target, end, None
             self._arrivals.append(end)
             client.wake()
             self.wake()
@@ -87,10 +87,10 @@ class StreamSocket(Socket):
             end = self._arrivals.popleft()
             end.options[ABORT_ON_CLOSE] = 1
             end.closed()
-        while self._latecomers:
-            client, (_, end) = self._latecomers.popitem()
+        while self.latecomers:
+            client, (_, end) = self.latecomers.popitem()
             end.closed()
-            client._awaited = None
+            client.awaited = None
             client.fail(error(errno.ECONNREFUSED))
 
     # Connecting
@@ -99,7 +99,7 @@ class StreamSocket(Socket):
         """If the listener's backlog is full, the connection is made later: wait until it is ready for writing."""
         if self.remote is not None or self.listening:
             raise error(errno.EISCONN)
-        if self._awaited is not None:
+        if self.awaited is not None:
             raise error(errno.EALREADY)
         if self.family == UNIX:
             listener: Socket | None = self._find_named(process, address[0])
@@ -122,8 +122,8 @@ class StreamSocket(Socket):
             except OSError:
                 end.closed()
                 raise
-            self._awaited, listener._latecomers[self] = listener, (target, end)
-            listener._admit()
+            self.awaited, listener.latecomers[self] = listener, (target, end)
+            listener.admit()
 
     def _move_to(self, listener: StreamSocket) -> None:
         """The end that is to be accepted belongs to the listener's call, which may outlast the client's."""
@@ -141,7 +141,7 @@ class StreamSocket(Socket):
             name = next((name for name, address in addresses.items() if address == host), host)
             process.call.deny("network", f"{name}:{port}")
             self.refuse(errno.EACCES, why_closed(process, f"{name}:{port}"))
-        from shoal.kernel.sockets.gateway import Gateway  # it imports this module, and the HTTP client
+        from shoal.kernel.sockets.gateway import Gateway  # slow to import, and seldom needed
 
         self.local = self._source_for(host)
         self.remote, self.outside = target, Gateway(self, names[0])
@@ -156,29 +156,29 @@ class StreamSocket(Socket):
         if self.listening:
             return not writing and bool(self._arrivals)
         if self.problem is not None or self.remote is None:
-            return self._awaited is None
+            return self.awaited is None
         if writing:
             return self.write_shut or self.room() > 0
         return bool(self._inbox) or self.ended or self.read_shut
 
     def room(self) -> int:
-        if self.outside is not None and not self._broken:
+        if self.outside is not None and not self.broken:
             return self.outside.room()
         peer = self.peer
         return (BUFFER_BYTES if self.family == UNIX else _TCP_WINDOW) - (0 if peer is None else peer.queued)
 
     def hung_up(self) -> bool:
-        unconnected = self.remote is None and not self.listening and self._awaited is None
-        gone = self._broken or (self.ended and self.write_shut)
+        unconnected = self.remote is None and not self.listening and self.awaited is None
+        gone = self.broken or (self.ended and self.write_shut)
         return unconnected or gone or super().hung_up()
 
     def send(self, process: Process, data: bytes, address: Address | None = None) -> int:
         process.afford(min(len(data), _TCP_WINDOW))
         with self.table.lock:
             self.raise_problem()
-            if self._awaited is not None:
+            if self.awaited is not None:
                 raise error(errno.EAGAIN)
-            if self.remote is None or self.write_shut or self._broken:
+            if self.remote is None or self.write_shut or self.broken:
                 raise error(errno.ENOTCONN if self.remote is None and self.family == UNIX else errno.EPIPE)
             if data and (room := self.room()) < len(data):
                 if room <= 0:
@@ -187,7 +187,7 @@ class StreamSocket(Socket):
             if self.peer is not None:
                 self.peer.deliver(data)
             elif self.outside is None:
-                self._broken = bool(data)  # TCP learns that the peer has gone from the answer to its next packet
+                self.broken = bool(data)  # TCP learns that the peer has gone from the answer to its next packet
         if self.outside is not None:
             self.outside.take(process, data)
         return len(data)
@@ -203,7 +203,7 @@ class StreamSocket(Socket):
         with self.table.lock:
             if not self._inbox:
                 self.raise_problem()
-                if self.remote is None and self._awaited is None:
+                if self.remote is None and self.awaited is None:
                     raise error(errno.ENOTCONN)
                 if count and not (self.ended or self.read_shut):
                     raise error(errno.EAGAIN)
@@ -228,7 +228,7 @@ class StreamSocket(Socket):
                     self._stop_listening()
                     self.wake()
                 return
-            if self._broken and self.family != UNIX:
+            if self.broken and self.family != UNIX:
                 raise error(errno.ENOTCONN)
             super().shutdown(reading, writing)
             if writing and self.peer is not None:
@@ -240,19 +240,19 @@ class StreamSocket(Socket):
         """The far end will send no more. With a `problem`, it takes no more either."""
         self.ended = True
         if problem is not None:
-            self._broken = True
+            self.broken = True
             self.fail(problem)
         self.wake()
 
     def _disconnect(self) -> None:
         self._stop_listening()
-        if self._awaited is not None:
-            self._awaited._latecomers.pop(self)[1].closed()
+        if self.awaited is not None:
+            self.awaited.latecomers.pop(self)[1].closed()
         if self.outside is not None:
             self.outside.close()
         if (peer := self.peer) is not None:
-            peer.peer, peer._broken = None, self.family == UNIX
+            peer.peer, peer.broken = None, self.family == UNIX
             peer.finish(error(errno.ECONNRESET) if self._inbox or self.options.get(ABORT_ON_CLOSE) else None)
         self._inbox.clear()
-        self._awaited = self.peer = self.outside = None
-        self._broken = True
+        self.awaited = self.peer = self.outside = None
+        self.broken = True

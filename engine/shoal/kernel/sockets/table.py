@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import errno
-from collections.abc import Hashable
+from collections import deque
+from collections.abc import Callable, Hashable
 from threading import RLock
 from typing import TYPE_CHECKING
 
@@ -23,7 +24,8 @@ class SocketTable:
     def __init__(self) -> None:
         self.lock = RLock()
         self.open: dict[Socket, None] = {}
-        self.requests_in_flight = 0  # to the outside
+        self.outgoing: deque[Callable[[], None]] = deque()  # requests to the outside that wait for a worker
+        self.workers = 0
         self._holders: dict[Hashable, list[Socket]] = {}  # by (kind, port), or by a Unix socket's node or name
         self._next_port = 0
 

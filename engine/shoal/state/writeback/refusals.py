@@ -72,7 +72,7 @@ class Refusals:
             return (
                 "it is a symlink that leads out of the mount" if self._opens_a_way_out(difference.path, after) else None
             )
-        return None if after.is_file or after.is_dir else "it is a FIFO"
+        return None if after.is_file or after.is_dir else "it is a FIFO or a socket"
 
     def _as_it_was(self, difference: Difference) -> bool:
         """Whether the file is the host's own, with its content and mode untouched."""

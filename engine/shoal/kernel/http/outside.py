@@ -8,13 +8,14 @@ import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
-from time import monotonic
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
+from shoal.kernel.http.messages import Body, Headers, Problem, Response, basic_authorization
 from shoal.kernel.pipes import wake_all
 from shoal.kernel.process import Process
 from shoal.kernel.redaction import SECRET_NAME
 from shoal.kernel.settings import Network
+from shoal.kernel.sockets.names import NETWORK_IS_OFF
 from shoal.kernel.urls import Prefix, credentials
 from shoal.text.codec import encode
 
@@ -23,8 +24,6 @@ if TYPE_CHECKING:
 
     import httpx
 
-Headers = list[tuple[str, str]]
-_REDIRECTS = (301, 302, 303, 307, 308)
 _CONNECT_SECONDS = 20
 # These would send the request to another site, or as another method, than the ones that were checked.
 _FORBIDDEN_HEADERS = frozenset(
@@ -32,35 +31,6 @@ _FORBIDDEN_HEADERS = frozenset(
     content-length transfer-encoding upgrade""".split()
 )
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
-
-
-class Problem(Exception):
-    """Why a request failed. `kind` is denied, url, resolve, connect, timeout, size, redirects or transfer."""
-
-    def __init__(self, kind: str, message: str) -> None:
-        super().__init__(message)
-        self.kind = kind
-
-
-class Response(NamedTuple):
-    url: str
-    status: int
-    reason: str
-    headers: Headers
-    body: bytes
-
-    def header(self, name: str) -> str | None:
-        return next((value for key, value in self.headers if key.lower() == name), None)
-
-    def head(self) -> bytes:
-        lines = [f"HTTP/1.1 {self.status} {self.reason}", *(f"{name}: {value}" for name, value in self.headers)]
-        return "\r\n".join([*lines, "", ""]).encode("latin-1", "replace")
-
-
-def path_of(url: str) -> str:
-    """For naming a download, whether or not the URL is valid."""
-    location = url.partition("#")[0].partition("?")[0]
-    return "".join((location.partition("://")[2] or location).partition("/")[1:])
 
 
 def resolve(host: str, port: int) -> list[str]:
@@ -81,69 +51,33 @@ def _certificates() -> SSLContext:
     return httpx.create_ssl_context()
 
 
-def fetch(
-    process: Process,
-    method: str,
-    url: str,
-    headers: Sequence[tuple[str, str]] = (),
-    body: bytes | None = None,
-    *,
-    redirects: int | None = None,
-    timeout: float | None = None,
-    connect_timeout: float | None = None,
-    network: Network | None = None,
-    private: Sequence[Prefix] | None = None,
-) -> list[Response]:
-    """The response, after those that redirected to it. Each request on the way is checked afresh.
-
-    The installers give a `network` in place of the policy's. Then the private addresses that may be reached are those
-    to which the hosts in `private` resolve.
-    """
-    network = network or process.call.policy.network
-    if network is None:
-        raise _denied(process, url, "the network is off (set Policy.network)")
-    try:
-        import httpx
-    except ModuleNotFoundError:
-        raise Problem("denied", "the host must first run: pip install 'shoal[network]'") from None
-    began, responses, sent = monotonic(), [], list(headers)
-    try:
-        target = httpx.URL(url if "://" in url else f"http://{url}")
-        while True:
-            left = None if timeout is None else timeout - (monotonic() - began)
-            response = _request(process, network, method, target, sent, body, left, connect_timeout, private)
-            responses.append(response)
-            location = response.header("location")
-            if redirects is None or response.status not in _REDIRECTS or location is None:
-                return responses
-            if len(responses) > min(redirects, 100):
-                raise Problem("redirects", f"Maximum ({redirects}) redirects followed")
-            responses[-1] = response._replace(body=b"")
-            previous, target = target, target.join(location)
-            if (previous.scheme, previous.netloc) != (target.scheme, target.netloc):
-                sent = [(name, value) for name, value in sent if name.lower() not in ("authorization", "cookie")]
-            if method != "HEAD" and (response.status == 303 or (response.status < 303 and method == "POST")):
-                method, body, sent = "GET", None, [pair for pair in sent if pair[0].lower() != "content-type"]
-    except (httpx.InvalidURL, UnicodeError) as problem:
-        raise Problem("url", f"URL rejected: {problem}") from None
-
-
 def _denied(process: Process, subject: str, message: str) -> Problem:
     process.call.deny("network", subject)
     return Problem("denied", message)
 
 
-def _request(
+def prepare(
     process: Process,
-    network: Network,
     method: str,
-    url: httpx.URL,
+    address: str,
     headers: Headers,
     body: bytes | None,
-    timeout: float | None,
-    connect_timeout: float | None,
-    private: Sequence[Prefix] | None,
-) -> Response:
+    connect_timeout: float | None = None,
+    network: Network | None = None,
+    private: Sequence[Prefix] | None = None,
+) -> Exchange:
+    """Check a request against the policy, add the host's credentials and trace it. Nothing is sent yet."""
+    network = network or process.call.policy.network
+    if network is None:
+        raise _denied(process, address, NETWORK_IS_OFF)
+    try:
+        import httpx
+    except ModuleNotFoundError:
+        raise Problem("denied", "the host must first run: pip install 'shoal[network]'") from None
+    try:
+        url = httpx.URL(address)
+    except (httpx.InvalidURL, UnicodeError) as problem:
+        raise Problem("url", f"URL rejected: {problem}") from None
     call, allowed = process.call, [Prefix.parse(prefix) for prefix in network.allow]
     where = (url.scheme, url.raw_host.decode(), url.port, url.raw_path.decode().partition("?")[0])
     if not any(prefix.covers(*where) for prefix in allowed):
@@ -161,14 +95,7 @@ def _request(
     sent = [("Host", url.netloc.decode()), *(pair for pair in headers if pair[0].lower() not in replaced), *secrets]
     if call.trace is not None:
         call.trace.emit("network.request", action=method, subject=str(url))
-    exchange = _Exchange(process, allowed, method, url, sent, body, connect_timeout, private)
-    return _scrubbed(exchange.complete(timeout), secrets)
-
-
-def basic_authorization(user: str, password: str) -> tuple[str, str]:
-    from base64 import b64encode
-
-    return "Authorization", "Basic " + b64encode(encode(f"{user}:{password}")).decode()
+    return Exchange(process, allowed, method, url, sent, secrets, body, connect_timeout, private)
 
 
 def _scrubbed(response: Response, secrets: Headers) -> Response:
@@ -192,7 +119,7 @@ def _is_public(address: ipaddress.IPv4Address | ipaddress.IPv6Address) -> bool:
     return address.is_global and not address.is_multicast
 
 
-class _Exchange:
+class Exchange:
     """One request, on a thread of its own, so that the process can be stopped while the network is slow."""
 
     def __init__(
@@ -202,6 +129,7 @@ class _Exchange:
         method: str,
         url: httpx.URL,
         headers: Headers,
+        secrets: Headers,
         body: bytes | None,
         connect_timeout: float | None,
         private: Sequence[Prefix] | None,
@@ -210,30 +138,38 @@ class _Exchange:
         self._method, self._url, self._headers, self._body = method, url, headers, body
         self._connect_timeout = min(connect_timeout or _CONNECT_SECONDS, process.remaining() + 0.1)
         self._port = url.port or (443 if url.scheme == "https" else 80)
+        self._secrets = secrets
         self._waiters: set[Process] = set()
         self._outcome: Response | BaseException | None = None
         self._socket: socket.socket | None = None
         self._abandoned = False
 
     def complete(self, timeout: float | None) -> Response:
-        self._process.kernel.services.pool.submit(self._run)
+        self._process.kernel.services.pool.submit(self.run)
         try:
             if not self._process.wait_until(lambda: self._outcome is not None, self._waiters, timeout=timeout):
                 raise Problem("timeout", "Operation timed out")
         finally:
-            self._abandoned = True
-            if self._outcome is None and self._socket is not None:
-                with suppress(OSError):
-                    self._socket.shutdown(socket.SHUT_RDWR)
+            self.abandon()
+        return self.result()
+
+    def result(self) -> Response:
         if not isinstance(self._outcome, Response):
             raise self._outcome or AssertionError
         return self._outcome
 
-    def _run(self) -> None:
+    def abandon(self) -> None:
+        self._abandoned = True
+        if self._outcome is None and self._socket is not None:
+            with suppress(OSError):
+                self._socket.shutdown(socket.SHUT_RDWR)
+
+    def run(self) -> None:
+        """It raises nothing: ask `result`."""
         import httpx
 
         try:
-            self._outcome = self._connect()
+            self._outcome = _scrubbed(self._connect(), self._secrets)
         except httpx.TimeoutException:
             self._outcome = Problem("timeout", "Connection timed out")
         except (httpx.HTTPError, zlib.error, UnicodeError) as problem:
@@ -293,21 +229,15 @@ class _Exchange:
             raise Problem("timeout", "abandoned")
 
     def _receive(self, response: httpx.Response) -> Response:
-        call, body = self._process.call, bytearray()
-        most = call.ceilings.network_bytes
-        packed = response.headers.get("content-encoding", "").lower() in ("gzip", "deflate")
-        unpacker = zlib.decompressobj(32 + zlib.MAX_WBITS) if packed else None
+        call = self._process.call
+        headers = [(name.decode("latin-1"), value.decode("latin-1")) for name, value in response.headers.raw]
+        body = Body(self._process, headers, call.ceilings.network_bytes)
         try:
             for piece in response.stream:  # type: ignore[union-attr]
-                call.network_bytes += len(piece)
-                body += unpacker.decompress(piece, min(most, call.memory_left()) + 1 - len(body)) if unpacker else piece
                 if self._abandoned:
                     break
-                if len(body) > most:
-                    call.note_limit("network_bytes")
-                    raise Problem("size", "Maximum file size exceeded")
-                self._process.afford(len(body))
+                call.network_bytes += len(piece)
+                body.add(piece)
         finally:
             response.close()
-        headers = [(name.decode("latin-1"), value.decode("latin-1")) for name, value in response.headers.raw]
-        return Response(str(self._url), response.status_code, response.reason_phrase, headers, bytes(body))
+        return Response(str(self._url), response.status_code, response.reason_phrase, headers, bytes(body.data))
