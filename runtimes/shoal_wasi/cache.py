@@ -17,6 +17,9 @@ import xxhash
 _CHECKSUM_BYTES = 16
 _DAY = 24 * 3600
 _UNUSED_DAYS = 30
+# Scripts decide how many files have names that start so.
+BOUNDED = "packages-"
+_MOST_BOUNDED, _BETWEEN_TRIMS, _BLOCK = 512 << 20, 32 << 20, 4096
 
 
 def key(*parts: bytes | str) -> str:
@@ -36,6 +39,7 @@ def _is_private(status: os.stat_result) -> bool:
 class Cache:
     def __init__(self, folder: Path) -> None:
         self._folder: Path | None = None
+        self._until_trim = 0
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             problem = None if _is_private(folder.stat()) else "another user can write to it"
@@ -85,6 +89,18 @@ class Cache:
             with contextlib.suppress(OSError):
                 partial.unlink()
             return None
+
+    def write_bounded(self, name: str, data: bytes) -> None:
+        """For a name that starts with `BOUNDED`. The oldest of those make room."""
+        self._until_trim -= _BLOCK + len(data)
+        if self._until_trim < 0 and self._folder is not None:
+            self._until_trim, room = _BETWEEN_TRIMS, _MOST_BOUNDED
+            with contextlib.suppress(OSError), os.scandir(self._folder) as entries:
+                files = [(entry.stat(), entry.path) for entry in entries if entry.name.startswith(BOUNDED)]
+                for status, path in sorted(files, key=lambda file: -file[0].st_mtime):
+                    if (room := room - _BLOCK - status.st_size) < 0:
+                        os.unlink(path)
+        self.write(name, data)
 
     def prune(self) -> None:
         """Remove what has long been unused, such as the files of an earlier version."""

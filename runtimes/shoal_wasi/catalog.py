@@ -27,7 +27,7 @@ class GuestKind(NamedTuple):
 _KINDS = (
     GuestKind(
         "python",
-        "python3",
+        "python3 python3.14",
         "Run CPython 3.14, with its standard library.",
         "python (CPython 3.14 with the standard library; no threads or sockets)",
         sources="python",

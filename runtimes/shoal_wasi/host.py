@@ -146,12 +146,22 @@ class Host:
         if (cached := self._cache.read(name)) is not None:
             return cached
         with system.clock_stopped():
-            argv = ["python3", "-c", "from _shoal.bytecode import main; main()", path]
+            argv = ["python3", "-c", "from _shoal.bytecode import of_library; of_library()", path]
             status, output = self._clean_room(argv, _CLEAN_ENVIRONMENT, lambda clean: self.run("python", clean))
         if status:
             return None
         self._cache.write(name, output)
         return output
+
+    def saved_bytecode(self, digest: str) -> bytes | None:
+        """What `save_bytecode` was given for the source that has this SHA-256, by any process of this user."""
+        return self._cache.read(self._name_of_bytecode(digest))
+
+    def save_bytecode(self, digest: str, code: bytes) -> None:
+        self._cache.write_bounded(self._name_of_bytecode(digest), code)
+
+    def _name_of_bytecode(self, digest: str) -> str:
+        return f"{cache.BOUNDED}{self._modules.code_key('python')}-{digest}.pyc"
 
 
 def _preopen_root(guest: Guest) -> None:

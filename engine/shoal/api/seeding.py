@@ -18,7 +18,7 @@ from shoal.kernel.content import Fetched
 from shoal.kernel.credentials import Credentials, Owner
 from shoal.kernel.limits import DiskFull, explain
 from shoal.kernel.process import host_process
-from shoal.kernel.system import FOLDERS, ROOT_HOME, WORKSPACE
+from shoal.kernel.system import FOLDERS, PATH, ROOT_HOME, WORKSPACE
 from shoal.state.snapshot import Snapshot, content_of
 from shoal.state.value import NOWHERE
 from shoal.text.paths import normal, within
@@ -93,7 +93,8 @@ def _log_in(sandbox: Sandbox, name: str, snapshot: Snapshot | None) -> tuple[Cre
     if (user := accounts.find_user(name)) is None:
         names = ", ".join(each.name for each in accounts.users[:20])
         raise ValueError(f"user: the session has no account {name!r:.60}; it has {names}")
-    return accounts.credentials(user), {"HOME": user.home, "USER": user.name}
+    path = {"PATH": f"{PATH}:{user.home}/.local/bin" if user.uid else PATH} if snapshot is None else {}
+    return accounts.credentials(user), {"HOME": user.home, "USER": user.name, **path}
 
 
 def _mount(sandbox: Sandbox, mounts: list[Mount], owner: Owner) -> None:

@@ -11,7 +11,7 @@ from shoal.commands.guests import Guests
 from shoal.kernel import Program
 from shoal.kernel.filesystem import State
 from shoal.kernel.pool import Pool
-from shoal.kernel.system import FIRST_FOLDER, HOME, PATH, system_folder, with_system
+from shoal.kernel.system import FIRST_FOLDER, HOME, USERS_PATH, system_folder, with_system
 from shoal.policy.guard import enforce, screen
 from shoal.shell import Loader, ShellState, bash
 from shoal.state.value import Context
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from shoal.calls.host_commands import Command, HostFunction
     from shoal.kernel.trace import Event
 
-DEFAULT_ENV = {"HOME": HOME, "PATH": PATH, "USER": "user", "LANG": "C.UTF-8", "TZ": "UTC"}
+DEFAULT_ENV = {"HOME": HOME, "PATH": USERS_PATH, "USER": "user", "LANG": "C.UTF-8", "TZ": "UTC"}
 _NAMES = {name: declaration.names for name, declaration in registry.DECLARATIONS.items()}
 _SHELLS_OWN = (("bash", "sh"), ("test", "["), ("source", "."), ("declare", "typeset"), ("mapfile", "readarray"))
 _NAMES |= {name: names for names in _SHELLS_OWN for name in names}

@@ -7,11 +7,11 @@ import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from shoal.kernel import signals
+from shoal.kernel import host_venvs, signals
 from shoal.kernel.interrupts import Killed, Stopped, error
 from shoal.kernel.machine import Program
 from shoal.kernel.scheduler import report_crash
-from shoal.kernel.system import PATH, PROGRAM_MAGIC
+from shoal.kernel.system import PATH, PROGRAM_MAGIC, USERS_PATH
 from shoal.text.codec import decode, encode
 
 if TYPE_CHECKING:
@@ -24,16 +24,24 @@ _WORD_COST = 9  # Linux counts each argument's NUL and its pointer
 def which(process: Process, name: str, search_path: str | None) -> str | None:
     if "/" in name:
         candidates: Iterable[str] = [name]
-    elif is_stock(process, search_path):
+    elif is_stock(process, name, search_path):
         return f"/usr/bin/{name}" if name in process.kernel.programs else None
     else:
         candidates = candidates_of(name, PATH if search_path is None else search_path)
     files, user = process.fs, process.user
-    return next((path for path in candidates if (at := files.probe(path)) and at.is_file and at.permits(user, 1)), None)
+    for candidate in candidates:
+        path = host_venvs.program_path(process, candidate)
+        if ((at := files.probe(path)) and at.is_file and at.permits(user, 1)) or host_venvs.is_hosts_python(
+            process, path
+        ):
+            return path
+    return None
 
 
-def is_stock(process: Process, search_path: str | None) -> bool:
-    """Whether a search would find just the runtime's own programs, so that it need not be made."""
+def is_stock(process: Process, name: str, search_path: str | None) -> bool:
+    """Whether a search for `name` would find just the runtime's own programs, so that it need not be made."""
+    if search_path == USERS_PATH:
+        return process.kernel.filesystem.stock and name in process.kernel.programs
     return process.kernel.filesystem.stock and (search_path is None or search_path == PATH)
 
 
@@ -69,7 +77,7 @@ def _check_size(process: Process, argv: Sequence[str], env: Mapping[str, str]) -
 def prepare(process: Process, argv: Sequence[str], env: Mapping[str, str], path: str | None) -> Program:
     """Find what `argv` would run. The result turns a process into that program."""
     name = argv[0]
-    if path is None and name in process.kernel.programs and is_stock(process, env.get("PATH")):
+    if path is None and name in process.kernel.programs and is_stock(process, name, env.get("PATH")):
         program = process.kernel.programs[name]
     else:
         name, program, argv = _load(process, path or _search(process, name, env.get("PATH", PATH)), argv)
@@ -100,7 +108,7 @@ def _search(process: Process, name: str, search_path: str) -> str:
     if found := which(process, name, search_path):
         return found
     files = process.fs
-    candidates = [] if is_stock(process, search_path) else candidates_of(name, search_path)
+    candidates = [] if is_stock(process, name, search_path) else candidates_of(name, search_path)
     there = any((at := files.probe(path)) and at.is_file for path in candidates)
     raise error(errno.EACCES if there else errno.ENOENT, name)
 
@@ -109,6 +117,9 @@ def _load(process: Process, path: str, argv: Sequence[str]) -> tuple[str, Progra
     """The name of the program that the file comes down to, the program, and its arguments."""
     programs, files = process.kernel.programs, process.fs
     for _ in range(_INTERPRETERS_MAX + 1):
+        path = host_venvs.program_path(process, path)
+        if host_venvs.is_hosts_python(process, path):
+            return "python", programs["python"], argv
         inode = files.stat(path)
         if not inode.is_file or not inode.permits(process.user, 1):
             raise error(errno.EISDIR if inode.is_dir else errno.EACCES, path)

@@ -20,6 +20,7 @@ HOME = "/home/user"
 ROOT_HOME = "/root"
 WORKSPACE = "/workspace"
 PATH = "/usr/local/bin:/usr/bin:/bin"
+USERS_PATH = f"{PATH}:{HOME}/.local/bin"  # where pip puts the default user's scripts
 
 # A program's file holds this and its name, so a copy or a link of it still runs, and is still known for what it is.
 PROGRAM_MAGIC = b"\x7fshoal program\0"

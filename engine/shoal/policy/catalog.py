@@ -56,6 +56,7 @@ _SUBCOMMANDS = {
     "pnpm": _names("ls list outdated why root --version"),
     "pip": _names("list show freeze check --version"),
     "pip3": _names("list show freeze check --version"),
+    "pip3.14": _names("list show freeze check --version"),
     "docker": _names("ps images inspect logs version info --version"),
     "cargo": _names("--version"),
     "go": _names("version"),

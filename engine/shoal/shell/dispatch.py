@@ -6,7 +6,7 @@ import errno
 from collections.abc import Mapping
 
 from shoal.kernel.programs import candidates_of, is_stock
-from shoal.kernel.system import PATH
+from shoal.kernel.system import PATH, USERS_PATH
 from shoal.shell import builtins, subshells
 from shoal.shell.builtins import Builtin
 from shoal.shell.control import AssignmentAbort, BuiltinError, BuiltinMisuse, ExitShell
@@ -74,7 +74,7 @@ def locate(shell: Shell, name: str, search_path: str | None = None) -> str | Non
             return hashed[0]
         search_path = get(shell, "PATH") or "."
     found = shell.process.which(name, search_path)
-    if found is not None or is_stock(shell.process, search_path) or not name:
+    if found is not None or is_stock(shell.process, name, search_path) or not name:
         return found
     paths = candidates_of(name, search_path)
     return next((path for path in paths if (inode := shell.process.fs.probe(path)) and inode.is_file), None)
@@ -86,7 +86,8 @@ def environment_for_own(shell: Shell, name: str) -> Mapping[str, str] | None:
     kernel = shell.process.kernel
     is_own = name in kernel.programs and name not in shell.functions and kernel.filesystem.stock
     hashed = shell.hashed.get(name)
-    if is_own and env.get("PATH") == PATH == get(shell, "PATH") and (hashed is None or hashed[0] == "/usr/bin/" + name):
+    is_usual = env.get("PATH") in (USERS_PATH, PATH) and env["PATH"] == get(shell, "PATH")
+    if is_own and is_usual and (hashed is None or hashed[0] == "/usr/bin/" + name):
         return env
     return None
 
@@ -101,7 +102,7 @@ def run_program(shell: Shell, argv: list[str], search_path: str | None = None) -
     if (size := sum(map(len, argv))) > 1 << 16:
         process.afford(size)
     # The kernel knows its own programs without a look at their files.
-    known = path.startswith("/usr/bin/") and path[9:] == name and is_stock(process, env.get("PATH", ""))
+    known = path.startswith("/usr/bin/") and path[9:] == name and is_stock(process, name, env.get("PATH", ""))
     try:
         if shell.is_last(shell.current):
             return process.exec(argv, env, path=None if known else path)

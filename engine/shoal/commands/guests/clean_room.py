@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
-from shoal.kernel import Call, Collector, Kernel, Preloaded, Process, Program
+from shoal.kernel import Call, Collector, Kernel, Preloaded, Process, Program, Stopped
 from shoal.kernel.filesystem import ROOT, FileSystem, State
 from shoal.kernel.limits import Ceilings
 from shoal.kernel.machine import GuestRunner
+from shoal.kernel.pipes import wake_all
 from shoal.kernel.pool import Pool
 from shoal.kernel.settings import Limits, Policy
 from shoal.kernel.system import Tree, system_folder, with_system
@@ -33,11 +35,40 @@ class CleanRoom:
 
     def run(self, argv: Sequence[str], env: Mapping[str, str], program: Program) -> tuple[int, bytes]:
         """The status, and what was written to stdout and stderr."""
-        kernel = Kernel(self._services, FileSystem(self._files, Ceilings(_LIMITS)), Policy())
-        call = Call(kernel)
-        output = Collector(call)
-        process = Process(call, argv, env, ROOT, {0: Preloaded(b""), 1: output, 2: output})
+        process, output = self._process(argv, env, b"", _LIMITS)
         return process.perform(program), output.collect(process)
+
+    def run_for(self, asker: Process, guest: str, argv: Sequence[str], stdin: bytes, memory: int) -> bytes | None:
+        """The output, if it succeeds. A script chose the input, so the time and the memory are the asker's."""
+        process, output = self._process(argv, {}, stdin, Limits(timeout=None, memory_bytes=memory))
+        outcome: list[bytes | None] = []
+        waiters: set[Process] = set()
+
+        def work() -> None:
+            made = None
+            try:
+                with suppress(Stopped):
+                    status = process.perform(lambda clean: self._services.guests.run(clean, guest))
+                    made = None if status else output.collect(process)
+            finally:
+                outcome.append(made)
+                wake_all(waiters)
+
+        asker.reserve(memory)
+        try:
+            self._services.pool.submit(work)
+            asker.wait_until(lambda: outcome, waiters)
+        finally:
+            process.call.cancel()
+            asker.release(memory)
+        return outcome[0]
+
+    def _process(
+        self, argv: Sequence[str], env: Mapping[str, str], stdin: bytes, limits: Limits
+    ) -> tuple[Process, Collector]:
+        call = Call(Kernel(self._services, FileSystem(self._files, Ceilings(limits)), Policy()))
+        output = Collector(call)
+        return Process(call, argv, env, ROOT, {0: Preloaded(stdin), 1: output, 2: output}), output
 
     def close(self) -> None:
         self._services.pool.close()

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import csv
+import io
 from collections.abc import Iterable
 from importlib import metadata
 from pathlib import Path, PurePosixPath
@@ -10,6 +12,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from shoal.commands.guests import editable
+from shoal.text.codec import encode
 from shoal_wasi.library import File, host_file
 
 # Markers are read as the guest would read them.
@@ -70,17 +73,28 @@ class Packages:
     def files(self) -> dict[str, File]:
         """By their paths under site-packages. Scripts are in its `bin` folder, as with `pip install --target`."""
         files = {f"bin/{name}": _text_file(code.encode()) for name, code in self.scripts().items()}
-        native: list[PurePosixPath] = []
         for distribution in self.distributions.values():
-            for name, path in _installed_files(distribution):
-                if name.suffix in _NATIVE_SUFFIXES or ".so." in name.name:
-                    native.append(name)
-                elif name.suffix not in _HIDDEN_SUFFIXES and name.name not in _HIDDEN_NAMES and path.is_file():
-                    files[str(name)] = host_file(path)
-        for name in native:
-            if all(part.isidentifier() for part in name.parent.parts):
-                files.setdefault(f"{name.with_name(name.name.partition('.')[0])}.py", _text_file(_NATIVE_STAND_IN))
+            files |= _shown_files(distribution)
         return files
+
+
+def _shown_files(distribution: metadata.Distribution) -> dict[str, File]:
+    """Its RECORD lists just these, so that pip can copy it into a virtual environment."""
+    files: dict[str, File] = {}
+    native: list[PurePosixPath] = []
+    for name, path in _installed_files(distribution):
+        if name.suffix in _NATIVE_SUFFIXES or ".so." in name.name:
+            native.append(name)
+        elif name.suffix not in _HIDDEN_SUFFIXES and name.name not in _HIDDEN_NAMES and path.is_file():
+            files[str(name)] = host_file(path)
+    for name in native:
+        if all(part.isidentifier() for part in name.parent.parts):
+            files.setdefault(f"{name.with_name(name.name.partition('.')[0])}.py", _text_file(_NATIVE_STAND_IN))
+    for record in [path for path in files if path.partition("/")[2] == "RECORD" and ".dist-info/" in path]:
+        rows = io.StringIO()
+        csv.writer(rows).writerows([path, "", file.size if path != record else ""] for path, file in files.items())
+        files[record] = _text_file(encode(rows.getvalue()))
+    return files
 
 
 def _text_file(content: bytes) -> File:

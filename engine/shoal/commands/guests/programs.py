@@ -17,11 +17,3 @@ def _declare(kind: GuestKind) -> None:
 
 for _kind in GUESTS.values():
     _declare(_kind)
-
-
-@declare("pip pip3", "depends")
-def pip(process: Process) -> int:
-    """List the Python packages that are here. It installs nothing."""
-    isolation = "-P" if process.kernel.allows("python") else "-I"  # or PYTHONPATH would run any file in its place
-    process.argv = ["python3", isolation, "-m", "pip", *process.argv[1:]]
-    return process.kernel.services.guests.run(process, "python")

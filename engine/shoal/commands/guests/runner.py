@@ -6,7 +6,9 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
+from shoal.commands.guests.bytecode import SUFFIX, SharedBytecode
 from shoal.commands.guests.clean_room import CleanRoom
+from shoal.commands.guests.environments import tell_python
 from shoal.commands.guests.library import Library
 from shoal.commands.guests.system import GuestSystem
 from shoal.kernel import Process
@@ -21,6 +23,7 @@ class Runner:
         self._library = library
         self._clean_room = CleanRoom(library.tree, self)
         self._host = Host(cache_folder, self._run_clean, report)
+        self._shared = SharedBytecode(self._host, self._clean_room)
         self._compiled: dict[str, bytes | None] = {}
 
     def warm(self) -> None:
@@ -32,6 +35,8 @@ class Runner:
         self._host.close()
 
     def run(self, process: Process, name: str) -> int:
+        if name == "python":
+            tell_python(process)
         return _as_process(
             process, GuestSystem(process, partial(self._bytecode, process)), lambda system: self._host.run(name, system)
         )
@@ -49,6 +54,8 @@ class Runner:
         )
 
     def _bytecode(self, process: Process, path: str, system: System) -> bytes | None:
+        if path.endswith(SUFFIX):
+            return self._shared.of(process, path.removesuffix(SUFFIX))
         if (source := self._library.source_of(path)) is None or not _is_as_shipped(process, source[0]):
             return None
         if path not in self._compiled:

@@ -79,7 +79,7 @@ class Guests:
         return self._runner_for(process).run_wasm(process, wasm)
 
     def _run_script(self, name: str, process: Process) -> int:
-        process.argv = ["python3", "-P", f"{_SCRIPTS}/{name}", *process.argv[1:]]
+        process.argv = ["/usr/bin/python3", "-P", f"{_SCRIPTS}/{name}", *process.argv[1:]]
         return self.run(process, "python")
 
     def _library(self) -> Library:

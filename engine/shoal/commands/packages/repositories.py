@@ -14,6 +14,7 @@ from shoal.kernel import Process, http
 from shoal.kernel.package_sources import Address
 from shoal.kernel.settings import Network
 from shoal.kernel.urls import Prefix
+from shoal.text.paths import within
 
 Kind = Literal["python", "npm"]
 _REDIRECTS, _MOST_REDIRECTS = (301, 302, 303, 307, 308), 10
@@ -39,14 +40,20 @@ def repositories(process: Process, kind: Kind) -> list[Repository]:
     return [Repository(address, addresses) for address in addresses]
 
 
+def is_allowed(process: Process, kind: Kind, name: str) -> bool:
+    """Whether `Packages.allow` lets a name be fetched."""
+    allow = None if (packages := process.call.policy.packages) is None else packages.allow
+    fold = canonicalize_name if kind == "python" else str
+    return allow is None or any(fnmatchcase(fold(name), fold(each)) for each in allow)
+
+
 def check_allowed(process: Process, kind: Kind, name: str) -> None:
     """Call before asking a repository about a package. Raises `Refused`, and leaves a note for the hints."""
     packages = process.call.policy.packages
     if packages is None or not getattr(packages, kind):
         process.call.deny("install", name)
         raise Refused(f"cannot fetch {name}: this sandbox has no {'index' if kind == 'python' else 'registry'}")
-    fold = canonicalize_name if kind == "python" else str
-    if packages.allow is not None and not any(fnmatchcase(fold(name), fold(each)) for each in packages.allow):
+    if not is_allowed(process, kind, name):
         process.call.deny("package", name)
         raise Refused(f"cannot fetch {name}: it is not among the packages that this sandbox allows")
 
@@ -97,7 +104,7 @@ class Repository:
     def _get(self, process: Process, url: str, accept: str) -> Page | None:
         try:
             if self.is_folder and url.startswith("file:"):
-                return _read(process, url)
+                return _read(process, url, self._address.place)
             for _ in range(_MOST_REDIRECTS):
                 response = self._request(process, url, accept)
                 if response.status not in _REDIRECTS or (location := response.header("location")) is None:
@@ -155,12 +162,18 @@ def _authorization(address: Address) -> dict[str, str]:
     return {"Authorization": f"Bearer {address.password}"} if address.password else {}
 
 
-def _read(process: Process, url: str) -> Page | None:
+def _read(process: Process, url: str, folder: str) -> Page | None:
     path = unquote(urlsplit(url).path, errors="surrogateescape")
     if path.endswith("/"):
         path += "index.html"
     if not os.path.isfile(path):
         return None
+    # The folder may be one that a script can write to, through a mount. So neither a page nor a link may lead to a
+    # file of another name, nor to any but a wheel that is further off than the `../files` of an index.
+    real = os.path.realpath(path)
+    is_near = within(real, os.path.dirname(os.path.realpath(folder)))
+    if os.path.basename(real) != os.path.basename(path) or not (is_near or real.endswith(".whl")):
+        raise Failure(f"cannot read {_file_name(url)}: it leads out of the host's folder")
     try:
         process.afford(os.path.getsize(path))
         with open(path, "rb") as file:

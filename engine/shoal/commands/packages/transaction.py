@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from contextlib import suppress
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from types import TracebackType
 
@@ -32,7 +33,7 @@ class Transaction:
 
     def __exit__(self, kind: object, problem: BaseException | None, traceback: TracebackType | None) -> None:
         if problem is not None:
-            self._roll_back()
+            self.roll_back()
 
     def write(self, path: str, data: bytes, *, executable: bool = False) -> None:
         """Create or replace a file, and make the folders on the way to it."""
@@ -109,7 +110,7 @@ class Transaction:
                 self._folders.clear()
             self._files.unlink(path)
 
-    def _roll_back(self) -> None:
+    def roll_back(self) -> None:
         """Below the system calls, which a process that has been stopped can no longer make."""
         filesystem = self._filesystem
         with filesystem.lock:
@@ -121,6 +122,20 @@ class Transaction:
                         self._undo.pop()()
             finally:
                 filesystem.ceilings = ceilings
+
+
+@contextmanager
+def scratch_folder(process: Process, prefix: str) -> Iterator[str]:
+    """A temporary folder, which goes even if the process is stopped."""
+    places = (process.env.get("TMPDIR", ""), "/tmp", "/var/tmp")
+    parent = next((place for place in places if place.startswith("/") and process.fs.access(place, os.W_OK)), None)
+    path = inside(parent or process.cwd, f"{prefix}{os.urandom(4).hex()}")
+    change = Transaction(process)
+    try:
+        change.claim(path)
+        yield path
+    finally:
+        change.roll_back()
 
 
 def _raise(path: str, problem: OSError) -> None:

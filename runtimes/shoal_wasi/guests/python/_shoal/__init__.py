@@ -6,7 +6,7 @@ This package runs inside the guest, under Python 3.14. Every start imports it, s
 import os
 import sys
 
-from . import clock, errors, files, processes, users
+from . import bytecode, clock, errors, files, processes, sites, users
 
 
 def install() -> int:
@@ -16,6 +16,8 @@ def install() -> int:
     processes.install()
     users.install()
     clock.install()
+    sites.install()
+    bytecode.install()
     # There is no zip of the library and there are no native extensions, so no import need look for them.
     sys.path[:] = [path for path in sys.path if not path.endswith(("/python314.zip", "/lib-dynload"))]
     return 0
@@ -30,16 +32,24 @@ def prepare() -> int:
 
 
 def start_cold() -> int:
+    _start()
+    sites.enter()
+    return 0
+
+
+def _start() -> None:
     # A stale .pyc survives an edit made within the same second, and __pycache__ would litter every diff.
     sys.dont_write_bytecode = True
     if os.environ.get("TZ", "UTC") != "UTC":
         clock.tzset()
-    return 0
 
 
 def start_warm() -> int:
     sys.modules["_shoal.warm"].start()
-    return start_cold()
+    _start()
+    if not sites.enter() and os.environ.get("PYTHONPATH"):
+        sys.modules["site"].execsitecustomize()
+    return 0
 
 
 def finish_warm() -> int:

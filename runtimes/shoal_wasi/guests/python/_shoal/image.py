@@ -5,7 +5,7 @@ import gc
 import sys
 import types
 
-from . import preloaded, warm
+from . import preloaded, sites, warm
 from .host import calls
 
 TYPE_CHECKING = False
@@ -51,6 +51,7 @@ def _rehearse() -> None:
     sys.path.insert(0, "")
     for _ in range(_REHEARSALS):
         warm.start()
+        sites.enter()
         preloaded.rehearse(["json", "csv", "re"])
         exec(compile("print(end='', flush=True)", "<string>", "exec"), {})
     del sys.path[0]

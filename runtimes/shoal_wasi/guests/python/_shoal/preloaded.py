@@ -15,6 +15,8 @@ _LIBRARY = os.path.dirname(os.__file__)
 _importlib: "Any" = sys.modules["_frozen_importlib"]
 _really_find_and_load = _importlib._find_and_load
 _finders = list(sys.meta_path)
+# Those that setuptools and virtualenv put first in every run of an environment. They answer only for distutils.
+_HARMLESS_FINDERS = ("_distutils_hack", "_virtualenv")
 
 _modules: "dict[str, Any]" = {}
 _needs: dict[str, tuple[str, ...]] = {}  # all that importing each would import, parents first
@@ -114,9 +116,16 @@ def _restore(name: str) -> None:
             module._startTime = time.time_ns()
 
 
+def _finders_are_usual() -> bool:
+    if sys.meta_path[: len(_finders)] == _finders:
+        return True
+    others = [finder for finder in sys.meta_path if type(finder).__module__ not in _HARMLESS_FINDERS]
+    return others[: len(_finders)] == _finders
+
+
 def _find_and_load(name: str, import_: object) -> object:
     """Takes the place of importlib's function of this name, through which every first import passes."""
-    if name in _modules and name not in _restored and sys.meta_path[: len(_finders)] == _finders:
+    if name in _modules and name not in _restored and _finders_are_usual():
         if not _conflicts(name) and not _is_hidden(name):
             _restore(name)
             return _modules[name]

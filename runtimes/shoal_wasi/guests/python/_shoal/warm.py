@@ -43,7 +43,6 @@ def start() -> None:
     if search_path := _posix.environ.get(b"PYTHONPATH"):
         entries = [os.path.abspath(entry) for entry in os.fsdecode(search_path).split(":")]
         sys.path[:] = dict.fromkeys(entries + sys.path)
-        sys.modules["site"].execsitecustomize()
 
 
 def _has_option_u() -> bool:

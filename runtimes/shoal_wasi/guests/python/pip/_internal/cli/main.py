@@ -1,0 +1,5 @@
+"""The entry point of `bin/pip`."""
+
+from pip import main
+
+__all__ = ["main"]
