@@ -89,10 +89,13 @@ def test_a_name_that_is_not_text_is_spelled_out(session):
     assert hint.message.encode() == rb"cafe.txt does not exist. Did you mean caf\udce9.txt?"
 
 
-@pytest.mark.parametrize("folder", ["src", ".venv/lib/python3.12/site-packages"])
-def test_a_module_that_is_only_off_the_path(runtime, folder):
+@pytest.mark.parametrize(
+    ("folder", "advice"),
+    [("src", "Set PYTHONPATH=src."), (".venv/lib/python3.12/site-packages", "Run `source .venv/bin/activate`.")],
+)
+def test_a_module_that_is_only_off_the_path(runtime, folder, advice):
     session = runtime.session(files={f"{folder}/mylib/__init__.py": ""})
-    assert session.exec("python -c 'import mylib'").hints[0].message.endswith(f"Set PYTHONPATH={folder}.")
+    assert session.exec("python -c 'import mylib'").hints[0].message.endswith(advice)
 
 
 @pytest.mark.parametrize("unit", ["ab", " ", "/", "‘", "a=", "tee ", ": ", "import a,", "Path(", "--a"])

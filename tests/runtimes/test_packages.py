@@ -87,9 +87,15 @@ def test_a_package_that_cannot_be_shown_is_refused(site, name, reason):
 
 
 def test_pip_says_how_to_add_a_package(session):
-    result = session.exec("pip install numpy")
+    result = session.exec("pip install six")
     assert result.exit_code == 1
-    assert 'Runtime(python_packages=["numpy"])' in result.stderr
+    assert "this sandbox has no index" in result.stderr
+    assert "Packages.of_host()" in result.hints[0].message
+
+
+def test_a_virtual_environment_can_have_a_copy(site):
+    script = "python -m venv v; . v/bin/activate; python -c 'import greeter' || pip -q install greeter; v/bin/greet"
+    assert run(["greeter"], script).stdout == run(["greeter"], "greet").stdout != ""
 
 
 def test_pytest_needs_no_flags():

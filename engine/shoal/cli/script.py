@@ -118,10 +118,14 @@ def _execute(sandbox: Sandbox, request: Request, *, live: bool) -> Result | None
 
 def show_hints(result: Result) -> None:
     for hint in result.hints:
-        if hint.code in ("crlf", "bom") or (not result.ok and hint.code not in ("limit", "denied")):
+        if hint.code == "limit" and not result.ok:
+            flag = "--timeout SECONDS" if result.limit == "timeout" else f"--limit {result.limit}=N"
+            report(f"hint: Raise it with {flag}.")
+        elif hint.code in ("crlf", "bom") or (not result.ok and hint.code != "denied"):
+            from shoal.hints.packages import ALLOW_INSTALL
             from shoal.text.printable import printable
 
-            report(f"hint: {printable(hint.message)}")
+            report(f"hint: {printable(hint.message).replace(ALLOW_INSTALL, '--allow-install')}")
 
 
 def _conclude(settings: Settings, session: Session, result: Result) -> int:

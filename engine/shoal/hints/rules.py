@@ -12,6 +12,7 @@ from itertools import islice
 
 from shoal.commands import registry
 from shoal.hints.evidence import Evidence, Hint, OutOfTime, Scene
+from shoal.hints.packages import PYTHON_TOOLS, package_hints, remedy
 from shoal.hints.permissions import permission_hints
 from shoal.hints.removals import may_remove
 from shoal.hints.spelling import COMMAND_POSITION, nearest, places, replaced
@@ -26,12 +27,12 @@ _WRITE_POSITION = re.compile(r"""(?:>|\btee\s++(?:-a\s)?)\s*+["']?""")
 _VARIABLE_POSITION = re.compile(r"\$\{?")
 _BUILTINS = "alias cd declare eval exit export local read return set shift source trap type unset wait".split()
 _ELSEWHERE = {
-    **dict.fromkeys(("apt", "apt-get", "apk", "yum", "brew", "conda"), "nothing can be installed"),
+    **dict.fromkeys(("apk", "yum", "dnf", "brew", "dpkg"), "the system's software is fixed"),
+    **dict.fromkeys(("conda", "poetry", "pipenv", "pipx", "virtualenv"), "use pip, uv or python -m venv"),
     **dict.fromkeys(("npm", "npx", "yarn"), "nothing can be installed, but node runs what is in node_modules/.bin"),
     **dict.fromkeys(("gcc", "g++", "cc", "make", "cargo", "go", "java", "perl", "ruby"), "use python or js"),
     **dict.fromkeys(("vi", "vim", "nano", "less", "more"), "there is no terminal; use cat, sed or a here-document"),
     "git": "use diff, patch and cp",
-    "pytest": "use python -m unittest, or have the host pass Runtime(python_packages=['pytest'])",
 }
 _MISSING_PATH = re.compile(
     r"""(?:['‘"](?P<quoted>[^'‘’"\n]++)['’"](?: for \w+)?|(?:: |can't read |open )(?P<plain>[^\s:'"]++)): """
@@ -42,7 +43,7 @@ _MISSING_PATH = re.compile(
 def diagnose(evidence: Evidence) -> list[Hint]:
     """Those that there is time for. The cheap rules come first."""
     scene = Scene(evidence)
-    rules = (_encoding, _limits, _commands, _paths, _executables, permission_hints, _flags, _variables, _packages)
+    rules = (_encoding, _limits, _commands, _paths, _executables, permission_hints, _flags, _variables, package_hints)
     found: dict[Hint, None] = {}
     with suppress(Stopped, OutOfTime):
         for hint in (hint for rule in rules for hint in rule(scene)):
@@ -110,7 +111,7 @@ def _limits(scene: Scene) -> Iterator[Hint]:
                 f"This session may not run commands as {subject}. Go without sudo and su, in folders that are yours, "
                 "or have the host set Policy(sudo=True).",
             )
-        elif code.startswith("denied-"):
+        elif code.startswith("denied-") and code not in ("denied-install", "denied-package"):
             yield Hint("denied", f"The policy refused this ({code.removeprefix('denied-')}: {subject}).")
 
 
@@ -121,6 +122,8 @@ def _commands(scene: Scene) -> Iterator[Hint]:
             continue
         if name in _ELSEWHERE:
             yield Hint("missing-package", f"{name} is not in this sandbox: {_ELSEWHERE[name]}. `help` lists what is.")
+        elif name in PYTHON_TOOLS:
+            yield Hint("missing-package", f"{name} is not installed. {remedy(scene, 'python', name)}")
         elif local is not None and local.is_file:
             fix = replaced(scene.script, name, f"./{name}", COMMAND_POSITION)
             yield Hint("unknown-command", f"The current folder is not on PATH. Did you mean ./{name}?", fix)
@@ -209,27 +212,3 @@ def _variables(scene: Scene) -> Iterator[Hint]:
         fix = replaced(scene.script, name, guesses[0], _VARIABLE_POSITION) if len(guesses) == 1 else None
         advice = f" Did you mean {' or '.join(guesses)}?" if guesses else ""
         yield Hint("unset-variable", f"The variable {name} is not set.{advice}", fix)
-
-
-def _packages(scene: Scene) -> Iterator[Hint]:
-    for name, dot in dict.fromkeys(re.findall(r"No module named '?(\w+)(\.?)", scene.stderr)):
-        if not dot and (folder := _folder_with_module(scene, name)):
-            yield Hint("missing-package", f"Python does not look where {name} is. Set PYTHONPATH={folder}.")
-            continue
-        yield Hint(
-            "missing-package",
-            f"Python has no module {name} here. Use the standard library: only the host can add a package, "
-            "and only a pure-Python one, with Runtime(python_packages=[...]).",
-        )
-    for name in dict.fromkeys(re.findall(r"Cannot find (?:module|package) '([^./'][^']*+)'", scene.stderr)):
-        yield Hint("missing-package", f"js has no module {name}, and npm packages cannot be installed here.")
-
-
-def _folder_with_module(scene: Scene, name: str) -> str | None:
-    environments = [
-        f"{top}/lib/{each}/site-packages" for top in (".venv", "venv") for each in scene.names_in(f"{top}/lib")
-    ]
-    for folder in ("src", "lib", ".", *environments[:4]):
-        if scene.files.exists(f"{folder}/{name}.py") or scene.files.exists(f"{folder}/{name}/__init__.py"):
-            return folder
-    return None

@@ -65,7 +65,14 @@ def _of_session(session: Session) -> list[str]:
         tools = [name for name in "grep rg sed awk find xargs diff patch tar".split() if name in usable]
         lines.append(f"It has the GNU tools, with {', '.join(tools)} (`help` lists all), but no git or compiler.")
     if runtimes := [text for name, text in ABILITIES.items() if name in usable]:
-        lines.append(f"Runtimes, which share the files: {'; '.join(runtimes)}. Nothing can be installed.")
+        lines.append(f"Runtimes, which share the files: {'; '.join(runtimes)}.")
+    kinds = {"python": "pip", "npm": "npm"}
+    if installers := [name for kind, name in kinds.items() if getattr(policy.packages, kind, ()) and name in usable]:
+        allow = policy.packages.allow if policy.packages else None
+        which = "packages that need no native code" if allow is None else f"only these: {', '.join(allow)}"
+        lines.append(f"{' and '.join(installers)} can install {which}.")
+    else:
+        lines.append("No package can be fetched.")
     if services.python_packages:
         lines.append(f"Python also has: {', '.join(services.python_packages)}.")
     for name in (name for name in services.commands if name in usable):

@@ -1,9 +1,5 @@
 """What both installers stand on: the policy's sources, fetching, unpacking and transactions."""
 
-import io
-import tarfile
-import zipfile
-
 import pytest
 
 from loopback import serving
@@ -17,30 +13,12 @@ from shoal.commands.packages.unpacking import BadArchive, Member, unpack
 from shoal.kernel import Stopped
 from shoal.kernel.credentials import DEFAULT_USER
 from shoal.kernel.process import host_process
+from wheels import tarred, zipped
 
 
 def process_of(session):
     kernel = sandbox_of(session).kernel
     return host_process(kernel, kernel.filesystem.lookup("/workspace").node, DEFAULT_USER, 30)
-
-
-def zipped(files):
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, data in files.items():
-            archive.writestr(name, data)
-    return buffer.getvalue()
-
-
-def tarred(files):
-    """A `str` is the target of a symbolic link."""
-    with tarfile.open(fileobj=(buffer := io.BytesIO()), mode="w:gz") as archive:
-        for name, data in files.items():
-            info = tarfile.TarInfo(name)
-            if isinstance(data, str):
-                info.type, info.linkname, data = tarfile.SYMTYPE, data, b""
-            info.size = len(data)
-            archive.addfile(info, io.BytesIO(data))
-    return buffer.getvalue()
 
 
 @pytest.mark.parametrize(

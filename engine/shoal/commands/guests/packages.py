@@ -90,8 +90,12 @@ def _shown_files(distribution: metadata.Distribution) -> dict[str, File]:
     for name in native:
         if all(part.isidentifier() for part in name.parent.parts):
             files.setdefault(f"{name.with_name(name.name.partition('.')[0])}.py", _text_file(_NATIVE_STAND_IN))
-    for record in [path for path in files if path.partition("/")[2] == "RECORD" and ".dist-info/" in path]:
-        rows = io.StringIO()
+    for info in [
+        top for top in {path.partition("/")[0] for path in files} if top.endswith((".dist-info", ".egg-info"))
+    ]:
+        rows, record = io.StringIO(), f"{info}/RECORD"
+        if info in files:
+            continue  # the oldest kind is one file
         csv.writer(rows).writerows([path, "", file.size if path != record else ""] for path, file in files.items())
         files[record] = _text_file(encode(rows.getvalue()))
     return files

@@ -46,14 +46,22 @@ _COMMANDS = {
     **_each("tzdata", "date"),
 }
 # Debian's names for Python's distributions, less "python3-", where they differ.
-_DISTRIBUTIONS = {"yaml": "pyyaml", "bs4": "beautifulsoup4", "dateutil": "python-dateutil", "pil": "pillow", "tz": "pytz"}
+_DISTRIBUTIONS = {
+    "yaml": "pyyaml",
+    "bs4": "beautifulsoup4",
+    "dateutil": "python-dateutil",
+    "pil": "pillow",
+    "tz": "pytz",
+}
 _NO_WORK = "0 upgraded, 0 newly installed, 0 to remove and 0 not upgraded."
 _READING = "Reading package lists...\nBuilding dependency tree...\nReading state information..."
 
 
 class AptOptions(Options):
     quiet: Annotated[int, Option("-q", "--quiet", counted=True, help="twice, to print nothing but errors")] = 0
-    ignore_missing: Annotated[bool, Option("-m", "--ignore-missing", "--fix-missing", help="only warn of what is absent")] = False
+    ignore_missing: Annotated[
+        bool, Option("-m", "--ignore-missing", "--fix-missing", help="only warn of what is absent")
+    ] = False
 
 
 class _Verdict(NamedTuple):
@@ -68,9 +76,9 @@ class _Verdict(NamedTuple):
     effect="reads",
     trouble=_TROUBLE,
     short="h",
-    inert="""-y,--yes,--assume-yes --no-install-recommends --no-install-suggests -f,--fix-broken -o,--option= --reinstall
-        --only-upgrade --allow-unauthenticated --allow-downgrades --allow-releaseinfo-change --installed --purge
-        -s,--simulate,--dry-run""",
+    inert="""-y,--yes,--assume-yes --no-install-recommends --no-install-suggests -f,--fix-broken -o,--option=
+        --reinstall --only-upgrade --allow-unauthenticated --allow-downgrades --allow-releaseinfo-change
+        --installed --purge -s,--simulate,--dry-run""",
 )
 def apt(process: Process, operands: Operands, options: AptOptions) -> int:
     """`install` succeeds if the sandbox has each package's commands, and otherwise names those that it lacks."""
@@ -103,7 +111,9 @@ def _install(process: Process, names: list[str], options: AptOptions) -> int:
         say(process, "\n".join([_READING, *here]))
     for name, verdict in verdicts.items():
         if not verdict.is_here:
-            tell(process, f"{'W' if options.ignore_missing else 'E'}: Unable to locate package {name}{verdict.advice}\n")
+            tell(
+                process, f"{'W' if options.ignore_missing else 'E'}: Unable to locate package {name}{verdict.advice}\n"
+            )
     if len(here) < len(verdicts) and not options.ignore_missing:
         tell(process, "N: The system's software is fixed in this sandbox. `help` lists the commands that it has.\n")
         return _TROUBLE

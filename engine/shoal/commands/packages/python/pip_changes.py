@@ -124,7 +124,7 @@ def _unless_installed(process: Process, step: Step, present: dict[str, Distribut
 
 def _announce(process: Process, steps: list[Step], voice: Voice) -> list[Step]:
     """Returns those that are not installed."""
-    for candidate, needs in sorted(reversed(steps), key=lambda step: not step.is_requested):
+    for candidate, needs in sorted(steps, key=lambda step: step.is_requested)[::-1]:
         need = min(needs, key=lambda need: bool(need.comes_from))
         origin = f" (from {need.comes_from})" if need.comes_from else ""
         if candidate.direct_url:

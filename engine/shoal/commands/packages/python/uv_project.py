@@ -121,7 +121,9 @@ class Project:
                 return line._replace(location=f"git+{source['git']}{revision}{below}")
             if "url" in source:
                 return line._replace(location=f"{source['url']}{below}")
-            if source.get("workspace") and (member := next((each for each in self._members() if each.key == key), None)):
+            if source.get("workspace") and (
+                member := next((each for each in self._members() if each.key == key), None)
+            ):
                 return line._replace(location=member.folder, editable=True)
         kinds = "a path, a git repository, a URL, or a member of this project's own workspace"
         raise Failure(f"tool.uv.sources.{key}: here a source must be {kinds}, with no marker", 2)
@@ -148,4 +150,8 @@ def unless_current(process: Process, line: Line, present: Mapping[str, Distribut
         return line
     built = process.fs.stat(f"{there.site}/{there.info}").mtime_ns
     described = (process.fs.probe(inside(line.location, name)) for name in ("pyproject.toml", "setup.py", "setup.cfg"))
-    return line if any(inode and inode.mtime_ns > built for inode in described) else line._replace(location=None, editable=False)
+    return (
+        line
+        if any(inode and inode.mtime_ns > built for inode in described)
+        else line._replace(location=None, editable=False)
+    )

@@ -58,8 +58,12 @@ class Selecting(InProject):
     extras: Annotated[list[str], Option("--extra", help="include this extra")] = []
     all_extras: Annotated[bool, Option("--all-extras", help="include all the extras")] = False
     groups: Annotated[list[str], Option("--group", help="include this group"), Option("--dev", const="dev")] = []
-    no_groups: Annotated[list[str], Option("--no-group", help="leave out this group"), Option("--no-dev", const="dev")] = []
-    only_groups: Annotated[list[str], Option("--only-group", help="only this group"), Option("--only-dev", const="dev")] = []
+    no_groups: Annotated[
+        list[str], Option("--no-group", help="leave out this group"), Option("--no-dev", const="dev")
+    ] = []
+    only_groups: Annotated[
+        list[str], Option("--only-group", help="only this group"), Option("--only-dev", const="dev")
+    ] = []
     all_groups: Annotated[bool, Option("--all-groups", help="include all the groups")] = False
     no_default_groups: Annotated[bool, Option("--no-default-groups", help="leave out the default groups")] = False
     no_editable: Annotated[bool, Option("--no-editable", help="install the project as a copy")] = False
@@ -183,7 +187,11 @@ class _Edit:
         return found
 
     def places_of(self, key: str) -> list[int]:
-        named = ((place, re.match(r"\s*+([\w.-]*+)", each)) for place, each in enumerate(self.entries) if isinstance(each, str))
+        named = (
+            (place, re.match(r"\s*+([\w.-]*+)", each))
+            for place, each in enumerate(self.entries)
+            if isinstance(each, str)
+        )
         return [place for place, name in named if name and canonicalize_name(name[1]) == key]
 
     def save(self, change: Transaction) -> Project:
@@ -208,7 +216,9 @@ def add(process: Process, operands: list[str], options: AddOptions) -> int:
         options.no_project_itself = True
         trial = Transaction(process)
         try:
-            steps = synchronise(process, trial if options.no_sync else change, edit.save(change), options, more=lines)[1]
+            steps = synchronise(process, trial if options.no_sync else change, edit.save(change), options, more=lines)[
+                1
+            ]
         finally:
             trial.roll_back()
         for line in lines:

@@ -8,4 +8,6 @@ __version__ = "25.3"
 
 def main(args: list[str] | None = None) -> int:
     sys.stdout.flush()
-    return subprocess.call(["/usr/bin/pip", "--python", sys.executable, *(sys.argv[1:] if args is None else args)], close_fds=False)
+    return subprocess.call(
+        ["/usr/bin/pip", "--python", sys.executable, *(sys.argv[1:] if args is None else args)], close_fds=False
+    )
