@@ -16,9 +16,7 @@ from shoal.kernel import Collector, Preloaded, Process
 
 _LONGEST_PROJECT_FILE, _MOST_OUTPUT_SHOWN = 1 << 20, 1 << 14
 _LEGACY = {"requires": ["setuptools>=40.8.0"], "build-backend": "setuptools.build_meta:__legacy__"}
-_WANTS_A_COMPILER = re.compile(
-    r"command '[^'\n]{0,200}(?:cc|\+\+|clang)[^'\n]{0,20}' failed|Python\.h|[Rr]ust compiler|cargo"
-)
+_WANTS_A_COMPILER = re.compile(r"building '[\w.]{1,200}' extension|Python\.h|\b[Rr]ust(?:c| compiler)\b|\bcargo\b")
 
 
 class Backend(NamedTuple):

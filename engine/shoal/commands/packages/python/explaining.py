@@ -84,7 +84,9 @@ def needs_native(process: Process, candidate: Candidate, needs: list[Need], find
         f"{subject} needs native code, which this sandbox cannot run: {candidate.obstacle}. Nothing was installed."
     )
     for version, files in finder.releases(process, candidate.key).items():
-        file = None if version.is_prerelease else finder.best(process, candidate.key, files)
+        is_placeholder = version.release[:2] == (0, 0)
+        suits = not is_placeholder and all(need.specifier.contains(version, prereleases=False) for need in needs)
+        file = finder.best(process, candidate.key, files) if suits else None
         if file and file.name.endswith(".whl") and (fit := fit_of_file(file.name)) and not fit.foreign:
             return Failure(f"{message}\nThe newest version with a wheel that runs here is {candidate.key}=={version}.")
-    return Failure(message)
+    return Failure(message + (f"\nAn older version of {', '.join(wanted_by)} may do without it." if wanted_by else ""))

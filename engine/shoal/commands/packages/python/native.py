@@ -47,13 +47,14 @@ def needed_file(process: Process, members: Members, native: list[str]) -> str | 
     if not extensions:
         return None
     used = {name: path for name, path in sources.items() if not _NOT_ITS_USE.search(name)}
-    importers, tried = _import_graph(process, {name: (path, members[path].data) for name, path in used.items()})
+    graph = _import_graph(process, {name: (path, members[path].data) for name, path in used.items()})
     main = _main_package([*used, *extensions])
     for name, path in extensions.items():
-        broken = _needing(process, name, importers)
+        broken = _needing(process, name, graph.importers)
         is_most = len(broken) - 1 > max(len(used) * _MOST_BROKEN, 2)
         is_public = not any(part.startswith("_") for part in name.split(".")) and not _NOT_ITS_USE.search(name)
-        if main in broken or is_most or (is_public and broken.isdisjoint(tried)):
+        is_only_put_off = name in graph.put_off and ("." not in name or broken.isdisjoint(graph.tried))
+        if main in broken or is_most or is_only_put_off or (is_public and broken.isdisjoint(graph.optional)):
             return path
     return None
 
@@ -86,20 +87,30 @@ def _needing(process: Process, name: str, importers: dict[str, set[str]]) -> set
     return found
 
 
-def _import_graph(process: Process, sources: dict[str, tuple[str, bytes]]) -> tuple[dict[str, set[str]], set[str]]:
-    """The modules that cannot do without each name, and the names that some module can do without."""
-    importers: dict[str, set[str]] = defaultdict(set)
-    tried: set[str] = set()
+class _Graph(NamedTuple):
+    """`importers` are the modules that cannot do without each name. Some module can do without an `optional` one:
+    it is `tried`, with a way on if it fails, or `put_off` until a function is called, or it depends on a condition.
+    """
+
+    importers: dict[str, set[str]]
+    optional: set[str]
+    tried: set[str]
+    put_off: set[str]
+
+
+def _import_graph(process: Process, sources: dict[str, tuple[str, bytes]]) -> _Graph:
+    graph = _Graph(defaultdict(set), set(), set(), set())
     for name, (path, source) in sources.items():
         package = name if path.endswith("/__init__.py") else name.rpartition(".")[0]
-        importers[name.rpartition(".")[0]].add(name)
+        graph.importers[name.rpartition(".")[0]].add(name)
         for line, blocks in _imports(process, source):
-            for target in _targets(line, package):
-                if any(block.is_optional for block in blocks):
-                    tried.add(target)
-                else:
-                    importers[target].add(name)
-    return importers, tried
+            targets, guards = _targets(line, package), {block.keyword for block in blocks if block.is_optional}
+            for target in () if guards else targets:
+                graph.importers[target].add(name)
+            graph.optional.update(targets if guards else ())
+            graph.tried.update(targets if guards & {"try", "with"} else ())
+            graph.put_off.update(targets if "def" in guards else ())
+    return graph
 
 
 class _Line(NamedTuple):
