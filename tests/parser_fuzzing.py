@@ -22,10 +22,15 @@ from shoal.commands.awk import record as awk_record
 from shoal.commands.bc import parser as bc_parser
 from shoal.commands.compare.patch_file import PatchReader
 from shoal.commands.files import dd, file, metadata
+from shoal.commands.guests.environments import LOCAL
 from shoal.commands.kit import Failure, clock, dates, numbers
 from shoal.commands.kit.inputs import Source
 from shoal.commands.kit.locale import UTF8
 from shoal.commands.network import curl
+from shoal.commands.packages.python import installing, native, pages, requirements, wheels
+from shoal.commands.packages.python.settings import Settings
+from shoal.commands.packages.repositories import Page
+from shoal.commands.packages.unpacking import Member, unpack
 from shoal.commands.patterns import compile_pattern
 from shoal.commands.patterns.perl import PerlParser
 from shoal.commands.posix import conditions, floats, printf
@@ -53,6 +58,7 @@ from shoal.text.codec import decode, encode
 from shoal_grammar import ParseError, parse
 from shoal_grammar.arithmetic import ExpressionError, parse_expression
 from shoal_grammar.escapes import decode_ansi_c
+from wheels import ELF, sdist, wheel, zipped
 
 PARSERS = {}
 _SESSION = Runtime(limits=Limits(memory_bytes=64 << 20)).session(files={"/f": "x"})
@@ -496,3 +502,42 @@ def _accounts(data):
     accounts = Accounts(*data.partition(b"\0")[::2])
     for user in accounts.users:
         assert accounts.credentials(user).uid == user.uid
+
+
+@parser(
+    (OSError, Failure),
+    b"a[x]>=1,<2 ; os_name == 'nt' \\\n --hash=sha256:0 # c\n-e ./b[y]\n-f file:///d\nc @ https://h/c.whl#md5=0",
+)
+def _requirements_file(data):
+    with _source(data) as source:
+        requirements.Requirements(source.process, Settings()).read("/f")
+
+
+@parser(
+    Failure,
+    b"<base href=/x/><a href='a-1.tar.gz#md5=0' data-yanked>",
+    b'{"files":[{"filename":"a","url":"//[","size":1}]}',
+)
+def _index_page(data):
+    for listed in pages.files_of(_process(), Page("http://h/", "json" * data.startswith(b"{"), data), None):
+        assert "#" not in listed.url
+
+
+@parser(Failure, *wheel("a", "1").values(), *sdist("a", "1").values())
+def _package_archive(data):
+    assert not any(path.startswith("/") or ".." in path.split("/") for path in unpack(_process(), "a", data))
+
+
+@parser(Failure, b"Name: a\nVersion: 1\nRequires-Dist: b; extra == 'x'\0[console_scripts]\nc = a:main [x]")
+def _wheel_metadata(data):
+    files = dict(zip(("a-1.dist-info/METADATA", "a-1.dist-info/entry_points.txt"), data.split(b"\0"), strict=False))
+    read = wheels.read_wheel(
+        process := _process(), "a-1-py3-none-any.whl", zipped({**files, "a-1.dist-info/WHEEL": ""})
+    )
+    read.metadata.requirements(process, ["x"])
+    assert all(path.startswith("/usr/local/") for path in installing.layout(process, read, LOCAL, "python"))
+
+
+@parser((), b"try:\n  from ..a import (b,\n c)\nexcept E:\n  raise\nif x:\n  import a._c as d")
+def _imports_of_a_wheel(data):
+    native.needed_file(_process(), {"a/__init__.py": Member(data), "a/_c.so": Member(ELF)}, ["a/_c.so"])

@@ -154,7 +154,7 @@ class Host:
         return output
 
     def saved_bytecode(self, digest: str) -> bytes | None:
-        """What `save_bytecode` was given for the source that has this SHA-256, by any process of this user."""
+        """What `save_bytecode` was given under this SHA-256, by any process of this user."""
         return self._cache.read(self._name_of_bytecode(digest))
 
     def save_bytecode(self, digest: str, code: bytes) -> None:

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from shoal import Limits, Mount
+from shoal import Limits, Mount, Runtime
 from tables import cases
 
 SITE = "lib/python3.14/site-packages"
@@ -94,3 +94,23 @@ def test_with_little_memory_the_run_compiles_for_itself(runtime):
 )
 def test_shared_bytecode_changes_nothing_else(shell, script, output):
     assert shell(script) == output
+
+
+@pytest.fixture(scope="module")
+def with_pytest():
+    spy = "import sys; sys.addaudithook(lambda event, given: event == 'compile' and 'test_it' in str(given[1]) and print('compiled'))"
+    with Runtime(python_packages=["pytest"]) as runtime:
+        yield runtime.session(files={"conftest.py": spy})
+
+
+def test_pytest_rewrites_nothing_itself(with_pytest):
+    script = "echo 'def test(): assert [1] + [2] == [3]' > test_it.py; pytest -qs --tb=line"
+    output = with_pytest.fork().exec(script).stdout
+    assert "assert [1, 2] == [3]" in output
+    assert not output.startswith("compiled")
+
+
+def test_pytest_still_warns_of_an_assertion_that_cannot_fail(with_pytest):
+    assert (
+        "is always true" in with_pytest.fork().exec("echo 'def test(): assert (0, 1)' > test_it.py; pytest -q").stdout
+    )

@@ -5,6 +5,7 @@ Each source is compiled by a clean guest of its own, so what one session runs ne
 
 from __future__ import annotations
 
+import marshal
 from collections import OrderedDict
 from threading import Lock
 
@@ -13,11 +14,11 @@ from shoal.kernel import Process
 from shoal_wasi.host import Host
 
 SUFFIX = "/compiled.pyc"  # what _shoal/bytecode.py adds to the path of a source, to ask for its bytecode
-_ARGV = ["python3", "-c", "from _shoal.bytecode import of_input; of_input()"]
-_LONGEST_SOURCE = 4 << 20
+_LONGEST_SOURCE, _LONGEST_CODE = 4 << 20, 16 << 20
 _MOST_KEPT = 128 << 20
 _ENTRY_BYTES = 256
-_GUEST_BYTES, _BYTES_PER_BYTE = 32 << 20, 100  # about the most that compiling takes
+# About the most that compiling takes.
+_GUEST_BYTES, _BYTES_PER_BYTE = 40 << 20, {"bytecode": 100, "assertions": 600}
 
 
 class SharedBytecode:
@@ -29,37 +30,48 @@ class SharedBytecode:
         self._kept: OrderedDict[str, bytes] = OrderedDict()
         self._size = 0
 
-    def of(self, process: Process, path: str) -> bytes | None:
-        """`None` leaves the compiling, and the wording of any error, to the guest that asked."""
-        from hashlib import sha256  # slow to load, and many runs import nothing of their own
+    def of(self, process: Process, request: str) -> bytes | None:
+        """`None` leaves the compiling, and the wording of any error, to the guest that asked.
 
+        The request is the path of a source, perhaps followed by that of pytest's rewriter of assertions.
+        """
+        path, _, rewriter = request.partition("\x1f")
         inode = process.fs.probe(path)
         if inode is None or not inode.is_file or inode.size > _LONGEST_SOURCE:
             return None
-        source = process.fs.read_bytes(path)
-        digest = sha256(source).hexdigest()
+        given = source = process.fs.read_bytes(path)
+        if rewriter:
+            if "\x1f" in rewriter or not (rewriter_code := self.of(process, rewriter)):
+                return None
+            given = marshal.dumps((rewriter_code, path, source), 2)  # the last version with no references in it
+        compiler = "assertions" if rewriter else "bytecode"
+        return self._made(process, compiler, given, len(source), is_installed="/site-packages/" in path)
+
+    def _made(self, process: Process, compiler: str, given: bytes, size: int, *, is_installed: bool) -> bytes | None:
+        from hashlib import sha256  # slow to load, and many runs import nothing of their own
+
+        key = f"{compiler}-{sha256(given).hexdigest()}"
         with self._lock:
-            if (code := self._kept.get(digest)) is not None:
-                self._kept.move_to_end(digest)
+            if (code := self._kept.get(key)) is not None:
+                self._kept.move_to_end(key)
                 return code
-        is_installed = "/site-packages/" in path
-        code = self._host.saved_bytecode(digest) if is_installed else None
-        if code is None and (code := self._compile(process, source)) and is_installed:
-            self._host.save_bytecode(digest, code)
+        code = self._host.saved_bytecode(key) if is_installed else None
+        memory = _GUEST_BYTES + _BYTES_PER_BYTE[compiler] * size
+        if code is None and 2 * memory <= process.call.memory_left():
+            argv = ["python3", "-c", f"from _shoal.{compiler} import of_input; of_input()"]
+            code = self._clean_room.run_for(process, "python", argv, given, memory)
+            if code is None or len(code) > _LONGEST_CODE:
+                return None
+            if is_installed:
+                self._host.save_bytecode(key, code)
         if code:
-            self._keep(digest, code)
+            self._keep(key, code)
         return code
 
-    def _compile(self, process: Process, source: bytes) -> bytes | None:
-        memory = _GUEST_BYTES + _BYTES_PER_BYTE * len(source)
-        if 2 * memory > process.call.memory_left():
-            return None
-        return self._clean_room.run_for(process, "python", _ARGV, source, memory)
-
-    def _keep(self, digest: str, code: bytes) -> None:
+    def _keep(self, key: str, code: bytes) -> None:
         with self._lock:
-            if digest not in self._kept:
-                self._kept[digest] = code
+            if key not in self._kept:
+                self._kept[key] = code
                 self._size += _ENTRY_BYTES + len(code)
             while self._size > _MOST_KEPT:
                 self._size -= _ENTRY_BYTES + len(self._kept.popitem(last=False)[1])

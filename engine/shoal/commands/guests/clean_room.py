@@ -40,7 +40,9 @@ class CleanRoom:
 
     def run_for(self, asker: Process, guest: str, argv: Sequence[str], stdin: bytes, memory: int) -> bytes | None:
         """The output, if it succeeds. A script chose the input, so the time and the memory are the asker's."""
-        process, output = self._process(argv, {}, stdin, Limits(timeout=None, memory_bytes=memory))
+        process, output = self._process(
+            argv, {}, stdin, Limits(timeout=None, memory_bytes=memory, files=0, disk_bytes=0)
+        )
         outcome: list[bytes | None] = []
         waiters: set[Process] = set()
 

@@ -66,18 +66,17 @@ def find_python(process: Process, name: str) -> str | None:
 
 
 def absolute(process: Process, path: str) -> str:
-    try:
-        return normal("/" if path.startswith("/") else process.cwd, path)
-    except OSError:  # the working folder has been removed
-        return normal("/", path)
+    return normal("/" if path.startswith("/") else process.cwd, path)
 
 
 def tell_python(process: Process) -> None:
     """Tell a guest that is about to start where its packages are, unless it has only the system's."""
-    python = find_python(process, process.argv[0]) or SYSTEM_PYTHON
-    if parent_of(python) in ("/usr/bin", "/bin"):
-        python = SYSTEM_PYTHON
-    environment = environment_of(process, python)
+    try:
+        python = find_python(process, process.argv[0]) or SYSTEM_PYTHON
+        python = SYSTEM_PYTHON if parent_of(python) in ("/usr/bin", "/bin") else python
+        environment = environment_of(process, python)
+    except FileNotFoundError:
+        return  # a relative path, from a working folder that has been removed
     user, venv = environment.user, environment.venv
     has_user_site = user and process.call.may_use(user.site, "read") and process.fs.is_dir(user.site)
     if python == SYSTEM_PYTHON and process.kernel.filesystem.stock and not has_user_site:

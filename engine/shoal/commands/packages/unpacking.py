@@ -18,6 +18,7 @@ from shoal.commands.archives import zip_format
 from shoal.commands.archives.codecs import Decompressed
 from shoal.commands.archives.tar_format import read_members
 from shoal.commands.kit import Failure, Source, parent_of
+from shoal.commands.packages.ticking import ticking
 from shoal.kernel import Preloaded, Process, Stream
 from shoal.kernel.filesystem import ENTRY_BYTES
 from shoal.text.paths import normal
@@ -88,9 +89,10 @@ def _tarred(process: Process, archive: bytes) -> Iterator[_Entry]:
 
 
 def _zipped(process: Process, archive: bytes) -> Iterator[_Entry]:
-    process.afford(600 * archive.count(b"PK\1\2"))
+    process.afford(600 * (count := archive.count(b"PK\1\2")))
     try:
-        opened = zipfile.ZipFile(io.BytesIO(archive))
+        with ticking(process, count):
+            opened = zipfile.ZipFile(io.BytesIO(archive))
     except (zipfile.BadZipFile, ValueError, NotImplementedError, OverflowError):
         raise Failure("it is not a zip file, or is cut short") from None
     for info in opened.infolist():

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import json
 import re
-import tomllib
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from shoal.commands.guests.environments import LIBRARY, SYSTEM_PYTHON, VERSION, Environment, environment_of
 from shoal.commands.kit import Failure, decode, encode, inside, tell
+from shoal.commands.packages.python.pyproject import read_project, strings, table
 from shoal.commands.packages.python.settings import Settings
 from shoal.commands.packages.transaction import Transaction, scratch_folder
 from shoal.kernel import Collector, Preloaded, Process
 
-_LONGEST_PROJECT_FILE, _MOST_OUTPUT_SHOWN = 1 << 20, 1 << 14
+_MOST_OUTPUT_SHOWN = 1 << 14
 _LEGACY = {"requires": ["setuptools>=40.8.0"], "build-backend": "setuptools.build_meta:__legacy__"}
 _WANTS_A_COMPILER = re.compile(r"building '[\w.]{1,200}' extension|Python\.h|\b[Rr]ust(?:c| compiler)\b|\bcargo\b")
 
@@ -23,35 +23,6 @@ class Backend(NamedTuple):
     requires: list[str]
     name: str
     path: list[str]
-
-
-def read_project(process: Process, folder: str, name: str = "pyproject.toml") -> dict[str, Any]:
-    """Nothing, if the folder has no such file."""
-    path = inside(folder, name)
-    if not process.fs.exists(path):
-        return {}
-    data = process.fs.read_bytes(path)
-    if len(data) > _LONGEST_PROJECT_FILE * (8 if name.endswith(".lock") else 1):
-        raise Failure(f"{path} is too long to be read")
-    process.afford(32 * len(data))
-    try:
-        return tomllib.loads(data.decode("utf-8-sig"))
-    except ValueError as problem:
-        raise Failure(f"{path} is not valid TOML: {problem}") from None
-
-
-def table(document: dict[str, Any], *names: str) -> dict[str, Any]:
-    for count, name in enumerate(names, 1):
-        document = document.get(name, {})
-        if not isinstance(document, dict):
-            raise Failure(f"pyproject.toml: {'.'.join(names[:count])} must be a table")
-    return document
-
-
-def strings(value: object, label: str) -> list[str]:
-    if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
-        raise Failure(f"pyproject.toml: {label} must be a list of strings")
-    return value
 
 
 def _backend_of(process: Process, folder: str) -> Backend:

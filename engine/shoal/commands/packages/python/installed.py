@@ -23,6 +23,7 @@ from shoal.text.paths import normal, within
 PIP_VERSION, UV_VERSION = "25.3", "0.9.0"
 # Commands of the sandbox that are also the names of distributions. Only these versions can be had.
 BUILT_IN = {"pip": PIP_VERSION, "uv": UV_VERSION}
+_LONGEST_NOTE, _LONGEST_ORIGIN = 8 << 20, 1 << 16
 _BUILT_IN_SITE = f"/usr/{LIBRARY}"
 _PIPS_SCRIPTS = b"".join(b"%b = pip._internal.cli.main:main\n" % name for name in (b"pip", b"pip3", b"pip3.14"))
 
@@ -59,7 +60,7 @@ class Distribution(NamedTuple):
     def direct_url(self, process: Process) -> dict[str, Any]:
         """Where it came from, if not from an index. With anything in it, it has a `url`."""
         with suppress(ValueError):
-            found = json.loads(self.note(process, "direct_url.json") or "{}")
+            found = json.loads((self.note(process, "direct_url.json") or "{}")[:_LONGEST_ORIGIN])
             if isinstance(found, dict) and isinstance(found.get("url"), str):
                 return found
         return {}
@@ -74,7 +75,9 @@ def _text(process: Process, path: str) -> str | None:
     inode = process.fs.probe(path)
     if inode is None or not inode.is_file:
         return None
-    process.afford(8 * inode.size)
+    if inode.size > _LONGEST_NOTE:
+        raise Failure(f"{path} is over {_LONGEST_NOTE >> 20} MiB long")
+    process.afford(32 * inode.size)
     return decode(process.fs.read_bytes(path))
 
 
@@ -86,7 +89,7 @@ def distributions_in(process: Process, sites: Iterable[str]) -> dict[str, Distri
             file = "METADATA" if info.endswith(".dist-info") else "PKG-INFO" if info.endswith(".egg-info") else None
             if file and (inode := process.fs.probe(path := f"{site}/{info}/{file}")) and inode.is_file:
                 with suppress(Failure):
-                    metadata = Metadata(process.fs.read_bytes(path), info)
+                    metadata = Metadata(process, process.fs.read_bytes(path), info)
                     process.reserve(min(inode.size, 1 << 20))
                     found.setdefault(metadata.key, Distribution(metadata, site, info))
     return found
@@ -97,13 +100,13 @@ def installed(process: Process, environment: Environment) -> dict[str, Distribut
     extra = [absolute(process, entry) for entry in process.env.get("PYTHONPATH", "").split(":") if entry]
     found = distributions_in(process, [*extra, *environment.sites])
     if environment.venv is None:
-        found["pip"] = _built_in("pip")
+        found["pip"] = _built_in(process, "pip")
     return found
 
 
 def provided(process: Process) -> dict[str, Distribution]:
     """What can be installed with no index: the runtime's `python_packages`, and the installers themselves."""
-    return distributions_in(process, [SYSTEM_SITE]) | {name: _built_in(name) for name in BUILT_IN}
+    return distributions_in(process, [SYSTEM_SITE]) | {name: _built_in(process, name) for name in BUILT_IN}
 
 
 def _built_in_metadata(name: str) -> bytes:
@@ -112,8 +115,10 @@ def _built_in_metadata(name: str) -> bytes:
     )
 
 
-def _built_in(name: str) -> Distribution:
-    return Distribution(Metadata(_built_in_metadata(name), name), _BUILT_IN_SITE, f"{name}-{BUILT_IN[name]}.dist-info")
+def _built_in(process: Process, name: str) -> Distribution:
+    return Distribution(
+        Metadata(process, _built_in_metadata(name), name), _BUILT_IN_SITE, f"{name}-{BUILT_IN[name]}.dist-info"
+    )
 
 
 def as_wheel(process: Process, distribution: Distribution) -> Wheel:

@@ -13,6 +13,7 @@ from packaging.version import Version
 
 from shoal.commands.kit import Failure
 from shoal.commands.packages.python.tags import applies
+from shoal.commands.packages.ticking import ticking
 from shoal.kernel import Process
 
 _LONGEST_HEADERS, _LONGEST_REQUIREMENT, _LONGEST_VERSION = 1 << 19, 4096, 256
@@ -36,9 +37,10 @@ def requirement_of(text: str) -> Requirement:
 class Metadata:
     """`name` is as its makers spell it, and `key` is what it is compared by. Raises `Failure` if it has neither."""
 
-    def __init__(self, data: bytes, label: str) -> None:
+    def __init__(self, process: Process, data: bytes, label: str) -> None:
         headers = data[:_LONGEST_HEADERS].decode("utf-8-sig", "replace").replace("\r\n", "\n").partition("\n\n")[0]
-        self._fields = HeaderParser().parsestr(headers)
+        with ticking(process, len(headers) // 8):
+            self._fields = HeaderParser().parsestr(headers)
         self.name = self.field("Name").strip()
         version = version_of(self.field("Version"))
         if not _NAME.fullmatch(self.name) or version is None:

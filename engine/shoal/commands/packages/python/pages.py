@@ -14,10 +14,12 @@ from shoal.commands.packages.repositories import Page
 from shoal.kernel import Process
 
 ACCEPT = "application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+html; q=0.1, text/html; q=0.01"
-_TAG = re.compile(r"""<(a|base)\s((?:[^<>"']++|"[^"]{0,4096}+"|'[^']{0,4096}+'){0,64}+)>""", re.IGNORECASE)
+# No value runs on past the start of another tag, which keeps this linear.
+_VALUE = r""""(?:[^"<]++|<(?![ab]))*+"|'(?:[^'<]++|<(?![ab]))*+'"""
+_TAG = re.compile(rf"""<(a|base)\s((?:[^<>"']++|{_VALUE})*+)>""", re.IGNORECASE)
 _ATTRIBUTE = re.compile(r"""([\w-]++)(?:\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|([^\s"']++)))?""")
-_BYTES_PER_BYTE = 8
-_LONGEST_PAGE = 48 << 20
+_BYTES_PER_BYTE, _BYTES_PER_VALUE = 8, 200
+_LONGEST_PAGE = 24 << 20
 
 
 class Origin(Protocol):
@@ -49,12 +51,12 @@ class File(NamedTuple):
 def files_of(process: Process, page: Page, origin: Origin) -> list[File]:
     if len(page.body) > _LONGEST_PAGE:
         raise Failure(f"a page of an index may be at most {_LONGEST_PAGE >> 20} MiB")
-    process.afford(_BYTES_PER_BYTE * len(page.body))
+    process.afford(_BYTES_PER_BYTE * len(page.body) + _BYTES_PER_VALUE * sum(map(page.body.count, b"[{<")))
     process.reserve(2 * len(page.body))
     read = _from_json if "json" in page.content_type else _from_html
     try:
         return list(read(process, page, origin))
-    except (ValueError, LookupError, TypeError, AttributeError):
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError):
         raise Failure(f"{origin} gave a page that is not one of an index") from None
 
 

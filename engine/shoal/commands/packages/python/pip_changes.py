@@ -3,8 +3,6 @@
 import os
 from typing import Annotated
 
-from packaging.utils import canonicalize_name
-
 from shoal.commands.guests.environments import LOCAL, Environment, Scheme, absolute
 from shoal.commands.kit import Failure, Option, decode, inside, parent_of, say, tell
 from shoal.commands.packages.python import installing
@@ -242,7 +240,7 @@ def names_in(process: Process, operands: list[str], files: list[str]) -> list[st
     lines = Requirements(process, Settings()).add(operands, given).lines
     if unnamed := [line.text for line in lines if line.requirement is None and line.text in operands]:
         raise Failure(f'Invalid requirement: "{unnamed[0]}" - the uninstall command expects named requirements.')
-    return list(dict.fromkeys(canonicalize_name(line.requirement.name) for line in lines if line.requirement))
+    return list(dict.fromkeys(line.key for line in lines if line.key))
 
 
 def uninstall(process: Process, operands: list[str], options: UninstallOptions) -> int:

@@ -9,19 +9,21 @@ from urllib.parse import unquote, urljoin
 
 from packaging.markers import Marker
 from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from shoal.commands.kit import Failure, Option, Options, inside, parent_of, reason
 from shoal.commands.packages.python.metadata import requirement_of
 from shoal.commands.packages.python.settings import Settings
 from shoal.commands.packages.repositories import fetch_url
 from shoal.commands.packages.subcommands import Grammar
+from shoal.commands.packages.ticking import ticking
 from shoal.kernel import Process
 
 ARCHIVES = (".whl", ".tar.gz", ".tgz", ".zip", ".tar.bz2", ".tar.xz", ".tar")
 _URL = re.compile(r"[a-z][a-z+]{1,12}://|file:")
 _COMMENT = re.compile(r"(?:^|\s)#.*")
 _VARIABLE = re.compile(r"\$\{([A-Z0-9_]++)\}")
-_LONGEST_LINE, _MOST_NESTED, _LINE_BYTES = 1 << 17, 32, 4096
+_LONGEST_FILE, _LONGEST_LINE, _MOST_NESTED, _LINE_BYTES = 8 << 20, 1 << 17, 32, 4096
 
 
 class Line(NamedTuple):
@@ -35,6 +37,10 @@ class Line(NamedTuple):
     editable: bool = False
     hashes: tuple[str, ...] = ()
     comes_from: str = ""
+
+    @property
+    def key(self) -> str | None:
+        return canonicalize_name(self.requirement.name) if self.requirement else None
 
 
 def line_of(requirement: Requirement, comes_from: str = "") -> Line:
@@ -165,7 +171,8 @@ class Requirements:
             comes_from = f"{flag} {file} (line {number})"
             requirement, _, rest = f" {text}".replace("\t", " ").partition(" -")
             try:
-                operands, options = _LINE.parse(self._process, shlex.split(f"-{rest}") if rest else [])
+                with ticking(self._process, len(rest) // 4):
+                    operands, options = _LINE.parse(self._process, shlex.split(f"-{rest}") if rest else [])
             except (ValueError, Failure) as problem:
                 raise Failure(f"Invalid requirement: {text[:200]}\n{problem} (from {comes_from})") from None
             if requirement.strip():
@@ -202,6 +209,8 @@ class Requirements:
         except OSError as problem:
             message = f"[Errno {problem.errno}] {reason(problem)}: {file!r}"
             raise Failure(f"Could not open requirements file: {message}") from None
+        if len(data) > _LONGEST_FILE:
+            raise Failure(f"Could not open requirements file: {file!r} is over {_LONGEST_FILE >> 20} MiB long")
         process.reserve(4 * len(data) + 64 * data.count(b"\n"))
         # PowerShell's `pip freeze >` writes UTF-16, and pip reads it.
         return data.decode("utf-16" if data.startswith(codecs.BOM_UTF16_LE) else "utf-8-sig", "replace")

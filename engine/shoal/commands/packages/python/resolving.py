@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import reduce
-from operator import and_
 from typing import Any, NamedTuple
 
 from packaging.specifiers import SpecifierSet
@@ -181,7 +179,10 @@ class Provider(AbstractProvider[Need, Choice, Identity]):
     def _matches(self, process: Process, key: str, needs: list[Need]) -> Iterator[Candidate]:
         """The best first. No index is asked until what is at hand has been turned down."""
         needs = [*needs, *self.constraints.get(key, ())]
-        specifier = reduce(and_, (need.specifier for need in needs), SpecifierSet())
+        specifier = SpecifierSet()
+        for need in needs:
+            process.tick()
+            specifier &= need.specifier
 
         def suits(version: Version) -> bool:
             process.tick()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
@@ -10,13 +11,18 @@ from packaging.version import Version
 
 from shoal.commands.guests.environments import absolute
 from shoal.commands.kit import Failure, inside
-from shoal.commands.packages.python.building import read_project, strings, table
 from shoal.commands.packages.python.installed import Distribution
 from shoal.commands.packages.python.metadata import version_of
+from shoal.commands.packages.python.pyproject import read_project, strings, table
 from shoal.commands.packages.python.requirements import Line, parse_line
 from shoal.commands.packages.python.uv_options import upwards
 from shoal.kernel import Process, host_venvs
 from shoal.text.paths import normal
+
+# uv always writes these three lines so. A lock file can have megabytes, which a TOML parser takes seconds over.
+_LOCKED = re.compile(
+    rb'^name = "([\w.-]{1,200})"\r?\nversion = "([\w.+!-]{1,200})"\r?\nsource = \{ registry', re.MULTILINE
+)
 
 
 class Project:
@@ -29,6 +35,7 @@ class Project:
         self.fields, self.tool = table(self._document, "project"), table(self._document, "tool", "uv")
         self.key: str = canonicalize_name(str(self.fields.get("name", "")))
         self._extras = _by_key(table(self.fields, "optional-dependencies"))
+        self._sources = _by_key(table(self.tool, "sources"))
         self._groups = _by_key(table(self._document, "dependency-groups"))
 
     @classmethod
@@ -77,13 +84,14 @@ class Project:
 
     def locked(self) -> dict[str, set[Version]] | None:
         """`None` if it has no lock file."""
-        if not (lock := read_project(self._process, self.folder, "uv.lock")):
+        if not self._process.fs.exists(path := inside(self.folder, "uv.lock")):
             return None
         versions: dict[str, set[Version]] = {}
-        for package in lock["package"] if isinstance(lock.get("package"), list) else ():
-            if isinstance(package, dict) and "registry" in table(package, "source"):
-                if version := version_of(str(package.get("version"))):
-                    versions.setdefault(canonicalize_name(str(package.get("name"))), set()).add(version)
+        for package in _LOCKED.finditer(self._process.fs.read_bytes(path)):
+            self._process.tick()
+            self._process.reserve(4096)
+            if version := version_of(package[2].decode()):
+                versions.setdefault(canonicalize_name(package[1].decode()), set()).add(version)
         return versions
 
     def own_line(self, extras: Collection[str], *, editable: bool) -> Line:
@@ -92,8 +100,8 @@ class Project:
 
     def _without_itself(self, lines: list[Line], seen: set[str], extras: Collection[str]) -> list[Line]:
         """An extra or a group may name the project, for the sake of its other extras."""
-        own = [line for line in lines if line.requirement and canonicalize_name(line.requirement.name) == self.key]
-        kept = [line for line in lines if line not in own] if own else lines
+        own = [line for line in lines if line.key == self.key]
+        kept = [line for line in lines if line.key != self.key]
         for extra in map(canonicalize_name, [*extras, *(extra for line in own for extra in line.extras)]):
             if extra not in self._extras:
                 raise Failure(f"Extra `{extra}` is not defined in the project's `optional-dependencies` table", 2)
@@ -107,9 +115,8 @@ class Project:
         return [self._with_source(parse_line(self._process, text, "-r pyproject.toml")) for text in texts]
 
     def _with_source(self, line: Line) -> Line:
-        key = canonicalize_name(line.requirement.name) if line.requirement else ""
-        source = _by_key(table(self.tool, "sources")).get(key)
-        if source is None or key == self.key:
+        key = line.key
+        if key is None or key == self.key or (source := self._sources.get(key)) is None:
             return line
         if isinstance(source, dict) and "marker" not in source:
             below = f"#subdirectory={source['subdirectory']}" if "subdirectory" in source else ""
@@ -144,7 +151,7 @@ def _by_key(entries: dict[str, Any]) -> dict[str, Any]:
 
 def unless_current(process: Process, line: Line, present: Mapping[str, Distribution]) -> Line:
     """An editable project is built again only when the files that describe it are newer than its installation."""
-    there = present.get(canonicalize_name(line.requirement.name)) if line.requirement and line.editable else None
+    there = present.get(line.key) if line.key and line.editable else None
     folder = there and there.editable_project(process)
     if there is None or not folder or host_venvs.as_mounted(process, folder) != line.location:
         return line

@@ -1,14 +1,14 @@
 """`uv run` and `uvx`: a command in the project's environment, or in one that lasts as long as it does."""
 
-import tomllib
 from contextlib import ExitStack
 from typing import Annotated
 
 from shoal.commands.guests.environments import Environment, environment_of
 from shoal.commands.kit import Failure, Option, decode, encode, parent_of, reason
-from shoal.commands.packages.python.building import make_venv, strings
+from shoal.commands.packages.python.building import make_venv
 from shoal.commands.packages.python.installed import installed
 from shoal.commands.packages.python.installer import Installer
+from shoal.commands.packages.python.pyproject import parse_toml, strings
 from shoal.commands.packages.python.requirements import Requirements, SourceOptions
 from shoal.commands.packages.python.uv_options import nearest_venv
 from shoal.commands.packages.python.uv_project import Project
@@ -60,10 +60,8 @@ def _inline_requirements(process: Process, path: str) -> list[str] | None:
         lines = decode(file.read_exactly(_MOST_SEARCHED)).removeprefix("\ufeff").splitlines()
     if "# /// script" not in lines or "# ///" not in (rest := lines[lines.index("# /// script") + 1 :]):
         return None
-    try:
-        metadata = tomllib.loads("\n".join(line[2:] for line in rest[: rest.index("# ///")]))
-    except ValueError as problem:
-        raise Failure(f"The metadata of {path} is not valid TOML: {problem}", 2) from None
+    block = "\n".join(line[2:] for line in rest[: rest.index("# ///")])
+    metadata = parse_toml(process, encode(block), f"The metadata of {path}")
     return strings(metadata.get("dependencies", []), "dependencies")
 
 

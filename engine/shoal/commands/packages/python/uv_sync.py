@@ -9,15 +9,16 @@ from packaging.utils import canonicalize_name
 
 from shoal.commands.guests.environments import VERSION, Environment, absolute
 from shoal.commands.kit import Failure, Option, base_name, decode, encode, inside
-from shoal.commands.packages.python.building import strings
 from shoal.commands.packages.python.installed import installed
 from shoal.commands.packages.python.installer import Installer, Step
 from shoal.commands.packages.python.metadata import requirement_of
+from shoal.commands.packages.python.pyproject import strings
 from shoal.commands.packages.python.requirements import Line, Requirements, SourceOptions, is_remote, parse_line
 from shoal.commands.packages.python.settings import Settings
 from shoal.commands.packages.python.tags import runs_here
 from shoal.commands.packages.python.uv_options import Choosing, General, Report, active_venv, create_venv, venv_at
 from shoal.commands.packages.python.uv_project import Project, unless_current
+from shoal.commands.packages.ticking import ticking
 from shoal.commands.packages.transaction import Transaction
 from shoal.kernel import Process
 
@@ -156,14 +157,18 @@ class _Edit:
     """One list of requirements in a pyproject.toml. The rest of the file stays as it is written."""
 
     def __init__(self, process: Process, project: Project, options: EditOptions) -> None:
-        import tomlkit  # slow to load
+        import tomlkit.exceptions  # slow to load
 
         self._process, self._project = process, project
         text = decode(process.fs.read_bytes(project.file))
         process.afford(400 * len(text))
         self._mark = "\ufeff" if text.startswith("\ufeff") else ""
         self._line_end = "\r\n" if "\r\n" in text else "\n"
-        self.document: Any = tomlkit.parse(text.removeprefix(self._mark).replace("\r\n", "\n"))
+        try:
+            with ticking(process, len(text)):
+                self.document: Any = tomlkit.parse(text.removeprefix(self._mark).replace("\r\n", "\n"))
+        except tomlkit.exceptions.TOMLKitError as problem:
+            raise Failure(f"{project.file} cannot be edited: {problem}", 2) from None
         *tables, name = (
             ("project", "optional-dependencies", options.optional)
             if options.optional
@@ -183,7 +188,8 @@ class _Edit:
         for name in names:
             if name not in found:
                 found[name] = {}
-            found = found[name]
+            if not isinstance(found := found[name], dict):
+                raise Failure(f"pyproject.toml: {name} must be a table", 2)
         return found
 
     def places_of(self, key: str) -> list[int]:
@@ -234,7 +240,7 @@ def add(process: Process, operands: list[str], options: AddOptions) -> int:
 
 def _take_out(edit: _Edit, line: Line) -> int | None:
     """Returns where the entry was, or -1 if it stays: a bare name leaves a bound as it is."""
-    places = edit.places_of(canonicalize_name(line.requirement.name)) if line.requirement else []
+    places = edit.places_of(line.key) if line.key else []
     if places and line.requirement and line.text == line.requirement.name and not line.marker:
         return -1
     if not places or line.marker:

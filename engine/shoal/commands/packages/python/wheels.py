@@ -51,7 +51,7 @@ def read_wheel(process: Process, file_name: str, archive: bytes) -> Wheel:
         raise Failure(
             f"Wheel '{name}' located at {file_name} is invalid: it needs one .dist-info, with WHEEL and METADATA."
         )
-    metadata = Metadata(members[f"{infos[0]}/METADATA"].data, file_name)
+    metadata = Metadata(process, members[f"{infos[0]}/METADATA"].data, file_name)
     if metadata.key != name or not canonicalize_name(infos[0]).startswith(f"{name}-"):
         raise Failure(f"{file_name} has inconsistent name: expected {name!r}, but metadata has {metadata.name!r}")
     if not fit.foreign:

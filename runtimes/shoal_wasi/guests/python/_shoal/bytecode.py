@@ -7,6 +7,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+HEADER = 9  # before the code: whether compiling gave a warning, and the hash of the source
 _UNCHECKED_HASH = (1).to_bytes(4, "little")
 _importlib: "Any" = sys.modules["_frozen_importlib_external"]
 _imp: "Any" = sys.modules["_imp"]
@@ -23,18 +24,25 @@ def install() -> None:
 def source_to_code(loader: object, data: "Any", path: "Any", *rest: object, _optimize: int = -1) -> object:
     """Takes the place of importlib's. A loader that changes the source is told apart by the hash."""
     if type(data) is bytes and type(path) is str and not (sys.flags.optimize if _optimize < 0 else _optimize):
-        try:
-            # No real path leads through a file, so the host can answer for this one.
-            with _io.FileIO(f"{path}/compiled.pyc") as file:
-                answer = file.readall()
-        except (OSError, ValueError):
-            answer = b""
         # pip compiles what it installs, so only a project's own modules show their warnings on import.
-        if answer[1:9] == _hash(data) and (not answer[0] or "/site-packages/" in path):
-            code = marshal.loads(memoryview(answer)[9:])
-            _imp._fix_co_filename(code, path)
+        if code := shared(path, data, path, may_warn="/site-packages/" in path):
             return code
     return _really_compile(loader, data, path, *rest, _optimize=_optimize)
+
+
+def shared(request: str, source: bytes, path: str, *, may_warn: bool) -> object:
+    """The host's code for a source, or `None`."""
+    try:
+        # No real path leads through a file, so the host can answer for this one.
+        with _io.FileIO(f"{request}/compiled.pyc") as file:
+            given = file.readall()
+    except (OSError, ValueError):
+        return None
+    if given[1:HEADER] != _hash(source) or (given[0] and not may_warn):
+        return None
+    code = marshal.loads(memoryview(given)[HEADER:])
+    _imp._fix_co_filename(code, path)
+    return code
 
 
 def _hash(source: bytes) -> bytes:
@@ -51,8 +59,12 @@ def of_library() -> None:
 
 
 def of_input() -> None:
-    """Print whether the source on stdin gives a warning, its hash, and its code."""
+    """Answer for the source on stdin."""
     source = sys.stdin.buffer.read()
+    answer(source, lambda: compile(source, "<shared>", "exec", dont_inherit=True))
+
+
+def answer(source: bytes, make_code: "Any") -> None:
     sys.stderr = warnings = _io.StringIO()
-    code = compile(source, "<shared>", "exec", dont_inherit=True)
+    code = make_code()
     sys.stdout.buffer.write(bytes([bool(warnings.getvalue())]) + _hash(source) + marshal.dumps(code))

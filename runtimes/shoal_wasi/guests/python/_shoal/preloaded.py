@@ -129,4 +129,9 @@ def _find_and_load(name: str, import_: object) -> object:
         if not _conflicts(name) and not _is_hidden(name):
             _restore(name)
             return _modules[name]
-    return _really_find_and_load(name, import_)
+    module = _really_find_and_load(name, import_)
+    if name == "_pytest.assertion.rewrite":
+        from .assertions import share
+
+        share(module)
+    return module
