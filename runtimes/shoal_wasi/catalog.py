@@ -40,7 +40,7 @@ _KINDS = (
         "js",
         "node",
         "Run JavaScript on QuickJS, with Node's common modules.",
-        "js/node (QuickJS with Node's common modules; no npm)",
+        "js/node (QuickJS with Node 20's modules; no native addons)",
         sources="node",
         folder="node",
         files=library.node_files,

@@ -545,11 +545,11 @@ def test_an_uncaught_error_shows_only_the_users_frames(session):
 
 
 @cases(
-    ("node -e 'require(\"http\")'", "Cannot find module 'http'"),
-    ("node -e 'import(\"lodash\")'", "Cannot find module 'lodash'"),
-    ("node -e 'fetch(\"https://example.invalid\")'", "JavaScript has no network in this sandbox"),
+    ("node -e 'require(\"http2\").connect()'", "http2.connect is not available"),
+    ("node -e 'import(\"lodash\")'", "Cannot find package 'lodash'"),
+    ("node -e 'fetch(\"https://example.invalid\")'", "the network is off"),
     ("node -p '(1).toLocaleString(\"fr-FR\")'", "The locale fr-FR is not supported"),
-    ("node --inspect", "bad option: --inspect"),
+    ("node --inspect", "--inspect is not available"),
 )
 def test_what_is_missing_is_named(session, script, output):
     result = session.exec(script)

@@ -1,6 +1,6 @@
 // Starts a command of the sandbox, and collects its status.
 const { bytesOf } = require("internal/encodings");
-const { check, coded, errno, systemError } = require("internal/errors");
+const { check, coded, errno, invalidValue, systemError } = require("internal/errors");
 const { signalName } = require("internal/signals");
 const { become, credentials } = require("internal/users");
 
@@ -8,55 +8,64 @@ const DEFAULT_PATH = "/usr/local/bin:/usr/bin:/bin";
 
 const joined = (strings) => bytesOf(strings.map((string) => `${string}\0`).join(""));
 
+// The result has the fields that Node gives its own internals, since coverage tools change them on the way.
 function readArguments(file, args, options) {
   if (!Array.isArray(args) && args !== undefined && args !== null) return readArguments(file, [], args);
   const argv = [file, ...(args ?? [])].map(String);
   if (argv.some((word) => word.includes("\0")))
     throw coded(TypeError, "ERR_INVALID_ARG_VALUE", "An argument must be a string without null bytes");
-  const { shell } = options ?? {};
-  return { ...options, argv: shell ? [shell === true ? "/bin/sh" : shell, "-c", argv.join(" ")] : argv };
+  const { shell, argv0, env, cwd } = options ?? {};
+  const words = shell ? [shell === true ? "/bin/sh" : shell, "-c", argv.join(" ")] : argv;
+  const envPairs = Object.entries(env ?? process.env).flatMap(([name, value]) =>
+    value === undefined ? [] : [`${name}=${value}`],
+  );
+  const folder = cwd?.href ? require("url").fileURLToPath(String(cwd)) : cwd;
+  return { ...options, file: words[0], args: words.with(0, argv0 ?? words[0]), envPairs, cwd: folder };
 }
 
 // For each of the child's descriptors: `theirs`, which it gets; and for a pipe, `ours`.
+// "raw-input" and "raw-output" are pipes that the caller uses without a stream.
 function openStdio(stdio = "pipe") {
   const choices =
     typeof stdio === "string" ? [stdio, stdio, stdio] : [0, 1, 2].map((fd) => stdio[fd]).concat(stdio.slice(3));
-  return choices.map((choice, fd) => {
+  return choices.map((given, fd) => {
+    const choice = given ?? (fd < 3 ? "pipe" : "ignore");
     if (choice === "inherit") return { theirs: fd };
     if (choice === "ignore") return { theirs: require("fs").openSync("/dev/null", "r+"), temporary: true };
-    if (choice === "ipc")
-      throw coded(Error, "ERR_FEATURE_UNAVAILABLE_ON_PLATFORM", "IPC channels are not supported in this sandbox");
-    if (choice !== "pipe" && choice !== undefined && choice !== null) return { theirs: choice.fd ?? choice };
+    if (typeof choice !== "string") return { theirs: choice.fd ?? choice };
+    if (!["pipe", "overlapped", "raw-input", "raw-output"].includes(choice)) throw invalidValue("stdio", choice);
     const ends = new Int32Array(2);
     check(native.pipe(new Uint8Array(ends.buffer)), "pipe");
-    return { theirs: ends[fd ? 1 : 0], ours: ends[fd ? 0 : 1], temporary: true };
+    const childReads = fd === 0 || choice === "raw-input";
+    return { theirs: ends[childReads ? 0 : 1], ours: ends[childReads ? 1 : 0], temporary: true };
   });
 }
 
+// This process's own options, less those that name the program.
+function inheritedOptions() {
+  const words = process.execArgv;
+  const takesValue = (word) => /^(-e|-p|-pe|--eval|--print|--input-type)$/.test(word);
+  return words.filter(
+    (word, index) => !takesValue(word.split("=")[0]) && !takesValue(words[index - 1]) && word !== "--test",
+  );
+}
+
 // Returns our end of each pipe, with a `pid` or else an `error`.
-function start({ argv, cwd = "", env = process.env, stdio, uid, gid }, syscall) {
-  const [file] = argv;
+function start({ file, args, cwd, envPairs, stdio, uid, gid }, syscall) {
   const channels = openStdio(stdio);
   const fds = new Uint8Array(Int32Array.from(channels.flatMap(({ theirs }, fd) => [fd, theirs])).buffer);
-  const variables = joined(
-    Object.entries(env)
-      .filter(([, value]) => value !== undefined)
-      .map(([name, value]) => `${name}=${value}`),
-  );
-  const folder = cwd instanceof URL ? require("url").fileURLToPath(cwd) : (cwd ?? "");
+  const searchPath = envPairs.findLast((pair) => pair.startsWith("PATH="))?.slice(5) ?? DEFAULT_PATH;
   const own = (uid ?? gid ?? null) === null ? null : credentials();
   const others = own?.[0] ? own.slice(2) : [];
   let pid = (own && become([uid ?? own[0], gid ?? own[1], ...others])) || errno.ENOENT;
-  for (const path of file.includes("/")
-    ? [file]
-    : (env.PATH ?? DEFAULT_PATH).split(":").map((entry) => `${entry || "."}/${file}`)) {
+  for (const path of file.includes("/") ? [file] : searchPath.split(":").map((entry) => `${entry || "."}/${file}`)) {
     if (pid === errno.ENOENT || pid === errno.ENOTDIR)
-      pid = native.spawn(path, joined(argv), variables, folder, fds, 0);
+      pid = native.spawn(path, joined(args), joined(envPairs), cwd ?? "", fds, 0);
   }
   if (own) become(own);
   for (const { theirs, temporary } of channels) if (temporary) native.close(theirs);
   const pipes = channels.map(({ ours }) => ours);
-  return pid > 0 ? { pid, pipes } : { error: spawnError(pid, syscall, argv), pipes };
+  return pid > 0 ? { pid, pipes } : { error: spawnError(pid, syscall, args.with(0, file)), pipes };
 }
 
 function spawnError(result, syscall, [path, ...spawnargs]) {
@@ -78,4 +87,4 @@ function collect(pid, block) {
   return { status: signal ? null : status[0] >> 8, signal };
 }
 
-module.exports = { readArguments, start, collect, spawnError };
+module.exports = { readArguments, start, collect, spawnError, inheritedOptions };

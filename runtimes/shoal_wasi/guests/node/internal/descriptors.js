@@ -22,30 +22,34 @@ function readChunk(fd, most = CHUNK) {
   do size = native.read(fd, chunk);
   while (size === errno.EINTR);
   if (!check(size, "read")) return null;
-  return Buffer.from(size === most ? chunk.buffer : chunk.buffer.slice(0, size));
+  return Buffer.from(size === most ? chunk.buffer : chunk.buffer.transfer(size));
 }
 
-function readAll(fd, expectedSize = 0) {
+function readAll(fd, expectedSize) {
   const chunks = [];
-  for (let chunk; (chunk = readChunk(fd, chunks.length ? CHUNK : expectedSize || 4096));) chunks.push(chunk);
+  for (let chunk; (chunk = readChunk(fd, chunks.length ? CHUNK : (expectedSize || 4096) + 1));) {
+    chunks.push(chunk);
+    if (chunks.length === 1 && chunk.length === expectedSize) break; // It was asked for more than this, so there is none.
+  }
   return chunks.length === 1 ? chunks[0] : Buffer.concat(chunks);
 }
 
-// Reads `fd` when the event loop says that it will not block, up to `remaining` bytes.
+// Reads a pipe when the event loop says that it will not block.
 class ReadStream extends Readable {
-  constructor(fd, { closes = true, remaining = Infinity, ...options } = {}) {
-    super(options);
+  #closes;
+
+  constructor(fd, { closes = true } = {}) {
+    super({ highWaterMark: CHUNK });
     this.fd = fd;
     this.bytesRead = 0;
-    Object.defineProperties(this, { _closes: { value: closes }, _most: { value: remaining } });
+    this.#closes = closes;
   }
 
   _read() {
     loop.watch(this.fd, loop.POLL_IN, () => {
       let chunk;
       try {
-        const most = Math.min(this._most - this.bytesRead, this.readableHighWaterMark);
-        chunk = most ? readChunk(this.fd, most) : null;
+        chunk = readChunk(this.fd);
       } catch (error) {
         return void this.destroy(error);
       }
@@ -54,31 +58,40 @@ class ReadStream extends Readable {
     });
   }
 
-  // A paused stream must not keep the program alive.
+  // Paused standard input must not keep the program alive, so it does not read ahead.
   pause() {
-    if (loop.unwatch(this.fd)) this._readableState.reading = false;
+    if (!this.#closes) loop.nextTick(() => this.#rest());
     return super.pause();
   }
 
-  _destroy(error, done) {
-    loop.unwatch(this.fd);
-    if (this._closes) native.close(this.fd);
-    done(error);
+  #rest() {
+    if (!this.readableFlowing && !this.listenerCount("readable") && loop.unwatch(this.fd, loop.POLL_IN))
+      this._readableState.reading = false;
   }
 
-  close(callback) {
-    if (callback) this.once("close", callback);
-    this.destroy();
+  ref() {
+    if (!this.destroyed) loop.setReferenced(this.fd, true);
+    return this;
+  }
+
+  unref() {
+    if (!this.destroyed) loop.setReferenced(this.fd, false);
+    return this;
+  }
+
+  _destroy(error, done) {
+    if (this.#closes) loop.close(this.fd);
+    else loop.unwatch(this.fd, loop.POLL_IN);
+    done(error);
   }
 }
 
 // Writes at once, unless it `yields`: a child's stdin must not block while the child waits for us to read its output.
 class WriteStream extends Writable {
-  constructor(fd, { closes = true, yields = false, ...options } = {}) {
+  constructor(fd, { yields = false, ...options } = {}) {
     super(options);
     this.fd = fd;
     this.bytesWritten = 0;
-    Object.defineProperty(this, "_closes", { value: closes });
     if (yields) stopBlocking(fd);
   }
 
@@ -93,13 +106,8 @@ class WriteStream extends Writable {
   }
 
   _destroy(error, done) {
-    loop.unwatch(this.fd);
-    if (this._closes) native.close(this.fd);
+    loop.close(this.fd);
     done(error);
-  }
-
-  close(callback) {
-    this.end(callback);
   }
 }
 

@@ -6,7 +6,7 @@ const STEP = 8192;
 function fromCodes(codes) {
   let text = "";
   for (let start = 0; start < codes.length; start += STEP)
-    text += String.fromCharCode(...codes.subarray(start, start + STEP));
+    text += String.fromCharCode.apply(null, codes.subarray(start, start + STEP));
   return text;
 }
 
@@ -27,11 +27,13 @@ function fromBase64(text) {
 }
 
 const utf8 = {
+  name: "utf8",
   encode: (text) => new Uint8Array(native.encodeUtf8(text.toWellFormed())),
   decode: (bytes) => native.decodeUtf8(bytes),
 };
-const latin1 = { encode: (text) => toCodes(Uint8Array, text), decode: fromCodes };
+const latin1 = { name: "latin1", encode: (text) => toCodes(Uint8Array, text), decode: fromCodes };
 const utf16le = {
+  name: "utf16le",
   encode: (text) => toCodes(Uint16Array, text),
   decode: (bytes) => fromCodes(new Uint16Array(new Uint8Array(bytes.subarray(0, bytes.length & ~1)).buffer)),
 };
@@ -45,13 +47,22 @@ const CODECS = {
   "utf-16le": utf16le,
   ucs2: utf16le,
   "ucs-2": utf16le,
-  ascii: { encode: latin1.encode, decode: (bytes) => fromCodes(new Uint8Array(bytes).map((byte) => byte & 127)) },
+  ascii: {
+    name: "ascii",
+    encode: latin1.encode,
+    decode: (bytes) => fromCodes(new Uint8Array(bytes).map((byte) => byte & 127)),
+  },
   hex: {
+    name: "hex",
     encode: (text) => Uint8Array.fromHex(text.slice(0, text.search(/[^0-9a-f]|$/i) & ~1)),
     decode: (bytes) => bytes.toHex(),
   },
-  base64: { encode: fromBase64, decode: (bytes) => bytes.toBase64() },
-  base64url: { encode: fromBase64, decode: (bytes) => bytes.toBase64({ alphabet: "base64url", omitPadding: true }) },
+  base64: { name: "base64", encode: fromBase64, decode: (bytes) => bytes.toBase64() },
+  base64url: {
+    name: "base64url",
+    encode: fromBase64,
+    decode: (bytes) => bytes.toBase64({ alphabet: "base64url", omitPadding: true }),
+  },
 };
 
 const isEncoding = (name) => typeof name === "string" && name.toLowerCase() in CODECS;
@@ -77,9 +88,14 @@ function unfinished(bytes, name) {
 function bytesOf(data, encoding) {
   if (typeof data === "string") return codec(encoding).encode(data);
   if (ArrayBuffer.isView(data)) return new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
-  if (data instanceof ArrayBuffer) return new Uint8Array(data);
+  if (/^(Shared)?ArrayBuffer$/.test(native.kindOf(data))) return new Uint8Array(data);
   const expected = "of type string or an instance of Buffer, TypedArray, or DataView";
   throw require("internal/errors").wrongType("data", expected, data);
 }
 
-module.exports = { codec, isEncoding, unfinished, bytesOf };
+function isUtf8(bytes) {
+  const text = native.decodeUtf8(bytes);
+  return text.isWellFormed() && (!text.includes("\uFFFD") || native.compareBytes(utf8.encode(text), bytes) === 0);
+}
+
+module.exports = { codec, isUtf8, isEncoding, unfinished, bytesOf };

@@ -24,11 +24,13 @@ function deepEqual(a, b, strict, comparing = new Map()) {
 // Compares what an object holds besides its enumerable properties.
 function sameContents(a, b, same) {
   if (Array.isArray(a)) return a.length === b.length;
-  if (a instanceof Error) return a.name === b.name && a.message === b.message;
-  if (a instanceof RegExp || a instanceof URL) return String(a) === String(b);
-  if (a instanceof ArrayBuffer) return same(new Uint8Array(a), new Uint8Array(b));
-  if ([Date, Number, String, Boolean].some((type) => a instanceof type)) return Object.is(a.valueOf(), b.valueOf());
-  if (!(a instanceof Map || a instanceof Set)) return true;
+  const kind = native.kindOf(a);
+  if (kind === "Error" || a instanceof Error) return a.name === b.name && a.message === b.message;
+  if (kind === "RegExp" || a instanceof URL) return String(a) === String(b);
+  if (kind === "ArrayBuffer") return native.compareBytes(new Uint8Array(a), new Uint8Array(b)) === 0;
+  if (["Date", "Number", "String", "Boolean", "BigInt", "Symbol"].includes(kind))
+    return Object.is(a.valueOf(), b.valueOf());
+  if (kind !== "Map" && kind !== "Set") return true;
 
   const unmatched = new Map(b.entries());
   for (const [key, value] of a.entries()) {

@@ -1,4 +1,6 @@
 // Errors with Node's codes and wording.
+const { codes } = require("internal/stacks");
+
 const SYSTEM_ERRORS = {
   1: ["EPERM", "operation not permitted"],
   2: ["ENOENT", "no such file or directory"],
@@ -26,10 +28,25 @@ const SYSTEM_ERRORS = {
   31: ["EMLINK", "too many links"],
   32: ["EPIPE", "broken pipe"],
   36: ["ENAMETOOLONG", "name too long"],
+  38: ["ENOSYS", "function not implemented"],
   39: ["ENOTEMPTY", "directory not empty"],
   40: ["ELOOP", "too many symbolic links encountered"],
+  88: ["ENOTSOCK", "socket operation on non-socket"],
+  90: ["EMSGSIZE", "message too long"],
   95: ["ENOTSUP", "operation not supported"],
+  97: ["EAFNOSUPPORT", "address family not supported"],
+  98: ["EADDRINUSE", "address already in use"],
+  99: ["EADDRNOTAVAIL", "address not available"],
+  101: ["ENETUNREACH", "network is unreachable"],
+  103: ["ECONNABORTED", "software caused connection abort"],
+  104: ["ECONNRESET", "connection reset by peer"],
+  105: ["ENOBUFS", "no buffer space available"],
+  106: ["EISCONN", "socket is already connected"],
+  107: ["ENOTCONN", "socket is not connected"],
   110: ["ETIMEDOUT", "connection timed out"],
+  111: ["ECONNREFUSED", "connection refused"],
+  113: ["EHOSTUNREACH", "host is unreachable"],
+  115: ["EINPROGRESS", "operation in progress"],
 };
 
 // What a native call returns for each: Linux's number, negated.
@@ -50,7 +67,9 @@ function check(result, syscall, path, dest) {
 }
 
 function coded(Type, code, message) {
-  return Object.assign(new Type(message), { code });
+  const error = Object.assign(new Type(message), { code });
+  if (code.startsWith("ERR_")) codes.set(error, code);
+  return error;
 }
 
 function received(value) {
@@ -70,49 +89,50 @@ function requireType(name, type, value) {
   return value;
 }
 
-// The engine's commonest messages, and V8's, which scripts test for. The type tells them from a script's own.
-const V8_WORDING = [
-  [TypeError, /^cannot read property '(.*)' of (undefined|null)$/s, "Cannot read properties of $2 (reading '$1')"],
-  [TypeError, /^cannot set property '(.*)' of (undefined|null)$/s, "Cannot set properties of $2 (setting '$1')"],
-  [TypeError, /^circular reference$/, "Converting circular structure to JSON"],
-  [RangeError, /^invalid array length$/, "Invalid array length"],
-  [RangeError, /^Date value is NaN$/, "Invalid time value"],
-  [SyntaxError, /^unexpected token in expression: ''$/, "Unexpected end of input"],
-  [SyntaxError, /^unexpected token in expression: (.*)$/s, "Unexpected token $1"],
-  [ReferenceError, /^([\w$]+) is not initialized$/, "Cannot access '$1' before initialization"],
-];
-
-// For each CommonJS file, the width of the wrapper that shares its first line.
-const margins = new Map();
-
-// Assigning to `stack` would make it enumerable.
-const setStack = (error, value) => Reflect.defineProperty(error, "stack", { value, writable: true, configurable: true });
-
-// V8 writes a stack's first line when it is first read, which is after a subclass's constructor has named the error.
-Object.defineProperty(Error.prototype, "name", {
-  configurable: true,
-  get: () => "Error",
-  set(value) {
-    Object.defineProperty(this, "name", { value, writable: true, enumerable: true, configurable: true });
-    if (typeof this.stack === "string" && this.stack.startsWith("Error") && typeof value === "string")
-      setStack(this, this.stack.replace(/^Error\b/, () => value));
-  },
-});
-
-// The engine's `stack` has only the frames. This adds the first line, as V8 does, and leaves out our own frames.
-function formatStack(error, sites) {
-  const rewording = V8_WORDING.find(([Type, pattern]) => error instanceof Type && pattern.test(error.message));
-  if (rewording) error.message = error.message.replace(...rewording.slice(1));
-  const lines = [Error.prototype.toString.call(error)];
-  for (const site of sites) {
-    const file = site.getFileName();
-    if (!file || file.startsWith("node:")) continue;
-    const line = site.getLineNumber();
-    const place = `${file}:${line}:${Math.max(site.getColumnNumber() - (line === 1 ? (margins.get(file) ?? 0) : 0), 1)}`;
-    const name = site.getFunctionName();
-    lines.push(name && name !== "<eval>" ? `    at ${name} (${place})` : `    at ${place}`);
-  }
-  return lines.join("\n");
+function outOfRange(name, range, value) {
+  const message = `The value of "${name}" is out of range. It must be ${range}. Received ${value}`;
+  return coded(RangeError, "ERR_OUT_OF_RANGE", message);
 }
 
-module.exports = { errno, systemError, check, coded, wrongType, requireType, formatStack, setStack, margins };
+function invalidValue(name, value, reason = "is invalid") {
+  const message = `The argument '${name}' ${reason}. Received ${require("internal/inspect").inspect(value)}`;
+  return coded(TypeError, "ERR_INVALID_ARG_VALUE", message);
+}
+
+class AbortError extends Error {
+  constructor(signal) {
+    super("The operation was aborted", signal && { cause: signal.reason });
+    Object.assign(this, { code: "ABORT_ERR", name: "AbortError" });
+  }
+}
+
+const unavailable = (what, why) =>
+  coded(
+    Error,
+    "ERR_FEATURE_UNAVAILABLE_ON_PLATFORM",
+    `${what} is not available in this sandbox${why ? `: ${why}` : ""}`,
+  );
+
+// Functions and classes that exist, so that a program can load, and that say why they cannot be used.
+function refusals(prefix, names, why) {
+  const refusal = (name) =>
+    function () {
+      throw unavailable(`${prefix}.${name}`, why);
+    };
+  return Object.fromEntries(names.split(/\s+/).map((name) => [name, refusal(name)]));
+}
+
+module.exports = {
+  SYSTEM_ERRORS,
+  errno,
+  systemError,
+  check,
+  coded,
+  wrongType,
+  requireType,
+  outOfRange,
+  invalidValue,
+  AbortError,
+  unavailable,
+  refusals,
+};

@@ -25,9 +25,11 @@ const FLAGS = {
 const ACCESS_MODES = [0x04000000, 0x10000000, 0x14000000];
 
 const constants = {
-  ...{ F_OK: 0, R_OK: 4, W_OK: 2, X_OK: 1, COPYFILE_EXCL: 1, O_RDONLY: 0, O_WRONLY: 1, O_RDWR: 2 },
+  ...{ F_OK: 0, R_OK: 4, W_OK: 2, X_OK: 1, COPYFILE_EXCL: 1, COPYFILE_FICLONE: 2, O_RDONLY: 0, O_WRONLY: 1, O_RDWR: 2 },
   ...Object.fromEntries(Object.entries(FLAGS).map(([name, [value]]) => [name, value])),
   ...{ S_IFMT: TYPE_MASK, S_IFREG: TYPES.File, S_IFDIR: TYPES.Directory, S_IFLNK: TYPES.SymbolicLink },
+  ...{ S_IFCHR: TYPES.CharacterDevice, S_IFBLK: TYPES.BlockDevice, S_IFIFO: TYPES.FIFO, S_IFSOCK: TYPES.Socket },
+  ...{ S_IRWXU: 0o700, S_IRWXG: 0o70, S_IRWXO: 7 },
   ...{
     S_IRUSR: 0o400,
     S_IWUSR: 0o200,
@@ -82,6 +84,9 @@ for (const time of ["atime", "mtime", "ctime", "birthtime"]) {
     get() {
       return new Date(Math.round(Number(this[`${time}Ms`])));
     },
+    set(value) {
+      Object.defineProperty(this, time, { value, writable: true, enumerable: true, configurable: true });
+    },
   });
 }
 
@@ -118,12 +123,14 @@ class Dir {
     this.#entries = [];
   }
 
-  async read() {
-    return this.readSync();
+  read(callback) {
+    const entry = this.readSync();
+    return callback ? process.nextTick(callback, null, entry) : Promise.resolve(entry);
   }
 
-  async close() {
+  close(callback) {
     this.closeSync();
+    return callback ? process.nextTick(callback, null) : Promise.resolve();
   }
 
   async *[Symbol.asyncIterator]() {

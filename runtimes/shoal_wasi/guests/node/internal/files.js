@@ -8,12 +8,13 @@ const { BigIntStats, Dirent, Stats, constants, openFlags } = require("internal/f
 
 const WORKING_FOLDER = -2;
 const PATH_MAX = 4096;
+const openedPaths = new Map(); // The host sets times by path only.
 
 function pathOf(given) {
-  if (given instanceof URL) return require("url").fileURLToPath(given);
-  if (typeof given !== "string" && !Buffer.isBuffer(given))
+  if (given?.href && given.protocol) return require("url").fileURLToPath(given);
+  if (typeof given !== "string" && native.kindOf(given) !== "Uint8Array")
     throw wrongType("path", "of type string or an instance of Buffer or URL", given);
-  const path = String(given);
+  const path = typeof given === "string" ? given : native.decodeUtf8(given);
   if (path.includes("\0"))
     throw coded(TypeError, "ERR_INVALID_ARG_VALUE", "The argument 'path' must be a string without null bytes");
   return path;
@@ -21,7 +22,7 @@ function pathOf(given) {
 
 const optionsOf = (options) => (typeof options === "string" ? { encoding: options } : (options ?? {}));
 const modeOf = (mode) => (typeof mode === "string" ? parseInt(mode, 8) : mode);
-const microseconds = (time) => Math.round(time instanceof Date ? time * 1e3 : time * 1e6);
+const microseconds = (time) => Math.round(native.kindOf(time) === "Date" ? time * 1e3 : time * 1e6);
 
 function withFile(file, flag, mode, use) {
   if (typeof file === "number") return use(file);
@@ -33,8 +34,11 @@ function withFile(file, flag, mode, use) {
   }
 }
 
-function open(path, flag = "r", mode = 0o666) {
-  return check(native.open(pathOf(path), openFlags(flag), modeOf(mode)), "open", pathOf(path));
+function open(given, flag, mode) {
+  const path = pathOf(given);
+  const fd = check(native.open(path, openFlags(flag ?? "r"), modeOf(mode ?? 0o666)), "open", path);
+  openedPaths.set(fd, path);
+  return fd;
 }
 
 function statWith(call, syscall, path, options) {
@@ -78,26 +82,39 @@ function read(fd, buffer, ...rest) {
 }
 
 function write(fd, data, ...rest) {
+  if (typeof rest[0] === "object" && rest[0] !== null)
+    return write(fd, data, rest[0].offset, rest[0].length, rest[0].position);
   const isText = typeof data === "string";
-  const position = (isText ? rest[0] : rest[2]) ?? -1;
+  const position = Number((isText ? rest[0] : rest[2]) ?? -1);
   const bytes = isText
     ? bytesOf(data, rest[1])
     : bytesOf(data).subarray(rest[0] ?? 0, (rest[0] ?? 0) + (rest[1] ?? Infinity));
   return check(position < 0 ? native.write(fd, bytes) : native.pwrite(fd, bytes, position), "write");
 }
 
+function readv(fd, buffers, position) {
+  let total = 0;
+  for (const buffer of buffers) {
+    const size = read(fd, buffer, { position: typeof position === "number" ? position + total : null });
+    total += size;
+    if (size < buffer.byteLength) break;
+  }
+  return total;
+}
+
 function names(folder) {
   for (let out = new Uint8Array(PATH_MAX); ;) {
     const size = check(native.listdir(folder, out), "scandir", folder);
-    if (size <= out.length) return native.decodeUtf8(out.subarray(0, size)).split("\0").slice(0, -1);
+    if (size <= out.length) return native.decodeUtf8(out.subarray(0, size)).split("\0").slice(0, -1).sort();
     out = new Uint8Array(size);
   }
 }
 
 function readdir(path, options) {
-  const { withFileTypes, recursive } = optionsOf(options);
+  const { withFileTypes, recursive, encoding } = optionsOf(options);
   const root = pathOf(path);
-  if (!withFileTypes && !recursive) return names(root);
+  if (!withFileTypes && !recursive)
+    return encoding === "buffer" ? names(root).map((name) => Buffer.from(name)) : names(root);
   const found = [];
   const folders = [""];
   for (const folder of folders) {
@@ -145,7 +162,10 @@ function rm(given, { recursive = false, force = false } = {}) {
   if (!status) return undefined;
   if (!status.isDirectory()) return unlink(path);
   if (!recursive)
-    throw coded(Error, "ERR_FS_EISDIR", `Path is a directory: rm returned EISDIR (is a directory) ${path}`);
+    throw Object.assign(
+      coded(Error, "ERR_FS_EISDIR", `Path is a directory: rm returned EISDIR (is a directory) ${path}`),
+      { errno: -errno.EISDIR, syscall: "rm", path },
+    );
   for (const name of names(path)) rm(`${path}/${name}`, { recursive, force });
   return rmdir(path);
 }
@@ -175,7 +195,9 @@ function cp(from, to, options = {}) {
   } else if (options.force === false && exists(target)) {
     if (options.errorOnExist) throw systemError(errno.EEXIST, "cp", target);
   } else if (status.isSymbolicLink()) {
-    symlink(readlink(source), target);
+    const destination = readlink(source);
+    if (lstat(target, { throwIfNoEntry: false })?.isSymbolicLink()) unlink(target);
+    symlink(options.verbatimSymlinks ? destination : paths.resolve(paths.dirname(source), destination), target);
   } else {
     copyFile(source, target);
     if (options.preserveTimestamps) utimes(target, status.atime, status.mtime);
@@ -198,8 +220,9 @@ const chmod = (path, mode) =>
   void check(native.chmod(WORKING_FOLDER, pathOf(path), modeOf(mode)), "chmod", pathOf(path));
 const changeOwner = (call, follow) => (path, uid, gid) =>
   void check(native.chown(WORKING_FOLDER, pathOf(path), uid, gid, follow), call, pathOf(path));
-const utimes = (path, atime, mtime) =>
-  void check(native.utimes(pathOf(path), microseconds(atime), microseconds(mtime), 1), "utime", pathOf(path));
+const changeTimes = (call, follow) => (path, atime, mtime) =>
+  void check(native.utimes(pathOf(path), microseconds(atime), microseconds(mtime), follow), call, pathOf(path));
+const utimes = changeTimes("utime", 1);
 const ftruncate = (fd, size = 0) => void check(native.ftruncate(fd, size), "ftruncate");
 
 const onPaths = {
@@ -212,13 +235,14 @@ const onPaths = {
   lchown: changeOwner("lchown", 0),
   link: onTwoPaths("link"),
   lstat,
+  lutimes: changeTimes("lutime", 0),
   mkdir,
   mkdtemp,
   open,
   readdir,
   readFile,
   readlink,
-  realpath: (path) => textFrom(native.realpath, "realpath", path),
+  realpath: (path) => textFrom(native.realpath, "realpath", pathOf(path) || "."),
   rename: onTwoPaths("rename"),
   rm,
   rmdir,
@@ -236,8 +260,11 @@ const onDescriptors = {
   fstat,
   fsync: (fd) => void fstat(fd), // Files are in memory, so there is only the descriptor to check.
   ftruncate,
+  futimes: (fd, atime, mtime) => utimes((fstat(fd), openedPaths.get(fd) ?? `/proc/self/fd/${fd}`), atime, mtime),
   read,
+  readv,
   write,
+  writev: (fd, buffers, position) => write(fd, Buffer.concat(buffers.map((each) => bytesOf(each))), { position }),
 };
 
-module.exports = { onPaths, onDescriptors, exists, optionsOf };
+module.exports = { onPaths, onDescriptors, exists, optionsOf, pathOf };

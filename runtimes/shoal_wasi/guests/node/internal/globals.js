@@ -1,15 +1,39 @@
 // What every script can use without a `require`.
-Error.prepareStackTrace = require("internal/errors").formatStack;
-Math.random = native.randomNumber;
+const { defineLazily, from, hide } = require("internal/define");
+const loop = require("internal/loop");
 
-function define(values) {
-  for (const [name, value] of Object.entries(values))
-    Object.defineProperty(globalThis, name, { value, writable: true, configurable: true });
-}
+const WEB_STREAMS = `ReadableStream ReadableStreamDefaultReader ReadableStreamDefaultController WritableStream
+  WritableStreamDefaultWriter WritableStreamDefaultController TransformStream TransformStreamDefaultController
+  ByteLengthQueuingStrategy CountQueuingStrategy TextEncoderStream TextDecoderStream CompressionStream DecompressionStream`;
+
+require("internal/realms").prepareRealm(globalThis);
 
 const { URL, URLSearchParams } = require("url");
-define({ global: globalThis, Buffer: require("buffer").Buffer, URL, URLSearchParams, Intl: require("internal/intl") });
-define(require("internal/loop").timers);
-define(require("internal/web"));
-define({ process: require("process"), console: require("console") });
-define({ performance: require("perf_hooks").performance, crypto: require("crypto") });
+const values = { Buffer: require("buffer").Buffer, URL, URLSearchParams };
+for (const group of [values, require("internal/text_codecs"), require("internal/event_target")])
+  for (const [name, value] of Object.entries(group)) hide(globalThis, name, value);
+hide(globalThis, "process", require("process"));
+hide(globalThis, "console", require("console"));
+hide(globalThis, Symbol.toStringTag, "global");
+
+delete globalThis.performance;
+Object.assign(globalThis, { global: globalThis, performance: require("perf_hooks").performance }, loop.timers);
+globalThis.queueMicrotask = loop.queueMicrotask;
+defineLazily(globalThis, {
+  crypto: () => require("crypto").webcrypto,
+  ...from("internal/cloning", "structuredClone"),
+  ...from("internal/http/fetch", "fetch"),
+});
+defineLazily(
+  globalThis,
+  {
+    ...from("internal/blob", "Blob File"),
+    ...from("internal/ports", "MessageChannel MessagePort MessageEvent BroadcastChannel"),
+    ...from("internal/http/headers", "Headers"),
+    ...from("internal/http/form_data", "FormData"),
+    ...from("internal/http/messages", "Request Response"),
+    ...from("perf_hooks", "PerformanceObserver PerformanceEntry PerformanceMark PerformanceMeasure"),
+    ...from("stream/web", WEB_STREAMS),
+  },
+  false,
+);

@@ -15,7 +15,8 @@ const DEFAULTS = {
 };
 const ESCAPES = { "\n": "\\n", "\t": "\\t", "\r": "\\r", "\b": "\\b", "\f": "\\f", "\\": "\\\\", "'": "\\'" };
 const COLOURS = { number: 33, bigint: 33, boolean: 33, string: 32, symbol: 32, undefined: 90 };
-const BOXES = [Number, String, Boolean, Symbol, BigInt];
+const BOXES = ["Number", "String", "Boolean", "Symbol", "BigInt"];
+const isError = (value) => native.kindOf(value) === "Error" || value instanceof Error;
 const plural = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 function quote(text) {
@@ -52,7 +53,7 @@ function describe(state, value, level) {
   const custom = state.customInspect && target[CUSTOM];
   if (typeof custom === "function" && target.constructor?.prototype !== target) {
     const depth = state.depth - level;
-    const result = custom.call(value, depth, { ...state.options, depth, stylize: String }, inspect);
+    const result = custom.call(value, depth, { ...state.options, depth, stylize: (text) => text }, inspect);
     if (typeof result === "string") return result.replaceAll("\n", `\n${" ".repeat(state.indent)}`);
     if (result !== value) return describe(state, result, level);
   }
@@ -139,6 +140,7 @@ function peek(iterator) {
 
 // How a kind of object is shown: as a `base` text, or between `open` and `close` with `entries` before its properties.
 function shapeOf(state, value, name, level) {
+  const kind = native.kindOf(value);
   const item = (inner) => nested(state, inner, level);
   const braces = (size, entries) => ({ open: `${prefixOf(value, name, size)}{`, entries });
   if (Array.isArray(value)) {
@@ -149,13 +151,13 @@ function shapeOf(state, value, name, level) {
     const entries = () => limited(state, value, value.length, item);
     return { open: `${prefixOf(value, name, `(${value.length})`)}[`, close: "]", indexed: true, entries };
   }
-  if (value instanceof Set) return braces(`(${value.size})`, () => limited(state, value, value.size, item));
-  if (value instanceof Map) {
+  if (kind === "Set") return braces(`(${value.size})`, () => limited(state, value, value.size, item));
+  if (kind === "Map") {
     return braces(`(${value.size})`, () => limited(state, value, value.size, (pair) => pair.map(item).join(" => ")));
   }
-  if (value instanceof WeakSet || value instanceof WeakMap) return braces("", () => ["<items unknown>"]);
-  if (value instanceof Promise) return braces("", () => [promiseEntry(state, value, level)]);
-  if (value instanceof ArrayBuffer) {
+  if (kind === "WeakSet" || kind === "WeakMap") return braces("", () => ["<items unknown>"]);
+  if (kind === "Promise") return braces("", () => [promiseEntry(state, value, level)]);
+  if (kind === "ArrayBuffer") {
     const hex = Array.from(new Uint8Array(value).subarray(0, 50), (byte) => byte.toString(16).padStart(2, "0"));
     return braces("", () => [`[Uint8Contents]: <${hex.join(" ")}>`, `byteLength: ${value.byteLength}`]);
   }
@@ -166,11 +168,11 @@ function shapeOf(state, value, name, level) {
     return { open: `[${tag}] {`, entries: () => limited(state, items, items.length, item) };
   }
   if (typeof value === "function") return { base: describeFunction(value, name) };
-  if (value instanceof RegExp) return { base: RegExp.prototype.toString.call(value) };
-  if (value instanceof Date) return { base: Number.isNaN(value.getTime()) ? "Invalid Date" : value.toISOString() };
-  if (value instanceof Error) return { base: describeError(state, value, name) };
-  const box = BOXES.find((type) => value instanceof type);
-  if (box) return { base: `[${box.name}: ${describePrimitive(state, value.valueOf())}]`, indexed: box === String };
+  if (kind === "RegExp") return { base: RegExp.prototype.toString.call(value) };
+  if (kind === "Date") return { base: Number.isNaN(value.getTime()) ? "Invalid Date" : value.toISOString() };
+  if (isError(value)) return { base: describeError(state, value, name) };
+  if (BOXES.includes(kind))
+    return { base: `[${kind}: ${describePrimitive(state, value.valueOf())}]`, indexed: kind === "String" };
   if (Object.prototype.toString.call(value) === "[object Arguments]") {
     return { open: "[Arguments] {" };
   }
@@ -181,7 +183,7 @@ function keysOf(state, value, shape) {
   if (shape.indexed && value.length > 10000) return [];
   const visible = (key) => state.showHidden || Object.prototype.propertyIsEnumerable.call(value, key);
   const keys = Reflect.ownKeys(value).filter(visible);
-  if (value instanceof Error) {
+  if (isError(value)) {
     const repeats = (key) => ["name", "message", "stack"].includes(key) && shape.base.includes(value[key]);
     const hidden = ["cause", "errors"].filter((key) => Object.hasOwn(value, key) && !keys.includes(key));
     return [...keys.filter((key) => !repeats(key)), ...hidden];
@@ -190,7 +192,9 @@ function keysOf(state, value, shape) {
 }
 
 function propertyValue(state, object, key, level) {
+  if (key === "stack") void object.stack; // It is an accessor until it has been read.
   const { value, get, set } = Object.getOwnPropertyDescriptor(object, key);
+  if (get && state.getters) return `[Getter${set ? "/Setter" : ""}: ${nested(state, object[key], level)}]`;
   if (get || set) return `[${[get && "Getter", set && "Setter"].filter(Boolean).join("/")}]`;
   return nested(state, value, level);
 }
@@ -248,6 +252,15 @@ function formatString(value) {
   return ownWording ? String(value) : inspect(value, { depth: 0 });
 }
 
+function formatJson(value) {
+  try {
+    return String(JSON.stringify(value));
+  } catch (error) {
+    if (/circular/.test(error.message)) return "[Circular]";
+    throw error;
+  }
+}
+
 const numeric = (convert) => (value) =>
   inspect(typeof value === "bigint" ? value : typeof value === "symbol" ? NaN : convert(value));
 const SPECIFIERS = {
@@ -255,27 +268,29 @@ const SPECIFIERS = {
   d: numeric(Number),
   i: numeric(parseInt),
   f: numeric(parseFloat),
-  j: (value) => String(JSON.stringify(value)),
-  o: (value) => inspect(value, { showHidden: true, depth: 4 }),
-  O: (value) => inspect(value),
+  j: formatJson,
+  o: (value, options) => inspect(value, { ...options, showHidden: true, depth: 4 }),
+  O: (value, options) => inspect(value, { ...options }),
   c: () => "",
 };
 
-function format(...values) {
-  if (values.length === 1) return formatArgument(values[0]);
+function formatWithOptions(options, ...values) {
   if (values.length > 1 && typeof values[0] === "string" && values[0].includes("%")) {
     const filled = values.shift().replace(/%[%sdifjoOc]/g, (specifier) => {
       if (specifier === "%%") return "%";
-      return values.length ? SPECIFIERS[specifier[1]](values.shift()) : specifier;
+      return values.length ? SPECIFIERS[specifier[1]](values.shift(), options) : specifier;
     });
     values.unshift(filled);
   }
-  return values.map(formatArgument).join(" ");
+  return values.map((value) => formatArgument(value, options)).join(" ");
 }
 
-function formatArgument(value) {
+const format = (...values) =>
+  values.length === 1 ? formatArgument(values[0]) : formatWithOptions(undefined, ...values);
+
+function formatArgument(value, options) {
   if (typeof value === "string") return value;
-  return Object(value) === value ? inspect(value) : describePrimitive(null, value);
+  return Object(value) === value || options ? inspect(value, options ?? {}) : describePrimitive(null, value);
 }
 
-module.exports = { inspect, format };
+module.exports = { inspect, format, formatWithOptions };

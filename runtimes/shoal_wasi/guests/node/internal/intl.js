@@ -1,4 +1,6 @@
 // As much of Intl as scripts commonly use. The engine has no locale data, so any other locale or option is refused.
+const { defineLazily, from, hide } = require("internal/define");
+
 const SEPARATORS = {
   en: [",", "."],
   "en-US": [",", "."],
@@ -212,7 +214,10 @@ defineMethods(String.prototype, {
 // Each may be called with or without `new`.
 module.exports = {
   NumberFormat: function (locales, options) {
-    return { format: (value) => formatNumber(value, locales, options) };
+    return {
+      format: (value) => formatNumber(value, locales, options),
+      resolvedOptions: () => ({ locale: "en-US", numberingSystem: "latn", ...options }),
+    };
   },
   DateTimeFormat: function (locales, options) {
     return {
@@ -221,6 +226,10 @@ module.exports = {
     };
   },
   Collator: function (locales, options) {
-    return { compare: (a, b) => compareText(a, b, options) };
+    return { compare: (a, b) => compareText(a, b, options), resolvedOptions: () => ({ locale: "en-US", ...options }) };
   },
+  getCanonicalLocales: (locales = []) =>
+    [locales].flat().map((tag) => tag.toLowerCase().replace(/-[a-z]{2}\b/, (region) => region.toUpperCase())),
 };
+hide(module.exports, "shared", { chooseLocale, formatNumber });
+defineLazily(module.exports, from("internal/intl_text", "Segmenter ListFormat PluralRules RelativeTimeFormat"));

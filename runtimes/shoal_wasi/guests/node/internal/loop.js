@@ -9,11 +9,14 @@ let ticks = [];
 let immediates = [];
 const timers = []; // sorted, with the next one due at the end
 const timersById = new Map();
-const watchers = new Map(); // descriptor to { events, callback }
+const watchers = { [POLL_IN]: new Map(), [POLL_OUT]: new Map() }; // descriptor to { callback, context }
+const unreferenced = new Set(); // descriptors whose reading does not keep the program alive
 const rejections = new Map();
 const hooks = { uncaught: null, unhandledRejection: null, signals: null };
 let lastId = 0;
 
+const { asyncContext, swapAsyncContext } = native;
+const enqueueMicrotask = globalThis.queueMicrotask;
 const now = () => native.monotonic_ns() / 1e6;
 
 class Timeout {
@@ -24,7 +27,8 @@ class Timeout {
     this._onTimeout = requireType("callback", "function", callback);
     this._idleTimeout = delay >= 1 && delay <= LONGEST_DELAY ? Math.trunc(delay) : 1;
     this._timerArgs = args;
-    this._repeat = repeats;
+    this._repeat = repeats ? this._idleTimeout : null;
+    this._context = asyncContext();
     this.refresh();
   }
 
@@ -33,12 +37,18 @@ class Timeout {
     this._due = now() + this._idleTimeout;
     timers.splice(firstDueBy(this._due), 0, this);
     timersById.set(this.#id, this);
+    this._destroyed = false;
     return this;
   }
 
   close() {
     if (timersById.delete(this.#id)) timers.splice(timers.indexOf(this, firstDueBy(this._due)), 1);
+    this._destroyed = true;
     return this;
+  }
+
+  [Symbol.dispose]() {
+    this.close();
   }
 
   ref() {
@@ -71,14 +81,32 @@ function firstDueBy(time) {
 }
 
 class Immediate {
+  #referenced = true;
+
   constructor(callback, args) {
     this._onImmediate = requireType("callback", "function", callback);
     this._argv = args;
+    this._context = asyncContext();
     immediates.push(this);
+  }
+
+  ref() {
+    this.#referenced = true;
+    return this;
+  }
+
+  unref() {
+    this.#referenced = false;
+    return this;
+  }
+
+  hasRef() {
+    return this.#referenced && this._onImmediate !== null;
   }
 }
 
-function guarded(callback, args = [], self = undefined) {
+function guarded(callback, args = [], self = undefined, context = undefined) {
+  swapAsyncContext(context);
   try {
     callback.apply(self, args);
   } catch (error) {
@@ -87,13 +115,13 @@ function guarded(callback, args = [], self = undefined) {
 }
 
 // Runs a callback and then all that it has queued.
-function turn(callback, args, self) {
-  guarded(callback, args, self);
+function turn(callback, args, self, context) {
+  guarded(callback, args, self, context);
   do {
     while (ticks.length) {
       const batch = ticks;
       ticks = [];
-      for (const [tick, tickArgs] of batch) guarded(tick, tickArgs);
+      for (const tick of batch) guarded(tick.callback, tick.args, undefined, tick.context);
     }
     guarded(native.runMicrotasks);
   } while (ticks.length || reportRejection());
@@ -113,36 +141,64 @@ function runTimers() {
     const timer = timers.at(-1);
     if (timer._repeat) timer.refresh();
     else timer.close();
-    turn(timer._onTimeout, timer._timerArgs, timer);
+    turn(timer._onTimeout, timer._timerArgs, timer, timer._context);
   }
 }
 
-// Waits for some of `wanted`, a list of [descriptor, events], and returns the descriptors that are ready.
+// Waits for some of `wanted`, a list of [descriptor, events], and returns those that are ready.
 function poll(wanted, timeout) {
   const words = Int32Array.from(wanted.flat());
   if (native.poll(new Uint8Array(words.buffer), timeout) <= 0) return [];
-  return wanted.filter((_, index) => words[2 * index + 1] >>> 16).map(([fd]) => fd);
+  return wanted.filter((_, index) => words[2 * index + 1] >>> 16);
 }
 
 function runWatchers() {
   let timeout = timers.length ? Math.max(Math.ceil(timers.at(-1)._due - now()), 0) : -1;
   if (immediates.length || !isAlive()) timeout = 0;
-  if (!timeout && !watchers.size) return;
-  const wanted = [...watchers].map(([fd, { events }]) => [fd, events]);
-  for (const fd of poll(wanted, timeout)) {
-    const watcher = watchers.get(fd);
-    if (watchers.delete(fd)) turn(watcher.callback);
-  }
+  const wanted = [];
+  for (const events of [POLL_IN, POLL_OUT]) for (const fd of watchers[events].keys()) wanted.push([fd, events]);
+  if (!timeout && !wanted.length) return;
+  // A callback can close a descriptor and open another under its number, so each watcher is noted before any runs.
+  const ready = poll(wanted, timeout).map(([fd, events]) => [fd, watchers[events], watchers[events].get(fd)]);
+  for (const [fd, table, watcher] of ready)
+    if (table.get(fd) === watcher && table.delete(fd)) turn(watcher.callback, [], undefined, watcher.context);
 }
 
 function runImmediates() {
   const batch = immediates;
   immediates = [];
-  for (const immediate of batch) if (immediate._onImmediate) turn(immediate._onImmediate, immediate._argv);
+  for (const immediate of batch) {
+    const callback = immediate._onImmediate;
+    immediate._onImmediate = null;
+    if (callback) turn(callback, immediate._argv, immediate, immediate._context);
+  }
 }
 
+const hasRef = (each) => each.hasRef();
+
 function isAlive() {
-  return immediates.length > 0 || watchers.size > 0 || timers.some((timer) => timer.hasRef());
+  if (immediates.some(hasRef) || watchers[POLL_OUT].size || timers.some(hasRef)) return true;
+  if (!watchers[POLL_IN].size) return false;
+  return watchers[POLL_IN].keys().some((fd) => !unreferenced.has(fd));
+}
+
+function queueMicrotask(callback) {
+  requireType("callback", "function", callback);
+  const context = asyncContext();
+  enqueueMicrotask(() => {
+    guarded(callback, [], undefined, context);
+    swapAsyncContext(undefined);
+  });
+}
+
+function nextTick(callback, ...args) {
+  ticks.push({ callback: requireType("callback", "function", callback), args, context: asyncContext() });
+}
+
+// Stops watching a descriptor, and closes it.
+function close(fd) {
+  for (const table of [watchers[POLL_IN], watchers[POLL_OUT], unreferenced]) table.delete(fd);
+  return native.close(fd);
 }
 
 function run() {
@@ -156,7 +212,8 @@ function run() {
 }
 
 function clearTimeout(timer) {
-  (timer instanceof Timeout ? timer : timersById.get(Number(timer)))?.close();
+  if (timer instanceof Timeout) timer.close();
+  else if (typeof timer !== "object") timersById.get(Number(timer))?.close();
 }
 
 module.exports = {
@@ -169,9 +226,13 @@ module.exports = {
   poll,
   isAlive,
   // Calls back once, when the descriptor is ready.
-  watch: (fd, events, callback) => watchers.set(fd, { events, callback }),
-  unwatch: (fd) => watchers.delete(fd),
-  nextTick: (callback, ...args) => void ticks.push([requireType("callback", "function", callback), args]),
+  watch: (fd, events, callback) => void watchers[events].set(fd, { callback, context: asyncContext() }),
+  unwatch: (fd, events) => watchers[events].delete(fd),
+  setReferenced: (fd, referenced) => void (referenced ? unreferenced.delete(fd) : unreferenced.add(fd)),
+  close,
+  nextTick,
+  queueMicrotask,
+  activeTimers: () => timers.filter(hasRef),
   trackRejection: (promise, reason, handled) =>
     handled ? rejections.delete(promise) : rejections.set(promise, reason),
   timers: {

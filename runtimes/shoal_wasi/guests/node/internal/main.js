@@ -1,152 +1,115 @@
-// The command line, and the life of one run.
+// The life of one run.
 const path = require("path");
 const process = require("process");
-const builtins = require("internal/builtins");
-const { readAll, writeAll } = require("internal/descriptors");
-const { bytesOf } = require("internal/encodings");
-const { coded, setStack } = require("internal/errors");
-const { inspect } = require("internal/inspect");
-const loader = require("internal/loader");
+const { builtinName, loadBuiltin, names } = require("internal/builtins");
+const { defineLazily, hide } = require("internal/define");
+const { readAll } = require("internal/descriptors");
+const { coded } = require("internal/errors");
+const { exists, onPaths } = require("internal/files");
+const { Module, compileFile, makeRequire, moduleAt, unlessModule, withoutMark } = require("internal/loading/commonjs");
+const esModules = require("internal/loading/es_modules");
+const { declaredType, remembering } = require("internal/loading/manifests");
+const { urlOf } = require("internal/loading/resolution");
 const loop = require("internal/loop");
-const { resolve } = require("internal/resolution");
+const { USAGE, options, splitOptions, takeOptions } = require("internal/options");
 const { signalName } = require("internal/signals");
-const testRunner = require("internal/test_runner");
+const { uncaught, unhandledRejection } = require("internal/uncaught");
 
 const BAD_OPTION = 9;
 const UNSETTLED_AWAIT = 13;
-const LONGEST_EXCERPT = 500;
-const USAGE = `Usage: node [options] [script.js | - ] [arguments]
-QuickJS, with these of Node's modules: ${[...builtins.keys()].join(", ")}
+let unsettled = 0;
 
-  -e, --eval=CODE       run this code
-  -p, --print=CODE      run this code and print its value
-  -c, --check           check the syntax, and run nothing
-  -r, --require=MODULE  load this first
-  --input-type=TYPE     read --eval or stdin as "module" or "commonjs"
-  --env-file=FILE       take environment variables from a file
-  --test                run test files
-  -v, --version
-`;
-const ALIASES = {
-  "-e": "--eval",
-  "-p": "--print",
-  "-pe": "--print",
-  "-c": "--check",
-  "-r": "--require",
-  "-v": "--version",
-  "-h": "--help",
-};
-const WITH_VALUE = ["--eval", "--require", "--input-type", "--env-file", "--test-reporter", "--test-name-pattern"];
-const SWITCHES = ["--print", "--check", "--version", "--help", "--test"];
-// Each asks for what is already so: there are no warnings, and no limit on the heap or the stack but the sandbox's.
-const ALREADY_SO =
-  /^--(no-warnings|no-deprecation|trace-(warnings|uncaught)|max-old-space-size|stack-size|experimental-(modules|json-modules|detect-module))$/;
+// In --eval and on stdin, every built-in module has its name. They are on the global object's prototype, made once.
+const modulesByName = Object.create(Object.prototype);
+for (const name of names)
+  if (builtinName(name) && /^\w+$/.test(name)) defineLazily(modulesByName, { [name]: () => loadBuiltin(name) }, false);
 
-function fail(message, status) {
-  writeAll(2, bytesOf(`${message}\n`));
-  native.exit(status);
+// The program is an ES module, which has not finished until its promise has settled.
+function awaitProgram(promise) {
+  unsettled++;
+  promise.then(
+    () => unsettled--,
+    (error) => (unsettled--, uncaught(error, "unhandledRejection")),
+  );
 }
 
-function parseOptions(program, words) {
-  const options = { "--require": [] };
-  while (words.length && /^-./.test(words[0])) {
-    const word = words.shift();
-    if (word === "--") break;
-    process.execArgv.push(word);
-    const [, given, attached] = /^([^=]*)(?:=(.*))?$/s.exec(word);
-    const name = ALIASES[given] ?? given;
-    if (name === "--print" && (attached !== undefined || (words.length && !["-e", "--eval"].includes(words[0])))) {
-      Object.assign(options, { "--print": true, "--eval": attached ?? words.shift() });
-    } else if (WITH_VALUE.includes(name)) {
-      const value = attached ?? words.shift() ?? fail(`${program}: ${given} requires an argument`, BAD_OPTION);
-      options[name] = name === "--require" ? [...options[name], value] : value;
-    } else if (SWITCHES.includes(name)) {
-      options[name] = true;
-    } else if (!ALREADY_SO.test(name)) {
-      fail(`${program}: bad option: ${word}`, BAD_OPTION);
-    }
-  }
-  return options;
-}
-
-// Code from --eval or stdin is a script in the global scope, where every built-in module has its name.
-function runText(source, name, options) {
-  const module = new loader.Module(path.resolve(name), undefined);
-  const asModule = () => native.evaluate(source, module.filename, true, Boolean(options["--check"]));
+// Code from --eval or stdin is a script in the global scope.
+function runText(source, name) {
+  const module = moduleAt(path.resolve(name), name);
+  const asModule = () => {
+    const url = urlOf(path.resolve(name.replace("[eval]", "[eval1]")));
+    return options["--check"] ? native.compileModule(source, url, 1) : awaitProgram(esModules.runSource(source, url));
+  };
   if (options["--input-type"] === "module") return asModule();
   Object.assign(globalThis, {
     module,
     exports: module.exports,
-    require: loader.makeRequire(module),
+    require: makeRequire(module),
     __filename: name,
     __dirname: ".",
   });
-  for (const [builtin, exports] of builtins)
-    if (!(builtin in globalThis) && builtin !== "test") globalThis[builtin] = exports;
-  if (loader.unlessModule(source, name, () => native.evaluate(source, name, false, true)) === null) return asModule();
-  if (options["--check"]) return undefined;
-  const value = native.evaluate(source, name, false, false);
+  Object.setPrototypeOf(globalThis, modulesByName);
+  const check = () => native.evaluate(source, name, 1, undefined, true);
+  if (/\b(import|export|await)\b/.test(source) && unlessModule(source, check) === null) return asModule();
+  if (options["--check"]) return check();
+  const value = native.evaluate(source, name, 1);
   if (options["--print"]) console.log(value);
   return undefined;
 }
 
-function runFile(words, options) {
-  process.argv.push(path.resolve(words[0]), ...words.slice(1));
-  const file = resolve(process.argv[1], "/", "require");
-  if (!options["--check"]) return loader.runMain(file);
-  const source = loader.readSource(file);
-  return loader.compileFile(source, file) ? undefined : native.evaluate(source, file, true, true);
+function runMain(given) {
+  const file = remembering(() => Module._resolveFilename(path.resolve(given), null, true));
+  if (options["--check"]) {
+    const source = withoutMark(onPaths.readFile(file, "utf8"));
+    return compileFile(source, file, declaredType(file)) ?? native.compileModule(source, file, 1);
+  }
+  if (!esModules.hooks.loaders) return remembering(() => Module._load(file, null, true));
+  esModules.hooks.main = urlOf(file);
+  return awaitProgram(esModules.importFrom(urlOf(file), urlOf(file)));
 }
 
-// Returns a promise if the program is an ES module.
-function start(words, options) {
+function runProgram(words) {
+  if (process.env.NODE_WORKER_CHANNEL) return require("internal/workers/inside").start(runMain, runText);
+  if (options["--test"]) return awaitProgram(require("internal/testing/files").runFiles(words));
+  if (options["--eval"] !== undefined) return runText(options["--eval"], "[eval]");
+  if (words.length && words[0] !== "-") return runMain(words[0]);
+  return runText(readAll(0).toString(), "[stdin]");
+}
+
+async function importFirst() {
+  const here = urlOf(path.resolve("[preload]"));
+  for (const specifier of options["--loader"]) require("module").register(specifier, here);
+  for (const specifier of options["--import"]) await esModules.importFrom(specifier, here);
+}
+
+function start(words) {
   if (options["--version"]) return console.log(process.version);
-  if (options["--help"]) return void process.stdout.write(USAGE);
-  if (options["--env-file"]) process.loadEnvFile(options["--env-file"]);
-  for (const name of options["--require"]) new loader.Module(path.resolve("[preload]")).require(name);
-  testRunner.configure(options["--test-reporter"], options["--test-name-pattern"]);
-  if (options["--test"]) return testRunner.runFiles(words);
-  if (options["--eval"] === undefined && words.length && words[0] !== "-") return runFile(words, options);
-  process.argv.push(...words);
-  if (options["--eval"] !== undefined) return runText(options["--eval"], "[eval]", options);
-  return runText(readAll(0).toString(), "[stdin]", options);
+  if (options["--help"]) return process.stdout.write(USAGE);
+  const namesScript = options["--eval"] === undefined && !options["--test"] && words.length && words[0] !== "-";
+  process.argv.push(...(namesScript ? [path.resolve(words[0]), ...words.slice(1)] : words));
+  if (options["--title"]) process.title = options["--title"];
+  if (options["--stack-trace-limit"]) Error.stackTraceLimit = Number(options["--stack-trace-limit"]);
+  if (options["--expose-gc"]) hide(globalThis, "gc", native.collectGarbage);
+  if (options["--enable-source-maps"]) process.setSourceMapsEnabled(true);
+  if (process.env.NODE_PATH) Module._initPaths();
+  if (process.env.NODE_CHANNEL_FD) require("internal/ipc").connectToParent();
+  Module._preloadModules(options["--require"]);
+  if (!options["--import"].length && !options["--loader"].length) return runProgram(words);
+  return awaitProgram(importFirst().then(() => runProgram(words)));
 }
 
-// The line at which an error was made, as Node shows it above the stack.
-function excerpt(error) {
-  const [, file, line, column] = /^ {4}at (?:.* \()?(\/.*):(\d+):(\d+)\)?$/m.exec(error.stack) ?? [];
-  try {
-    const text = loader.readSource(file).split("\n")[line - 1];
-    if (text.length > LONGEST_EXCERPT) return "";
-    return `${file}:${line}\n${text}\n${text.slice(0, column - 1).replace(/[^\t]/g, " ")}^\n\n`;
-  } catch {
-    return ""; // It has no file, or that has changed.
-  }
-}
-
-function describeUncaught(error) {
-  // The engine throws null when it has no memory left for an error.
-  if (!(error instanceof Error)) return `Uncaught ${error === null ? "null (out of memory?)" : inspect(error)}`;
-  // An error with no frame would be shown in brackets.
-  if (typeof error.stack === "string" && !error.stack.includes("\n    at "))
-    setStack(error, `${error.stack}\n    at node:internal/main`);
-  return excerpt(error) + inspect(error);
-}
-
-function uncaught(error) {
-  try {
-    if (process.emit("uncaughtException", error, "uncaughtException")) return;
-  } catch (second) {
-    error = second;
-  }
-  native.write(2, `${describeUncaught(error)}\n`);
-  process.exit(1);
-}
-
-function unhandledRejection(reason, promise) {
-  if (process.emit("unhandledRejection", reason, promise)) return;
-  const message = `A promise was rejected, and nothing handled it. The reason was ${inspect(reason)}`;
-  throw reason instanceof Error ? reason : coded(Error, "ERR_UNHANDLED_REJECTION", message);
+function readOptions(program, words) {
+  const refuse = (message) => {
+    native.write(2, `${program}: ${message}\n`);
+    native.exit(BAD_OPTION);
+  };
+  if (process.env.NODE_OPTIONS)
+    takeOptions(splitOptions(process.env.NODE_OPTIONS), (message) => refuse(`NODE_OPTIONS: ${message}`));
+  process.execArgv.push(...takeOptions(words, refuse));
+  for (const file of options["--env-file"]) if (!exists(file)) refuse(`${file}: not found`);
+  // A variable keeps its first value, and the last file wins.
+  for (const file of [...options["--env-file"], ...options["--env-file-if-exists"].filter(exists)].reverse())
+    process.loadEnvFile(file);
 }
 
 function emitSignals(bits) {
@@ -156,27 +119,23 @@ function emitSignals(bits) {
 
 function main([program, ...words], environment) {
   process._start(program, environment);
-  const options = parseOptions(program, words);
-  let settled = true;
-  loop.turn(() => {
-    const evaluation = start(words, options);
-    if (!(evaluation instanceof Promise)) return;
-    settled = false;
-    evaluation.then(() => (settled = true), uncaught);
-  });
+  readOptions(program, words);
+  loop.turn(start, [words]);
   do {
     loop.run();
     loop.turn(() => process.emit("beforeExit", process.exitCode ?? 0));
   } while (loop.isAlive());
-  process.exit(process.exitCode ?? (settled ? 0 : UNSETTLED_AWAIT));
+  if (unsettled) process.exitCode ??= UNSETTLED_AWAIT;
+  loop.turn(process._finish);
 }
 
 Object.assign(loop.hooks, { uncaught, unhandledRejection, signals: emitSignals });
 
 module.exports = {
   main,
+  runMain,
+  awaitProgram,
   trackRejection: loop.trackRejection,
-  resolveModule: loader.resolveModule,
-  readModule: loader.readModule,
-  describeModule: loader.describeModule,
+  importModule: esModules.importModule,
+  timedOut: (ms) => coded(Error, "ERR_SCRIPT_EXECUTION_TIMEOUT", `Script execution timed out after ${ms}ms`),
 };

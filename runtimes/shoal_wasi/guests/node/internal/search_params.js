@@ -89,6 +89,10 @@ class URLSearchParams {
     return this.entries();
   }
 
+  get [Symbol.toStringTag]() {
+    return "URLSearchParams";
+  }
+
   toString() {
     return this.#pairs.map((pair) => pair.map(encode).join("=")).join("&");
   }

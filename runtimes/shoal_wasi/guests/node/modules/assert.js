@@ -1,21 +1,28 @@
 // `assert`.
 const { deepEqual } = require("internal/equality");
 const { inspect } = require("internal/inspect");
+const { codes } = require("internal/stacks");
 
 class AssertionError extends Error {
-  constructor({ message, actual, expected, operator, generatedMessage = false }) {
-    super(message);
+  constructor({ message, actual, expected, operator, generatedMessage = message === undefined }) {
+    super(
+      message ?? COMPARISONS[operator]?.[1](actual, expected) ?? `${inspect(actual)} ${operator} ${inspect(expected)}`,
+    );
     Object.assign(this, { generatedMessage, code: "ERR_ASSERTION", actual, expected, operator });
-    this.stack = this.stack.replace(/^\w+/, "AssertionError [ERR_ASSERTION]");
+    codes.set(this, this.code);
   }
 }
-Object.defineProperty(AssertionError.prototype, "name", { value: "AssertionError", writable: true });
+Object.defineProperty(AssertionError.prototype, "name", {
+  value: "AssertionError",
+  writable: true,
+  configurable: true,
+});
 
 const show = (value) =>
   inspect(value, { compact: false, depth: 1000, sorted: true, maxArrayLength: Infinity, breakLength: Infinity });
 
 function raise(message, describe, details) {
-  if (message instanceof Error) throw message;
+  if (native.kindOf(message) === "Error") throw message;
   throw new AssertionError({ ...details, message: message ?? describe(), generatedMessage: message === undefined });
 }
 
@@ -79,14 +86,16 @@ for (const [operator, [holds, describe]] of Object.entries(COMPARISONS)) {
 }
 
 function isExpected(error, expected) {
-  if (expected instanceof RegExp) return expected.test(String(error));
+  if (native.kindOf(expected) === "RegExp") return expected.test(String(error));
   if (typeof expected === "function") {
     if (expected.prototype && error instanceof expected) return true;
     return expected !== Error && !Error.isPrototypeOf(expected) && expected(error) === true;
   }
   const keys = [...Object.keys(expected), ...(expected instanceof Error ? ["name", "message"] : [])];
   const matches = (found, wanted) =>
-    wanted instanceof RegExp && typeof found === "string" ? wanted.test(found) : deepEqual(found, wanted, true);
+    native.kindOf(wanted) === "RegExp" && typeof found === "string"
+      ? wanted.test(found)
+      : deepEqual(found, wanted, true);
   return keys.every((key) => matches(error?.[key], expected[key]));
 }
 

@@ -1,13 +1,18 @@
 // Buffer.
-const { bytesOf, codec, isEncoding } = require("internal/encodings");
-const { coded, wrongType } = require("internal/errors");
+const { isAnyArrayBuffer, isUint8Array } = require("util/types");
+const { defineLazily, from, hide } = require("internal/define");
+const { bytesOf, codec, isEncoding, isUtf8, unfinished } = require("internal/encodings");
+const { coded, outOfRange, requireType, wrongType } = require("internal/errors");
 
 const SHOWN_BYTES = 50;
+const [MAX_LENGTH, MAX_STRING_LENGTH] = [2 ** 31 - 1, 2 ** 30 - 1];
 
 // `Buffer` itself can be called without `new`, which a class cannot.
 class Bytes extends Uint8Array {
   toString(encoding, start = 0, end = this.length) {
-    return codec(encoding).decode(start || end !== this.length ? this.subarray(start, end) : this);
+    return codec(encoding).decode(
+      start || end !== this.length ? this.subarray(Math.max(start, 0), Math.max(end, 0)) : this,
+    );
   }
 
   toJSON() {
@@ -22,8 +27,8 @@ class Bytes extends Uint8Array {
     return Buffer.compare(this, other) === 0;
   }
 
-  compare(other) {
-    return Buffer.compare(this, other);
+  compare(other, otherStart, otherEnd, start, end) {
+    return Buffer.compare(this.subarray(start, end), other.subarray(otherStart, otherEnd));
   }
 
   copy(target, targetStart = 0, start = 0, end = this.length) {
@@ -33,9 +38,12 @@ class Bytes extends Uint8Array {
   }
 
   write(text, ...rest) {
-    const encoding = typeof rest.at(-1) === "string" ? rest.pop() : undefined;
-    const [offset = 0, length = Infinity] = rest;
-    return Buffer.from(text, encoding).copy(this, offset, 0, length);
+    const encoding = rest.find((each) => typeof each === "string");
+    const [offset = 0, length = Infinity] = rest.filter((each) => typeof each !== "string");
+    const bytes = Buffer.from(requireType("string", "string", text), encoding);
+    const fitting = bytes.subarray(0, Math.min(length, this.length - offset));
+    const cut = fitting.length < bytes.length && codec(encoding).name === "utf8" ? unfinished(fitting, "utf8") : 0;
+    return fitting.copy(this, offset, 0, fitting.length - cut);
   }
 
   fill(value, ...rest) {
@@ -48,12 +56,11 @@ class Bytes extends Uint8Array {
   }
 
   indexOf(value, from = 0, encoding = undefined) {
-    if (typeof value === "number") return super.indexOf(value, from);
-    const wanted = bytesOf(value, encoding);
-    if (!wanted.length) return from;
-    let index = super.indexOf(wanted[0], from);
-    while (index >= 0 && !startsWith(this, wanted, index)) index = super.indexOf(wanted[0], index + 1);
-    return index;
+    if (typeof from === "string") return this.indexOf(value, 0, from);
+    if (typeof value === "number") return super.indexOf(value & 255, from);
+    const start = from < 0 ? Math.max(from + this.length, 0) : Math.min(from || 0, this.length);
+    const index = native.findBytes(this.subarray(start), bytesOf(value, encoding));
+    return index < 0 ? index : start + index;
   }
 
   lastIndexOf(value, from = this.length, encoding = undefined) {
@@ -80,15 +87,22 @@ function Buffer(value, encodingOrOffset, length) {
   return typeof value === "number" ? new Bytes(value) : Buffer.from(value, encodingOrOffset, length);
 }
 Buffer.prototype = Bytes.prototype;
-Object.defineProperty(Bytes.prototype, "constructor", { value: Buffer });
+Object.defineProperty(Bytes.prototype, "constructor", { value: Buffer, writable: true, configurable: true });
 Object.defineProperty(Buffer, Symbol.species, { value: Bytes });
 Object.setPrototypeOf(Buffer, Uint8Array);
+
+function allocate(size) {
+  if (!(requireType("size", "number", size) >= 0 && size <= MAX_LENGTH))
+    throw outOfRange("size", `>= 0 && <= ${MAX_LENGTH}`, size);
+  return new Bytes(size);
+}
 
 Object.assign(Buffer, {
   from(value, encodingOrOffset, length) {
     if (typeof value === "string") return new Bytes(codec(encodingOrOffset).encode(value).buffer);
-    if (value instanceof ArrayBuffer) return new Bytes(value, encodingOrOffset, length);
+    if (isAnyArrayBuffer(value)) return new Bytes(value, encodingOrOffset, length);
     if (value?.type === "Buffer") return new Bytes(value.data);
+    if (native.kindOf(value) === "String") return Buffer.from(String(value), encodingOrOffset);
     if (typeof value?.length === "number") return new Bytes(value);
     throw wrongType(
       "first",
@@ -96,9 +110,12 @@ Object.assign(Buffer, {
       value,
     );
   },
-  alloc: (size, fill, encoding = "utf8") => (fill ? new Bytes(size).fill(fill, encoding) : new Bytes(size)),
-  allocUnsafe: (size) => new Bytes(size),
-  allocUnsafeSlow: (size) => new Bytes(size),
+  of: (...bytes) => new Bytes(bytes),
+  copyBytesFrom: (view, start = 0, count = Infinity) => new Bytes(bytesOf(view.subarray(start, start + count))),
+  alloc: (size, fill, encoding = "utf8") => (fill ? allocate(size).fill(fill, encoding) : allocate(size)),
+  allocUnsafe: allocate,
+  allocUnsafeSlow: allocate,
+  poolSize: 8192,
   isBuffer: (value) => value instanceof Bytes,
   isEncoding,
   byteLength: (value, encoding) => bytesOf(value, encoding).length,
@@ -106,15 +123,12 @@ Object.assign(Buffer, {
     const whole = new Bytes(length);
     let offset = 0;
     for (const part of parts) {
-      if (!(part instanceof Uint8Array)) throw wrongType("list", "an array of Buffer or Uint8Array", part);
+      if (!isUint8Array(part)) throw wrongType("list", "an array of Buffer or Uint8Array", part);
       offset += Bytes.prototype.copy.call(part, whole, offset);
     }
     return whole;
   },
-  compare(a, b) {
-    const index = a.findIndex((byte, position) => byte !== b[position]);
-    return Math.sign(index < 0 || index >= b.length ? a.length - b.length : a[index] - b[index]);
-  },
+  compare: (a, b) => native.compareBytes(a, b),
 });
 
 function viewAt(bytes, offset, size) {
@@ -128,8 +142,8 @@ function viewAt(bytes, offset, size) {
 function defineAccessors(name, read, write) {
   for (const spelling of new Set([name, name.replace("UInt", "Uint")])) {
     Object.defineProperties(Bytes.prototype, {
-      [`read${spelling}`]: { value: read },
-      [`write${spelling}`]: { value: write },
+      [`read${spelling}`]: { value: read, writable: true, configurable: true },
+      [`write${spelling}`]: { value: write, writable: true, configurable: true },
     });
   }
 }
@@ -197,4 +211,31 @@ for (const [order, little] of [
   defineAnyWidth(`Int${order}`, BigInt.asIntN, little);
 }
 
-module.exports = { Buffer, atob, btoa };
+// Packages call these directly, though Node does not document them.
+for (const name of ["ascii", "base64", "base64url", "hex", "latin1", "ucs2", "utf8"]) {
+  function slice(start, end) {
+    return this.toString(name, start, end);
+  }
+  function write(text, offset, length) {
+    return this.write(text, offset, length, name);
+  }
+  hide(Bytes.prototype, `${name}Slice`, slice);
+  hide(Bytes.prototype, `${name}Write`, write);
+}
+
+module.exports = {
+  Buffer,
+  SlowBuffer: function (size) {
+    return allocate(size);
+  },
+  atob,
+  btoa,
+  isUtf8: (data) => isUtf8(bytesOf(data)),
+  isAscii: (data) => bytesOf(data).every((byte) => byte < 128),
+  transcode: (data, source, target) => Buffer.from(codec(source).decode(data), target),
+  constants: { MAX_LENGTH, MAX_STRING_LENGTH },
+  kMaxLength: MAX_LENGTH,
+  kStringMaxLength: MAX_STRING_LENGTH,
+  INSPECT_MAX_BYTES: SHOWN_BYTES,
+};
+defineLazily(module.exports, from("internal/blob", "Blob File"));

@@ -1,31 +1,35 @@
 // Runs other commands of the sandbox.
 const { Buffer } = require("buffer");
 const EventEmitter = require("events");
-const { collect, readArguments, spawnError, start } = require("internal/children");
+const { collect, inheritedOptions, readArguments, spawnError, start } = require("internal/children");
 const { ReadStream, WriteStream, readChunk, stopBlocking } = require("internal/descriptors");
+const { bindings } = require("internal/builtins");
+const { hide } = require("internal/define");
 const { bytesOf } = require("internal/encodings");
-const { errno } = require("internal/errors");
+const { AbortError, coded, errno } = require("internal/errors");
 const loop = require("internal/loop");
 const { signalNumber } = require("internal/signals");
 
 const LONGEST_PAUSE_MS = 20;
+const MAX_BUFFER = 1 << 20;
 
 const decoded = (bytes, encoding) => (encoding && encoding !== "buffer" ? bytes.toString(encoding) : bytes);
 
 // Feeds the child and drains it together, so that neither waits for the other. Returns what each pipe gave.
-function exchange(pipes, input, deadline) {
+function exchange(pipes, input, deadline, room) {
   const received = pipes.map((fd, index) => (fd === undefined || index === 0 ? null : []));
   const open = new Set(pipes.filter((fd) => fd !== undefined));
   if (open.has(pipes[0])) stopBlocking(pipes[0]);
-  while (open.size && loop.now() < deadline) {
+  while (open.size && loop.now() < deadline && room.bytes >= 0) {
     const wanted = [...open].map((fd) => [fd, fd === pipes[0] ? loop.POLL_OUT : loop.POLL_IN]);
-    for (const fd of loop.poll(wanted, deadline === Infinity ? -1 : Math.max(Math.ceil(deadline - loop.now()), 0))) {
+    for (const [fd] of loop.poll(wanted, deadline === Infinity ? -1 : Math.max(Math.ceil(deadline - loop.now()), 0))) {
       if (fd === pipes[0]) {
         const size = native.write(fd, input);
         input = input.subarray(size === errno.EPIPE ? input.length : Math.max(size, 0));
         if (input.length) continue;
       } else {
         const chunk = readChunk(fd);
+        room.bytes -= chunk?.length ?? 0;
         if (chunk && received[pipes.indexOf(fd)].push(chunk)) continue;
       }
       open.delete(fd);
@@ -36,25 +40,29 @@ function exchange(pipes, input, deadline) {
   return received.map((chunks) => chunks && Buffer.concat(chunks));
 }
 
-function spawnSync(file, args, given) {
-  const options = readArguments(file, args, given);
+function runToEnd(options) {
   const deadline = options.timeout ? loop.now() + options.timeout : Infinity;
   const input = bytesOf(options.input ?? "");
   let { pid = 0, pipes, error } = start(options, "spawnSync");
-  const output = exchange(pipes, input, deadline).map((bytes) => bytes && decoded(bytes, options.encoding));
+  const room = { bytes: options.maxBuffer ?? MAX_BUFFER };
+  const output = exchange(pipes, input, deadline, room).map((bytes) => bytes && decoded(bytes, options.encoding));
   if (error) return { error, status: null, signal: null, output: null, pid, stdout: null, stderr: null };
 
+  function stop(reason) {
+    error = spawnError(reason, "spawnSync", options.args);
+    native.kill(pid, signalNumber(options.killSignal ?? "SIGTERM"));
+  }
+  if (room.bytes < 0) stop(errno.ENOBUFS);
   let ending;
   while (!(ending = collect(pid, deadline === Infinity || Boolean(error)))) {
-    if (loop.now() < deadline) {
-      loop.poll([], 1);
-    } else {
-      error = spawnError(errno.ETIMEDOUT, "spawnSync", options.argv);
-      native.kill(pid, signalNumber(options.killSignal ?? "SIGTERM"));
-    }
+    if (loop.now() < deadline) loop.poll([], 1);
+    else stop(errno.ETIMEDOUT);
   }
   return { ...(error && { error }), ...ending, output, pid, stdout: output[1], stderr: output[2] };
 }
+
+bindings.spawn_sync = { spawn: runToEnd };
+const spawnSync = (file, args, options) => bindings.spawn_sync.spawn(readArguments(file, args, options));
 
 function outputOrThrow(result, command, options) {
   if (!options?.stdio && result.stderr?.length) process.stderr.write(result.stderr);
@@ -75,79 +83,150 @@ function execFileSync(file, args, options) {
   return outputOrThrow(spawnSync(file, args, options), [file, ...args].join(" "), options);
 }
 
+// An "ipc" entry becomes two pipes: one in its place, and one after all the others.
+function withChannel(options) {
+  const place = Array.isArray(options.stdio) ? options.stdio.indexOf("ipc") : -1;
+  if (place < 0) return options;
+  const padded = [...options.stdio, ...Array(Math.max(3 - options.stdio.length, 0))];
+  const stdio = [...padded.with(place, "raw-input"), "raw-output"];
+  const variables = [
+    `NODE_CHANNEL_FD=${place}:${stdio.length - 1}`,
+    `NODE_CHANNEL_SERIALIZATION_MODE=${options.serialization ?? "json"}`,
+  ];
+  return { ...options, stdio, envPairs: [...options.envPairs, ...variables], channelAt: [place, stdio.length - 1] };
+}
+
 class ChildProcess extends EventEmitter {
   #awaited; // its exit, and the closing of each of its outputs
+  #channel;
   #timer;
+  #poller;
+  #isReferenced = true;
+  connected = false;
   exitCode = null;
   signalCode = null;
   killed = false;
 
-  constructor(options) {
-    super();
+  spawn(given) {
+    const options = withChannel(given);
     const { pid, pipes, error } = start(options, "spawn");
-    this.pid = pid;
-    this.spawnargs = options.argv;
-    this.stdio = pipes.map((fd, index) =>
-      fd === undefined ? null : index ? new ReadStream(fd) : new WriteStream(fd, { yields: true }),
-    );
+    Object.assign(this, { pid, spawnfile: options.file, spawnargs: options.args });
+    hide(this, "_descriptors", pipes);
+    this.stdio = pipes.map((fd, index) => {
+      if (fd === undefined || options.stdio?.[index]?.startsWith?.("raw-")) return null;
+      return index ? new ReadStream(fd) : new WriteStream(fd, { yields: true });
+    });
     [this.stdin, this.stdout, this.stderr] = this.stdio;
     const outputs = this.stdio.slice(1).filter(Boolean);
     this.#awaited = outputs.length + 1;
-    for (const output of outputs) output.on("close", () => this.#closeOne());
-    if (options.timeout) this.#timer = setTimeout(() => this.kill(options.killSignal), options.timeout);
-    options.signal?.addEventListener("abort", () => this.kill(options.killSignal));
+    for (const output of outputs) output.on("close", () => this.#closeOne()).read(0);
+    if (options.channelAt) {
+      const ends = options.channelAt.map((index) => pipes[index]);
+      this.#channel = require("internal/ipc").connectToChild(this, ends, options.serialization);
+      this.stdio.pop();
+    }
+    if (options.timeout) this.#timer = loop.timers.setTimeout(() => this.kill(options.killSignal), options.timeout);
+    const abort = () => this.kill(options.killSignal) && this.emit("error", new AbortError(options.signal));
+    options.signal?.addEventListener("abort", abort);
     loop.nextTick(() => {
       this.emit(...(error ? ["error", error] : ["spawn"]));
-      if (error) this.#ended({ status: error.errno, signal: null }, false);
-      else this.#look(1);
+      if (error) return this.#ended({ status: error.errno, signal: null }, false);
+      if (options.signal?.aborted) abort();
+      return this.#lookAfter(1);
     });
   }
 
   // The loop can wait only for descriptors and timers, so a child is asked after ever longer pauses.
-  #look(pause) {
-    const ending = collect(this.pid, false);
-    if (ending) return this.#ended(ending, true);
-    this._poller = setTimeout(() => this.#look(Math.min(2 * pause, LONGEST_PAUSE_MS)), pause);
-    return this._unreferenced && this._poller.unref();
+  #lookAfter(pause) {
+    this.#poller?.close();
+    this.#poller = loop.timers.setTimeout(() => {
+      const ending = collect(this.pid, false);
+      if (!ending) return this.#lookAfter(Math.min(2 * pause, LONGEST_PAUSE_MS));
+      this.#poller = null;
+      this.#channel?.drain();
+      return loop.nextTick(() => this.#ended(ending, true));
+    }, pause);
+    if (!this.#isReferenced) this.#poller.unref();
   }
 
   #ended({ status, signal }, ran) {
     [this.exitCode, this.signalCode] = [status, signal];
-    clearTimeout(this.#timer);
+    this.#timer?.close();
     this.stdin?.destroy();
     if (ran) this.emit("exit", status, signal);
-    for (const output of this.stdio.slice(1)) if (output && !output.listenerCount("readable")) output.resume();
+    loop.nextTick(() =>
+      this.stdio.slice(1).forEach((output) => output && !output.listenerCount("readable") && output.resume()),
+    );
     this.#closeOne();
   }
 
   #closeOne() {
     if (!--this.#awaited) this.emit("close", this.exitCode, this.signalCode);
+    else if (this.#poller) this.#lookAfter(1);
   }
 
   kill(signal = "SIGTERM") {
-    const sent = this.pid !== undefined && native.kill(this.pid, signalNumber(signal)) === 0;
+    const isRunning = this.pid !== undefined && this.exitCode === null && this.signalCode === null;
+    const sent = isRunning && native.kill(this.pid, signalNumber(signal)) === 0;
     this.killed ||= sent;
     return sent;
   }
 
+  ref() {
+    this.#isReferenced = true;
+    this.#poller?.ref();
+  }
+
   unref() {
-    this._unreferenced = true;
-    this._poller?.unref();
+    this.#isReferenced = false;
+    this.#poller?.unref();
+  }
+
+  [Symbol.dispose]() {
+    this.kill();
   }
 }
 
-const spawn = (file, args, options) => new ChildProcess(readArguments(file, args, options));
+function spawn(file, args, options) {
+  const child = new ChildProcess();
+  child.spawn(readArguments(file, args, options));
+  return child;
+}
+
+function fork(file, args, given) {
+  if (!Array.isArray(args) && args !== undefined && args !== null) return fork(file, [], args);
+  const { execPath = process.execPath, execArgv = inheritedOptions(), silent, ...options } = given ?? {};
+  const chosen = options.stdio ?? (silent ? "pipe" : "inherit");
+  const stdio = typeof chosen === "string" ? [chosen, chosen, chosen, "ipc"] : chosen;
+  if (!stdio.includes("ipc"))
+    throw coded(
+      Error,
+      "ERR_CHILD_PROCESS_IPC_REQUIRED",
+      "Forked processes must have an IPC channel, missing value 'ipc' in options.stdio",
+    );
+  const script = typeof file === "string" ? file : require("url").fileURLToPath(file);
+  return spawn(execPath, [...execArgv, script, ...(args ?? [])], { ...options, stdio, shell: false });
+}
 
 function execFile(file, ...rest) {
   const callback = typeof rest.at(-1) === "function" ? rest.pop() : null;
   const args = Array.isArray(rest[0]) ? rest.shift() : [];
-  const { encoding = "utf8", stdio, ...options } = rest[0] ?? {};
+  const { encoding = "utf8", maxBuffer = MAX_BUFFER, stdio, ...options } = rest.find(Boolean) ?? {};
   const child = spawn(file, args, options);
   const received = [[], []];
   let failure = null;
   [child.stdout, child.stderr].forEach((stream, index) => {
     if (encoding && encoding !== "buffer") stream.setEncoding(encoding);
-    stream.on("data", (chunk) => received[index].push(Buffer.from(chunk, encoding)));
+    let room = maxBuffer;
+    stream.on("data", (chunk) => {
+      const bytes = Buffer.from(chunk, encoding);
+      received[index].push(bytes.subarray(0, Math.max(room, 0)));
+      if ((room -= bytes.length) >= 0) return;
+      const message = `${index ? "stderr" : "stdout"} maxBuffer length exceeded`;
+      failure ??= coded(RangeError, "ERR_CHILD_PROCESS_STDIO_MAXBUFFER", message);
+      stream.destroy();
+      child.kill(options.killSignal);
+    });
   });
   child.on("error", (error) => (failure = error));
   return child.on("close", (code, signal) => {
@@ -179,4 +258,4 @@ for (const run of [exec, execFile]) {
   };
 }
 
-module.exports = { ChildProcess, spawn, spawnSync, exec, execSync, execFile, execFileSync };
+module.exports = { ChildProcess, fork, spawn, spawnSync, exec, execSync, execFile, execFileSync };

@@ -1,6 +1,7 @@
 // `console`.
 const process = require("process");
-const { format, inspect } = require("internal/inspect");
+const { hide } = require("internal/define");
+const { format, formatWithOptions, inspect } = require("internal/inspect");
 const { displayWidth } = require("internal/layout");
 const { now } = require("internal/loop");
 
@@ -33,16 +34,17 @@ function tableText(data, only) {
   return [rule("┌", "┬", "┐"), head, rule("├", "┼", "┤"), ...body, rule("└", "┴", "┘")].join("\n");
 }
 
-// Its methods are closures, so that each works when passed around alone.
+// Its methods are closures, so that each works when passed around alone. A subclass's own methods come first.
 function Console(first, second) {
-  const { stdout, stderr = stdout } = first.write ? { stdout: first, stderr: second } : first;
+  if (!(this instanceof Console)) return new Console(first, second);
+  const { stdout, stderr = stdout, inspectOptions } = first.write ? { stdout: first, stderr: second } : first;
   const [counts, timers] = [new Map(), new Map()];
   let indent = "";
 
   const printTo =
     (stream) =>
     (...values) => {
-      const text = format(...values);
+      const text = inspectOptions ? formatWithOptions(inspectOptions, ...values) : format(...values);
       stream.write(`${indent ? indent + text.replaceAll("\n", `\n${indent}`) : text}\n`);
     };
   const [log, error] = [printTo(stdout), printTo(stderr)];
@@ -62,8 +64,9 @@ function Console(first, second) {
     indent += "  ";
   }
 
-  return {
+  const methods = {
     log,
+    dirxml: log,
     info: log,
     debug: log,
     error,
@@ -85,8 +88,10 @@ function Console(first, second) {
       timers.delete(label);
     },
     clear() {}, // Node clears only a terminal.
-    Console,
   };
+  for (const [name, method] of Object.entries(methods)) this[name] = this[name]?.bind(this) ?? method;
+  hide(this, "_stdout", stdout);
+  hide(this, "_stderr", stderr);
 }
 
-module.exports = new Console(process.stdout, process.stderr);
+module.exports = Object.assign(new Console(process.stdout, process.stderr), { Console });

@@ -2,8 +2,9 @@
 const { Buffer } = require("buffer");
 const { Transform } = require("stream");
 const { bytesOf } = require("internal/encodings");
-const { coded } = require("internal/errors");
+const { coded, refusals } = require("internal/errors");
 const { timers } = require("internal/loop");
+const { KeyObject, createSecretKey, secretBytes, subtle } = require("internal/secrets");
 
 // Each with the host's name for it, and the size of its blocks.
 const HASHES = {
@@ -23,7 +24,7 @@ const HASHES = {
 };
 
 function findHash(name) {
-  const found = HASHES[String(name).toLowerCase().replace(/^sha-/, "sha")];
+  const found = HASHES[String(name).toLowerCase().replace(/^rsa-/, "").replace(/^sha-/, "sha")];
   if (!found) throw new Error(`Digest method not supported: ${name}`);
   return found;
 }
@@ -86,7 +87,7 @@ function createHash(name) {
 
 function createHmac(name, key) {
   findHash(name);
-  const secret = bytesOf(key);
+  const secret = secretBytes(key);
   return new Hash((bytes) => hmac(name, secret, bytes));
 }
 
@@ -104,6 +105,24 @@ function pbkdf2Sync(password, salt, rounds, length, name) {
   }
   return Buffer.concat(blocks, length);
 }
+
+function hkdfSync(name, key, salt, info, length) {
+  const [secret, blocks] = [hmac(name, bytesOf(salt), secretBytes(key)), [Buffer.alloc(0)]];
+  while ((blocks.length - 1) * blocks.at(-1).length < length)
+    blocks.push(hmac(name, secret, Buffer.concat([blocks.at(-1), bytesOf(info), Buffer.of(blocks.length)])));
+  return Buffer.concat(blocks, length).buffer;
+}
+
+function randomFillSync(target, offset = 0, size = undefined) {
+  const unit = target.BYTES_PER_ELEMENT ?? 1;
+  native.random(bytesOf(target).subarray(offset * unit, size === undefined ? undefined : (offset + size) * unit));
+  return target;
+}
+
+const withCallback =
+  (work) =>
+  (...args) =>
+    void timers.setImmediate(args.pop(), null, work(...args));
 
 function getRandomValues(array) {
   native.random(bytesOf(array));
@@ -140,23 +159,36 @@ function timingSafeEqual(a, b) {
   return bytesOf(a).reduce((difference, byte, index) => difference | (byte ^ other[index]), 0) === 0;
 }
 
-const subtle = {
-  digest: async (algorithm, data) => new Uint8Array(digest(algorithm.name ?? algorithm, bytesOf(data))).buffer,
-};
-
 module.exports = {
   createHash,
   createHmac,
   hash: (name, data, encoding = "hex") => createHash(name).update(data).digest(encoding),
   getHashes: () => Object.keys(HASHES),
   pbkdf2Sync,
-  pbkdf2: (...args) => void timers.setImmediate(args.pop(), null, pbkdf2Sync(...args)),
+  pbkdf2: withCallback(pbkdf2Sync),
+  hkdfSync,
+  hkdf: withCallback(hkdfSync),
+  Hash,
+  KeyObject,
+  createSecretKey,
+  getCiphers: () => [],
+  getCurves: () => [],
+  getFips: () => 0,
+  constants: {},
   getRandomValues,
-  randomFillSync: getRandomValues,
+  randomFillSync,
+  randomFill: withCallback(randomFillSync),
+  pseudoRandomBytes: randomBytes,
   randomBytes,
   randomInt,
   randomUUID,
   timingSafeEqual,
   subtle,
   webcrypto: { subtle, getRandomValues, randomUUID },
+  ...refusals(
+    "crypto",
+    `createCipheriv createDecipheriv createSign createVerify sign verify createPrivateKey createPublicKey generateKeyPair
+    generateKeyPairSync createECDH createDiffieHellman publicEncrypt privateDecrypt scrypt scryptSync X509Certificate`,
+    "there are hashes, HMAC and random numbers, but no ciphers or public keys",
+  ),
 };

@@ -19,6 +19,7 @@ class FileHandle {
   }
 
   read(buffer, ...rest) {
+    if (!ArrayBuffer.isView(buffer)) return this.read(buffer?.buffer ?? Buffer.alloc(1 << 14), buffer);
     return later(() => ({ bytesRead: onDescriptors.read(this.fd, buffer, ...rest), buffer }));
   }
 
@@ -26,12 +27,26 @@ class FileHandle {
     return later(() => ({ bytesWritten: onDescriptors.write(this.fd, buffer, ...rest), buffer }));
   }
 
+  writev(buffers, position) {
+    return later(() => ({ bytesWritten: onDescriptors.writev(this.fd, buffers, position), buffers }));
+  }
+
+  close() {
+    const { fd } = this;
+    this.fd = -1;
+    return later(() => void (fd < 0 || onDescriptors.close(fd)));
+  }
+
+  [Symbol.asyncDispose]() {
+    return this.close();
+  }
+
   createReadStream(options) {
-    return require("fs").createReadStream(undefined, { ...options, fd: this.fd, autoClose: false });
+    return require("fs").createReadStream(undefined, { ...options, fd: this });
   }
 
   createWriteStream(options) {
-    return require("fs").createWriteStream(undefined, { ...options, fd: this.fd, autoClose: false });
+    return require("fs").createWriteStream(undefined, { ...options, fd: this });
   }
 
   readLines(options) {
@@ -40,12 +55,13 @@ class FileHandle {
 }
 
 const { readFile, writeFile, appendFile } = onPaths;
-const { close, fchmod, fchown, fstat, fsync, ftruncate } = onDescriptors;
+const { fchmod, fchown, fstat, fsync, ftruncate, futimes } = onDescriptors;
 for (const [name, work] of Object.entries({
   readFile,
   writeFile,
   appendFile,
-  close,
+  datasync: fsync,
+  utimes: futimes,
   chmod: fchmod,
   chown: fchown,
   stat: fstat,
@@ -58,7 +74,27 @@ for (const [name, work] of Object.entries({
 }
 
 const promises = { constants };
-for (const [name, work] of Object.entries(onPaths)) promises[name] = (...args) => later(() => work(...args));
+for (const [name, work] of Object.entries(onPaths))
+  promises[name] = (file, ...args) => later(() => work(file instanceof FileHandle ? file.fd : file, ...args));
+for (const name of ["writeFile", "appendFile"]) {
+  const write = promises[name];
+  promises[name] = async (file, data, options) => {
+    const isWhole =
+      typeof data !== "object" ||
+      !(data?.[Symbol.asyncIterator] || data?.[Symbol.iterator]) ||
+      ArrayBuffer.isView(data);
+    return write(file, isWhole ? data : await require("stream/consumers").buffer(data), options);
+  };
+}
+promises.watch = async function* (path, options) {
+  const watcher = require("fs").watch(path, options);
+  try {
+    for await (const [eventType, filename] of require("events").on(watcher, "change", options))
+      yield { eventType, filename };
+  } finally {
+    watcher.close();
+  }
+};
 promises.open = (...args) => later(() => new FileHandle(onPaths.open(...args)));
 promises.opendir = (path, options) =>
   later(() => new Dir(path, onPaths.readdir(path, { ...options, withFileTypes: true })));

@@ -37,5 +37,18 @@ module.exports = {
   freemem: () => 1024 * fromProc("meminfo", /MemAvailable: *(\d+)/),
   loadavg: () => [0, 0, 0],
   uptime: () => fromProc("uptime", /(\S+)/),
-  networkInterfaces: () => ({}),
+  networkInterfaces: () => ({
+    lo: [
+      {
+        address: "127.0.0.1",
+        netmask: "255.0.0.0",
+        family: "IPv4",
+        mac: "00:00:00:00:00:00",
+        internal: true,
+        cidr: "127.0.0.1/8",
+      },
+    ],
+  }),
+  version: () => "#1",
+  getPriority: () => 0,
 };

@@ -1,16 +1,18 @@
 // POSIX paths.
-const { check, requireType } = require("internal/errors");
+const { defineLazily } = require("internal/define");
+const { requireType } = require("internal/errors");
 
 const text = (path) => requireType("path", "string", path);
-const withoutEndSlashes = (path) => text(path).replace(/(?<=.)\/+$/, "");
 
-function cwd() {
-  const out = new Uint8Array(4096);
-  return native.decodeUtf8(out.subarray(0, check(native.getcwd(out), "uv_cwd")));
+function withoutEndSlashes(path) {
+  let end = text(path).length;
+  while (end > 1 && path[end - 1] === "/") end--;
+  return path.slice(0, end);
 }
 
 function normalize(path) {
   const absolute = isAbsolute(path);
+  if (path && path[0] !== "." && !path.includes("/.") && !path.includes("//")) return path;
   const names = [];
   for (const name of path.split("/")) {
     if (name === ".." && names.length && names.at(-1) !== "..") names.pop();
@@ -30,7 +32,7 @@ function join(...paths) {
 
 function resolve(...paths) {
   const start = paths.findLastIndex(isAbsolute);
-  return withoutEndSlashes(join(...(start < 0 ? [cwd(), ...paths] : paths.slice(start))));
+  return withoutEndSlashes(join(...(start < 0 ? [process.cwd(), ...paths] : paths.slice(start))));
 }
 
 function relative(from, to) {
@@ -46,7 +48,8 @@ function dirname(path) {
 }
 
 function basename(path, suffix) {
-  const name = withoutEndSlashes(path).split("/").pop();
+  const trimmed = withoutEndSlashes(path);
+  const name = trimmed.slice(trimmed.lastIndexOf("/") + 1);
   return suffix && name !== suffix && name.endsWith(suffix) ? name.slice(0, -suffix.length) : name;
 }
 
@@ -80,5 +83,7 @@ module.exports = {
   extname,
   parse,
   format,
+  toNamespacedPath: (path) => path,
 };
 module.exports.posix = module.exports;
+defineLazily(module.exports, { win32: () => require("path/win32") });

@@ -1,119 +1,35 @@
-// Streams. The two halves are in internal/readable.js and internal/writable.js.
-const { coded } = require("internal/errors");
-const { nextTick } = require("internal/loop");
-const { Readable } = require("internal/readable");
-const { Stream } = require("internal/stream");
-const { Writable, startWriting } = require("internal/writable");
+// Streams. The parts are in internal/streams/.
+const { extend } = require("internal/define");
+const { Stream, addAbortSignal, defaultMarks } = require("internal/streams/base");
+const { Duplex, PassThrough, Transform } = require("internal/streams/duplex");
+const { finished, isDestroyed, isDisturbed, isErrored, isReadable, isWritable } = require("internal/streams/ending");
+const { from, operators } = require("internal/streams/iteration");
+const { compose, duplexFrom, duplexPair, pipeline, runPipeline } = require("internal/streams/pipeline");
+const { Readable } = require("internal/streams/readable");
+const { Writable } = require("internal/streams/writable");
 
-class Duplex extends Readable {
-  constructor(options = {}) {
-    super(options);
-    startWriting(this, options);
-  }
-}
-for (const [name, property] of Object.entries(Object.getOwnPropertyDescriptors(Writable.prototype))) {
-  if (name !== "constructor") Object.defineProperty(Duplex.prototype, name, property);
-}
-
-class Transform extends Duplex {
-  #onRead = null;
-
-  constructor(options = {}) {
-    super(options);
-    if (options.transform) this._transform = options.transform;
-    if (options.flush) this._flush = options.flush;
-  }
-
-  _write(chunk, encoding, done) {
-    this._transform(chunk, encoding, (error, result) => {
-      if (error) return done(error);
-      if (result !== undefined && result !== null) this.push(result);
-      if (this.readableLength < this.readableHighWaterMark) return done();
-      return void (this.#onRead = done);
-    });
-  }
-
-  _read() {
-    const done = this.#onRead;
-    this.#onRead = null;
-    done?.();
-  }
-
-  _final(done) {
-    const finish = (error, result) => {
-      if (result !== undefined && result !== null) this.push(result);
-      if (!error) this.push(null);
-      done(error);
-    };
-    if (this._flush) this._flush(finish);
-    else finish();
+extend(Readable, null, operators);
+Readable.from = from;
+Duplex.from = duplexFrom;
+for (const Type of [Readable, Writable, Duplex]) {
+  for (const way of ["From", "To"]) {
+    Type[`${way.toLowerCase()}Web`] = (...args) =>
+      require("internal/streams/adapters")[`${Type.name.toLowerCase()}${way}Web`](...args);
   }
 }
 
-class PassThrough extends Transform {
-  _transform(chunk, encoding, done) {
-    done(null, chunk);
-  }
-}
+const awaiting = (start) =>
+  new Promise((resolve, reject) => start((error, value) => (error ? reject(error) : resolve(value))));
+const isOptions = (value) => typeof value === "object" && !value.on && !value.getWriter && !value.writable;
 
-function finished(stream, ...rest) {
-  let callback = rest.at(-1);
-  const finish = (error) => {
-    callback?.(error);
-    callback = null;
-  };
-  const isDone = () => (stream._writableState ? stream.writableFinished : stream.readableEnded);
-  if (isDone()) nextTick(finish);
-  stream.on("error", finish).on(stream._writableState ? "finish" : "end", () => finish());
-  stream.on("close", () =>
-    finish(isDone() ? undefined : coded(Error, "ERR_STREAM_PREMATURE_CLOSE", "Premature close")),
-  );
-}
-
-async function pump(source, target) {
-  let failure = null;
-  const ended = new Promise((resolve) => finished(target, (error) => resolve((failure = error))));
-  for await (const chunk of source) {
-    if (!target.write(chunk)) await Promise.race([ended, new Promise((resolve) => target.once("drain", resolve))]);
-    if (failure) throw failure;
-  }
-  if (target === process.stdout || target === process.stderr) return;
-  target.end();
-  if (await ended) throw failure;
-}
-
-// Each stage is a stream, or a function of the one before; the first may be any iterable.
-async function runPipeline(stages) {
-  const pumps = [];
-  try {
-    let source = typeof stages[0] === "function" ? stages[0]() : stages[0];
-    for (const stage of stages.slice(1)) {
-      if (typeof stage !== "function") pumps.push(pump(source, stage));
-      source = typeof stage === "function" ? stage(source) : stage;
-    }
-    if (stages.at(-1)._readableState) source.resume();
-    return (await Promise.all([source, ...pumps]))[0];
-  } catch (error) {
-    for (const stage of stages) if (stage !== process.stdout) stage.destroy?.();
-    throw error;
-  }
-}
-
-function pipeline(...args) {
-  const callback = args.pop();
-  const stages = Array.isArray(args[0]) && args.length === 1 ? args[0] : args;
-  runPipeline(stages).then(
-    (value) => nextTick(callback, undefined, value instanceof Stream ? undefined : value),
-    (error) => nextTick(callback, error),
-  );
-  return stages.at(-1);
-}
-
-const promised =
-  (start) =>
-  (...args) =>
-    new Promise((resolve, reject) => start(...args, (error, value) => (error ? reject(error) : resolve(value))));
-const promises = { pipeline: promised(pipeline), finished: promised(finished) };
+const promises = {
+  finished: (stream, options) => awaiting((done) => finished(stream, options, done)),
+  pipeline(...stages) {
+    const options = stages.length > 1 && isOptions(stages.at(-1)) ? stages.pop() : {};
+    return awaiting((done) => runPipeline(stages.length === 1 ? stages[0] : stages, done, options));
+  },
+};
+for (const run of [pipeline, finished]) run[Symbol.for("nodejs.util.promisify.custom")] = promises[run.name];
 
 module.exports = Object.assign(Stream, {
   Stream,
@@ -124,5 +40,16 @@ module.exports = Object.assign(Stream, {
   PassThrough,
   pipeline,
   finished,
+  compose,
+  duplexPair,
+  addAbortSignal,
+  isDestroyed,
+  isDisturbed,
+  isErrored,
+  isReadable,
+  isWritable,
+  destroy: (stream, error) => void stream.destroy(error),
+  getDefaultHighWaterMark: (objectMode) => defaultMarks[objectMode ? "objects" : "bytes"],
+  setDefaultHighWaterMark: (objectMode, value) => void (defaultMarks[objectMode ? "objects" : "bytes"] = value),
   promises,
 });

@@ -1,6 +1,6 @@
-// URLs, as the WHATWG standard reads them, less international host names.
-const querystring = require("querystring");
+// URLs, as the WHATWG standard reads them.
 const { coded } = require("internal/errors");
+const legacy = require("internal/legacy_url");
 const { URLSearchParams, ON_CHANGE, RESET } = require("internal/search_params");
 
 const DEFAULT_PORTS = {
@@ -39,6 +39,11 @@ function withoutDots(path) {
   return names.map((name) => `/${name}`).join("");
 }
 
+const domainToASCII = (domain) =>
+  /[^\0-\x7f]/.test(domain)
+    ? require("punycode").toASCII(domain.normalize("NFKC").toLowerCase())
+    : domain.toLowerCase();
+
 function parseAuthority(authority, protocol) {
   const match = AUTHORITY.exec(authority);
   const special = protocol in DEFAULT_PORTS;
@@ -48,7 +53,7 @@ function parseAuthority(authority, protocol) {
   return {
     username: escape(username, "user"),
     password: escape(password, "user"),
-    hostname: special ? host.toLowerCase() : host,
+    hostname: special ? domainToASCII(host) : host,
     port,
   };
 }
@@ -61,6 +66,8 @@ function parseParts(given, base) {
   if (!protocol) return null;
   const special = protocol in DEFAULT_PORTS;
   if (special) text = text.replace(/^[^?#]*/, (start) => start.replaceAll("\\", "/"));
+  if (special && scheme && scheme === base?.protocol && !text.startsWith("//", scheme.length))
+    return parseParts(text.slice(scheme.length), base);
   if (special && scheme && scheme !== "file:") text = text.replace(/:\/*/, "://");
   let [, , authority, path, search, hash = ""] = REFERENCE.exec(text);
 
@@ -68,6 +75,7 @@ function parseParts(given, base) {
   if (authority !== undefined) {
     server = parseAuthority(authority, protocol);
   } else if (!scheme) {
+    if (base.hostname === null && !base.pathname.startsWith("/") && !text.startsWith("#")) return null;
     server = base;
     if (!path) [path, search] = [base.pathname, search ?? base.search];
     else if (!path.startsWith("/")) path = base.pathname.replace(/[^/]*$/, "") + path;
@@ -159,6 +167,10 @@ class URL {
     return this.href;
   }
 
+  get [Symbol.toStringTag]() {
+    return "URL";
+  }
+
   toJSON() {
     return this.href;
   }
@@ -174,6 +186,7 @@ function serialise({ protocol, username, password, hostname, port, pathname, sea
 }
 
 function fileURLToPath(given) {
+  if (typeof given === "string" && /^file:\/\/(\/[\w@+-][\w.@+-]*)+$/.test(given)) return given.slice(7);
   const url = new URL(given);
   if (url.protocol !== "file:") throw coded(TypeError, "ERR_INVALID_URL_SCHEME", "The URL must be of scheme file");
   return decodeURIComponent(url.pathname);
@@ -184,39 +197,20 @@ function pathToFileURL(path) {
   return new URL(`file://${absolute.replace(/[%?#\\\n\r\t]| $/g, encodeURIComponent)}`);
 }
 
-// The older interface, which also takes a URL that is only a path.
-function parse(text, parsesQuery) {
-  const [, scheme, authority, pathname, search = null, hash = null] = REFERENCE.exec(text.trim());
-  const url = scheme ? new URL(text) : null;
-  const path = url?.pathname ?? pathname;
-  return {
-    protocol: url?.protocol ?? null,
-    slashes: authority === undefined ? null : true,
-    auth: url?.username ? url.username + prefixed(":", url.password) : null,
-    host: url?.host ?? null,
-    port: url?.port || null,
-    hostname: url?.hostname ?? null,
+function urlToHttpOptions(url) {
+  const { protocol, hostname, hash, search, pathname, href, port, username, password } = url;
+  const options = {
+    protocol,
+    hostname: hostname.replace(/^\[|]$/g, ""),
     hash,
     search,
-    query: parsesQuery ? querystring.parse(search?.slice(1)) : (search?.slice(1) ?? null),
-    pathname: path || null,
-    path: path + (search ?? "") || null,
-    href: url?.href ?? text,
+    pathname,
+    path: pathname + search,
+    href,
   };
-}
-
-function format(url) {
-  if (typeof url === "string" || url instanceof URL) return String(url);
-  const host = url.host ?? (url.hostname && url.hostname + prefixed(":", String(url.port ?? "")));
-  const search = url.search ?? (typeof url.query === "object" ? querystring.stringify(url.query) : "");
-  const start =
-    (url.protocol ? url.protocol.replace(/:?$/, ":") : "") + (host ? `//${url.auth ? `${url.auth}@` : ""}${host}` : "");
-  return (
-    start +
-    (host ? prefixed("/", url.pathname ?? "") : (url.pathname ?? "")) +
-    prefixed("?", search) +
-    prefixed("#", url.hash ?? "")
-  );
+  if (port) options.port = Number(port);
+  if (username || password) options.auth = `${decodeURIComponent(username)}:${decodeURIComponent(password)}`;
+  return options;
 }
 
 module.exports = {
@@ -224,7 +218,8 @@ module.exports = {
   URLSearchParams,
   fileURLToPath,
   pathToFileURL,
-  parse,
-  format,
-  resolve: (from, to) => new URL(to, from).href,
+  urlToHttpOptions,
+  domainToASCII,
+  domainToUnicode: (domain) => require("punycode").toUnicode(domain),
+  ...legacy,
 };

@@ -1,20 +1,24 @@
 // `util`.
+const types = require("util/types");
+const { defineLazily, from, hide } = require("internal/define");
 const { deepEqual } = require("internal/equality");
-const { coded, requireType } = require("internal/errors");
-const { format, inspect } = require("internal/inspect");
+const { SYSTEM_ERRORS, coded, requireType, wrongType } = require("internal/errors");
+const { format, formatWithOptions, inspect } = require("internal/inspect");
 const { withoutColour } = require("internal/layout");
-const { TextDecoder, TextEncoder } = require("internal/web");
+const { TextDecoder, TextEncoder } = require("internal/text_codecs");
 
 function promisify(original) {
-  requireType("original", "function", original);
-  return (
-    original[promisify.custom] ??
-    function (...args) {
-      return new Promise((resolve, reject) =>
-        original.call(this, ...args, (error, value) => (error ? reject(error) : resolve(value))),
-      );
-    }
-  );
+  if (requireType("original", "function", original)[promisify.custom]) return original[promisify.custom];
+  function promised(...args) {
+    return new Promise((resolve, reject) =>
+      original.call(this, ...args, (error, value) => (error ? reject(error) : resolve(value))),
+    );
+  }
+  const { name, length } = Object.getOwnPropertyDescriptors(original);
+  return Object.defineProperties(hide(promised, promisify.custom, promised), {
+    ...(name && { name }),
+    ...(length && { length }),
+  });
 }
 promisify.custom = Symbol.for("nodejs.util.promisify.custom");
 
@@ -29,81 +33,64 @@ function callbackify(original) {
 }
 
 function inherits(child, parent) {
-  child.super_ = parent;
+  if (parent?.prototype === undefined) throw wrongType("superCtor.prototype", "of type object", parent?.prototype);
+  hide(child, "super_", parent);
   Object.setPrototypeOf(child.prototype, parent.prototype);
 }
 
-function deprecate(original, message) {
+function deprecate(original, message, code) {
   let warned = false;
-  return function (...args) {
-    if (!warned) process.emitWarning(message, "DeprecationWarning");
+  function deprecated(...args) {
+    if (!warned) process.emitWarning(message, "DeprecationWarning", code);
     warned = true;
-    return original.apply(this, args);
-  };
+    return new.target ? Reflect.construct(original, args, new.target) : original.apply(this, args);
+  }
+  if (original.prototype) deprecated.prototype = original.prototype;
+  return Object.setPrototypeOf(deprecated, original);
 }
 
 function debuglog(section) {
-  const enabled = () => process.env.NODE_DEBUG?.toLowerCase().split(",").includes(section.toLowerCase());
-  return (...values) => enabled() && console.error(`${section.toUpperCase()} ${process.pid}: ${format(...values)}`);
+  const enabled = () => process.env.NODE_DEBUG?.toLowerCase().split(",").includes(section.toLowerCase()) ?? false;
+  const log = (...values) =>
+    void (enabled() && console.error(`${section.toUpperCase()} ${process.pid}: ${format(...values)}`));
+  return Object.defineProperty(log, "enabled", { get: enabled });
 }
 
-// Splits the option at the front of `words` into its name and its attached value.
-function takeOption(words, options) {
-  const word = words.shift();
-  if (word.startsWith("--")) {
-    const [, name, value] = /^--([^=]*)(?:=(.*))?$/s.exec(word);
-    return { name, shown: `--${name}`, value };
-  }
-  const name = Object.keys(options).find((key) => options[key].short === word[1]) ?? word[1];
-  const rest = word.slice(2) || undefined;
-  if (rest && options[name]?.type !== "string") words.unshift(`-${rest}`);
-  return { name, shown: word.slice(0, 2), value: options[name]?.type === "string" ? rest : undefined };
-}
-
-function parseArgs({ args, options = {}, strict = true, allowPositionals = !strict } = {}) {
-  const words = [
-    ...(args ?? process.argv.slice(process.execArgv.some((word) => /^(-e|-p|--eval|--print)/.test(word)) ? 1 : 2)),
-  ];
-  const refuse = (code, message) => {
-    if (strict) throw coded(TypeError, `ERR_PARSE_ARGS_${code}`, message);
-  };
-  const [values, positionals] = [Object.create(null), []];
-  while (words.length) {
-    if (words[0] === "--" || !/^-./.test(words[0])) {
-      positionals.push(...(words[0] === "--" ? words.splice(0).slice(1) : [words.shift()]));
-      continue;
-    }
-    let { name, shown, value } = takeOption(words, options);
-    const { type, multiple } = options[name] ?? {};
-    if (!type) refuse("UNKNOWN_OPTION", `Unknown option '${shown}'`);
-    if (type === "boolean" && value !== undefined)
-      refuse("INVALID_OPTION_VALUE", `Option '${shown}' does not take an argument`);
-    if (type === "string")
-      value ??= words.shift() ?? refuse("INVALID_OPTION_VALUE", `Option '${shown} <value>' argument missing`);
-    values[name] = multiple ? [...(values[name] ?? []), value ?? true] : (value ?? true);
-  }
-  if (positionals.length && !allowPositionals) {
-    refuse(
-      "UNEXPECTED_POSITIONAL",
-      `Unexpected argument '${positionals[0]}'. This command does not take positional arguments`,
-    );
-  }
-  for (const [name, option] of Object.entries(options))
-    if (option.default !== undefined) values[name] ??= option.default;
-  return { values, positionals };
+function parseEnv(text) {
+  const assignments = /^\s*(?:export\s+)?([\w.-]+)\s*=[ \t]*(?:"([^"]*)"|'([^']*)'|`([^`]*)`|([^#\n]*))/gm;
+  const valueOf = (double, single, backquoted, bare) =>
+    double?.replaceAll("\\n", "\n") ?? single ?? backquoted ?? bare.trim();
+  return Object.fromEntries(Array.from(text.matchAll(assignments), ([, name, ...forms]) => [name, valueOf(...forms)]));
 }
 
 const COLOURS = "black red green yellow blue magenta cyan white".split(" ");
 const STYLES = {
   __proto__: null,
   ...{ reset: [0, 0], bold: [1, 22], dim: [2, 22], italic: [3, 23], underline: [4, 24], inverse: [7, 27] },
-  ...{ strikethrough: [9, 29], gray: [90, 39], grey: [90, 39] },
+  ...{ hidden: [8, 28], strikethrough: [9, 29], overlined: [53, 55], gray: [90, 39], grey: [90, 39] },
 };
 for (const [index, colour] of COLOURS.entries()) {
   STYLES[colour] = [30 + index, 39];
   STYLES[`${colour}Bright`] = [90 + index, 39];
-  STYLES[`bg${colour[0].toUpperCase()}${colour.slice(1)}`] = [40 + index, 49];
+  const background = `bg${colour[0].toUpperCase()}${colour.slice(1)}`;
+  STYLES[background] = [40 + index, 49];
+  STYLES[`${background}Bright`] = [100 + index, 49];
 }
+
+inspect.colors = STYLES;
+inspect.styles = {
+  special: "cyan",
+  number: "yellow",
+  bigint: "yellow",
+  boolean: "yellow",
+  undefined: "grey",
+  null: "bold",
+  string: "green",
+  symbol: "green",
+  date: "magenta",
+  regexp: "red",
+  module: "underline",
+};
 
 function styleText(styles, text, { validateStream = true } = {}) {
   const coloured = !validateStream || (process.env.FORCE_COLOR ?? "0") !== "0"; // No stream here is a terminal.
@@ -116,18 +103,24 @@ function styleText(styles, text, { validateStream = true } = {}) {
   );
 }
 
-const TAGGED =
-  "Date RegExp Map Set WeakMap WeakSet Promise ArrayBuffer DataView Uint8Array AsyncFunction GeneratorFunction";
-const types = {
-  ...Object.fromEntries(
-    TAGGED.split(" ").map((tag) => [
-      `is${tag}`,
-      (value) => Object.prototype.toString.call(value) === `[object ${tag}]`,
-    ]),
-  ),
-  isNativeError: (value) => value instanceof Error,
-  isTypedArray: (value) => ArrayBuffer.isView(value) && !(value instanceof DataView),
-  isProxy: (value) => native.proxyTarget(value) !== undefined,
+const ofType = (type) => (value) => typeof value === type;
+// Node has deprecated these, and old packages still call them.
+const OLD_TESTS = {
+  isArray: Array.isArray,
+  isBoolean: ofType("boolean"),
+  isBuffer: (value) => Buffer.isBuffer(value),
+  isDate: types.isDate,
+  isError: (value) => types.isNativeError(value) || value instanceof Error,
+  isFunction: ofType("function"),
+  isNull: (value) => value === null,
+  isNullOrUndefined: (value) => value === null || value === undefined,
+  isNumber: ofType("number"),
+  isObject: (value) => value !== null && typeof value === "object",
+  isPrimitive: (value) => Object(value) !== value,
+  isRegExp: types.isRegExp,
+  isString: ofType("string"),
+  isSymbol: ofType("symbol"),
+  isUndefined: ofType("undefined"),
 };
 
 module.exports = {
@@ -138,12 +131,21 @@ module.exports = {
   inherits,
   deprecate,
   debuglog,
-  parseArgs,
+  debug: debuglog,
+  formatWithOptions,
+  parseEnv,
   styleText,
   types,
   TextDecoder,
   TextEncoder,
-  isArray: Array.isArray,
+  ...OLD_TESTS,
+  _extend: (target, source) => (Object(source) === source ? Object.assign(target, source) : target),
+  toUSVString: (text) => String(text).toWellFormed(),
+  getSystemErrorName: (number) => SYSTEM_ERRORS[-number]?.[0] ?? `Unknown system error ${number}`,
+  getSystemErrorMap: () => new Map(Object.entries(SYSTEM_ERRORS).map(([number, entry]) => [-number, entry])),
+  aborted: (signal) =>
+    new Promise((resolve) => (signal.aborted ? resolve() : signal.addEventListener("abort", resolve))),
   isDeepStrictEqual: (a, b) => deepEqual(a, b, true),
   stripVTControlCharacters: withoutColour,
 };
+defineLazily(module.exports, from("internal/arguments", "parseArgs"));

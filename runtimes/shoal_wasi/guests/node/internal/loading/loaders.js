@@ -1,0 +1,40 @@
+// `module.register`: a program's own `resolve` and `load`. Node runs them on another thread, and here they share this one.
+const { defaultLoad, hooks, importFrom } = require("internal/loading/es_modules");
+const { conditionsFor, resolveImport, urlOf } = require("internal/loading/resolution");
+
+const BUILT_IN = {
+  resolve: async (specifier, { parentURL, conditions }) => ({
+    url: resolveImport(specifier, parentURL ?? urlOf(`${process.cwd()}/`), conditions),
+  }),
+  load: async (url, { format }) => defaultLoad(url, format ?? undefined),
+};
+
+// Each hook is handed the one that was registered before it.
+function chained(hook, next) {
+  if (!hook) return next;
+  return async (subject, context) =>
+    hook(subject, context, (inner, changes) => next(inner, { ...context, ...changes }));
+}
+
+function asLoaders(chain) {
+  const contextOf = (importAttributes) => ({ conditions: conditionsFor("import"), importAttributes });
+  return {
+    chain,
+    resolve: async (specifier, parentURL, attributes) =>
+      (await chain).resolve(specifier, { ...contextOf(attributes), parentURL }),
+    load: async (url, format, attributes) => (await chain).load(url, { ...contextOf(attributes), format }),
+  };
+}
+
+function register(specifier, parent, settings) {
+  const given = typeof parent === "object" && !(parent instanceof URL) ? parent : { ...settings, parentURL: parent };
+  const earlier = hooks.loaders;
+  const chain = importFrom(String(specifier), String(given.parentURL ?? "data:"), {}, earlier).then(async (loader) => {
+    await loader.initialize?.(given.data);
+    const next = earlier ? await earlier.chain : BUILT_IN;
+    return { resolve: chained(loader.resolve, next.resolve), load: chained(loader.load, next.load) };
+  });
+  hooks.loaders = asLoaders(chain);
+}
+
+module.exports = { register };

@@ -1,0 +1,2 @@
+// As `inspector`.
+module.exports = require("inspector");

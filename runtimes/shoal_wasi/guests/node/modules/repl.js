@@ -1,0 +1,4 @@
+// There is no terminal for a prompt.
+const { refusals } = require("internal/errors");
+
+module.exports = refusals("repl", "start REPLServer");

@@ -1,0 +1,56 @@
+// TLS ends on the host, which checks the certificate itself. A client only asks the kernel's gateway for it.
+const { extend } = require("internal/define");
+const { coded, refusals, unavailable } = require("internal/errors");
+const loop = require("internal/loop");
+const { readAddress, socketError } = require("internal/net/calls");
+const { Socket } = require("internal/net/socket");
+
+const [REQUEST, AGREEMENT] = ["\x16TLS\n", "\x16OK!\n"];
+const WHY = "TLS ends on the host";
+
+function TLSSocket(socket, options) {
+  if (socket) throw unavailable("Starting TLS on an open socket", WHY);
+  Socket.call(this, options);
+  Object.assign(this, {
+    encrypted: true,
+    authorized: false,
+    alpnProtocol: false,
+    servername: options?.servername ?? null,
+  });
+}
+
+extend(TLSSocket, Socket, {
+  _connected(fd, ready) {
+    native.write(fd, REQUEST);
+    loop.watch(fd, loop.POLL_IN, () => {
+      const answer = new Uint8Array(AGREEMENT.length);
+      const size = native.read(fd, answer);
+      if (size < 0) return this.destroy(socketError(size, "read", { fd }));
+      if (native.decodeUtf8(answer) !== AGREEMENT)
+        return this.destroy(coded(Error, "EPROTO", `The peer does not speak TLS: ${WHY}`));
+      this.authorized = true;
+      ready();
+      return this.emit("secureConnect");
+    });
+  },
+  getPeerCertificate: () => ({}),
+  getProtocol: () => null,
+});
+
+function connect(...args) {
+  const [address, callback] = readAddress(args);
+  const options = { ...address, ...args.findLast((each) => typeof each === "object") };
+  if (options.cert || options.pfx) throw unavailable("A client certificate", WHY);
+  const socket = new TLSSocket(options.socket, options);
+  if (callback) socket.once("secureConnect", callback);
+  return (options.timeout ? socket.setTimeout(options.timeout) : socket).connect(options);
+}
+
+module.exports = {
+  TLSSocket,
+  connect,
+  rootCertificates: [],
+  DEFAULT_MIN_VERSION: "TLSv1.2",
+  DEFAULT_MAX_VERSION: "TLSv1.3",
+  ...refusals("tls", "Server createServer createSecureContext checkServerIdentity", WHY),
+};

@@ -1,0 +1,4 @@
+// There is no WebAssembly inside JavaScript.
+const { refusals } = require("internal/errors");
+
+module.exports = refusals("wasi", "WASI");
