@@ -52,6 +52,10 @@ SITE = "/home/user/.local/lib/python3.14/site-packages"
     ),
     ("pip -q install data; run; cat ~/.local/share/x", "ran\nx"),
     ("pip -q install quick; python -c 'import quick; print(quick.V)'; find ~ -name '*.so'", "pure\n"),
+    (
+        "pip -q install user 2>&1",
+        "WARNING: Taking user 1.1, not 1.3, since this sandbox cannot run the native code of heavy 2.0.\n",
+    ),
     ("pip -q install source; pip freeze", "lib==1.0\nsource==1.0\n"),
     (
         "pip -q install ./mine; echo 'V = 2' > mine/src/mine.py; python -c 'import mine; print(mine.V)'; ls /tmp",
@@ -109,6 +113,7 @@ def test_the_other_subcommands(shell, script, output):
         ("app==2.0 'lib<2'", "app 2.0 depends on lib>=2"),
         ("heavy", "cannot do without heavy/_c.abi3.so"),
         ("heavy", "runs here is heavy==1.0"),
+        ("'user>1.1'", "heavy 2.0 (from user) needs native code"),
         ("broken", "no luck"),
         ("--only-binary :all: source", "(from versions: none)"),
         ("climber", "outside the folder"),

@@ -7,7 +7,7 @@ from shoal.commands.kit import Failure
 from shoal.commands.packages.python.candidates import Candidate
 from shoal.commands.packages.python.finder import Finder
 from shoal.commands.packages.python.installed import BUILT_IN
-from shoal.commands.packages.python.resolving import PYTHON, Need, Provider, Unsatisfiable
+from shoal.commands.packages.python.resolving import PYTHON, Need, Provider, Resolution, Unsatisfiable
 from shoal.commands.packages.python.wheels import fit_of_file
 from shoal.commands.packages.repositories import Refused, check_allowed
 from shoal.kernel import Process
@@ -76,9 +76,20 @@ def _missing(process: Process, need: Need, provider: Provider, finder: Finder) -
     return Failure("\nERROR: ".join(lines))
 
 
+def retreat(first: Resolution, last: Resolution) -> str:
+    newest = {candidate.key: candidate.version for candidate, _ in first}
+    native = ", ".join(f"{each.key} {each.version}" for each, _ in first if each.obstacle)
+    older = [
+        f"{each.key} {each.version}, not {newest[each.key]}"
+        for each, _ in last
+        if each.version < newest.get(each.key, each.version)
+    ]
+    return f"Taking {'; '.join(older) or 'older versions'}, since this sandbox cannot run the native code of {native}."
+
+
 def needs_native(process: Process, candidate: Candidate, needs: list[Need], finder: Finder) -> Failure:
     process.call.note("needs-native", candidate.key)
-    wanted_by = dict.fromkeys(need.comes_from for need in needs if need.comes_from)
+    wanted_by = dict.fromkeys(need.comes_from for need in needs if not need.is_requested)
     subject = f"{candidate.key} {candidate.version}" + (f" (from {', '.join(wanted_by)})" if wanted_by else "")
     message = (
         f"{subject} needs native code, which this sandbox cannot run: {candidate.obstacle}. Nothing was installed."

@@ -15,13 +15,14 @@ from shoal.commands.packages.python.candidates import Candidate, Loader
 from shoal.commands.packages.python.finder import Finder
 from shoal.commands.packages.python.installed import Distribution, distributions_in, installed, provided
 from shoal.commands.packages.python.requirements import Line, parse_line
-from shoal.commands.packages.python.resolving import Need, Provider, Unsatisfiable
+from shoal.commands.packages.python.resolving import Need, Provider, Resolution, Unsatisfiable
+from shoal.commands.packages.python.retreating import Retreat
 from shoal.commands.packages.python.settings import Settings
 from shoal.commands.packages.python.tags import applies
 from shoal.commands.packages.transaction import Transaction
 from shoal.kernel import Process
 
-_MOST_NESTED_BUILDS = 4
+_MOST_NESTED_BUILDS = _MOST_RETREATS = 4
 
 
 class Voice(NamedTuple):
@@ -38,7 +39,7 @@ class Step(NamedTuple):
 
     @property
     def is_requested(self) -> bool:
-        return any(not need.comes_from or need.comes_from.startswith("-r ") for need in self.needs)
+        return any(need.is_requested for need in self.needs)
 
 
 class Done(NamedTuple):
@@ -92,12 +93,35 @@ class Installer:
                 located[place] = self._loader.direct(line)
             needs.append(Need.of(line, located.get((line.location or "", line.editable))))
         try:
-            steps = [Step(*pair) for pair in provider.resolve(needs)]
+            chosen = provider.resolve(needs)
         except Unsatisfiable as problem:
             raise explaining.unsatisfiable(process, problem, provider, self.finder) from None
+        if blocked := next((pair for pair in chosen if pair[0].obstacle), None):
+            if (older := self._without_native(provider, needs, chosen)) is None:
+                raise explaining.needs_native(process, *blocked, self.finder)
+            chosen = older
+        steps = [Step(*pair) for pair in chosen]
         for step in steps:
             self._check(step, checks_hashes)
         return steps
+
+    def _without_native(self, provider: Provider, needs: list[Need], first: Resolution) -> Resolution | None:
+        chosen = first
+        for _ in range(_MOST_RETREATS):
+            try:
+                if not (ceilings := Retreat(self._process, provider, self._loader, chosen).ceilings()):
+                    return None
+                for key, version in ceilings.items():
+                    provider.constraints.setdefault(key, []).append(
+                        Need.of(parse_line(self._process, f"{key}<={version.public}"))
+                    )
+                chosen = provider.resolve(needs)
+            except (Unsatisfiable, Failure):
+                return None
+            if not any(candidate.obstacle for candidate, _ in chosen):
+                self._voice.warn(explaining.retreat(first, chosen))
+                return chosen
+        return None
 
     def _applying(self, lines: Sequence[Line]) -> list[Line]:
         kept = []
@@ -123,8 +147,6 @@ class Installer:
 
     def _check(self, step: Step, checks_hashes: bool) -> None:
         candidate, needs = step
-        if candidate.obstacle:
-            raise explaining.needs_native(self._process, candidate, needs, self.finder)
         is_vouched_for = candidate.installed or (candidate.direct_url and step.is_requested)
         if checks_hashes and not is_vouched_for:
             if candidate.key not in self._loader.hashes or not any(need.is_pinned for need in needs):

@@ -51,6 +51,11 @@ class Need(NamedTuple):
     def is_pinned(self) -> bool:
         return any(each.operator in ("==", "===") and not each.version.endswith(".*") for each in self.specifier)
 
+    @property
+    def is_requested(self) -> bool:
+        """By the user. If not, `comes_from` is the name of a project."""
+        return not self.comes_from or self.comes_from.startswith("-")
+
     def __str__(self) -> str:
         return f"{self.text} (from {self.comes_from})" if self.comes_from else self.text
 
@@ -69,6 +74,7 @@ class Unsatisfiable(Exception):
         self.causes = causes
 
 
+Resolution = list[tuple[Candidate, list[Need]]]  # each with what led to it, and after what it depends on
 Identity = tuple[str, frozenset[str]]
 _NONE: frozenset[str] = frozenset()
 
@@ -93,8 +99,7 @@ class Provider(AbstractProvider[Need, Choice, Identity]):
         self._named: dict[str, int] = {}
         self.constraints: dict[str, list[Need]] = {}
 
-    def resolve(self, needs: list[Need]) -> list[tuple[Candidate, list[Need]]]:
-        """Each with what led to it, and after what it depends on."""
+    def resolve(self, needs: list[Need]) -> Resolution:
         self._named = {need.key: order for order, need in reversed(list(enumerate(needs)))}
         if self._finder.is_remote:
             self._fetch_ahead(needs)
@@ -114,6 +119,11 @@ class Provider(AbstractProvider[Need, Choice, Identity]):
     def at_hand(self, key: str) -> list[Candidate]:
         """Those that need no index."""
         return [known[key] for known in (self._present, self._at_hand) if key in known]
+
+    def listed(self, key: str, needs: list[Need]) -> list[Candidate]:
+        """Those of the indexes that would meet these needs."""
+        specifier = self._joined(self._process, key, needs)
+        return list(self._listed(self._process, key, specifier.contains, specifier, False))
 
     # What resolvelib asks
 
@@ -178,11 +188,7 @@ class Provider(AbstractProvider[Need, Choice, Identity]):
 
     def _matches(self, process: Process, key: str, needs: list[Need]) -> Iterator[Candidate]:
         """The best first. No index is asked until what is at hand has been turned down."""
-        needs = [*needs, *self.constraints.get(key, ())]
-        specifier = SpecifierSet()
-        for need in needs:
-            process.tick()
-            specifier &= need.specifier
+        specifier, needs = self._joined(process, key, needs), [*needs, *self.constraints.get(key, ())]
 
         def suits(version: Version) -> bool:
             process.tick()
@@ -208,6 +214,13 @@ class Provider(AbstractProvider[Need, Choice, Identity]):
             yield from (each for each in at_hand if each.version not in locked)
         yield from (each for each in listed if not locked or each.version not in locked)
 
+    def _joined(self, process: Process, key: str, needs: list[Need]) -> SpecifierSet:
+        specifier = SpecifierSet()
+        for need in (*needs, *self.constraints.get(key, ())):
+            process.tick()
+            specifier &= need.specifier
+        return specifier
+
     def _is_among(self, key: str, keys: set[str]) -> bool:
         return key in keys or EVERY in keys or (NAMED in keys and key in self._named)
 
@@ -222,6 +235,7 @@ class Provider(AbstractProvider[Need, Choice, Identity]):
         has_any = False
         for takes_all in [True] if sources.pre or specifier.prereleases else [False, True]:
             for version, files in () if has_any else releases:
+                process.tick()
                 if (takes_all or not version.is_prerelease) and suits(version):
                     hashes = self._loader.hashes.get(key, ())
                     if file := self._finder.best(process, key, files, yanked=pinned, hashes=hashes):
