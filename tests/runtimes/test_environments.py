@@ -114,3 +114,8 @@ def test_pytest_still_warns_of_an_assertion_that_cannot_fail(with_pytest):
     assert (
         "is always true" in with_pytest.fork().exec("echo 'def test(): assert (0, 1)' > test_it.py; pytest -q").stdout
     )
+
+
+def test_a_package_that_holds_a_methodcaller_can_be_unloaded(shell):
+    script = "echo 'from operator import methodcaller; m = methodcaller(\"f\"); held = [m]; held.append(held)' > m.py"
+    assert shell(f"{script}; python -c 'import m'; echo $?") == "0\n"

@@ -18,6 +18,8 @@ def install() -> int:
     clock.install()
     sites.install()
     bytecode.install()
+    # The collector traps on this one, whose tp_clear has the wrong type. `operator` then keeps the one in Python.
+    del __import__("_operator").methodcaller
     # There is no zip of the library and there are no native extensions, so no import need look for them.
     sys.path[:] = [path for path in sys.path if not path.endswith(("/python314.zip", "/lib-dynload"))]
     return 0
