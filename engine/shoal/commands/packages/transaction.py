@@ -127,7 +127,8 @@ class Transaction:
 @contextmanager
 def scratch_folder(process: Process, prefix: str) -> Iterator[str]:
     """A temporary folder, which goes even if the process is stopped."""
-    places = (process.env.get("TMPDIR", ""), "/tmp", "/var/tmp")
+    usual = (process.env.get("TMPDIR", ""), "/tmp", "/var/tmp")
+    places = [place for place in usual if process.call.may_use(place, "write") and process.call.may_use(place, "read")]
     parent = next((place for place in places if place.startswith("/") and process.fs.access(place, os.W_OK)), None)
     path = inside(parent or process.cwd, f"{prefix}{os.urandom(4).hex()}")
     change = Transaction(process)

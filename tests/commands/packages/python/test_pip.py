@@ -71,6 +71,14 @@ SITE = "/home/user/.local/lib/python3.14/site-packages"
         "app-1.0-py3-none-any.whl\nlib-1.0-py3-none-any.whl\nsource-1.0.tar.gz\n",
     ),
     ("pip -q wheel --no-deps -w d source; ls d", "source-1.0-py3-none-any.whl\n"),
+    (
+        "printf '[dependency-groups]\\nt = [\"tool\"]' > pyproject.toml; pip -q install --group t; pip freeze",
+        "tool==1.0\n",
+    ),
+    (
+        "pip -q install lib==1.0; sed -i 's/requires = ./&\"lib\"/' mine/*.toml; sed -i '1i import lib; print(lib.V)' mine/b*; pip -qv install ./mine 2>&1 | uniq",
+        "2.0\n",
+    ),
     ("pip install -qU pip; echo $?", "0\n"),
     ("python -m venv 'a b'; 'a b/bin/pip' -q install tool; 'a b/bin/tool'", "tool 1.0\n"),
     ("python -m venv --without-pip v; v/bin/python -m pip 2>&1", "/workspace/v/bin/python: No module named pip\n"),
@@ -224,3 +232,13 @@ def test_a_build_that_is_stopped_leaves_nothing(session):
 def test_root_installs_for_everyone(runtime, index):
     session = runtime.session(policy=Policy(packages=Packages([f"{index[0]}/json"])), user="root")
     assert session.exec("pip -q install tool; which tool; su user -c tool").stdout == "/usr/local/bin/tool\ntool 1.0\n"
+
+
+def test_within_roots(runtime, index):
+    roots = ["/workspace"]
+    session = runtime.session(
+        policy=Policy(packages=Packages([f"{index[0]}/json"]), read_roots=roots, write_roots=roots)
+    )
+    assert "`python -m venv`" in session.exec("pip install lib").stderr
+    result = session.exec("python -m venv v; v/bin/pip -q install source; ls -A")
+    assert (result.stdout, result.stderr, result.denied) == ("v\n", "", False)

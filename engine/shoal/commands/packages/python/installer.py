@@ -17,7 +17,7 @@ from shoal.commands.packages.python.installed import Distribution, distributions
 from shoal.commands.packages.python.requirements import Line, parse_line
 from shoal.commands.packages.python.resolving import Need, Provider, Resolution, Unsatisfiable
 from shoal.commands.packages.python.retreating import Retreat
-from shoal.commands.packages.python.settings import Settings
+from shoal.commands.packages.python.settings import EVERY, Settings
 from shoal.commands.packages.python.tags import applies
 from shoal.commands.packages.transaction import Transaction
 from shoal.kernel import Process
@@ -189,7 +189,9 @@ class Installer:
         usable = {
             key: each for key, each in installed(process, self._environment).items() if not each.direct_url(process)
         }
-        settings = Settings(replace(self._settings.sources, no_binary=set()))
+        settings = Settings(
+            replace(self._settings.sources, no_binary=set()), upgrade={EVERY}
+        )  # the newest, as if none were here
         installer = Installer(
             process, environment, settings, voice, spare={**self._spare, **usable}, depth=self._depth + 1
         )

@@ -61,7 +61,8 @@ def pip(process: Process, words: Operands) -> int:
 def _run(process: Process, words: list[str]) -> int:
     rest, general = _BEFORE.parse(process, words)
     if general.version:
-        say(process, f"pip {PIP_VERSION} from /usr/{LIBRARY}/pip (python 3.14)")
+        venv = general.environment(process).venv
+        say(process, f"pip {PIP_VERSION} from {venv.site if venv else f'/usr/{LIBRARY}'}/pip (python 3.14)")
         return 0
     if rest[:1] == ["help"]:
         rest, general.help = rest[1:], True

@@ -12,6 +12,7 @@ from shoal.commands.packages.python.installer import Done, Installer, Step, Voic
 from shoal.commands.packages.python.pip_options import General, Resolving
 from shoal.commands.packages.python.requirements import Requirements, SourceOptions, local_path
 from shoal.commands.packages.python.settings import EVERY, NAMED, Settings
+from shoal.commands.packages.python.uv_project import Project
 from shoal.commands.packages.transaction import Transaction
 from shoal.kernel import Process, host_venvs
 from shoal.text.paths import within
@@ -74,11 +75,14 @@ def _environment(process: Process, options: General) -> Environment:
 
 
 def _requirements(
-    process: Process, operands: list[str], options: SourceOptions, settings: Settings, verb: str
+    process: Process, operands: list[str], options: Resolving, settings: Settings, verb: str
 ) -> Requirements:
-    if not (operands or options.editables or options.requirement_files):
+    if not (operands or options.editables or options.requirement_files or options.groups):
         raise Failure(f'You must give at least one requirement to {verb} (see "pip help {verb}")')
-    return Requirements(process, settings).add(operands, options)
+    wanted = Requirements(process, settings).add(operands, options)
+    for file, _, name in (group.rpartition(":") for group in options.groups):
+        wanted.lines += Project(process, file.removesuffix("pyproject.toml")).groups([name])
+    return wanted
 
 
 def target_scheme(process: Process, folder: str) -> Scheme:
@@ -103,6 +107,9 @@ def _scheme(process: Process, environment: Environment, options: InstallOptions,
     if options.user and environment.user is None:
         raise Failure("Can not perform a '--user' install. User site-packages are not visible in this virtualenv.")
     scheme = environment.user if options.user and environment.user else usual_scheme(process, environment)
+    if environment.venv is None and not process.call.may_use(scheme.site, "write"):
+        process.call.deny("write", scheme.site)
+        raise Failure(f"{scheme.site} may not be written to. Use --target, or `python -m venv` in a folder that may.")
     if scheme == environment.user and not options.user:
         voice.say("Defaulting to user installation because normal site-packages is not writeable")
     return scheme

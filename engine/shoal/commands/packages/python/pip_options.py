@@ -53,6 +53,7 @@ class Resolving(SourceOptions, General):
     no_build_isolation: Annotated[bool, Option("--no-build-isolation", help="build with what is installed")] = False
     config_settings: Annotated[list[str], Option("-C", "--config-settings", help="KEY=VALUE, for the backend")] = []
     ignore_requires_python: Annotated[bool, Option("--ignore-requires-python", help="ignore Requires-Python")] = False
+    groups: Annotated[list[str], Option("--group", help="[FILE:]NAME, a dependency group of pyproject.toml")] = []
     inert = "--progress-bar= --use-pep517"
 
     def settings(self) -> Settings:
