@@ -27,6 +27,8 @@ from shoal.commands.kit import Failure, clock, dates, numbers
 from shoal.commands.kit.inputs import Source
 from shoal.commands.kit.locale import UTF8
 from shoal.commands.network import curl
+from shoal.commands.packages.npm import lockfile, manifests, specs, versions
+from shoal.commands.packages.npm.tree import Tree
 from shoal.commands.packages.python import installing, native, pages, requirements, wheels
 from shoal.commands.packages.python.settings import Settings
 from shoal.commands.packages.repositories import Page
@@ -541,3 +543,26 @@ def _wheel_metadata(data):
 @parser((), b"try:\n  from ..a import (b,\n c)\nexcept E:\n  raise\nif x:\n  import a._c as d")
 def _imports_of_a_wheel(data):
     native.needed_file(_process(), {"a/__init__.py": Member(data), "a/_c.so": Member(ELF)}, ["a/_c.so"])
+
+
+@parser((), b"^1.2.3-a.1 || 1.x - 2 >= v3+b\n1.2.3-a.2", b"~>0.0\n=0.0.1")
+def _npm_range(data):
+    wanted, _, version = data.decode(errors="replace").partition("\n")
+    assert versions.is_range(wanted) or not versions.satisfies(version, wanted)
+
+
+@parser(Failure, b"@a/b@npm:c@^1", b"../a.tgz", b"a@github:b/c#d")
+def _npm_argument(data):
+    name, wanted = specs.split_argument(data.decode(errors="replace"))
+    assert not {"..", "."} & {*specs.parse_spec(name, wanted, "/").name.split("/")}
+
+
+@parser(
+    Failure,
+    b'{"packages":{"node_modules/@a/b":{"version":"1.0.0","bin":"c","peerDependencies":{"d":"*"}},"node_modules/d":{"link":true}}}',
+    b'{"dependencies":{"a":{"version":"npm:b@1.0.0","requires":{"c":"1"},"dependencies":{"c":{"bundled":true}}}}}',
+)
+def _npm_lock_file(data):
+    process, tree = _process(), Tree("/p", {}, "/", {})
+    lockfile.load_lock(process, tree, manifests.JsonFile("/p/l", manifests.parse_object(process, data, "l")))
+    assert all(location.startswith("node_modules/") for location in lockfile.lock_data(tree)["packages"] if location)

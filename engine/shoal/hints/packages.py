@@ -23,7 +23,7 @@ _DISTRIBUTIONS = {
     "sklearn": "scikit-learn",
     "yaml": "pyyaml",
 }
-_NATIVE = "needs native code, which cannot run here. Use a pure-Python package or the standard library instead."
+_NATIVE = "needs native code, which cannot run here. Use a package without any, or the standard library instead."
 
 
 def package_hints(scene: Scene) -> Iterator[Hint]:

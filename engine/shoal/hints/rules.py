@@ -29,7 +29,7 @@ _BUILTINS = "alias cd declare eval exit export local read return set shift sourc
 _ELSEWHERE = {
     **dict.fromkeys(("apk", "yum", "dnf", "brew", "dpkg"), "the system's software is fixed"),
     **dict.fromkeys(("conda", "poetry", "pipenv", "pipx", "virtualenv"), "use pip, uv or python -m venv"),
-    **dict.fromkeys(("npm", "npx", "yarn"), "nothing can be installed, but node runs what is in node_modules/.bin"),
+    **dict.fromkeys(("yarn", "pnpm", "bun", "deno", "corepack"), "use npm, npx and node"),
     **dict.fromkeys(("gcc", "g++", "cc", "make", "cargo", "go", "java", "perl", "ruby"), "use python or js"),
     **dict.fromkeys(("vi", "vim", "nano", "less", "more"), "there is no terminal; use cat, sed or a here-document"),
     "git": "use diff, patch and cp",

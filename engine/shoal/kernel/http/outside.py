@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import ipaddress
 import socket
+import time
 import zlib
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from shoal.kernel.http.messages import Body, Headers, Problem, Response, basic_authorization
@@ -35,6 +36,12 @@ _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 
 def resolve(host: str, port: int) -> list[str]:
     return list(dict.fromkeys(str(entry[4][0]) for entry in socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)))
+
+
+@lru_cache(maxsize=64)
+def _resolve_once(host: str, port: int, minute: int) -> list[str]:
+    """An installer asks one host hundreds of times, and a name server that drops one query costs five seconds."""
+    return resolve(host, port)
 
 
 def transport(secure: bool) -> httpx.BaseTransport:
@@ -181,9 +188,9 @@ class Exchange:
         wake_all(self._waiters)
 
     def _addresses(self) -> list[str]:
-        host = self._url.raw_host.decode()
+        host, minute = self._url.raw_host.decode(), int(time.monotonic() // 60)
         try:
-            addresses = resolve(host, self._port)
+            addresses = resolve(host, self._port) if self._private is None else _resolve_once(host, self._port, minute)
         except OSError:
             raise Problem("resolve", f"Could not resolve host: {host}") from None
         listed = {prefix.host for prefix in self._allowed if prefix.port == self._port}
@@ -191,7 +198,7 @@ class Exchange:
             listed = set()
             for name in {prefix.host for prefix in self._private if prefix.port == self._port}:
                 with suppress(OSError):
-                    listed.update(addresses if name == host else resolve(name, self._port))
+                    listed.update(addresses if name == host else _resolve_once(name, self._port, minute))
         usable = [each for each in addresses if each in listed or _is_public(ipaddress.ip_address(each))]
         if not usable:
             message = f"{host} resolves to a private address, which Network.allow must name itself"

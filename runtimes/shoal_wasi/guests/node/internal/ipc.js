@@ -8,7 +8,7 @@ function attach(target, open, serialization) {
   const cloning = serialization === "advanced" && require("internal/cloning");
   const early = []; // messages that came before anybody listened
   const deliver = (message) =>
-    target.listenerCount("message") ? target.emit("message", message) : early.push(message);
+    target.listenerCount("message") ? target.emit("message", message, undefined) : early.push(message);
   const channel = open(
     (message) => nextTick(deliver, cloning ? cloning.decode(message) : message),
     () => {
