@@ -29,7 +29,7 @@ _KINDS = (
         "python",
         "python3 python3.14",
         "Run CPython 3.14, with its standard library.",
-        "python (CPython 3.14 with the standard library; no threads or sockets)",
+        "python (CPython 3.14 with the standard library; XX)",
         sources="python",
         folder=library.PYTHON,
         files=library.python_files,

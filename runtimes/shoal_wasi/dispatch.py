@@ -3,6 +3,7 @@
 import errno
 import struct
 import threading
+from collections.abc import Callable
 from typing import Any
 
 from shoal_wasi import abi, native
@@ -10,6 +11,11 @@ from shoal_wasi.calls.table import CALLS, WASI, HostCall
 from shoal_wasi.guest import Fault, Guest
 
 _put_result = struct.Struct("<i").pack_into
+# Through these a process can learn, or let another know, that a shared mapping was written.
+_COMMUNICATING = frozenset(
+    """fd_read fd_pread fd_write fd_pwrite poll_oneoff send receive accept connect spawn fork wait kill lock flock
+    semaphore_take semaphore_add exchange""".split()
+)
 _arguments_at = native.Arguments.from_address
 
 
@@ -22,11 +28,19 @@ class _Running(threading.local):
 running = _Running()
 
 
+def _with_mappings(guest: Guest, function: Callable[..., int | None], arguments: tuple[int, ...]) -> int:
+    guest.system.mappings.exchange()
+    result = function(guest, *arguments) or 0
+    guest.system.mappings.catch_up()
+    return result
+
+
 def _callback(call: HostCall) -> Any:
     function = call.function
     unpack = struct.Struct(
         "<" + "".join(f"{code}{16 - struct.calcsize(code)}x" for code in call.parameters)
     ).unpack_from
+    communicates = call.name in _COMMUNICATING
     error_sign = 1 if call.module == WASI else -1
 
     def carry(environment: int, caller: int, address: int, count: int) -> int:
@@ -38,7 +52,10 @@ def _callback(call: HostCall) -> Any:
                 guest.notice_growth()
             values = _arguments_at(address)
             try:
-                result = function(guest, *unpack(values)) or 0
+                if guest.has_mappings and communicates:
+                    result = _with_mappings(guest, function, unpack(values))
+                else:
+                    result = function(guest, *unpack(values)) or 0
             except OSError as problem:
                 result = error_sign * abi.wasi_errno(problem)
                 if problem.errno == errno.EINTR:

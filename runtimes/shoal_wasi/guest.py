@@ -5,11 +5,16 @@ import sys
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from shoal_wasi import abi
 from shoal_wasi.abi import Right, error
 from shoal_wasi.native import Store
 from shoal_wasi.system import Place, System
+
+if TYPE_CHECKING:
+    from shoal_wasi.codecs import Codecs
+    from shoal_wasi.offspring import Origin
 
 WORKING_FOLDER = -2  # wasi-libc's AT_FDCWD
 _LONGEST_PATH = 4096
@@ -40,6 +45,11 @@ class Guest:
 
     problem: BaseException | None = None  # what a host call could not raise through the guest's frames
     meant_as_relative: str | None = None  # a path that was not under the preopen, but is in the working folder
+    origin: "Origin | None" = None
+    main_store: Store | None = None  # once it has threads; `store` is then that of the one whose turn it is
+    time_of_other_threads = 0
+    has_mappings = False
+    codecs: "Codecs | None" = None
 
     def __init__(self, system: System, store: Store, *, confined: bool) -> None:
         self.system = system
@@ -52,6 +62,13 @@ class Guest:
         self.reserved = 0
         self._reserved_for_listings = 0
         self.thread_time_at_start = time.thread_time_ns()
+
+    def finish(self) -> None:
+        """While its memory is still there."""
+        if self.main_store is not None:
+            self.system.threads.end_others()
+        if self.has_mappings:
+            self.system.mappings.close()
 
     # Memory
 
@@ -165,11 +182,10 @@ class Guest:
     # Signals
 
     def attend(self) -> None:
-        """Let the kernel stop this guest, and run its handlers for the signals that it has caught."""
+        """Let the kernel stop this guest, run its handlers for the signals that it has caught, and share its time."""
         for signal in self.system.tick():
-            # wasmtime cannot enter an epoch function twice.
-            self.store.set_epoch_deadline(1 << 32)
-            try:
-                self.store.call("shoal_signal", signal)
-            finally:
-                self.store.set_epoch_deadline(1)
+            self.store.call_quietly("shoal_signal", signal)
+        if self.main_store is not None and self.system.threads.contended:
+            self.store.call_quietly("shoal_preempt")
+        if self.has_mappings:
+            self.system.mappings.exchange_if_due()

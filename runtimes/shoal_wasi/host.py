@@ -3,6 +3,7 @@
 import os
 import resource
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from shoal_wasi import cache, dispatch, images, memories, native, python_start, traps
@@ -13,14 +14,14 @@ from shoal_wasi.failures import Crash, explain
 from shoal_wasi.guest import Exit, Fault, Guest
 from shoal_wasi.modules import Modules, Program
 from shoal_wasi.native import Engine, EngineSettings, Module, Store, WasmError
+from shoal_wasi.offspring import Origin
 from shoal_wasi.system import Place, System
 
 # Compiling cannot be interrupted, and takes about a second and 30 MB for each megabyte.
 MOST_WASM_BYTES = 16 << 20
 _COMPILED_PROGRAMS_KEPT = 8
-_MOST_TABLE_ELEMENTS = 1 << 17
 # wasmtime does not tell how much of its stack and tables a program uses, so a foreign one pays for all of them.
-_FOREIGN_OVERHEAD = native.FOREIGN_STACK_BYTES + native.MOST_TABLES * _MOST_TABLE_ELEMENTS * 8
+_FOREIGN_OVERHEAD = native.FOREIGN_STACK_BYTES + native.MOST_TABLES * native.MOST_TABLE_ELEMENTS * 8
 _PREOPEN = 3
 ROOT_VARIABLE = "WASI_ROOT"
 _RELATIVE_PATH = (
@@ -38,9 +39,10 @@ class Host:
     """One to a runtime, and shared between threads."""
 
     def __init__(self, cache_folder: Path, clean_room: CleanRoom, report: Callable[[str], None]) -> None:
-        settings = EngineSettings(
-            reserve_address_space=resource.getrlimit(resource.RLIMIT_AS)[0] == resource.RLIM_INFINITY
-        )
+        space = resource.getrlimit(resource.RLIMIT_AS)[0]
+        settings = EngineSettings()
+        if space != resource.RLIM_INFINITY:
+            settings = EngineSettings(reserve_address_space=False, room_to_grow=min(space // 8, 1 << 32) & -(1 << 16))
         self._engine = Engine(settings)
         self._foreign_engine = Engine(settings._replace(foreign=True), new_memory=memories.NEW_MEMORY)
         self._cache = cache.Cache(cache_folder)
@@ -68,6 +70,7 @@ class Host:
         def start(guest: Guest) -> int:
             guest.store.instantiate_split(self._linker, *program)
             guest.notice_growth()
+            guest.origin = Origin(self._engine, self._linker, program, partial(self._run, confined=False))
             return guest.store.call("shoal_main")
 
         return self._run(system, start, confined=False)
@@ -103,7 +106,7 @@ class Host:
             engine, most = (
                 (self._foreign_engine, None) if confined else (self._engine, system.memory_limit() + (64 << 20))
             )
-            store = Store(engine, dispatch.ON_EPOCH, memory_bytes=most, table_elements=_MOST_TABLE_ELEMENTS)
+            store = Store(engine, dispatch.ON_EPOCH, memory_bytes=most)
             guest = dispatch.running.guest = Guest(system, store, confined=confined)
             try:
                 with self._ticker, traps.handled():
@@ -114,6 +117,7 @@ class Host:
                     raise Crash(_RELATIVE_PATH.format(guest.meant_as_relative), status & 0xFF) from None
                 return status
             finally:
+                guest.finish()
                 guest.memory.release()
                 guest.problem = None
                 del dispatch.running.guest
@@ -127,7 +131,7 @@ class Host:
         def start(guest: Guest) -> int:
             guest.store.instantiate_split(self._linker, *program)
             stack_size = guest.store.call("shoal_prepare")
-            made.append(images.memory_module(bytes(guest.store.memory()), stack_size))
+            made.append(images.memory_module(bytes(guest.store.memory()), stack_size, guest.store.is_shared))
             return 0
 
         _, output = self._clean_room(

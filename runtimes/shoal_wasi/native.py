@@ -16,8 +16,9 @@ from shoal_wasi import loading
 WASM_STACK_BYTES = 14 << 20  # of a 16 MiB thread; the rest is for host calls
 FOREIGN_STACK_BYTES = 1 << 20  # twice what wasmtime's own command gives
 MOST_TABLES = 2
+MOST_TABLE_ELEMENTS = 1 << 17
 _VALUE_BYTES = 16
-_FUNCTION, _MEMORY = 0, 3
+_FUNCTION, _MEMORY, _SHARED_MEMORY = 0, 3, 4
 _VALUE_TYPES = {"I": 0, "i": 0, "Q": 1, "q": 1}
 
 LIBRARY = loading.find_library()
@@ -92,6 +93,11 @@ _set_deadline = _bind("wasmtime_context_set_epoch_deadline", None, _P, c_uint64)
 _call = _bind("wasmtime_func_call", _P, _P, _P, _P, c_size_t, _P, c_size_t, _P, slow=True)
 _memory_data = _bind("wasmtime_memory_data", _P, _P, _P)
 _memory_size = _bind("wasmtime_memory_data_size", c_size_t, _P, _P)
+_shared_data = _bind("wasmtime_sharedmemory_data", _P, _P)
+_shared_size = _bind("wasmtime_sharedmemory_data_size", c_size_t, _P)
+_shared_grow = _bind("wasmtime_sharedmemory_grow", _P, _P, c_uint64, _P)
+_shared_clone = _bind("wasmtime_sharedmemory_clone", _P, _P)
+_shared_delete = _bind("wasmtime_sharedmemory_delete", None, _P)
 _bytes_delete = _bind("wasm_byte_vec_delete", None, _P)
 _trap_new = _bind("wasmtime_trap_new", _P, c_char_p, c_size_t)
 _trap_message = _bind("wasm_trap_message", None, _P, _P)
@@ -144,6 +150,7 @@ class EngineSettings(NamedTuple):
     # With 4 GiB of address space to each memory, no access needs a bounds check.
     reserve_address_space: bool = True
     foreign: bool = False
+    room_to_grow: int = 0  # without that reservation. A shared memory cannot move, so this is all that it gets.
 
 
 class _Owned:
@@ -176,12 +183,13 @@ class Engine(_Owned):
             "native_unwind_info": False,
             "macos_use_mach_ports": False,  # They do not survive a fork.
             # Each of these could hold memory that the budget does not see.
-            **dict.fromkeys(("wasm_threads", "wasm_gc", "wasm_multi_memory", "wasm_memory64"), False),
+            **dict.fromkeys(("wasm_gc", "wasm_multi_memory", "wasm_memory64"), False),
+            **dict.fromkeys(("wasm_threads", "shared_memory"), not settings.foreign),
         }
         if not settings.reserve_address_space:
             options |= {
                 "memory_reservation": 0,
-                "memory_reservation_for_growth": 64 << 20,
+                "memory_reservation_for_growth": 64 << 20 if settings.foreign else settings.room_to_grow,
                 "memory_guard_size": 1 << 16,
             }
         config = _bind("wasm_config_new", _P)()
@@ -231,23 +239,24 @@ class Linker(_Owned):
 
 
 class Store:
-    """One run's instances and memory. Only one thread may use it."""
+    """One thread's instances, and their memory. No other thread may use it."""
 
-    def __init__(self, engine: Engine, on_epoch: Any, *, memory_bytes: int | None, table_elements: int) -> None:
-        """`table_elements` is for each table."""
+    def __init__(self, engine: Engine, on_epoch: Any, *, memory_bytes: int | None) -> None:
         self._pointer = _store_new(engine.pointer, None, None)
         self._context = _store_context(self._pointer)
         self._instance = (c_uint64 * 2)()
         self._memory: _Extern | None = None
         # Called at each host call, so it is a bare call into C.
         self.memory_size: Callable[[], int] = int
-        _store_limiter(self._pointer, -1 if memory_bytes is None else memory_bytes, table_elements, 2, MOST_TABLES, 1)
+        _store_limiter(self._pointer, -1 if memory_bytes is None else memory_bytes, MOST_TABLE_ELEMENTS, 2, MOST_TABLES, 1)
         _on_epoch(self._pointer, on_epoch, None, None)
         self.set_epoch_deadline(1)
 
     def close(self) -> None:
         self.memory_size = int
         _store_delete(self._pointer)
+        if self._memory is not None and self._memory.kind == _SHARED_MEMORY:
+            _shared_delete(self._memory.of[0])  # Unlike any other handle, it is owned.
 
     def set_epoch_deadline(self, ticks: int) -> None:
         _set_deadline(self._context, ticks)
@@ -259,6 +268,21 @@ class Store:
     def instantiate_split(self, linker: Linker, code: Module, memory: Module) -> None:
         """For a module that imports env.memory from another. Neither may have a start function."""
         self._instantiate(_instantiate, linker.pointer, memory)
+        self._instantiate_code(linker, code)
+
+    def instantiate_beside(self, linker: Linker, code: Module, other: "Store") -> None:
+        """Another instance of a split module, over the shared memory that it has in another store."""
+        self._use_memory(_Extern(_SHARED_MEMORY, (_shared_clone(other.shared_memory()), 0, 0, 0)))
+        self._instantiate_code(linker, code)
+
+    def shared_memory(self) -> int:
+        assert self._memory is not None and self.is_shared
+        return int(self._memory.of[0])
+
+    def grow_shared_memory(self, size: int) -> None:
+        _check(_shared_grow(self.shared_memory(), (size - self.memory_size()) >> 16, byref(c_uint64())))
+
+    def _instantiate_code(self, linker: Linker, code: Module) -> None:
         own = _Owned(_linker_clone(linker.pointer), _linker_delete)
         _check(_define(own.pointer, self._context, b"env", 3, b"memory", 6, byref(self._memory or _Extern())))
         self._instantiate(_instantiate, own.pointer, code)
@@ -266,17 +290,20 @@ class Store:
     def _instantiate(self, instantiate: Any, linker: int | None, module: Module) -> None:
         trap = c_void_p()
         _check(instantiate(linker, self._context, module.pointer, self._instance, byref(trap)), trap.value)
-        if memory := self._export("memory", _MEMORY):
+        if memory := self._export("memory", _MEMORY, _SHARED_MEMORY):
             self._use_memory(memory)
 
-    def _export(self, name: str, kind: int) -> _Extern | None:
+    def _export(self, name: str, *kinds: int) -> _Extern | None:
         found = _Extern()
         exists = _instance_export(self._context, self._instance, name.encode(), len(name), byref(found))
-        return found if exists and found.kind == kind else None
+        return found if exists and found.kind in kinds else None
 
     def _use_memory(self, memory: _Extern) -> None:
         self._memory = memory
-        self.memory_size = functools.partial(_memory_size, c_void_p(self._context), byref(memory.of))
+        if memory.kind == _SHARED_MEMORY:
+            self.memory_size = functools.partial(_shared_size, c_void_p(memory.of[0]))
+        else:
+            self.memory_size = functools.partial(_memory_size, c_void_p(self._context), byref(memory.of))
 
     def find_memory(self, caller: int) -> None:
         """A start function makes host calls before its instance, and so its memory, is known."""
@@ -289,8 +316,22 @@ class Store:
         size = self.memory_size()
         if not size or self._memory is None:
             return memoryview(bytearray())
-        space = _AddressSpace.from_address(_memory_data(self._context, byref(self._memory.of)))
-        return memoryview(space).cast("B")[:size]
+        handle = self._memory.of
+        start = _shared_data(handle[0]) if self.is_shared else _memory_data(self._context, byref(handle))
+        return memoryview(_AddressSpace.from_address(start)).cast("B")[:size]
+
+    @property
+    def is_shared(self) -> bool:
+        """A shared memory never moves."""
+        return self._memory is not None and self._memory.kind == _SHARED_MEMORY
+
+    def call_quietly(self, name: str, argument: int | None = None) -> int:
+        """As `call`, with no epoch function meanwhile: wasmtime cannot enter one twice."""
+        self.set_epoch_deadline(1 << 32)
+        try:
+            return self.call(name, argument)
+        finally:
+            self.set_epoch_deadline(1)
 
     def call(self, name: str, argument: int | None = None, *, returns: bool = True) -> int:
         """Call an export that takes and returns at most one 32-bit number."""

@@ -36,6 +36,7 @@ class Call:
     # What is seldom set has its default here: CPython keeps an instance of under 30 attributes in a quicker form.
     refused_effect: str | None = None  # what a trial was first kept from doing
     notes: tuple[tuple[str, str], ...] = ()  # (code, subject) of what went wrong, for hints
+    threads = 0  # besides each process's first
     _clock_stoppers = 0
     _stopped_at = 0.0
     _limit = "timeout"  # the one that `deadline` stands for
@@ -70,6 +71,10 @@ class Call:
         # When this is set, the shell runs each builtin through `Process.run_builtin`.
         self.watches_commands = trace is not None or bool(policy.deny_commands)
         self.watches_files = trace is not None or policy.read_roots is not None or policy.write_roots is not None
+
+    def tasks(self) -> int:
+        """What counts against `Limits.processes`."""
+        return len(self.processes) + self.threads
 
     # Stopping
 

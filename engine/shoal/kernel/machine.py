@@ -94,7 +94,7 @@ class Kernel:
         return sum([call.memory for call in self._sharers()])
 
     def process_count(self) -> int:
-        return sum([len(call.processes) for call in self._sharers()])
+        return sum([call.tasks() for call in self._sharers()])
 
     def denies(self, command: str) -> bool:
         return any(name in self.policy.deny_commands for name in self.services.names_of(command))

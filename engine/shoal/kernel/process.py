@@ -6,7 +6,7 @@ import errno
 from collections.abc import Callable, Mapping, Sequence
 from threading import Lock
 from time import monotonic, sleep
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from shoal.kernel import programs, scheduler, signals
 from shoal.kernel.call import Call
@@ -20,6 +20,9 @@ from shoal.kernel.machine import SHELL_PID, Kernel, Program
 from shoal.kernel.pipes import wake_all
 from shoal.kernel.streams import Stream
 from shoal.text.codec import encode
+
+if TYPE_CHECKING:
+    from shoal.kernel.threads import Threads
 
 T = TypeVar("T")
 Redirects = Mapping[int, OpenFile | None]
@@ -38,6 +41,7 @@ class Process:
     threaded = False  # it has a thread of its own, as a job or as a stage of a pipeline
     interrupted = False  # it has caught or ignored a SIGINT
     signal = 0  # the signal that ended it
+    threads: Threads | None = None  # once it has started one
 
     def __init__(
         self,
@@ -193,8 +197,10 @@ class Process:
         """The one way to block. `ready` is asked again whenever a channel or a signal wakes this process."""
         if ready():
             return True
-        bell = self._bell = self._bell or Lock()
         give_up = float("inf") if timeout is None else monotonic() + timeout
+        if self.threads is not None:
+            return self.threads.wait_until(ready, channels, give_up)
+        bell = self._bell = self._bell or Lock()
         for channel in channels:
             channel.add(self)
         try:
@@ -211,7 +217,9 @@ class Process:
 
     def wake(self) -> None:
         """From any thread."""
-        if self._bell is not None:
+        if self.threads is not None:
+            self.threads.wake_all()
+        elif self._bell is not None:
             try:
                 self._bell.release()
             except RuntimeError:
@@ -248,7 +256,7 @@ class Process:
     def fork(self, fds: Redirects | None = None) -> Process:
         """A copy of this process, with some descriptors replaced or closed. Follow with `perform` or `start`."""
         call, kernel = self.call, self.kernel
-        if (kernel.process_count() if call.in_company else len(call.processes)) >= call.ceilings.processes:
+        if (kernel.process_count() if call.in_company else len(call.processes) + call.threads) >= call.ceilings.processes:
             raise call.exceeded("processes")
         if monotonic() >= self.alarm:
             self.attend()

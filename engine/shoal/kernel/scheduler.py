@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from threading import Lock
+from threading import Event, Lock
 from typing import TYPE_CHECKING, TypeVar
 
 from shoal.kernel.call import Call
 from shoal.kernel.descriptors import OpenFile
 from shoal.kernel.interrupts import Killed, Stopped
 from shoal.kernel.machine import Program
-from shoal.kernel.pipes import pipe
+from shoal.kernel.pipes import pipe, wake_all
 
 if TYPE_CHECKING:
     from shoal.kernel.process import Process
@@ -113,6 +113,34 @@ def offload(process: Process, work: Callable[[], T]) -> T:
         # Ctrl-C on the main thread. The work still uses this process, so it must end before the process does.
         process.call.cancel()
         done.acquire(timeout=5)
+        raise
+    if problems:
+        raise problems.pop()
+    return results[0]
+
+
+def aside(process: Process, work: Callable[[], T]) -> T:
+    """Do work that lets go of the GIL on another thread, which is left to finish it if the call is stopped."""
+    results: list[T] = []
+    problems: list[Exception] = []
+    waiters: set[Process] = set()
+    done = Event()
+
+    def run() -> None:
+        try:
+            results.append(work())
+        except Exception as problem:
+            problems.append(problem)
+        done.set()
+        wake_all(waiters)
+
+    process.kernel.services.pool.submit(run)
+    try:
+        process.wait_until(done.is_set, waiters)
+    except BaseException:
+        # Or a script could pile such threads up, by ending one process after another.
+        while process.call.stopped is None and process.call.remaining() and not done.wait(0.01):
+            continue
         raise
     if problems:
         raise problems.pop()

@@ -16,7 +16,8 @@ def now(guest: Guest, clock: int) -> int:
     if clock == _MONOTONIC:
         return time.monotonic_ns()
     if clock in (_PROCESS_TIME, _THREAD_TIME):
-        return time.thread_time_ns() - guest.thread_time_at_start
+        others = guest.time_of_other_threads if clock == _PROCESS_TIME else 0
+        return time.thread_time_ns() - guest.thread_time_at_start + others
     raise error(errno.EINVAL)
 
 

@@ -71,6 +71,12 @@ def shoal_wait(guest: Guest, pid: int, block: int, status_out: int) -> int:
     return pid
 
 
+@shoal("i")
+def shoal_watch(guest: Guest, pid: int) -> int:
+    """As pidfd_open: a descriptor that is ready for reading once the process has ended. ESRCH."""
+    return guest.system.watch(pid)
+
+
 @shoal("iI")
 def shoal_kill(guest: Guest, pid: int, signal: int) -> None:
     """There are no process groups, so a negative pid means that process and its descendants."""

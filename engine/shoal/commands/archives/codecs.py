@@ -8,7 +8,7 @@ from threading import Event
 from typing import Any
 
 from shoal.commands.kit import Failure, Source
-from shoal.kernel import BLOCK, Killed, Process
+from shoal.kernel import BLOCK, Process, scheduler
 
 MAGIC = {"gzip": b"\x1f\x8b", "bzip2": b"BZh", "xz": b"\xfd7zXZ\0"}
 _STEP = 1 << 16  # of input to a compressor, so that each call is short
@@ -84,27 +84,7 @@ class Decompressed(Source):
 
 
 def _aside(process: Process, work: Callable[..., bytes], *arguments: bytes) -> bytes:
-    """Do work that lets go of the GIL on another thread, which is left to finish it if the call is stopped."""
-    outcome: list[bytes | Exception] = []
-
-    def run() -> None:
-        try:
-            outcome.append(work(*arguments))
-        except Exception as problem:
-            outcome.append(problem)
-        done.set()
-        process.wake()
-
-    done = Event()
-    process.kernel.services.pool.submit(run)
-    try:
-        process.wait_until(done.is_set)
-    except Killed:
-        done.wait()  # Or a script could pile such threads up, by killing one process after another.
-        raise
-    if isinstance(outcome[0], Exception):
-        raise outcome[0]
-    return outcome[0]
+    return scheduler.aside(process, partial(work, *arguments))
 
 
 def compressed(

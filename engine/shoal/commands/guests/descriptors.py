@@ -10,6 +10,7 @@ from shoal.commands.guests.signals import Signals
 from shoal.kernel import Files, Inode, OpenFile, Preloaded, Process, error, pipe
 from shoal.kernel.descriptors import DeviceFile, RegularFile
 from shoal.kernel.locks import WHOLE_FILE, LockTable
+from shoal.kernel.semaphores import Semaphore, open_semaphore
 from shoal_wasi.system import Access, LockKind, Place
 
 
@@ -145,6 +146,37 @@ class Descriptors:
 
     def set_append(self, fd: int, append: bool) -> None:
         self.file(fd).append = append
+
+    # Semaphores
+
+    def semaphore(self, name: str, value: int | None) -> int:
+        fd = self._process.free_fd()
+        self._process.install(fd, open_semaphore(self._process, name, value))
+        return fd
+
+    def _semaphore(self, fd: int) -> Semaphore:
+        self._process.tick()
+        if not isinstance(file := self.file(fd), Semaphore):
+            raise error(errno.EINVAL)
+        return file
+
+    def take(self, fd: int, timeout: float | None) -> bool:
+        semaphore, taken = self._semaphore(fd), False
+
+        def take() -> bool:
+            nonlocal taken
+            taken = taken or semaphore.take()
+            return taken
+
+        try:
+            self._signals.wait_until(take, [semaphore.channel()], timeout)
+        except InterruptedError:
+            if not taken:
+                raise
+        return taken
+
+    def post(self, fd: int, amount: int) -> int:
+        return self._semaphore(fd).post(amount)
 
     # Locks
 

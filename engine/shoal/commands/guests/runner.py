@@ -37,20 +37,16 @@ class Runner:
     def run(self, process: Process, name: str) -> int:
         if name == "python":
             tell_python(process)
-        return _as_process(
-            process, GuestSystem(process, partial(self._bytecode, process)), lambda system: self._host.run(name, system)
-        )
+        return GuestSystem(process, self._bytecode).run(partial(self._host.run, name))
 
     def run_wasm(self, process: Process, wasm: bytes) -> int:
-        return _as_process(
-            process, GuestSystem(process, _no_bytecode), lambda system: self._host.run_wasm(wasm, system)
-        )
+        return GuestSystem(process, _no_bytecode).run(partial(self._host.run_wasm, wasm))
 
     def _run_clean(
         self, argv: Sequence[str], env: Mapping[str, str], work: Callable[[System], int]
     ) -> tuple[int, bytes]:
         return self._clean_room.run(
-            argv, env, lambda process: _as_process(process, GuestSystem(process, _no_bytecode), work)
+            argv, env, lambda process: GuestSystem(process, _no_bytecode).run(work)
         )
 
     def _bytecode(self, process: Process, path: str, system: System) -> bytes | None:
@@ -69,25 +65,5 @@ def _is_as_shipped(process: Process, path: str) -> bool:
     return filesystem.stock or ((inode := filesystem.lookup(path)) is not None and inode is inode.node.original)
 
 
-def _no_bytecode(path: str, system: System) -> None:
+def _no_bytecode(process: Process, path: str, system: System) -> None:
     return None
-
-
-def _as_process(process: Process, system: GuestSystem, work: Callable[[System], int]) -> int:
-    # A guest never gives its thread back to a pipeline, so the other stages must start now.
-    process.attend()
-    name = process.argv[0].rpartition("/")[2]
-    process.call.guests_running += 1
-    status = 1
-    try:
-        status = work(system)
-    except Crash as failure:
-        process.complain(f"{name}: {failure}")
-        status = failure.status
-    finally:
-        process.call.guests_running -= 1
-        system.close()
-        # A guest that was refused memory and then succeeded did not need it.
-        if status and system.out_of_memory:
-            process.call.note_limit("memory_bytes")
-    return status

@@ -46,10 +46,17 @@ class Signals:
             self.alarm(self._alarm_period, self._alarm_period)
             self._process.kill(_SIGALRM)
 
+    def _on_main_thread(self) -> bool:
+        """It is the one that signals are for."""
+        threads = self._process.threads
+        return threads is None or threads.current is threads.main
+
     def take(self) -> Sequence[int]:
         self._ring()
         process = self._process
         process.tick()
+        if not self._on_main_thread():
+            return ()
         caught, process.caught = process.caught, ()
         return caught
 
@@ -58,6 +65,9 @@ class Signals:
     ) -> None:
         """As the kernel's, but a caught signal ends it with EINTR."""
         process = self._process
+        if not self._on_main_thread():
+            process.wait_until(ready, *channels, timeout=timeout)
+            return
         give_up = inf if timeout is None else monotonic() + timeout
         while True:
             left = min(give_up, self._alarm_at) - monotonic()

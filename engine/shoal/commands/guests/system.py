@@ -10,6 +10,11 @@ from typing import TYPE_CHECKING, TypeVar
 
 from shoal.commands.guests.descriptors import Descriptors
 from shoal.commands.guests.signals import Signals
+from shoal.commands.guests.mappings import Mappings
+from shoal.commands.guests.threads import Threads
+from shoal.kernel.scheduler import aside
+from shoal_wasi.failures import Crash
+from shoal_wasi.system import System
 from shoal.kernel import OpenFile, Process, error
 from shoal.kernel.credentials import LARGEST_ID, Credentials
 from shoal.kernel.files import MAX_OPEN_FILES
@@ -24,29 +29,67 @@ _MOST_CHILDREN = 4096
 _LARGEST_DISK = 1 << 50
 
 
+class _Watch(OpenFile):
+    def __init__(self, process: Process) -> None:
+        self._process = process
+
+    def ready(self, writing: bool) -> bool:
+        return not writing and self._process.status is not None
+
+    def channel(self) -> set[Process]:
+        return self._process.exit_channel()
+
+
 class GuestSystem:
-    def __init__(self, process: Process, bytecode: Callable[[str, GuestSystem], bytes | None]) -> None:
+    def __init__(self, process: Process, bytecode: Callable[[Process, str, System], bytes | None]) -> None:
         self._process = process
         self._signals = Signals(process)
         self._inherited = dict(process.fds)
         self._children: dict[int, Process] = {}
         self._reserved = 0
         self._is_root = process.user.privileged  # at heart, whoever it acts as for now
-        self.out_of_memory = False
-        self.files = Descriptors(process, self._signals, lambda path: bytecode(path, self))
+        self._out_of_memory = False
+        self._bytecode = bytecode
+        self.files = Descriptors(process, self._signals, lambda path: bytecode(process, path, self))
         self.argv = process.argv
         self.env = process.env
-
-    def close(self) -> None:
-        """A writer that is killed leaves no lock behind."""
-        self.files.unlock_all()
-        self._process.release(self._reserved)
 
     @cached_property
     def sockets(self) -> Sockets:
         from shoal.commands.guests.sockets import Sockets  # Most runs have none.
 
         return Sockets(self._process, self.files, self._signals)
+
+    @cached_property
+    def threads(self) -> Threads:
+        return Threads(self._process, self._signals)
+
+    @cached_property
+    def mappings(self) -> Mappings:
+        return Mappings(self._process, self.files)
+
+    def run(self, work: Callable[[System], int]) -> int:
+        """Do this as the whole life of the guest."""
+        process = self._process
+        # A guest never gives its thread back to a pipeline, so the other stages must start now.
+        process.attend()
+        name = process.argv[0].rpartition("/")[2]
+        process.call.guests_running += 1
+        status = 1
+        try:
+            status = work(self)
+        except Crash as failure:
+            process.complain(f"{name}: {failure}")
+            status = failure.status
+        finally:
+            process.call.guests_running -= 1
+            process.threads = None
+            self.files.unlock_all()  # A writer that is killed leaves no lock behind.
+            process.release(self._reserved)
+            # A guest that was refused memory and then succeeded did not need it.
+            if status and self._out_of_memory:
+                process.call.note_limit("memory_bytes")
+        return status
 
     def getcwd(self) -> str:
         return self._process.cwd
@@ -98,6 +141,17 @@ class GuestSystem:
         self._children[child.pid] = child
         return child.pid
 
+    def fork(self, work: Callable[[System], int], at_exit: Callable[[], None]) -> int:
+        if len(self._children) >= _MOST_CHILDREN:
+            raise error(errno.EAGAIN)
+        self._process.call.commands += 1
+        child = self._process.fork()
+        child.at_exit += (at_exit,)
+        with self._signals.as_inherited():
+            child.dispositions = self._process.dispositions
+        self._children[child.pid] = child.start(lambda process: GuestSystem(process, self._bytecode).run(work))
+        return child.pid
+
     def wait(self, pid: int | None, block: bool) -> tuple[int, int] | None:
         children = [child for child in self._children.values() if pid in (None, child.pid)]
         if not children:
@@ -113,13 +167,20 @@ class GuestSystem:
         del self._children[child.pid]
         return child.pid, -child.signal or child.status or 0
 
+    def _find(self, pid: int) -> Process:
+        if (found := self._process.find(pid) or self._children.get(pid)) is None:
+            raise error(errno.ESRCH)
+        return found
+
+    def watch(self, pid: int) -> int:
+        fd = self._process.free_fd()
+        self._process.install(fd, _Watch(self._find(pid)))
+        return fd
+
     # Signals
 
     def kill(self, pid: int, signal: int, tree: bool) -> None:
-        target = self._process.find(pid) or self._children.get(pid)
-        if target is None:
-            raise error(errno.ESRCH)
-        self._process.signal_to(target, signal, tree=tree)
+        self._process.signal_to(self._find(pid), signal, tree=tree)
 
     def set_signals(self, ignored: Collection[int], caught: Collection[int]) -> None:
         self._signals.handle(ignored, caught)
@@ -151,11 +212,18 @@ class GuestSystem:
         self._process.reserve(size)
         self._reserved += size
 
+    def release(self, size: int) -> None:
+        self._process.release(size)
+        self._reserved -= size
+
     def refuse_memory(self) -> None:
-        self.out_of_memory = True
+        self._out_of_memory = True
 
     def on_guest_thread(self, work: Callable[[], T]) -> T:
         return self._process.offload(work)
+
+    def aside(self, work: Callable[[], T]) -> T:
+        return aside(self._process, work)
 
     def clock_stopped(self) -> AbstractContextManager[None]:
         return self._process.call.clock_stopped()

@@ -6,7 +6,7 @@ This package runs inside the guest, under Python 3.14. Every start imports it, s
 import os
 import sys
 
-from . import bytecode, clock, errors, files, processes, sites, users
+from . import bytecode, clock, errors, files, forks, processes, sites, users
 
 
 def install() -> int:
@@ -14,6 +14,7 @@ def install() -> int:
     errors.install()
     files.install()
     processes.install()
+    forks.install()
     users.install()
     clock.install()
     sites.install()
@@ -52,6 +53,10 @@ def start_warm() -> int:
     if not sites.enter() and os.environ.get("PYTHONPATH"):
         sys.modules["site"].execsitecustomize()
     return 0
+
+
+def forked() -> int:
+    return forks.in_child()
 
 
 def finish_warm() -> int:

@@ -40,8 +40,7 @@ def alarm(seconds: int) -> int:
 
 
 def install() -> None:
-    # There is one thread, so its time is the process's.
-    vars(time).update(tzset=tzset, thread_time=time.process_time, thread_time_ns=time.process_time_ns)
+    vars(time).update(tzset=tzset, thread_time=lambda: calls.thread_time() / 1e9, thread_time_ns=calls.thread_time)
     # Python retries an interrupted call whatever `siginterrupt` says. asyncio's signal handlers need both of these.
     vars(_signal).update(valid_signals=lambda: set(range(1, _SIGNALS)), siginterrupt=lambda signal, flag: None)
-    vars(_signal).update(alarm=alarm, setitimer=setitimer, ITIMER_REAL=ITIMER_REAL)
+    vars(_signal).update(alarm=alarm, setitimer=setitimer, ITIMER_REAL=ITIMER_REAL, pause=lambda: calls.pause())

@@ -80,11 +80,40 @@ def ttyname(fd: int) -> str:
     raise _error(errno.ENOTTY)
 
 
+def pipe2(flags: int) -> tuple[int, int]:
+    ends = pipe()
+    for fd in ends if flags & os.O_NONBLOCK else ():
+        os.set_blocking(fd, False)
+    return ends
+
+
+def sendfile(out_fd: int, in_fd: int, offset: int | None, count: int) -> int:
+    start = os.lseek(in_fd, 0, os.SEEK_CUR) if offset is None else offset
+    sent = os.write(out_fd, os.pread(in_fd, min(count, 1 << 20), start))
+    if offset is None:
+        os.lseek(in_fd, start + sent, os.SEEK_SET)
+    return sent
+
+
+def fwalk(
+    top: "Path" = ".",
+    topdown: bool = True,
+    onerror: object = None,
+    *,
+    follow_symlinks: bool = False,
+    dir_fd: int | None = None,
+) -> object:
+    from . import folders
+
+    return folders.fwalk(os.fspath(top), topdown, onerror, follow_symlinks, dir_fd)
+
+
 def install() -> None:
+    add_to_os(pipe2=pipe2, sendfile=sendfile, fwalk=fwalk, writev=lambda fd, pieces: os.write(fd, b"".join(pieces)))
     add_to_os(statvfs=statvfs, fstatvfs=statvfs, ttyname=ttyname)
     add_to_os(chmod=chmod, fchmod=calls.fchmod, chown=chown, fchown=chown, lchown=lchown, umask=calls.umask)
     add_to_os(mkfifo=mkfifo, fchdir=fchdir, dup=dup, dup2=dup2, pipe=pipe, get_terminal_size=get_terminal_size)
     add_to_os(sync=lambda: None)
     os.supports_follow_symlinks.add(chown)
-    os.supports_fd.update((chmod, chown))
+    os.supports_fd.update((chmod, chown, os.listdir))
     os.supports_dir_fd.update((chmod, chown, mkfifo))

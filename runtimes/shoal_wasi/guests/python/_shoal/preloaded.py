@@ -112,6 +112,8 @@ def _restore(name: str) -> None:
             setattr(_modules[package], last, module)
         elif needed == "random":
             module.seed()
+        elif needed == "threading":
+            module.main_thread()._set_native_id()
         elif needed == "logging":
             module._startTime = time.time_ns()
 

@@ -8,14 +8,18 @@ from .host import add_to_os, calls, encode
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping
-    from typing import NoReturn
+    from typing import Any, NoReturn
 
     from .host import Path
 
 WNOHANG = 1
+P_WAIT = 0
+POSIX_SPAWN_OPEN, POSIX_SPAWN_CLOSE, POSIX_SPAWN_DUP2 = range(3)
+_CLOSED = (1 << 31) - 1  # a descriptor that is never open
+_thread: "Any" = sys.modules["_thread"]
 _PROCESSORS = 4  # as nproc and /proc/cpuinfo say
 STANDARD_FDS = {0: 0, 1: 1, 2: 2}
-NO_FORK = "this sandbox cannot fork a Python process; use subprocess to run another"
+NO_FORK = "a fork cannot return in this sandbox; multiprocessing and subprocess work"
 
 
 def _joined(strings: "Iterable[Path]") -> bytes:
@@ -74,11 +78,74 @@ def _missing_from_os(name: str) -> "NoReturn":
     raise AttributeError(f"module 'os' has no attribute {name!r}{reason}", name=name, obj=os)
 
 
-def _refuse_thread(*arguments: object, **options: object) -> "NoReturn":
-    raise RuntimeError(
-        "can't start new thread: Python has no threads in this sandbox "
-        "(concurrent.futures pools work, and run their tasks one at a time; so do asyncio and subprocess)"
-    )
+def posix_spawn(
+    path: "Path",
+    argv: "Iterable[Path]",
+    env: "Mapping[str, str] | None",
+    /,
+    *,
+    file_actions: "Iterable[Any] | None" = None,
+    setpgroup: int | None = None,
+    resetids: bool = False,
+    setsid: bool = False,
+    setsigmask: "Iterable[int]" = (),
+    setsigdef: "Iterable[int]" = (),
+    scheduler: object = None,
+) -> int:
+    """Each child leads a group of its own, and gets the signals' defaults, whether or not that is asked for."""
+    if setpgroup or scheduler is not None or list(setsigmask):
+        raise NotImplementedError("posix_spawn: this sandbox has no process groups, schedulers or signal masks")
+    if not (argv := list(argv)):
+        raise ValueError("posix_spawn: argv must not be empty")
+    fds, opened = dict(STANDARD_FDS), []
+    try:
+        for action, fd, *rest in file_actions or ():
+            if action == POSIX_SPAWN_OPEN:
+                opened.append(os.open(*rest))
+                fds[fd] = opened[-1]
+            elif action == POSIX_SPAWN_DUP2:
+                os.fstat(source := fds.get(fd, fd))
+                fds[rest[0]] = source
+            elif action == POSIX_SPAWN_CLOSE:
+                fds[fd] = _CLOSED
+            else:
+                raise TypeError("Unknown file_actions identifier")
+        return spawn(path, argv, None if env is None else _entries(env), fds=fds)
+    except OSError as error:
+        error.filename = os.fspath(path)
+        raise
+    finally:
+        for fd in opened:
+            os.close(fd)
+
+
+def posix_spawnp(name: "Path", /, *arguments: "Any", **options: "Any") -> int:
+    import shutil
+
+    if (path := name if b"/" in encode(name) else shutil.which(os.fsdecode(name))) is None:
+        raise OSError(2, os.strerror(2), name)
+    return posix_spawn(path, *arguments, **options)
+
+
+def _spawner(searches: bool, listed: bool, with_env: bool) -> "Any":
+    """One of the family from `spawnl` to `spawnvpe`."""
+
+    def start(mode: int, path: "Path", *rest: "Any") -> int:
+        words, env = (rest[:-1], rest[-1]) if with_env else (rest, None)
+        try:
+            pid = (posix_spawnp if searches else posix_spawn)(path, words if listed else words[0], env)
+        except OSError:
+            if mode != P_WAIT:
+                raise
+            return 127
+        return waitstatus_to_exitcode(waitpid(pid, 0)[1]) if mode == P_WAIT else pid
+
+    return start
+
+
+def _native_id() -> int:
+    ident = _thread.get_ident()
+    return os.getpid() if ident == _thread._get_main_thread_ident() else ident
 
 
 def install() -> None:
@@ -100,7 +167,12 @@ def install() -> None:
         WIFSTOPPED=lambda status: False,
         WSTOPSIG=lambda status: status >> 8,
     )
+    add_to_os(WCOREDUMP=lambda status: False, WIFCONTINUED=lambda status: False, WUNTRACED=2, WCONTINUED=8)
+    add_to_os(posix_spawn=posix_spawn, posix_spawnp=posix_spawnp, P_WAIT=P_WAIT, P_NOWAIT=1, P_NOWAITO=1)
+    add_to_os(POSIX_SPAWN_OPEN=POSIX_SPAWN_OPEN, POSIX_SPAWN_CLOSE=POSIX_SPAWN_CLOSE, POSIX_SPAWN_DUP2=POSIX_SPAWN_DUP2)
+    for form in "l le lp lpe v ve vp vpe".split():
+        add_to_os(**{f"spawn{form}": _spawner("p" in form, "l" in form, "e" in form)})
+    add_to_os(pidfd_open=lambda pid, flags=0: calls.watch(pid), getsid=lambda pid: pid or os.getpid())
+    add_to_os(getloadavg=lambda: (0.0, 0.0, 0.0))  # as /proc/loadavg says
     vars(os)["__getattr__"] = _missing_from_os
-    threads = vars(sys.modules["_thread"])
-    threads["get_native_id"] = os.getpid
-    threads.update(dict.fromkeys(("start_new_thread", "start_new", "start_joinable_thread"), _refuse_thread))
+    _thread.get_native_id = _native_id

@@ -1,12 +1,14 @@
 """The start and end of a run from the warm image: what CPython does at each, for only what this run has made."""
 
 import _io
+import _thread
 import _weakref
 import atexit
 import gc
 import os
 import sys
 
+from .host import calls
 from .preloaded import was_restored
 
 TYPE_CHECKING = False
@@ -80,6 +82,8 @@ def finish() -> int:
     if threading := sys.modules.get("threading"):
         threading._shutdown()
     atexit._run_exitfuncs()
+    if _thread._count():
+        calls.end_other_threads()
     flushed = _flush_streams(report=True)
     _finalise_modules()
     _flush_streams(report=False)

@@ -54,6 +54,7 @@ def fork_exec(
 def patch(subprocess: "Any") -> None:
     subprocess._can_fork_exec = True
     subprocess._fork_exec = fork_exec
+    subprocess._USE_POSIX_SPAWN = False
     for name in ("waitpid", "waitstatus_to_exitcode", "WIFSTOPPED", "WSTOPSIG", "WNOHANG"):
         setattr(subprocess._del_safe, name, getattr(os, name))
     # A pipe here holds as much as Linux's, and each write is a call to the host.
