@@ -1,5 +1,6 @@
 """Memory, and how time and memory grow with the work."""
 
+import threading
 import gc
 import os
 import pickle
@@ -102,3 +103,17 @@ def test_growth(fact, work):
         f"time ×{time_10 / time_1:.1f}, memory {peak_1:.0f} to {peak_10:.0f} MB",
         "in line",
     )
+
+
+def test_threaded_runs_leak_nothing(fact):
+    session = RUNTIME.session()
+    program = "import socket, threading as t; a, b = socket.socketpair(); t.Thread(target=a.recv, args=(1,), daemon=True).start()"
+    script = f"python -c '{program}; [t.Thread(target=sum, args=(range(999),)).start() for _ in range(3)]'"
+
+    def runs(count):
+        assert all(session.exec(script).ok for _ in range(count))
+        return resident(), threading.active_count(), len(os.listdir("/proc/self/fd"))
+
+    before, after = runs(200), runs(2000)
+    growth = [late - early for early, late in zip(before, after, strict=True)]
+    fact("2,000 runs of Python with four threads", f"{growth[0] / 1e6:+.1f} MB, {growth[1]:+} threads, {growth[2]:+} descriptors", "no leak")

@@ -35,3 +35,27 @@ def test_runtime(compare, work):
     }
     rounds, batch = (5, 1) if target is None else (11, 10)
     compare(work, contenders, contenders["native"](), against="native", target=target, rounds=rounds, batch=batch)
+
+
+DERIVE = "import hashlib; print(hashlib.pbkdf2_hmac('sha256', b'a', b'b', 600_000).hex())"
+WORKERS = """
+import multiprocessing, sys
+def work(n): return sum(len(str(i * i)) for i in range(n))
+if __name__ == "__main__":
+    with multiprocessing.Pool(int(sys.argv[1])) as pool: print(pool.map(work, [2_000_000] * 2, 1))
+"""
+
+
+def test_pbkdf2(compare):
+    contenders = {
+        "shoal": partial(peers.shoal({}, None), shlex.join(["python", "-c", DERIVE])),
+        "native": partial(peers.program, sys.executable, "-c", DERIVE),
+    }
+    compare("pbkdf2, 600,000 rounds", contenders, contenders["native"](), against="native", target=3, rounds=5)
+
+
+def test_two_workers(compare):
+    run = peers.shoal({"work.py": WORKERS}, None)
+    contenders = {"shoal": partial(run, "python work.py 2"), "one worker": partial(run, "python work.py 1")}
+    work = "Two CPU-bound tasks in a `Pool` of two"
+    compare(work, contenders, contenders["one worker"](), against="one worker", target=0.65, rounds=5)

@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 @contextmanager
-def serving(answer):
+def serving(answer, tls=None):
     """`answer(method, path, headers, body)` gives a status, headers and a body. Yields the URL and the requests so far."""
     requests = []
 
@@ -33,11 +33,14 @@ def serving(answer):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.socket.listen(128)
+        if tls is not None:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         server.handle_error = lambda *arguments: None
         thread = threading.Thread(target=server.serve_forever, args=(0.01,))
         thread.start()
         try:
-            yield f"http://127.0.0.1:{server.server_port}", requests
+            yield f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}", requests
         finally:
             server.shutdown()
             thread.join()

@@ -22,6 +22,8 @@ _XZ_DICTIONARIES = (MIB // 4, MIB, 2 * MIB, 4 * MIB, 4 * MIB, 8 * MIB, 8 * MIB, 
 _ZSTD_COSTS = ((5, 8 * MIB), (12, 48 * MIB), (19, 96 * MIB), (20, 200 * MIB), (21, 400 * MIB))
 _LEVEL, _WINDOW, _HASH, _CHAIN, _LONG, _LONG_HASH, _WORKERS, _WINDOW_MAX = 100, 101, 102, 103, 160, 161, 400, 100
 
+_NOTHING = memoryview(b"")
+
 Answer = dict[str, object]
 
 
@@ -38,7 +40,7 @@ class _Stream:
     most: int
     charged: int = 0
     held: int = 0  # input that the codec has taken, and not yet used
-    pending: memoryview = memoryview(b"")  # output that the guest has not yet had room for
+    pending: memoryview = _NOTHING  # output that the guest has not yet had room for
 
 
 class Codecs:
@@ -131,7 +133,9 @@ class Codecs:
         cost += sum(4 << min(max(chosen[key], 0), 32) for key in (_WINDOW, _HASH, _CHAIN, _LONG_HASH) if key in chosen)
         cost += 2 * _LARGEST_WINDOW if chosen.get(_LONG) else 0
         make = _zstd().ZstdCompressor
-        return self._open(lambda: make(level, options, _dictionary(data, dictionary)), cost + (cost if data else 0) + 2 * len(data))
+        return self._open(
+            lambda: make(level, options, _dictionary(data, dictionary)), cost + (cost if data else 0) + 2 * len(data)
+        )
 
     def _do_zstd_decompressor(self, data: memoryview, room: int, pairs: Any, dictionary: Any) -> tuple[bytes, Answer]:
         options = {_WINDOW_MAX: self._window().bit_length() - 1, **{int(key): int(value) for key, value in pairs or ()}}

@@ -248,7 +248,9 @@ class Store:
         self._memory: _Extern | None = None
         # Called at each host call, so it is a bare call into C.
         self.memory_size: Callable[[], int] = int
-        _store_limiter(self._pointer, -1 if memory_bytes is None else memory_bytes, MOST_TABLE_ELEMENTS, 2, MOST_TABLES, 1)
+        _store_limiter(
+            self._pointer, -1 if memory_bytes is None else memory_bytes, MOST_TABLE_ELEMENTS, 2, MOST_TABLES, 1
+        )
         _on_epoch(self._pointer, on_epoch, None, None)
         self.set_epoch_deadline(1)
 

@@ -37,7 +37,9 @@ class _Thread:
         guest = self._guest
         for address, value in zip(self._words, self._values, strict=True):
             _WORD.pack_into(guest.memory, address, value)
-        guest.store = self.store or guest.store
+        if self.store is not None:
+            guest.store = self.store
+            self.store.set_epoch_deadline(1)  # or its turn would be over at once
         guest.thread_time_at_start = time.thread_time_ns() - self._used_ns
         guest.time_of_other_threads -= self._used_ns
 

@@ -285,16 +285,17 @@ def test_a_traceback_shows_only_the_users_frames(session):
 
 
 @cases(
-    ("import threading; threading.Thread(target=print).start()", "Python has no threads in this sandbox"),
+    ("import urllib.request as u; u.urlopen('https://example.invalid')", "the network is off (set Policy.network)"),
+    ("import socket; socket.create_connection(('example.invalid', 22))", "the network is off (set Policy.network)"),
+    ("import os; os.fork()", "multiprocessing and subprocess work"),
+    ("import ctypes; ctypes.CDLL('libc.so.6')", "ctypes cannot load or call native code"),
+    ("import ctypes; ctypes.pythonapi.Py_IncRef", "ctypes cannot load or call native code"),
+    ("import ctypes; ctypes.string_at(2**31, 1)", "invalid address"),
     (
-        "import concurrent.futures as c, queue; c.ThreadPoolExecutor().submit(queue.Queue().get).result()",
-        "this task would wait for ever",
+        "import socket, ssl; ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).wrap_socket(socket.socketpair()[0], True)",
+        "serve plain HTTP",
     ),
-    ("import socket; socket.socket()", "Python has no sockets or network in this sandbox"),
-    ("import urllib.request as u; u.urlopen('https://example.invalid')", "Python has no sockets or network"),
-    ("import urllib.request as u; u.urlopen('http://example.invalid')", "Python has no network"),
-    ("import os; os.fork()", "this sandbox cannot fork a Python process"),
-    ("import multiprocessing as m; m.Process(target=print).start()", "this sandbox cannot fork a Python process"),
+    ("import hashlib; hashlib.pbkdf2_hmac('sha256', b'', b'', 10**9)", "at most 2**24 rounds"),
 )
 def test_what_is_missing_says_why(session, script, output):
     assert output in session.exec("python -", stdin=script.encode()).stderr
@@ -384,3 +385,40 @@ def test_what_a_wasi_build_lacks(shell, script, output):
 def test_python_runs_in_less_memory_than_its_image(runtime, megabytes):
     with runtime.session(limits=Limits(memory_bytes=megabytes << 20)) as session:
         assert session.exec("python -c 'import json; print(len(bytes(1 << 20)))'").stdout == "1048576\n"
+
+
+@pytest.mark.parametrize("command", ["python main.py", "python < main.py", 'python -c "$(< main.py)"'])
+def test_a_program_with_no_guard_is_forked(session, command):
+    program = "import multiprocessing as m\nprint('once')\nk = 2\ndef f(n): return n * k\nk = 3\nprint(m.Pool(2).map(f, [1, 2]))"
+    session.fs.write("main.py", program)
+    assert session.exec(command).stdout == "once\n[3, 6]\n"
+
+
+def test_threads_count_as_processes(runtime):
+    program = "import threading as t\ntry:\n while True: t.Thread(target=t.Event().wait, daemon=True).start()\nexcept RuntimeError as e: print(t.active_count(), e)"
+    result = runtime.session(limits=Limits(processes=8)).exec("python -", stdin=program.encode())
+    assert (result.stdout, result.limit) == ("7 can't start new thread\n", "processes")
+
+
+def test_a_thread_that_crashes_ends_its_process(session):
+    result = session.exec(
+        "python -c 'import os, threading, time; threading.Thread(target=os.abort).start(); time.sleep(20)'"
+    )
+    assert result.exit_code == 134
+
+
+DEEP = """
+import functools, sys, threading
+sys.setrecursionlimit(100000)
+@functools.cache
+def depth(n): return n and depth(n - 1) + 1
+print(depth(10000))
+depth.cache_clear()
+t = threading.Thread(target=lambda: print(depth(10000))); t.start(); t.join()
+try: depth(-1)
+except RecursionError: print("too deep")
+"""
+
+
+def test_cached_recursion_goes_deep_in_any_thread_and_still_ends_in_an_error(session):
+    assert session.exec("python -", stdin=DEEP.encode()).stdout == "10000\n10000\ntoo deep\n"

@@ -256,7 +256,9 @@ class Process:
     def fork(self, fds: Redirects | None = None) -> Process:
         """A copy of this process, with some descriptors replaced or closed. Follow with `perform` or `start`."""
         call, kernel = self.call, self.kernel
-        if (kernel.process_count() if call.in_company else len(call.processes) + call.threads) >= call.ceilings.processes:
+        if (
+            kernel.process_count() if call.in_company else len(call.processes) + call.threads
+        ) >= call.ceilings.processes:
             raise call.exceeded("processes")
         if monotonic() >= self.alarm:
             self.attend()

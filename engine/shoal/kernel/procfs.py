@@ -103,7 +103,10 @@ def _process_tree(viewer: Process, process: Process) -> Tree:
         rows = {"Name": name, "Umask": f"{process.umask:04o}", "State": state, "Tgid": process.pid, "Pid": process.pid}
         rows |= {"PPid": parent, "Uid": "\t".join([str(uid)] * 4), "Gid": "\t".join([str(gid)] * 4)}
         rows |= {"Groups": "".join(f"{each} " for each in groups), "VmRSS": f"{process.reserved // 1024:8} kB"}
-        return "".join(f"{key}:\t{value}\n" for key, value in rows.items()) + f"Threads:\t{len(process.threads or [process])}\n"
+        return (
+            "".join(f"{key}:\t{value}\n" for key, value in rows.items())
+            + f"Threads:\t{len(process.threads or [process])}\n"
+        )
 
     def strings(items: Callable[[], list[str]], mode: int = 0o444) -> Lazy:
         return _file(lambda: "".join(f"{item}\0" for item in _first(items(), 1 << 16)), mode)

@@ -290,7 +290,7 @@ def _awk(name: str, arguments: Arguments) -> Verdict:
 
 _SPECIAL: dict[str, Callable[[str, Arguments], Verdict]] = {
     **dict.fromkeys(("uniq", "xxd"), _second_operand_is_output),
-    **dict.fromkeys(("gzip", "gunzip", "bzip2", "bunzip2", "xz", "unxz", "unzip"), _compressor),
+    **dict.fromkeys(("gzip", "gunzip", "bzip2", "bunzip2", "xz", "unxz", "zstd", "unzstd", "unzip"), _compressor),
     **dict.fromkeys(("printf", "test", "["), _names_a_variable),
     **dict.fromkeys(("awk", "gawk", "mawk"), _awk),
     **dict.fromkeys(("hostname", "date"), _no_operands),

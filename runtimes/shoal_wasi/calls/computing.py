@@ -24,7 +24,10 @@ def shoal_pbkdf2(guest: Guest, *arguments: int) -> None:
     import hashlib
 
     name, name_size, password, password_size, salt, salt_size, iterations, out, size = arguments
-    algorithm, secrets = guest.text(name, name_size), (_bytes(guest, password, password_size), _bytes(guest, salt, salt_size))
+    algorithm, secrets = (
+        guest.text(name, name_size),
+        (_bytes(guest, password, password_size), _bytes(guest, salt, salt_size)),
+    )
     if algorithm not in hashlib.algorithms_guaranteed or algorithm.startswith("shake"):
         raise error(errno.ENOTSUP)
     blocks = -(-size // hashlib.new(algorithm, usedforsecurity=False).digest_size)
@@ -48,7 +51,9 @@ def shoal_scrypt(guest: Guest, *arguments: int) -> None:
         raise error(errno.ENOMEM)
     guest.system.reserve(memory)
     try:
-        key = guest.system.aside(lambda: hashlib.scrypt(secret, salt=seasoning, n=n, r=r, p=p, maxmem=memory, dklen=size))
+        key = guest.system.aside(
+            lambda: hashlib.scrypt(secret, salt=seasoning, n=n, r=r, p=p, maxmem=memory, dklen=size)
+        )
     except ValueError:
         raise error(errno.EINVAL) from None
     finally:

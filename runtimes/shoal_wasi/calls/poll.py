@@ -31,7 +31,9 @@ def _ready_event(guest: Guest, user_data: int, fd: int, writing: bool) -> _Event
     files, size = guest.files, 0
     if not writing and abi.file_type((status := files.stat(fd)).mode) == abi.REGULAR_FILE:
         size = max(status.size - files.seek(fd, 0, os.SEEK_CUR), 0)
-    return _Event(user_data, 0, _WRITE if writing else _READ, size, _HUNG_UP * files.hung_up(fd))
+    return _Event(
+        user_data, 0, _WRITE if writing else _READ, size, _HUNG_UP if not writing and files.hung_up(fd) else 0
+    )
 
 
 @wasi("IIII")

@@ -1,18 +1,24 @@
-"""Streams of gzip, bzip2 and xz. Decompression gives a bounded piece at a time, however much the data expands."""
+"""Streams of gzip, bzip2, xz and Zstandard. Decompression gives a bounded piece at a time, however much it expands."""
 
+import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from importlib import import_module
 from operator import call
-from threading import Event
 from typing import Any
 
 from shoal.commands.kit import Failure, Source
 from shoal.kernel import BLOCK, Process, scheduler
 
-MAGIC = {"gzip": b"\x1f\x8b", "bzip2": b"BZh", "xz": b"\xfd7zXZ\0"}
+MAGIC = {"gzip": b"\x1f\x8b", "bzip2": b"BZh", "xz": b"\xfd7zXZ\0", "zstd": b"\x28\xb5\x2f\xfd"}
 _STEP = 1 << 16  # of input to a compressor, so that each call is short
 _XZ_DICTIONARY = 1 << 20  # The presets go up to 64 MiB, and compressing takes ten times that.
+_ZSTD_BYTES = 20 << 20  # with tables of at most 2**21 entries, where the highest level would take 700 MiB
+
+
+def _zstd() -> Any:
+    return import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
 
 
 class Damaged(Failure):
@@ -43,6 +49,11 @@ class Decompressed(Source):
             import bz2
 
             self._decompressor = bz2.BZ2Decompressor()
+        elif self.format == "zstd":
+            window = min(max(self.process.call.memory_left().bit_length() - 2, 20), 27)
+            self._decompressor = _zstd().ZstdDecompressor(
+                options={_zstd().DecompressionParameter.window_log_max: window}
+            )
         else:
             import lzma
 
@@ -108,6 +119,12 @@ def compressed(
 
         process.afford(level * 850_000)
         compressor = bz2.BZ2Compressor(max(level, 1))
+    elif form == "zstd":
+        process.afford(_ZSTD_BYTES)
+        parameter = _zstd().CompressionParameter
+        tables = dict.fromkeys((parameter.window_log, parameter.hash_log, parameter.chain_log), 21) if level > 3 else {}
+        options = {parameter.compression_level: level, parameter.checksum_flag: 1, **tables}
+        compressor = _zstd().ZstdCompressor(options=options)
     else:
         import lzma
 
@@ -116,7 +133,7 @@ def compressed(
             filters=[{"id": lzma.FILTER_LZMA2, "preset": level, "dict_size": _XZ_DICTIONARY}]
         )
     # One block of bzip2 can take a second to sort, in a call that nothing interrupts.
-    aside = partial(_aside, process) if form == "bzip2" else call
+    aside = partial(_aside, process) if form == "bzip2" or level > 9 else call
     crc = size = 0
     for chunk in chunks:
         crc, size = zlib.crc32(chunk, crc), size + len(chunk)

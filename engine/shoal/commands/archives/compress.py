@@ -1,4 +1,4 @@
-"""gzip, bzip2 and xz, with their un- and cat forms."""
+"""gzip, bzip2, xz and zstd, with their un- and cat forms."""
 
 from collections.abc import Iterator
 from typing import Annotated, NamedTuple
@@ -31,6 +31,8 @@ class _Format(NamedTuple):
     foreign: str  # the complaint about other data
     damaged: int  # the status for that
     skipped: int  # the status for a file that was left alone
+    usual_level: int = 6
+    highest_level: int = 9
 
 
 class CompressOptions(Options):
@@ -53,10 +55,17 @@ class GzipOptions(CompressOptions):
     save_name: Annotated[bool, Option("-N", "--name"), Option("-n", "--no-name", const=False)] = True
 
 
+class ZstdOptions(CompressOptions):
+    keep: Annotated[bool, Option("-k", "--keep"), Option("--rm", const=False, help="remove each source")] = True
+    output: Annotated[str | None, Option("-o", help="write the result to this file")] = None
+    recursive: Annotated[bool, Option("-r")] = False
+
+
 class _Job:
     def __init__(self, process: Process, form: _Format, options: CompressOptions) -> None:
         self.process, self.form, self.options = process, form, options
         self.gzip = options if isinstance(options, GzipOptions) else GzipOptions()
+        self.zstd = options if isinstance(options, ZstdOptions) else ZstdOptions()
         self.suffix = options.suffix or form.suffix
         self.decoding = options.decompress or options.test or self.gzip.list_sizes
         self.statuses = {0}
@@ -78,7 +87,7 @@ class _Job:
         options, form = self.options, self.form
         if not self.decoding:
             named = source.name != "-" and self.gzip.save_name
-            level = min(options.level, 9) if options.level is not None else 9 if form.name == "bzip2" else 6
+            level = form.usual_level if options.level is None else min(options.level, form.highest_level)
             header = (encode(base_name(source.name)), source.stream.stat().mtime_ns // 10**9) if named else (b"", 0)
             yield from compressed(self.process, source.chunks(), form.name, level, *header)
             return
@@ -92,6 +101,8 @@ class _Job:
             self.skip(f"{data.label}: decompression OK, trailing garbage ignored")
 
     def _output_name(self, name: str) -> str:
+        if self.zstd.output is not None:
+            return self.zstd.output
         if not self.decoding:
             return name + self.suffix
         if name.endswith(self.form.tar_suffixes):
@@ -134,6 +145,13 @@ class _Job:
             if options.verbose:
                 tell(self.process, f"{name}:\t -- {'created' if options.keep else 'replaced with'} {output}\n")
 
+    def _save(self, source: Source, output: str) -> None:
+        if (existing := self.process.fs.probe(output)) and existing.is_file and not self.options.force:
+            self.skip(f"{output} already exists; not overwritten")
+            return
+        with self.process.fs.open(output, "w") as stream:
+            write_pieces(stream, self._converted(source))
+
     def _one(self, name: str) -> None:
         if self.decoding and name != "-" and not self.process.fs.exists(name) and not name.endswith(self.suffix):
             name += self.suffix
@@ -144,6 +162,8 @@ class _Job:
             elif self.options.test:
                 sum(map(len, self._converted(source)))
                 tell(self.process, f"{name}:\t OK\n" * self.options.verbose)
+            elif name == "-" and self.zstd.output is not None and not self.options.to_stdout:
+                self._save(source, self.zstd.output)
             elif self.options.to_stdout or name == "-":
                 write_pieces(self.process.stdout, self._converted(source))
             else:
@@ -157,7 +177,7 @@ class _Job:
 
     def _names(self, operands: list[str]) -> Iterator[str]:
         for name in operands or ["-"]:
-            if self.gzip.recursive and self.process.fs.is_dir(name):
+            if (self.gzip.recursive or self.zstd.recursive) and self.process.fs.is_dir(name):
                 files = (entry.path for entry in walk(self.process.fs, name, self._fail) if entry.inode.is_file)
                 yield from (path for path in files if path.endswith(self.suffix) == self.decoding)
             else:
@@ -183,7 +203,7 @@ def gzip(process: Process, files: Operands, options: GzipOptions) -> int:
 
 @command("bzip2", "Compress or expand files in the bzip2 format.", inert="-s,--small", effect="depends", short="hV")
 def bzip2(process: Process, files: Operands, options: CompressOptions) -> int:
-    return _Job(process, _Format("bzip2", ".bz2", (".tbz2", ".tbz"), "not a bzip2 file", 2, 1), options).run(files)
+    return _Job(process, _Format("bzip2", ".bz2", (".tbz2", ".tbz"), "not a bzip2 file", 2, 1, 9), options).run(files)
 
 
 @command(
@@ -193,6 +213,21 @@ def xz(process: Process, files: Operands, options: CompressOptions) -> int:
     return _Job(process, _Format("xz", ".xz", (".txz",), "File format not recognized", 1, 1), options).run(files)
 
 
+@command(
+    "zstd",
+    "Compress or expand files in the Zstandard format.",
+    inert="-T,--threads= --ultra --no-progress",
+    effect="depends",
+    short="hV",
+)
+def zstd(process: Process, files: Operands, options: ZstdOptions) -> int:
+    if options.output is not None and len(files) > 1:
+        raise Failure("-o takes the result of one file")
+    return _Job(process, _Format("zstd", ".zst", (".tzst",), "unsupported format", 1, 1, 3, 22), options).run(files)
+
+
+zstd.variant("unzstd", "The same as zstd -d.", "-d", effect="depends")
+zstd.variant("zstdcat", "The same as zstd -dcf.", "-dcf", effect="reads")
 gzip.variant("gunzip", "The same as gzip -d.", "-d", effect="depends")
 gzip.variant("zcat", "The same as gzip -dc.", "-dc", effect="reads")
 bzip2.variant("bunzip2", "The same as bzip2 -d.", "-d", effect="depends")

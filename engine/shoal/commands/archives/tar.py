@@ -42,6 +42,7 @@ from shoal.text.globs import compile_glob, escape
 _TYPES = {"f": tarfile.REGTYPE, "d": tarfile.DIRTYPE, "l": tarfile.SYMTYPE, "p": tarfile.FIFOTYPE, "c": tarfile.CHRTYPE}
 _LETTERS = {kind: letter.replace("f", "-") for letter, kind in _TYPES.items()} | {tarfile.LNKTYPE: "h"}
 _SUFFIXES = {"gz": "gzip", "tgz": "gzip", "bz2": "bzip2", "tbz2": "bzip2", "tbz": "bzip2", "xz": "xz", "txz": "xz"}
+_SUFFIXES |= {"zst": "zstd", "tzst": "zstd"}
 _VCS = ".git .gitignore .gitattributes .gitmodules .svn .hg .hgignore .hgtags .bzr CVS".split()
 _BACKUPS = [".#*", "*~", "#*#"]
 _FATAL = "\ntar: Error is not recoverable: exiting now"

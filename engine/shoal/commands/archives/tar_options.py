@@ -27,6 +27,7 @@ class TarOptions(Options):
         Option("-z", "--gzip", "--gunzip", const="gzip"),
         Option("-j", "--bzip2", const="bzip2"),
         Option("-J", "--xz", const="xz"),
+        Option("--zstd", const="zstd"),
         Option("-a", "--auto-compress", const="by suffix"),
         Option("-I", "--use-compress-program", choices=("gzip", "bzip2", "xz")),
     ] = ""

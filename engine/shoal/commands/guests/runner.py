@@ -13,7 +13,6 @@ from shoal.commands.guests.library import Library
 from shoal.commands.guests.system import GuestSystem
 from shoal.kernel import Process
 from shoal_wasi.catalog import GUESTS
-from shoal_wasi.failures import Crash
 from shoal_wasi.host import Host
 from shoal_wasi.system import System
 
@@ -45,9 +44,7 @@ class Runner:
     def _run_clean(
         self, argv: Sequence[str], env: Mapping[str, str], work: Callable[[System], int]
     ) -> tuple[int, bytes]:
-        return self._clean_room.run(
-            argv, env, lambda process: GuestSystem(process, _no_bytecode).run(work)
-        )
+        return self._clean_room.run(argv, env, lambda process: GuestSystem(process, _no_bytecode).run(work))
 
     def _bytecode(self, process: Process, path: str, system: System) -> bytes | None:
         if path.endswith(SUFFIX):

@@ -9,15 +9,15 @@ from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
 from shoal.commands.guests.descriptors import Descriptors
-from shoal.commands.guests.signals import Signals
 from shoal.commands.guests.mappings import Mappings
+from shoal.commands.guests.signals import Signals
 from shoal.commands.guests.threads import Threads
-from shoal.kernel.scheduler import aside
-from shoal_wasi.failures import Crash
-from shoal_wasi.system import System
 from shoal.kernel import OpenFile, Process, error
 from shoal.kernel.credentials import LARGEST_ID, Credentials
 from shoal.kernel.files import MAX_OPEN_FILES
+from shoal.kernel.scheduler import aside
+from shoal_wasi.failures import Crash
+from shoal_wasi.system import System
 
 if TYPE_CHECKING:
     from shoal.commands.guests.sockets import Sockets

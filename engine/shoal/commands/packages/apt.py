@@ -29,6 +29,7 @@ _COMMANDS = {
     **_each("procps", "ps free"),
     **_each("psmisc", "killall"),
     **_each("xz-utils", "xz"),
+    **_each("zstd", "zstd"),
     **_each("ripgrep", "rg"),
     **_each("fd-find", "fd"),
     **_each("mawk", "awk"),

@@ -67,6 +67,7 @@ class Gateway:
             process.call.deny("network", self._host)
             self._fail(Problem("denied", f"only HTTP leaves the sandbox, and this is not HTTP ({problem})"[:300]))
         except Problem as problem:
+            process.complain(f"shoal: {problem}")  # Some libraries drop the reason for a failed read.
             self._fail(problem)
 
     def _handle(self, process: Process, event: object) -> None:

@@ -65,12 +65,18 @@ def _bytes_of(data: "Any") -> memoryview:
 
 class socket:
     __slots__ = ("__family", "__fd", "__limits", "__proto", "__timeout", "__type")
+    __fd: int
+    __family: int
+    __type: int
+    __proto: int
+    __timeout: float | None
+    __limits: dict[int, float]  # SO_RCVTIMEO and SO_SNDTIMEO
 
     def __new__(cls, *arguments: object, **options: object) -> "Any":
         self = super().__new__(cls)
         self.__fd, self.__family, self.__type, self.__proto = -1, 0, 0, 0
-        self.__timeout: float | None = None  # type: ignore[misc]
-        self.__limits: dict[int, float] = {}  # type: ignore[misc]  # SO_RCVTIMEO and SO_SNDTIMEO
+        self.__timeout = None
+        self.__limits = {}
         return self
 
     def __init__(self, family: int = -1, type: int = -1, proto: int = -1, fileno: int | None = None) -> None:
@@ -241,7 +247,9 @@ class socket:
         if not 0 <= size <= len(view):
             raise ValueError("negative buffersize in recv_into" if size < 0 else "buffer too small for requested bytes")
         view, filled, deadline = view[: size or None], 0, self.__deadline()
-        whole = flags & (MSG_WAITALL | MSG_PEEK) == MSG_WAITALL and self.__type == SOCK_STREAM and self.__timeout is None
+        whole = (
+            flags & (MSG_WAITALL | MSG_PEEK) == MSG_WAITALL and self.__type == SOCK_STREAM and self.__timeout is None
+        )
         while filled < len(view):
             filled += (count := self.__do(False, deadline, _calls.receive, view[filled:], _checked(flags), source))
             if not (whole and count):

@@ -1,4 +1,4 @@
-"""The low-level half of `ssl`. TLS ends on the sandbox's host, which checks each certificate against its own authorities.
+"""The low-level half of `ssl`. TLS ends on the host, which checks each certificate against its own authorities.
 
 So a handshake here only asks the kernel's gateway for HTTPS, and what follows is plain text. A context keeps its
 settings, and none of them can loosen what the host checks.
@@ -29,7 +29,9 @@ VERIFY_ALLOW_PROXY_CERTS, VERIFY_X509_TRUSTED_FIRST, VERIFY_X509_PARTIAL_CHAIN =
 OP_NO_SSLv2 = OP_SINGLE_DH_USE = OP_SINGLE_ECDH_USE = 0
 OP_LEGACY_SERVER_CONNECT, OP_ENABLE_KTLS, OP_IGNORE_UNEXPECTED_EOF, OP_NO_TICKET = 0x4, 0x8, 0x80, 0x4000
 OP_NO_COMPRESSION, OP_ENABLE_MIDDLEBOX_COMPAT, OP_CIPHER_SERVER_PREFERENCE = 0x20000, 0x100000, 0x400000
-OP_NO_SSLv3, OP_NO_TLSv1, OP_NO_TLSv1_2, OP_NO_TLSv1_1, OP_NO_TLSv1_3, OP_NO_RENEGOTIATION = (1 << n for n in range(25, 31))
+OP_NO_SSLv3, OP_NO_TLSv1, OP_NO_TLSv1_2, OP_NO_TLSv1_1, OP_NO_TLSv1_3, OP_NO_RENEGOTIATION = (
+    1 << n for n in range(25, 31)
+)
 OP_ALL = 0x80000050
 SSL_ERROR_SSL, SSL_ERROR_WANT_READ, SSL_ERROR_WANT_WRITE, SSL_ERROR_WANT_X509_LOOKUP, SSL_ERROR_SYSCALL = range(1, 6)
 SSL_ERROR_ZERO_RETURN, SSL_ERROR_WANT_CONNECT, SSL_ERROR_EOF, SSL_ERROR_INVALID_ERROR_CODE = 6, 7, 8, 10
@@ -142,9 +144,15 @@ class _SSLContext:
         self, checks = super().__new__(cls), protocol == PROTOCOL_TLS_CLIENT
         options = OP_ALL | OP_NO_SSLv3 | OP_NO_COMPRESSION | OP_CIPHER_SERVER_PREFERENCE | OP_ENABLE_MIDDLEBOX_COMPAT
         self._settings = {
-            **{"protocol": protocol, "options": options, "verify_flags": VERIFY_X509_TRUSTED_FIRST},
-            **{"minimum_version": PROTO_TLSv1_2, "maximum_version": PROTO_MAXIMUM_SUPPORTED, "_msg_callback": None},
-            **{"check_hostname": checks, "verify_mode": CERT_REQUIRED if checks else CERT_NONE, "alpn": b""},
+            "protocol": protocol,
+            "options": options,
+            "verify_flags": VERIFY_X509_TRUSTED_FIRST,
+            "minimum_version": PROTO_TLSv1_2,
+            "maximum_version": PROTO_MAXIMUM_SUPPORTED,
+            "_msg_callback": None,
+            "check_hostname": checks,
+            "verify_mode": CERT_REQUIRED if checks else CERT_NONE,
+            "alpn": b"",
         }
         return self
 
@@ -210,7 +218,12 @@ class _SSLContext:
         return _OverSocket(self, server_side, server_hostname, sock)
 
     def _wrap_bio(
-        self, incoming: MemoryBIO, outgoing: MemoryBIO, server_side: bool, server_hostname: "Any" = None, **unused: object
+        self,
+        incoming: MemoryBIO,
+        outgoing: MemoryBIO,
+        server_side: bool,
+        server_hostname: "Any" = None,
+        **unused: object,
     ) -> "Any":
         return _OverMemory(self, server_side, server_hostname, incoming, outgoing)
 

@@ -19,9 +19,29 @@ from .pointers import _Pointer
 from .simple import _SimpleCData
 
 __all__ = [
-    *("Array", "CField", "Structure", "Union", "_Pointer", "_SimpleCData", "ArgumentError", "CFuncPtr"),
-    *("addressof", "alignment", "buffer_info", "byref", "resize", "sizeof", "dlopen", "get_errno", "set_errno"),
-    *("_cast_addr", "_memmove_addr", "_memoryview_at_addr", "_memset_addr", "_string_at_addr", "_wstring_at_addr"),
+    "ArgumentError",
+    "Array",
+    "CField",
+    "CFuncPtr",
+    "Structure",
+    "Union",
+    "_Pointer",
+    "_SimpleCData",
+    "_cast_addr",
+    "_memmove_addr",
+    "_memoryview_at_addr",
+    "_memset_addr",
+    "_string_at_addr",
+    "_wstring_at_addr",
+    "addressof",
+    "alignment",
+    "buffer_info",
+    "byref",
+    "dlopen",
+    "get_errno",
+    "resize",
+    "set_errno",
+    "sizeof",
 ]
 __version__ = "1.1.0"
 RTLD_LOCAL, RTLD_GLOBAL = 0, 256

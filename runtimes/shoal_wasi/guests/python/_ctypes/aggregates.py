@@ -27,7 +27,9 @@ def _read_string(view: memoryview, code: str) -> Any:
 
 def _write_string(view: memoryview, code: str, value: Any, too_long: str) -> None:
     if not isinstance(value, bytes if code == "c" else str):
-        raise TypeError(f"{'bytes' if code == 'c' else 'unicode string'} expected instead of {type(value).__name__} instance")
+        raise TypeError(
+            f"{'bytes' if code == 'c' else 'unicode string'} expected instead of {type(value).__name__} instance"
+        )
     data, width = (value, 1) if isinstance(value, bytes) else (value.encode(WIDE, "surrogatepass"), 4)
     if len(data) > len(view):
         raise ValueError(too_long.format(len(data) // width, len(view) // width))
@@ -86,7 +88,7 @@ class PyCArrayType(CType):
 
 class Array(CData, metaclass=PyCArrayType):
     __slots__ = ()
-    __class_getitem__: Any = classmethod(GenericAlias)  # type: ignore[arg-type]
+    __class_getitem__: Any = classmethod(GenericAlias)
 
     def __init__(self, *items: Any) -> None:
         for position, item in enumerate(items):
@@ -98,7 +100,7 @@ class Array(CData, metaclass=PyCArrayType):
     def __buffer__(self, flags: int) -> memoryview:
         form, _, shape = buffer_info(self)
         typed = form[0] == "<" and form[1] in "cbBhHiIlLqQfd?" and len(self._b_view_) == type(self)._c_size_
-        return self._b_view_.cast(form[1], shape) if typed and all(shape) else self._b_view_[:]  # type: ignore[call-overload,no-any-return]
+        return self._b_view_.cast(form[1], shape) if typed and all(shape) else self._b_view_[:]  # type: ignore[call-overload]
 
     def _element(self, position: Any) -> memoryview:
         if not hasattr(position, "__index__"):
@@ -132,7 +134,15 @@ class CField:
     is_anonymous = False
 
     def __init__(
-        self, *, name: str, type: Any, byte_size: int, byte_offset: int, bit_size: Any, bit_offset: Any, **unused: object
+        self,
+        *,
+        name: str,
+        type: Any,
+        byte_size: int,
+        byte_offset: int,
+        bit_size: Any,
+        bit_offset: Any,
+        **unused: object,
     ) -> None:
         self.name, self.type, self.byte_size = name, type, byte_size
         self.offset = self.byte_offset = byte_offset

@@ -54,7 +54,7 @@ class CType(type):
         return cls._c_size_
 
     def _c_over_(cls, view: memoryview, base: Any) -> Any:
-        made = object.__new__(cls)  # type: ignore[arg-type,var-annotated]
+        made: Any = object.__new__(cls)  # type: ignore[arg-type]
         _set(made, "_b_view_", view)
         _set(made, "_b_base_", base)
         _set(made, "_b_kept_", None)
@@ -68,9 +68,11 @@ class CType(type):
             value = cls(*value)
         if not isinstance(value, cls):
             if isinstance(value, CData):
-                raise TypeError(f"incompatible types, {type(value).__name__} instance instead of {cls.__name__} instance")
+                raise TypeError(
+                    f"incompatible types, {type(value).__name__} instance instead of {cls.__name__} instance"
+                )
             raise TypeError(f"expected {cls.__name__} instance, got {type(value).__name__}")
-        view[:] = value._b_view_[: len(view)]  # type: ignore[attr-defined]
+        view[:] = value._b_view_[: len(view)]
         keep(owner, view, value)
 
     def _c_span_(cls, source: Any, offset: int) -> memoryview:

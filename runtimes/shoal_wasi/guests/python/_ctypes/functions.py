@@ -1,4 +1,4 @@
-"""Pointers to functions. Only those that Python itself stands behind can be called: callbacks, `memmove` and its kin."""
+"""Pointers to functions. Only those with Python behind them can be called: callbacks, `memmove` and its kin."""
 
 from collections.abc import Callable
 from itertools import count
@@ -59,11 +59,18 @@ def _address(thing: Any) -> int:
         return address_in(thing._b_view_)
     if hasattr(thing, "_as_parameter_"):
         return _address(thing._as_parameter_)
-    raise ArgumentError(f"argument 1: TypeError: {type(thing).__name__!r} object cannot be interpreted as ctypes.c_void_p")
+    raise ArgumentError(
+        f"argument 1: TypeError: {type(thing).__name__!r} object cannot be interpreted as ctypes.c_void_p"
+    )
 
 
 def _is_pointer(kind: Any) -> bool:
-    return isinstance(kind, CType) and kind._c_pointers_ and not hasattr(kind, "_length_") and not hasattr(kind, "_fields_")
+    return (
+        isinstance(kind, CType)
+        and kind._c_pointers_
+        and not hasattr(kind, "_length_")
+        and not hasattr(kind, "_fields_")
+    )
 
 
 def _number(value: Any) -> int:
@@ -99,7 +106,9 @@ def _memoryview_at(source: Any, size: Any, readonly: bool) -> memoryview:
 
 def _cast(source: Any, same: Any, kind: Any) -> Any:
     if not _is_pointer(kind):
-        raise TypeError(f"cast() argument 2 must be a pointer type, not {getattr(kind, '__name__', type(kind).__name__)}")
+        raise TypeError(
+            f"cast() argument 2 must be a pointer type, not {getattr(kind, '__name__', type(kind).__name__)}"
+        )
     source, made = (source + "\0").encode(WIDE) if isinstance(source, str) else source, kind()
     put_address(made._b_view_, _address(source))
     keep(made, made._b_view_, source)

@@ -21,7 +21,7 @@ class PyCPointerType(CType):
 
     def set_type(cls, target: Any, /) -> None:
         if not isinstance(target, CType):
-            raise TypeError("_type_ must have storage info")
+            raise TypeError(f"{target!r} must have storage info")
         cls._type_, cls._c_format_ = target, f"&{target._c_format_}"
         if not hasattr(target, "__pointer_type__"):
             target.__pointer_type__ = cls
@@ -44,7 +44,7 @@ class PyCPointerType(CType):
 
 class _Pointer(CData, metaclass=PyCPointerType):
     __slots__ = ()
-    __class_getitem__: Any = classmethod(GenericAlias)  # type: ignore[arg-type]
+    __class_getitem__: Any = classmethod(GenericAlias)
 
     def __init__(self, target: Any = None, /) -> None:
         if not hasattr(type(self), "_type_"):

@@ -89,7 +89,8 @@ def _pointer(kind: type | None, expected: str) -> Scalar:
 
     def write(view: memoryview, value: Any) -> object:
         if value is None or isinstance(value, int):
-            return put_address(view, value or 0)
+            put_address(view, value or 0)
+            return None
         if kind is None or not isinstance(value, kind):
             raise TypeError(expected.format(type(value).__name__))
         data = (value + "\0").encode(WIDE, "surrogatepass") if isinstance(value, str) else value

@@ -18,8 +18,22 @@ EAI_SERVICE, EAI_ADDRFAMILY, EAI_MEMORY, EAI_SYSTEM, EAI_OVERFLOW = range(-8, -1
 _KINDS = ((1, 6), (2, 17), (3, 0))  # each type of socket, with its protocol
 _PROTOCOLS = {"ip": 0, "icmp": 1, "tcp": 6, "udp": 17, "ipv6": 41}
 _SERVICES = {
-    **{"echo": 7, "ftp": 21, "ssh": 22, "telnet": 23, "smtp": 25, "domain": 53, "http": 80, "www": 80, "pop3": 110},
-    **{"ntp": 123, "imap": 143, "ldap": 389, "https": 443, "mysql": 3306, "postgresql": 5432, "redis": 6379},
+    "echo": 7,
+    "ftp": 21,
+    "ssh": 22,
+    "telnet": 23,
+    "smtp": 25,
+    "domain": 53,
+    "http": 80,
+    "www": 80,
+    "pop3": 110,
+    "ntp": 123,
+    "imap": 143,
+    "ldap": 389,
+    "https": 443,
+    "mysql": 3306,
+    "postgresql": 5432,
+    "redis": 6379,
     "http-alt": 8080,
 }
 _UNKNOWN = "Name or service not known"

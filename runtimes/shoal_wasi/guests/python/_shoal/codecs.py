@@ -1,4 +1,4 @@
-"""For `_bz2`, `_lzma` and `_zstd`: streams that the host's libraries compress and decompress. See shoal_wasi/codecs.py."""
+"""For `_bz2`, `_lzma` and `_zstd`: streams that the host's libraries work on. See shoal_wasi/codecs.py."""
 
 import builtins
 import json

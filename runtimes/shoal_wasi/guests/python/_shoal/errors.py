@@ -28,6 +28,7 @@ def install() -> None:
     names = {calls.linux_errno(number): name for number, name in errno.errorcode.items()}
     numbers.update({name: calls.linux_errno(number) for name, number in numbers.items() if name.startswith("E")})
     numbers.update(_ONLY_ON_LINUX, errorcode={number: name for name, number in _ONLY_ON_LINUX.items()} | names)
+    numbers["errorcode"][errno.EPIPE] = "EPIPE"  # WASI also calls it ESHUTDOWN
 
     # The table that chooses a subclass of OSError is private, and can be reached only through the collector.
     for table in gc.get_referrers(ProcessLookupError):

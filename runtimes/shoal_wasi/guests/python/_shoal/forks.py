@@ -44,11 +44,23 @@ def fork(work: "Callable[[], int]") -> int:
         _run(_HANDLERS["after_in_parent"])
 
 
-def in_child() -> int:
-    threading: Any = sys.modules.get("threading")
-    for thread in [*threading._active.values(), *threading._limbo.values()] if threading else ():
+def _forget_other_threads(threading: "Any") -> None:
+    for thread in [*threading._active.values(), *threading._limbo.values()]:
         if thread._os_thread_handle.ident not in (0, _thread.get_ident()):
             thread._os_thread_handle._set_done()
+
+    def join_all() -> None:
+        """CPython's own list of the threads to wait for still holds the parent's."""
+        own = threading.current_thread()
+        while waiting := [each for each in threading.enumerate() if not each.daemon and each is not own]:
+            waiting[0].join()
+
+    threading._thread_shutdown = join_all
+
+
+def in_child() -> int:
+    if threading := sys.modules.get("threading"):
+        _forget_other_threads(threading)
     if random := sys.modules.get("random"):
         random.seed()
     _run(_HANDLERS["after_in_child"])
