@@ -1,11 +1,11 @@
 """Memory, and how time and memory grow with the work."""
 
-import threading
 import gc
 import os
 import pickle
 import subprocess
 import sys
+import threading
 import tracemalloc
 
 import pytest
@@ -116,4 +116,8 @@ def test_threaded_runs_leak_nothing(fact):
 
     before, after = runs(200), runs(2000)
     growth = [late - early for early, late in zip(before, after, strict=True)]
-    fact("2,000 runs of Python with four threads", f"{growth[0] / 1e6:+.1f} MB, {growth[1]:+} threads, {growth[2]:+} descriptors", "no leak")
+    fact(
+        "2,000 runs of Python with four threads",
+        f"{growth[0] / 1e6:+.1f} MB, {growth[1]:+} threads, {growth[2]:+} descriptors",
+        "no leak",
+    )

@@ -44,7 +44,7 @@ class Limits:
 
 @dataclass(frozen=True, slots=True)
 class Network:
-    """The URL prefixes and methods that `curl` and `wget` may use.
+    """The URL prefixes and methods that scripts may use outside the sandbox.
 
     `headers` maps a URL prefix to the headers that are added to requests under it, unseen by the script.
     Where `allow` names just one origin, it may be the headers themselves.

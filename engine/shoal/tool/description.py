@@ -86,11 +86,11 @@ def _of_session(session: Session) -> list[str]:
         effect = {"ro": "it is read-only", "rw": "writes reach the real files", "overlay": "writes stay in the sandbox"}
         lines.append(f"{host.target} shows a folder of the host's; {effect[host.mode]}.")
     if policy.network is None or not policy.network.allow:
-        lines.append("Servers on localhost work, and nothing outside can be reached.")
+        lines.append("There is no network beyond localhost, where servers work.")
     else:
         network = policy.network
         methods, urls = ", ".join(network.methods), ", ".join(network.allow)
-        lines.append(f"Servers on localhost work. Outside, curl, wget and HTTP libraries can send {methods} to: {urls}.")
+        lines.append(f"Servers on localhost work. HTTP libraries, curl and wget can send {methods} to: {urls}.")
     sizes = {"memory": limits.memory_bytes, "disk": limits.disk_bytes}
     if stated := [f"{size / (1 << 20):g} MiB of {what}" for what, size in sizes.items() if size < UNLIMITED]:
         lines.append(f"The limits are {' and '.join(stated)}.")

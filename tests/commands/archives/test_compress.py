@@ -7,6 +7,8 @@ GZIP_FILES = "seq 1000 > f; touch -d 2020-01-01 f; mkdir d; echo x > d/a\n"
 
 @cases(
     ("gzip -k f; gzip -l f.gz | awk '{print $2, $4}'; gzip f 2>/dev/null; echo $?; rm f; gunzip f; stat -c '%s %Y' f; gzip -r d; ls d; gzip -dr d; ls d; echo hi | gzip -9n | od -An -tx1", 'uncompressed uncompressed_name\n3893 f\n2\n3893 1577836800\na.gz\na\n 1f 8b 08 00 00 00 00 00 02 03 cb c8 e4 02 00 7a\n 7a 6f ed 03 00 00 00\n'),
+    ('zstd -q f; ls; zstd -qt f.zst; zstdcat f.zst | wc -l; zstd -qd f.zst -o g; cmp f g; zstd -qd < f 2>/dev/null; echo $?', 'd\nf\nf.zst\n1000\n1\n'),
+    ('zstd -q -19 -o z < f; cat z z | unzstd | wc -l; zstd -q --rm f; tar --zstd -cf t.tzst f.zst; tar tf t.tzst', '2000\nf.zst\n'),
     ('for z in bzip2 xz; do $z f; ls; $z -t f.*; $z -dc f.* | wc -l; $z -d f.*; $z -d < f 2>/dev/null; echo $?; done', 'd\nf.bz2\n1000\n2\nd\nf.xz\n1000\n1\n'),
     ('gzip f; head -c 100 f.gz > cut.gz; gunzip cut.gz 2>/dev/null; echo $?; ls; gunzip d/a 2>/dev/null; echo $?; { cat f.gz; echo junk; } | zcat 2>/dev/null | wc -l', '1\ncut.gz\nd\nf.gz\n2\n1000\n'),
     safe=True,
