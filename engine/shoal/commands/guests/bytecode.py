@@ -11,12 +11,14 @@ from threading import Lock
 
 from shoal.commands.guests.clean_room import CleanRoom
 from shoal.kernel import Process
+from shoal.kernel.pipes import wake_all
 from shoal_wasi.host import Host
 
 SUFFIX = "/compiled.pyc"  # what _shoal/bytecode.py adds to the path of a source, to ask for its bytecode
 _LONGEST_SOURCE, _LONGEST_CODE = 4 << 20, 16 << 20
 _MOST_KEPT = 128 << 20
 _ENTRY_BYTES = 256
+_PATIENCE = 2  # seconds, since whoever is compiling may be a job that has been stopped
 # About the most that compiling takes.
 _GUEST_BYTES, _BYTES_PER_BYTE = 40 << 20, {"bytecode": 100, "assertions": 600}
 
@@ -29,6 +31,7 @@ class SharedBytecode:
         self._lock = Lock()
         self._kept: OrderedDict[str, bytes] = OrderedDict()
         self._size = 0
+        self._under_way: dict[str, set[Process]] = {}
 
     def of(self, process: Process, request: str) -> bytes | None:
         """`None` leaves the compiling, and the wording of any error, to the guest that asked.
@@ -51,10 +54,23 @@ class SharedBytecode:
         from hashlib import sha256  # slow to load, and many runs import nothing of their own
 
         key = f"{compiler}-{sha256(given).hexdigest()}"
+        # Forks and a test run's workers import the same modules at the same time, and one compile serves them all.
+        if (waiters := self._under_way.get(key)) is not None:
+            process.wait_until(lambda: key not in self._under_way, waiters, timeout=_PATIENCE)
         with self._lock:
             if (code := self._kept.get(key)) is not None:
                 self._kept.move_to_end(key)
                 return code
+            waiters = self._under_way.setdefault(key, set())
+        try:
+            return self._load(process, key, compiler, given, size, is_installed)
+        finally:
+            self._under_way.pop(key, None)
+            wake_all(waiters)
+
+    def _load(
+        self, process: Process, key: str, compiler: str, given: bytes, size: int, is_installed: bool
+    ) -> bytes | None:
         code = self._host.saved_bytecode(key) if is_installed else None
         memory = _GUEST_BYTES + _BYTES_PER_BYTE[compiler] * size
         if code is None and 2 * memory <= process.call.memory_left():

@@ -242,3 +242,11 @@ def test_within_roots(runtime, index):
     assert "`python -m venv`" in session.exec("pip install lib").stderr
     result = session.exec("python -m venv v; v/bin/pip -q install source; ls -A")
     assert (result.stdout, result.stderr, result.denied) == ("v\n", "", False)
+
+
+def test_a_git_url_is_cloned_by_the_sandboxs_git(session):
+    git = 'echo "$*" >> /workspace/log; case $1$3 in clone--) cp -r mine/. "$5";; -Crev-parse) echo abc123;; esac'
+    session.fs.write("bin/git", git, mode=0o755)
+    result = session.exec("PATH=$PWD/bin:$PATH pip -q install git+https://me@h.example/mine@v1; pip freeze; cat log")
+    assert "mine @ git+https://me@h.example/mine@abc123\n" in result.stdout
+    assert "checkout --quiet v1 --\n" in result.stdout

@@ -1,5 +1,5 @@
-"""The entry point of `bin/pip`."""
+"""The entry point of `bin/pip`, under each name that pip has given it."""
 
 from pip import main
 
-__all__ = ["main"]
+cli = main
