@@ -1,10 +1,11 @@
-"""bzip2, xz and Zstandard for a guest, by the host's own libraries, with their memory charged and their steps short.
+"""zlib, bzip2, xz and Zstandard for a guest, by the host's libraries, with their memory charged and steps short.
 
 A request is a list: the name of an operation, then its arguments. An operation on a stream names it by number.
 """
 
 import importlib
 import sys
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import accumulate, count, pairwise
@@ -41,6 +42,22 @@ class _Stream:
     charged: int = 0
     held: int = 0  # input that the codec has taken, and not yet used
     pending: memoryview = _NOTHING  # output that the guest has not yet had room for
+
+
+class _Inflater:
+    """zlib's decompressor, with the interface that the others have."""
+
+    def __init__(self, bits: int, dictionary: bytes) -> None:
+        self._zlib = zlib.decompressobj(bits, dictionary)
+        self.eof, self.needs_input, self.unused_data = False, True, b""
+
+    def decompress(self, data: bytes, room: int) -> bytes:
+        if self.eof:
+            raise EOFError("the end of the stream has already been reached")
+        output = self._zlib.decompress(self._zlib.unconsumed_tail + data, max(room, 1))[:room]
+        self.eof, self.unused_data = self._zlib.eof, self._zlib.unused_data
+        self.needs_input = not self._zlib.unconsumed_tail and len(output) < room
+        return output
 
 
 class Codecs:
@@ -93,6 +110,14 @@ class Codecs:
         return 1 << min(max(self._system.memory_left() // 4, MIB), _LARGEST_WINDOW).bit_length() - 1
 
     # Opening streams
+
+    def _do_zlib_compressor(self, data: memoryview, room: int, level: int, *tuning: int) -> tuple[bytes, Answer]:
+        """`tuning` is the window's bits, the memory level and the strategy. `data` is a dictionary, if there is one."""
+        arguments: list[Any] = [*tuning, _piece(data)] if data else [*tuning]
+        return self._open(lambda: zlib.compressobj(level, zlib.DEFLATED, *arguments), MIB // 2)
+
+    def _do_zlib_decompressor(self, data: memoryview, room: int, bits: int) -> tuple[bytes, Answer]:
+        return self._open(lambda: _Inflater(bits, _piece(data)), MIB // 2)
 
     def _do_bz2_compressor(self, data: memoryview, room: int, level: int) -> tuple[bytes, Answer]:
         import bz2
@@ -183,6 +208,9 @@ class Codecs:
         return output, {**state, "check": getattr(codec, "check", None)}
 
     # Whole values
+
+    def _do_crc32(self, data: memoryview, room: int, start: int) -> tuple[bytes, Answer]:
+        return b"", {"sum": zlib.crc32(_piece(data), start)}
 
     def _do_xz_properties(self, data: memoryview, room: int, spec: Any) -> tuple[bytes, Answer]:
         import lzma

@@ -65,3 +65,30 @@ def test_modules(shell, script, output):
 )
 def test_test_runner(shell, script, output):
     assert shell(script) == output
+
+
+@cases(
+    (
+        """node -p 'zlib.gunzipSync(Buffer.concat([zlib.gzipSync(Buffer.alloc(3e5)), zlib.gzipSync("x")])).length + " " + zlib.crc32("a")'""",
+        "300001 3904355907\n",
+    ),
+    (
+        """node -e 'for (const b of [Buffer.from("nonsense"), zlib.gzipSync("abc").subarray(0, 12)]) try { zlib.gunzipSync(b) } catch (e) { console.log(e.code, e.message) }'""",
+        "Z_DATA_ERROR incorrect header check\nZ_BUF_ERROR unexpected end of file\n",
+    ),
+    (
+        """node -e 'const z = zlib.createGzip(); z.pipe(zlib.createUnzip()).on("data", c => z.end(void console.log(String(c)))); z.write("early"); z.flush()'""",
+        "early\n",
+    ),
+    (
+        "node -e 'try { zlib.inflateSync(zlib.deflateSync(Buffer.alloc(1e6)), { maxOutputLength: 10 }) } catch (e) { console.log(e.code) }'",
+        "ERR_BUFFER_TOO_LARGE\n",
+    ),
+    ("""node -p 'require("crypto").scryptSync("a", "b", 8).toString("hex")'""", "87c5081bda438d49\n"),
+    (
+        """node -p 'new Intl.DateTimeFormat("en-US", { hourCycle: "h23", hour: "2-digit", minute: "2-digit", timeZone: "Asia/Kolkata", timeZoneName: "short" }).formatToParts(0).map(p => p.type + p.value).join()'""",
+        "hour05,literal:,minute30,literal ,timeZoneNameGMT+5:30\n",
+    ),
+)
+def test_zlib(shell, script, output):
+    assert shell(script) == output

@@ -113,3 +113,13 @@ def test_options(shell, script, output):
 )
 def test_errors(shell, script, output):
     assert shell(script) == output
+
+
+@cases(
+    (
+        r"""printf '%s\n' 'const o = { at: () => (console.log(new Error().stack.split("\n")[2].match(/\d+:\d+/)[0]), o) }' 'o' '  .at({' '    a: o })' '  .at(...[o])' > a.js; node a.js""",
+        "3:4\n5:4\n",
+    ),
+)
+def test_places(shell, script, output):
+    assert shell(script) == output

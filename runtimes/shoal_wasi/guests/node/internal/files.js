@@ -8,6 +8,7 @@ const { BigIntStats, Dirent, Stats, constants, openFlags } = require("internal/f
 
 const WORKING_FOLDER = -2;
 const PATH_MAX = 4096;
+const BLOCK = 4096;
 const openedPaths = new Map(); // The host sets times by path only.
 
 function pathOf(given) {
@@ -204,6 +205,14 @@ function cp(from, to, options = {}) {
   }
 }
 
+function statfs(path) {
+  const amounts = new BigInt64Array(4);
+  native.disk((stat(path), new Uint8Array(amounts.buffer)));
+  const [bytes, usedBytes, files, usedFiles] = Array.from(amounts, Number);
+  const [blocks, bfree] = [bytes, bytes - usedBytes].map((size) => Math.floor(size / BLOCK));
+  return { type: 0, bsize: BLOCK, blocks, bfree, bavail: bfree, files, ffree: files - usedFiles };
+}
+
 function exists(path) {
   try {
     return native.access(pathOf(path), 0) === 0;
@@ -247,6 +256,7 @@ const onPaths = {
   rm,
   rmdir,
   stat,
+  statfs,
   symlink,
   truncate: (path, size) => withFile(path, "r+", undefined, (fd) => ftruncate(fd, size)),
   unlink,

@@ -15,8 +15,12 @@ const realms = new WeakMap();
 function prepareRealm(globals) {
   prepareErrors(globals.Error);
   globals.Math.random = native.randomNumber;
-  hide(globals, "Intl", require("internal/intl"));
-  defineLazily(globals, { Atomics: () => require("internal/atomics") }, false);
+  hide(globals, "Intl", require("internal/intl/global"));
+  defineLazily(
+    globals,
+    { Atomics: () => require("internal/atomics"), WebAssembly: () => require("internal/wasm/interface") },
+    false,
+  );
   if (globals === globalThis) return;
   for (const name of ["atob", "btoa", "performance", "queueMicrotask", "DOMException"]) delete globals[name];
   for (const [type, methods] of Object.entries(LOCALE_METHODS))

@@ -2,6 +2,7 @@
 const { hide } = require("internal/define");
 
 const EVAL = "eval at ";
+const UNSEEN = ["call", "apply", "construct", ""]; // native functions that have no frame in V8
 const errorToString = Error.prototype.toString;
 const MainError = Error;
 // `mapPlace` turns [file, line, column] into the original source's, under --enable-source-maps.
@@ -114,7 +115,7 @@ function callSites(frames) {
     const [callee, position, isConstructor] = frames.slice(index, index + 3);
     const ofSyntax = typeof callee === "string";
     const place = ofSyntax ? frames.slice(index, index + 3) : native.locate(callee, position);
-    if (!place && ["call", "apply", "construct", "evaluate", ""].includes(callee.name)) continue;
+    if (!place && (UNSEEN.includes(callee.name) || native[callee.name] === callee)) continue;
     sites.push(ofSyntax ? new CallSite(null, place, false) : new CallSite(callee, place, isConstructor));
   }
   return sites;
@@ -174,7 +175,8 @@ function reword(error, frames) {
   const { message } = error;
   const rewording = V8_WORDING.find(([pattern]) => pattern.test(message));
   if (rewording) error.message = message.replace(...rewording);
-  else if (message === "not a function") error.message = `${calleeText(frames) ?? "value"} is not a function`;
+  else if (message === "not a function")
+    error.message = `${calleeText(frames) ?? "(intermediate value)"} is not a function`;
 }
 
 // What was being called, read from the source at the failing frame's place.
@@ -184,10 +186,9 @@ function calleeText([caller, position]) {
   const [, line, column, firstLine, firstColumn] = place;
   const text = Function.prototype.toString.call(caller).split("\n", line - firstLine + 1)[line - firstLine] ?? "";
   const at = column - (line === firstLine ? firstColumn : 1);
-  const before = /[\w$#.?]*$/.exec(text.slice(Math.max(at - 100, 0), at))[0];
-  const after = /^[\w$#.?]*(?=\s*\()/.exec(text.slice(at, at + 200))?.[0];
-  if (after === undefined || !(before + after)) return undefined;
-  return (before + after).replace(/^\??\./, "(intermediate value)$&");
+  const name = /^[\w$#]+(?=\s*[(`])/.exec(text.slice(at, at + 200))?.[0];
+  const owners = /[\w$#.?]*$/.exec(text.slice(Math.max(at - 100, 0), at))[0];
+  return name && (owners + name).replace(/^\??\./, "(intermediate value)$&");
 }
 
 // The engine keeps these three in accessors, where V8 has plain properties or none.

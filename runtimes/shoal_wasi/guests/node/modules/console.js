@@ -87,6 +87,10 @@ function Console(first, second) {
       timeLog(label);
       timers.delete(label);
     },
+    // These three speak only to a debugger.
+    profile() {},
+    profileEnd() {},
+    timeStamp() {},
     clear() {}, // Node clears only a terminal.
   };
   for (const [name, method] of Object.entries(methods)) this[name] = this[name]?.bind(this) ?? method;

@@ -91,19 +91,24 @@ function createHmac(name, key) {
   return new Hash((bytes) => hmac(name, secret, bytes));
 }
 
-function pbkdf2Sync(password, salt, rounds, length, name) {
-  const blocks = [];
-  while (blocks.length * (blocks[0]?.length ?? 0) < length) {
-    let link = Buffer.concat([bytesOf(salt), Buffer.alloc(4)]);
-    link.writeUInt32BE(blocks.length + 1, link.length - 4);
-    let sum = null;
-    for (let round = 0; round < rounds; round++) {
-      link = hmac(name, bytesOf(password), link);
-      sum = sum ? sum.map((byte, index) => byte ^ link[index]) : link;
-    }
-    blocks.push(sum);
-  }
-  return Buffer.concat(blocks, length);
+// `derive` fills the key, as the host's own library does.
+function derivedKey(length, derive) {
+  const key = Buffer.alloc(length);
+  if (length && derive(key) < 0)
+    throw coded(RangeError, "ERR_OUT_OF_RANGE", "The parameters are invalid, or ask for too much work or memory");
+  return key;
+}
+
+const pbkdf2Sync = (password, salt, rounds, length, name) =>
+  derivedKey(length, (key) => native.pbkdf2(findHash(name)[0], bytesOf(password), bytesOf(salt), rounds, key));
+
+function scryptSync(
+  password,
+  salt,
+  length,
+  { cost = 16384, blockSize = 8, parallelization = 1, N = cost, r = blockSize, p = parallelization } = {},
+) {
+  return derivedKey(length, (key) => native.scrypt(bytesOf(password), bytesOf(salt), N, r, p, key));
 }
 
 function hkdfSync(name, key, salt, info, length) {
@@ -166,9 +171,12 @@ module.exports = {
   getHashes: () => Object.keys(HASHES),
   pbkdf2Sync,
   pbkdf2: withCallback(pbkdf2Sync),
+  scryptSync,
+  scrypt: withCallback(scryptSync),
   hkdfSync,
   hkdf: withCallback(hkdfSync),
   Hash,
+  Hmac: Hash,
   KeyObject,
   createSecretKey,
   getCiphers: () => [],
@@ -188,7 +196,8 @@ module.exports = {
   ...refusals(
     "crypto",
     `createCipheriv createDecipheriv createSign createVerify sign verify createPrivateKey createPublicKey generateKeyPair
-    generateKeyPairSync createECDH createDiffieHellman publicEncrypt privateDecrypt scrypt scryptSync X509Certificate`,
+    generateKeyPairSync createECDH createDiffieHellman publicEncrypt privateDecrypt X509Certificate
+    privateEncrypt publicDecrypt diffieHellman generateKey generateKeySync getCipherInfo Sign Verify`,
     "there are hashes, HMAC and random numbers, but no ciphers or public keys",
   ),
 };

@@ -8,5 +8,9 @@ module.exports = {
       `:${name}`,
     ]),
   ),
-  ...refusals("http2", "connect createServer createSecureServer Http2ServerRequest Http2ServerResponse", "use http"),
+  ...refusals(
+    "http2",
+    "connect getDefaultSettings createServer createSecureServer Http2ServerRequest Http2ServerResponse",
+    "use http",
+  ),
 };

@@ -20,5 +20,7 @@ module.exports = {
   isIP,
   isIPv4,
   isIPv6,
+  getDefaultAutoSelectFamily: () => false,
+  getDefaultAutoSelectFamilyAttemptTimeout: () => 250,
   ...refusals("net", "BlockList SocketAddress"),
 };

@@ -100,11 +100,28 @@ class PromisingInterface extends Interface {
   }
 }
 
+// With no terminal, each character is a key of its own.
+function emitKeypressEvents(stream) {
+  const NAMES = { "\r": "return", "\n": "enter", "\t": "tab", " ": "space", "\x7f": "backspace", "\x1b": "escape" };
+  const decoder = new StringDecoder();
+  function onData(chunk) {
+    for (const sequence of decoder.write(chunk)) {
+      const name = NAMES[sequence] ?? (/[a-z0-9]/i.test(sequence) ? sequence.toLowerCase() : undefined);
+      stream.emit("keypress", sequence, { sequence, name, ctrl: false, meta: false, shift: /[A-Z]/.test(sequence) });
+    }
+  }
+  if (stream.listenerCount("keypress")) return void stream.on("data", onData);
+  stream.on("newListener", function start(name) {
+    if (name === "keypress") stream.removeListener("newListener", start).on("data", onData);
+  });
+}
+
 const withFactory = (Type) => ({ Interface: Type, createInterface: (options, output) => new Type(options, output) });
 
 module.exports = {
   ...withFactory(Interface),
   promises: withFactory(PromisingInterface),
+  emitKeypressEvents,
   clearLine: (stream, direction) => stream.write(`\x1b[${direction < 0 ? 1 : direction > 0 ? 0 : 2}K`),
   clearScreenDown: (stream) => stream.write("\x1b[0J"),
   moveCursor: (stream, x, y) =>

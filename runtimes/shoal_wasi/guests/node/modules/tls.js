@@ -8,9 +8,14 @@ const { Socket } = require("internal/net/socket");
 const [REQUEST, AGREEMENT] = ["\x16TLS\n", "\x16OK!\n"];
 const WHY = "TLS ends on the host";
 
+function refuse() {
+  this.destroy(unavailable("Starting TLS on an open socket", WHY));
+}
+
 function TLSSocket(socket, options) {
-  if (socket) throw unavailable("Starting TLS on an open socket", WHY);
   Socket.call(this, options);
+  // A package makes one over a stream as it loads, only to look at this field. So the refusal waits for a use.
+  if (socket) Object.assign(this, { _handle: { _parentWrap: socket }, _read: refuse, _write: refuse, _writev: null });
   Object.assign(this, {
     encrypted: true,
     authorized: false,
@@ -41,7 +46,8 @@ function connect(...args) {
   const [address, callback] = readAddress(args);
   const options = { ...address, ...args.findLast((each) => typeof each === "object") };
   if (options.cert || options.pfx) throw unavailable("A client certificate", WHY);
-  const socket = new TLSSocket(options.socket, options);
+  if (options.socket) throw unavailable("Starting TLS on an open socket", WHY);
+  const socket = new TLSSocket(null, options);
   if (callback) socket.once("secureConnect", callback);
   return (options.timeout ? socket.setTimeout(options.timeout) : socket).connect(options);
 }
@@ -52,5 +58,5 @@ module.exports = {
   rootCertificates: [],
   DEFAULT_MIN_VERSION: "TLSv1.2",
   DEFAULT_MAX_VERSION: "TLSv1.3",
-  ...refusals("tls", "Server createServer createSecureContext checkServerIdentity", WHY),
+  ...refusals("tls", "Server createServer createSecureContext getCiphers SecureContext checkServerIdentity", WHY),
 };

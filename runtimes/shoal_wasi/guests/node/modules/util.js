@@ -2,7 +2,7 @@
 const types = require("util/types");
 const { defineLazily, from, hide } = require("internal/define");
 const { deepEqual } = require("internal/equality");
-const { SYSTEM_ERRORS, coded, requireType, wrongType } = require("internal/errors");
+const { SYSTEM_ERRORS, coded, refusals, requireType, wrongType } = require("internal/errors");
 const { format, formatWithOptions, inspect } = require("internal/inspect");
 const { withoutColour } = require("internal/layout");
 const { TextDecoder, TextEncoder } = require("internal/text_codecs");
@@ -139,6 +139,7 @@ module.exports = {
   TextDecoder,
   TextEncoder,
   ...OLD_TESTS,
+  ...refusals("util", "MIMEType MIMEParams"),
   _extend: (target, source) => (Object(source) === source ? Object.assign(target, source) : target),
   toUSVString: (text) => String(text).toWellFormed(),
   getSystemErrorName: (number) => SYSTEM_ERRORS[-number]?.[0] ?? `Unknown system error ${number}`,

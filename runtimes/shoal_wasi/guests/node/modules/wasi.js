@@ -1,4 +1,4 @@
-// There is no WebAssembly inside JavaScript.
+// A WASI program is run as a command, not from JavaScript.
 const { refusals } = require("internal/errors");
 
-module.exports = refusals("wasi", "WASI");
+module.exports = refusals("wasi", "WASI", "run the file as a command, under Policy(wasm=True)");

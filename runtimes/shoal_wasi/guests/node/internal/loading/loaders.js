@@ -1,5 +1,5 @@
 // `module.register`: a program's own `resolve` and `load`. Node runs them on another thread, and here they share this one.
-const { defaultLoad, hooks, importFrom } = require("internal/loading/es_modules");
+const { defaultLoad, hooks, importFrom, syncBuiltinESMExports } = require("internal/loading/es_modules");
 const { conditionsFor, resolveImport, urlOf } = require("internal/loading/resolution");
 
 const BUILT_IN = {
@@ -26,10 +26,24 @@ function asLoaders(chain) {
   };
 }
 
+// A module often registers itself, and tells by `isMainThread` that it is now being loaded for its hooks.
+function importApart(...args) {
+  const threads = require("worker_threads");
+  const { isMainThread } = threads;
+  try {
+    threads.isMainThread = false;
+    syncBuiltinESMExports();
+    return importFrom(...args);
+  } finally {
+    threads.isMainThread = isMainThread;
+    syncBuiltinESMExports();
+  }
+}
+
 function register(specifier, parent, settings) {
   const given = typeof parent === "object" && !(parent instanceof URL) ? parent : { ...settings, parentURL: parent };
   const earlier = hooks.loaders;
-  const chain = importFrom(String(specifier), String(given.parentURL ?? "data:"), {}, earlier).then(async (loader) => {
+  const chain = importApart(String(specifier), String(given.parentURL ?? "data:"), {}, earlier).then(async (loader) => {
     await loader.initialize?.(given.data);
     const next = earlier ? await earlier.chain : BUILT_IN;
     return { resolve: chained(loader.resolve, next.resolve), load: chained(loader.load, next.load) };

@@ -1,7 +1,6 @@
 // The parts of Intl that are about words, for English, and splitting text into characters, words and sentences.
-const { chooseLocale, formatNumber } = require("internal/intl").shared;
+const { chooseLocale } = require("internal/intl/locales");
 
-const ENGLISH = ["en", "en-US", "en-GB", "en-CA"];
 const ATTACHED = String.raw`[\p{Grapheme_Extend}\p{Mc}\p{Emoji_Modifier}\u200d]`;
 const PICTURE = String.raw`\p{Extended_Pictographic}`;
 const HANGUL = String.raw`[\u1100-\u115f]*[\uac00-\ud7a3\u1100-\u11a7][\u1160-\u11ff]*`;
@@ -50,7 +49,7 @@ class Segmenter {
 
 class ListFormat {
   constructor(locales, { type = "conjunction", style = "long" } = {}) {
-    const comma = chooseLocale(locales, ENGLISH) === "en-GB" ? "" : ",";
+    const comma = chooseLocale(locales) === "en-GB" ? "" : ",";
     const word =
       type === "disjunction" ? "or" : type === "unit" || style === "narrow" ? "" : style === "short" ? "&" : "and";
     this.format = (list) => {
@@ -63,7 +62,7 @@ class ListFormat {
 
 class PluralRules {
   constructor(locales, { type = "cardinal" } = {}) {
-    chooseLocale(locales, ENGLISH);
+    chooseLocale(locales);
     const ordinal = (number) =>
       (Math.floor((number % 100) / 10) !== 1 && ["", "one", "two", "few"][number % 10]) || "other";
     this.select = (number) =>
@@ -73,12 +72,12 @@ class PluralRules {
 
 class RelativeTimeFormat {
   constructor(locales, { numeric = "always" } = {}) {
-    chooseLocale(locales, ENGLISH);
+    chooseLocale(locales);
     this.format = (count, given) => {
       const unit = given.replace(/s$/, "");
       const idiom =
         numeric === "auto" && (IDIOMS[unit] ?? ["last", "this", "next"].map((word) => `${word} ${unit}`))[count + 1];
-      const span = `${formatNumber(Math.abs(count))} ${unit}${Math.abs(count) === 1 ? "" : "s"}`;
+      const span = `${Math.abs(count).toLocaleString()} ${unit}${Math.abs(count) === 1 ? "" : "s"}`;
       return idiom || (count < 0 || Object.is(count, -0) ? `${span} ago` : `in ${span}`);
     };
   }
