@@ -32,7 +32,6 @@ _ELSEWHERE = {
     **dict.fromkeys(("yarn", "pnpm", "bun", "deno", "corepack"), "use npm, npx and node"),
     **dict.fromkeys(("gcc", "g++", "cc", "make", "cargo", "go", "java", "perl", "ruby"), "use python or js"),
     **dict.fromkeys(("vi", "vim", "nano", "less", "more"), "there is no terminal; use cat, sed or a here-document"),
-    "git": "use diff, patch and cp",
 }
 _MISSING_PATH = re.compile(
     r"""(?:['‘"](?P<quoted>[^'‘’"\n]++)['’"](?: for \w+)?|(?:: |can't read |open )(?P<plain>[^\s:'"]++)): """

@@ -1,0 +1,1 @@
+"""Differences between trees, and the ways to show and apply them."""

@@ -1,0 +1,1 @@
+"""Naming, walking and showing commits."""

@@ -1,0 +1,1 @@
+"""Other repositories, in the session or over HTTP."""

@@ -1,0 +1,1 @@
+"""What is in a git directory: objects, packs, the index, refs and configuration."""
