@@ -81,7 +81,9 @@ def random_script(seed):
         choices = {
             "{file}": lambda: f"'{rng.choice(FILES)}'",
             "{branch}": lambda: rng.choice(BRANCHES),
-            "{rev}": lambda: rng.choice([*BRANCHES, "HEAD"]) + rng.choice(["", "", "", "~1", "^2"][: rng.randint(3, 5)]),
+            "{rev}": lambda: (
+                rng.choice([*BRANCHES, "HEAD"]) + rng.choice(["", "", "", "~1", "^2"][: rng.randint(3, 5)])
+            ),
             "{n}": lambda: str(len(lines)),
         }
         for name, choose in choices.items():

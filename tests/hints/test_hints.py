@@ -28,7 +28,7 @@ FILES = {"notes.txt": "x\n", "src/main.py": "", "run.sh": "echo ran\n", "dos.sh"
         ("true &amp;&amp; echo a &gt; f", "html-escaped", "true && echo a > f"),
         ("python -c 'import numpy'", "missing-package", None),
         ("js -e 'require(\"lodash\")'", "missing-package", None),
-        ("git status", "missing-package", None),
+        ("cargo build", "missing-package", None),
         ("f() { f; }; f", "limit", None),
     ],
 )

@@ -70,7 +70,10 @@ _LONGEST_ALIAS = 1 << 14
 _VARIABLES = {"--git-dir": "GIT_DIR", "--work-tree": "GIT_WORK_TREE"}
 # Nothing is a terminal, reading takes no lock, and replacements are never followed.
 _INERT = ("-p", "--paginate", "-P", "--no-pager", "--no-optional-locks", "--no-replace-objects")
-_USAGE = "usage: git [-v | --version] [-C <path>] [-c <name>=<value>] [--git-dir=<path>] [--work-tree=<path>] <command> [<args>]"
+_USAGE = (
+    "usage: git [-v | --version] [-C <path>] [-c <name>=<value>] [--git-dir=<path>] [--work-tree=<path>] <command> "
+    "[<args>]"
+)
 
 
 def _as_verb(words: list[str]) -> list[str]:
@@ -91,9 +94,8 @@ def git_command(process: Process, words: Operands) -> int:
     except BrokenPipeError:
         raise
     except OSError as problem:
-        git.tell(
-            f"fatal: {f'unable to access {problem.filename!r}' if problem.filename else 'write error'}: {reason(problem)}"
-        )
+        subject = f"unable to access '{problem.filename}'" if problem.filename else "write error"
+        git.tell(f"fatal: {subject}: {reason(problem)}")
         status = 128
     git.flush()
     return status

@@ -154,7 +154,10 @@ class Applier:
             return None
         if not oid or not repo.objects.has(oid):
             self._tell(
-                "error: repository lacks the necessary blob to perform 3-way merge.\nFalling back to direct application..."
+
+                    "error: repository lacks the necessary blob to perform 3-way merge.\n"
+                    "Falling back to direct application..."
+
             )
             return None
         base = Item(patch.old_mode or ours.mode, oid)

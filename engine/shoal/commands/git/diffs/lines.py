@@ -1,4 +1,4 @@
-"""The lines that differ between two blobs. The search is shoal's one diff; where a change is put follows git's output."""
+"""The lines that differ between two blobs. The search is shoal's one diff, with changes placed as git does."""
 
 from __future__ import annotations
 

@@ -13,13 +13,14 @@ from shoal.commands.git.repository import Repository
 from shoal.commands.git.store.objects import ZERO
 from shoal.text.diff import Change
 
-DIFF_OPTIONS = """p,u,patch s,no-patch U,unified? raw patch-with-raw patch-with-stat stat? stat-width= stat-name-width=
-    stat-graph-width= stat-count= compact-summary numstat shortstat dirstat? summary name-only name-status z check binary
-    full-index abbrev? M,find-renames? C,find-copies? find-copies-harder no-renames l= diff-filter= S= G= pickaxe-regex
-    pickaxe-all R relative? a,text w,ignore-all-space b,ignore-space-change ignore-space-at-eol ignore-cr-at-eol
-    ignore-blank-lines I,ignore-matching-lines= inter-hunk-context= W,function-context exit-code quiet color?
-    word-diff? word-diff-regex= color-words? src-prefix= dst-prefix= no-prefix minimal patience histogram diff-algorithm=
-    indent-heuristic ext-diff textconv ignore-submodules? submodule? D,irreversible-delete output="""
+DIFF_OPTIONS = """p,u,patch s,no-patch U,unified? raw patch-with-raw patch-with-stat stat? stat-width=
+    stat-name-width= stat-graph-width= stat-count= compact-summary numstat shortstat dirstat? summary name-only
+    name-status z check binary full-index abbrev? M,find-renames? C,find-copies? find-copies-harder no-renames l=
+    diff-filter= S= G= pickaxe-regex pickaxe-all R relative? a,text w,ignore-all-space b,ignore-space-change
+    ignore-space-at-eol ignore-cr-at-eol ignore-blank-lines I,ignore-matching-lines= inter-hunk-context=
+    W,function-context exit-code quiet color? word-diff? word-diff-regex= color-words? src-prefix= dst-prefix=
+    no-prefix minimal patience histogram diff-algorithm= indent-heuristic ext-diff textconv ignore-submodules?
+    submodule? D,irreversible-delete output="""
 _IMPLIED = {
     **{name: {name} for name in "patch raw stat numstat shortstat dirstat summary".split()},
     **{name: {"stat"} for name in "stat-width stat-name-width stat-graph-width stat-count compact-summary".split()},
@@ -43,7 +44,7 @@ def similarity(text: str) -> float:
 
 
 class DiffSettings:
-    """`formats` has what to show, which is `default` unless something is asked for. Plumbing ignores the configuration."""
+    """`formats` has what to show: `default`, unless something is asked for. Plumbing ignores the configuration."""
 
     def __init__(
         self, repo: Repository, given: Given | None = None, default: Sequence[str] = (), *, plumbing: bool = False

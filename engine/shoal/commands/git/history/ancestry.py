@@ -7,7 +7,7 @@ from heapq import heappop, heappush
 from itertools import count
 
 from shoal.commands.git.repository import Repository
-from shoal.commands.git.store.objects import EMPTY_TREE, FOLDER, SUBMODULE, Commit
+from shoal.commands.git.store.objects import FOLDER, SUBMODULE, Commit
 
 Parents = Callable[[Commit], Sequence[str]]
 _SKEW = 86_400  # how far a commit's date may be before its parent's without misleading a walk

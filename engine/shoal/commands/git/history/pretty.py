@@ -20,13 +20,14 @@ from shoal.commands.kit import display_width
 from shoal.text.codec import decode
 from shoal.text.globs import compile_glob
 
-PRETTY_OPTIONS = """format,pretty? oneline abbrev-commit date= relative-date decorate? decorate-refs= decorate-refs-exclude=
-    use-mailmap,mailmap notes"""
+PRETTY_OPTIONS = """format,pretty? oneline abbrev-commit date= relative-date decorate? decorate-refs=
+    decorate-refs-exclude= use-mailmap,mailmap notes"""
 _NAMED = ("medium", "short", "full", "fuller", "oneline", "raw", "email", "reference")
 _DATE_STYLES = {"D": "rfc", "r": "relative", "t": "unix", "i": "iso", "I": "iso-strict", "s": "short", "h": "human"}
 _PLACEHOLDER = re.compile(
     r"%([-+ ]?)(x[0-9a-fA-F]{2}|C(?:red|green|blue|reset|\([^)]{0,99}\))|[ac][nNeElLdDrtiIsh]|g[dDsnNeE]|G[?GSKFPT]"
-    r"|(?:<|>>?|><)\|?\( ?[0-9]{1,4}(?:, ?[lm]?trunc)?\)|w\([0-9, ]{0,12}\)|\(trailers(?::[^)]{0,999})?\)|[%nHhTtPpdDsfbBNem])"
+    r"|(?:<|>>?|><)\|?\( ?[0-9]{1,4}(?:, ?[lm]?trunc)?\)|w\([0-9, ]{0,12}\)|\(trailers(?::[^)]{0,999})?\)|"
+    r"[%nHhTtPpdDsfbBNem])"
 )
 _REF_COLORS = {HEADS: "bold green", REMOTES: "bold red", TAGS: "bold yellow", "refs/stash": "bold magenta"}
 

@@ -24,7 +24,10 @@ def comment_char(repo: Repository) -> str:
 
 def unmerged_failure(repo: Repository, doing: str, last: str = "Exiting because of an unresolved conflict.") -> Exit:
     repo.git.error(f"{doing} is not possible because you have unmerged files.")
-    advice = "Fix them up in the work tree, and then use 'git add/rm <file>'\nas appropriate to mark resolution and make a commit."
+    advice = (
+        "Fix them up in the work tree, and then use 'git add/rm <file>'\n"
+        "as appropriate to mark resolution and make a commit."
+    )
     repo.advise("resolveConflict", advice)
     return Fatal(last)
 

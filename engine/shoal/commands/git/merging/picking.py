@@ -25,7 +25,7 @@ def apply_change(
 ) -> Merged:
     label = f"{repo.short(commit.oid)} ({first_line(commit)})"
     sides = [
-        (repo.tree_of(parent), f"parent of {label}" if parent or reverts else "(empty tree)"),
+        (repo.tree_of(parent), f"parent of {label}" if parent else "(empty tree)"),
         (commit.tree, label),
     ]
     (base, base_label), (theirs, their_label) = reversed(sides) if reverts else sides

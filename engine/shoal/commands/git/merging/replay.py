@@ -25,7 +25,10 @@ _CONFLICT_ADVICE = """Resolve all conflicts manually, mark them as resolved with
 "git add/rm <conflicted_files>", then run "git rebase --continue".
 You can instead skip this commit: run "git rebase --skip".
 To abort and get back to the state before "git rebase", run "git rebase --abort"."""
-_AMEND_ADVICE = "You can amend the commit now, with\n\n  git commit --amend \n\nOnce you are satisfied with your changes, run\n\n  git rebase --continue"
+_AMEND_ADVICE = (
+    "You can amend the commit now, with\n\n  git commit --amend \n\n"
+    "Once you are satisfied with your changes, run\n\n  git rebase --continue"
+)
 _STAGED_ADVICE = """you have staged changes in your working tree
 If these changes are meant to be squashed into the previous commit, run:
 
@@ -100,7 +103,11 @@ class Replay:
                     self._pick(step, steps)
                 except WouldLose as problem:
                     self.put_steps([step, *steps])
-                    advice = f"Could not execute the todo command\n\n    {step.line()}\nIt has been rescheduled; To edit the command before continuing, please\nedit the todo list first:\n\n    git rebase --edit-todo\n    git rebase --continue"
+                    advice = (
+                        f"Could not execute the todo command\n\n    {step.line()}\n"
+                        "It has been rescheduled; To edit the command before continuing, please\n"
+                        "edit the todo list first:\n\n    git rebase --edit-todo\n    git rebase --continue"
+                    )
                     raise Exit(1, f"{problem}\n" + "\n".join(f"hint: {line}" for line in advice.split("\n"))) from None
                 if step.command == "edit":
                     self._stop_for_editing(step)
@@ -118,12 +125,18 @@ class Replay:
         if status:
             raise Exit(
                 1,
-                f"warning: execution failed: {command}\n{left and 'and made ' + left}You can fix the problem, and then {resume}",
+                (
+                    f"warning: execution failed: {command}\n"
+                    f"{left and 'and made ' + left}You can fix the problem, and then {resume}"
+                ),
             )
         if left:
             raise Exit(
                 1,
-                f"warning: execution succeeded: {command}\nbut left {left}Commit or stash your changes, and then {resume}",
+                (
+                    f"warning: execution succeeded: {command}\n"
+                    f"but left {left}Commit or stash your changes, and then {resume}"
+                ),
             )
 
     def _note_stop(self, commit: Commit, message: str) -> None:
@@ -212,7 +225,10 @@ class Replay:
             git.hint(_CONFLICT_ADVICE)
         else:
             git.tell(
-                "The previous cherry-pick is now empty, possibly due to conflict resolution.\nIf you wish to commit it anyway, use:\n"
+
+                    "The previous cherry-pick is now empty, possibly due to conflict resolution.\n"
+                    "If you wish to commit it anyway, use:\n"
+
             )
             git.tell("    git commit --allow-empty\n\nOtherwise, please use 'git rebase --skip'")
         return Exit(1, f"Could not apply {what}")
@@ -267,7 +283,10 @@ class Replay:
         if staged_changes(repo):
             if self.has("amend") and self.get("amend") != head.oid:
                 raise Refused(
-                    "\nYou have uncommitted changes in your working tree. Please, commit them\nfirst and then run 'git rebase --continue' again."
+
+                        "\nYou have uncommitted changes in your working tree. Please, commit them\n"
+                        "first and then run 'git rebase --continue' again."
+
                 )
             if self.has("current-fixups"):
                 self._commit_melded("continue", bool(steps) and steps[0].melds)

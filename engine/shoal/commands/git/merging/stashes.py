@@ -20,7 +20,12 @@ STASH = "refs/stash"
 
 
 def make_stash(
-    repo: Repository, spec: Pathspec, message: str = "", untracked: Sequence[str] = (), *, staged_only: bool = False
+    repo: Repository,
+    spec: Pathspec,
+    message: str = "",
+    untracked: Sequence[str] | None = None,
+    *,
+    staged_only: bool = False,
 ) -> str:
     """A commit of the work tree, whose parents are HEAD, the index, and any untracked files."""
     git, objects, work, head = repo.git, repo.objects, repo.work, repo.head or ""
@@ -40,7 +45,7 @@ def make_stash(
 
     staged = repo.index.write_tree()
     parents = [head, commit(staged, [head], f"index on {where}\n")]
-    if untracked:
+    if untracked is not None:
         parents.append(commit(with_files(EMPTY_TREE, untracked), [], f"untracked files on {where}\n"))
     unstaged = [
         path
@@ -113,6 +118,7 @@ def autostash(repo: Repository, file: str) -> None:
         oid = make_stash(repo, Pathspec(repo), "autostash")
         repo.save(file, oid + "\n")
         repo.git.say(f"Created autostash: {repo.short(oid)}")
+        repo.git.flush()
         reset_hard(repo, repo.tree_of(repo.head))
         repo.refs.set("HEAD", repo.head or "", "reset: moving to HEAD")
 
@@ -130,6 +136,9 @@ def apply_autostash(repo: Repository, file: str, *, only_keeps: bool = False) ->
             else "Applying autostash resulted in conflicts."
         )
         repo.git.tell(
-            f'{first}\nYour changes are safe in the stash.\nYou can run "git stash pop" or "git stash drop" at any time.'
+
+                f"{first}\nYour changes are safe in the stash.\n"
+                'You can run "git stash pop" or "git stash drop" at any time.'
+
         )
     repo.discard(file)

@@ -116,7 +116,10 @@ class _TreeMerge:
                 self._slot(new).items[side], self._slot(path).items[side] = self._slot(path).items[side], ABSENT
                 self._slot(new).paths[side], self._slot(new).is_conflict = path, setting == "conflict"
                 what = f"{sources[path]} renamed to {path}" if path in sources else f"{path} added"
-                where = f"{what} in {self._labels[side]}{',' if path in sources else ''} inside a directory that was renamed in {self._labels[3 - side]}"
+                where = (
+                    f"{what} in {self._labels[side]}{',' if path in sources else ''} inside a directory that was "
+                    f"renamed in {self._labels[3 - side]}"
+                )
                 suggestion = f"CONFLICT (file location): {where}, suggesting it should perhaps be moved to {new}."
                 self._say(new, suggestion if setting == "conflict" else f"Path updated: {where}; moving it to {new}.")
                 renames[side].update({sources[path]: new} if path in sources else {})
@@ -148,7 +151,10 @@ class _TreeMerge:
             if target.items[other].mode:
                 target.items[side], is_clean = self._merged_item(old, items, paths, nested=True)
                 if not is_clean:
-                    collision = "has content conflicts AND collides with another path; this may result in nested conflict markers."
+                    collision = (
+                        "has content conflicts AND collides with another path; this may result in nested conflict "
+                        "markers."
+                    )
                     self._say(new, f"CONFLICT (rename involved in collision): rename of {old} -> {new} {collision}")
             else:
                 target.items, target.paths = items, paths
@@ -192,7 +198,10 @@ class _TreeMerge:
                 left = f"Version {labels[side]} of {path} left in tree."
                 self._say(
                     path,
-                    f"CONFLICT (modify/delete): {path} deleted in {labels[3 - side]} and modified in {labels[side]}.  {left}",
+                    (
+                        f"CONFLICT (modify/delete): {path} deleted in {labels[3 - side]} and modified in "
+                        f"{labels[side]}.  {left}"
+                    ),
                 )
         elif ours.mode >> 12 != theirs.mode >> 12:
             self._separate(path, slot)
@@ -212,7 +221,10 @@ class _TreeMerge:
         which = "both" if len(moving) == 2 else "one"
         self._say(
             path,
-            f"CONFLICT (distinct types): {path} had different types on each side; renamed {which} of them so each can be recorded somewhere.",
+            (
+                f"CONFLICT (distinct types): {path} had different types on each side; renamed {which} of them so "
+                "each can be recorded somewhere."
+            ),
         )
         self._result[path] = ABSENT
         for side in (1, 2):
@@ -231,7 +243,10 @@ class _TreeMerge:
             name = self._aside(path, side)
             earlier = [text.replace(f" {path} ", f" {name} ") for text in self._messages.pop(path, [])]
             self._messages[name] = [
-                f"CONFLICT (file/directory): directory in the way of {path} from {self._labels[side]}; moving it to {name} instead.",
+                (
+                    f"CONFLICT (file/directory): directory in the way of {path} from {self._labels[side]}; moving it "
+                    f"to {name} instead."
+                ),
                 *earlier,
             ]
             self._result[name], self._result[path] = self._result[path], ABSENT

@@ -11,7 +11,10 @@ from shoal.commands.git.repository import Repository, repository_at
 from shoal.commands.git.store.config import Config, expand_home
 from shoal.text.paths import normal
 
-_UNREADABLE = "fatal: Could not read from remote repository.\n\nPlease make sure you have the correct access rights\nand the repository exists."
+_UNREADABLE = (
+    "fatal: Could not read from remote repository.\n\nPlease make sure you have the correct access rights\n"
+    "and the repository exists."
+)
 
 
 def rewritten(config: Config, url: str) -> str:

@@ -42,7 +42,8 @@ def copy_objects(source: Repository, into: Repository, needed: list[tuple[str, s
         write_pack(into.git, into.objects, needed, source.objects)
         return
     # What an object refers to goes before it, so that a copy that is cut short is not taken for a whole one.
-    for oid, _ in sorted(needed[::-1], key=lambda each: source.objects.kind(each[0]) != "blob"):
+    blobs = {oid for oid, _ in needed if source.objects.kind(oid) == "blob"}
+    for oid in (*blobs, *(oid for oid, _ in reversed(needed) if oid not in blobs)):
         into.objects.write(*source.objects.read(oid))
 
 

@@ -43,7 +43,10 @@ def standing_lines(repo: Repository, branch: str | None) -> list[str]:
         text = f"Your branch is based on '{name}', but the upstream is gone."
         advice = '"git branch --unset-upstream" to fixup'
     elif ahead and behind:
-        text = f"Your branch and '{name}' have diverged,\nand have {ahead} and {behind} different commits each, respectively."
+        text = (
+            f"Your branch and '{name}' have diverged,\n"
+            f"and have {ahead} and {behind} different commits each, respectively."
+        )
         advice = '"git pull" to merge the remote branch into yours'
     elif ahead:
         text = f"Your branch is ahead of '{name}' by {counted(ahead, 'commit')}."

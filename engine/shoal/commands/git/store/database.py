@@ -160,6 +160,7 @@ class Objects:
         oid = object_id(kind, data)
         if not self.is_stored(oid):
             self.write_loose(oid, kind, data)
+        self._lent.pop(oid, None)
         return oid
 
     def write_loose(self, oid: str, kind: str, data: bytes) -> None:
@@ -177,7 +178,14 @@ class Objects:
 
     def lend(self, oid: str, fetch: Callable[[], bytes]) -> None:
         """As `hold`, for a blob that can be had again."""
-        self._lent[oid] = lambda: ("blob", fetch())
+
+        def fetched() -> tuple[str, bytes]:
+            if object_id("blob", data := fetch()) != oid:
+                raise Fatal("a file changed while it was being compared")
+            return "blob", data
+
+        if oid not in self._lent and not self.is_stored(oid):
+            self._lent[oid] = fetched
 
     def starting_with(self, prefix: str) -> set[str]:
         """The ids with a prefix of at least two digits."""

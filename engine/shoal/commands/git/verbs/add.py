@@ -19,7 +19,8 @@ _SILENCER = 'Turn this message off by running\n"git config advice.{} false"'
 
 @verb(
     "add [<options>] [--] <pathspec>...",
-    f"n,dry-run v,verbose f,force u,update A,all ignore-removal N,intent-to-add renormalize refresh chmod= p,patch {FROM_FILE}",
+    f"""n,dry-run v,verbose f,force u,update A,all ignore-removal N,intent-to-add renormalize refresh chmod= p,patch
+    {FROM_FILE}""",
 )
 def add(git: Git, given: Given) -> int:
     repo = open_work_tree(git)

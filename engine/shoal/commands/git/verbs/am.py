@@ -29,7 +29,8 @@ To restore the original branch and stop patching, run "git am --abort"."""
 
 @verb(
     "am [<options>] [<mbox>...]",
-    f"{APPLY_OPTIONS} q,quiet s,signoff k,keep keep-cr committer-date-is-author-date ignore-date r,resolved,continue skip abort quit show-current-patch?",
+    f"""{APPLY_OPTIONS} q,quiet s,signoff k,keep keep-cr committer-date-is-author-date ignore-date
+    r,resolved,continue skip abort quit show-current-patch?""",
 )
 def am(git: Git, given: Given) -> int:
     repo, action = open_work_tree(git), given.last(*_ACTIONS)
@@ -102,11 +103,19 @@ class _Series:
             self._say(f"Applying: {self._mail().subject}")
             if repo.index.conflicts:
                 return self._stop(
-                    "You still have unmerged paths in your index.\nYou should 'git add' each file with resolved conflicts to mark them as such.\nYou might run `git rm` on a file to accept \"deleted by them\" for it."
+
+                        "You still have unmerged paths in your index.\n"
+                        "You should 'git add' each file with resolved conflicts to mark them as such.\n"
+                        'You might run `git rm` on a file to accept "deleted by them" for it.'
+
                 )
             if not staged_changes(repo):
                 return self._stop(
-                    "No changes - did you forget to use 'git add'?\nIf there is nothing left to stage, chances are that something else\nalready introduced the same changes; you might want to skip this patch."
+
+                        "No changes - did you forget to use 'git add'?\n"
+                        "If there is nothing left to stage, chances are that something else\n"
+                        "already introduced the same changes; you might want to skip this patch."
+
                 )
             self._commit(self._mail())
         self._next += 1

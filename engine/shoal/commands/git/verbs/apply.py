@@ -41,7 +41,8 @@ def read_patches(repo: Repository, given: Given, data: bytes, prefix: str = "") 
 
 @verb(
     "apply [<options>] [<patch>...]",
-    f"{APPLY_OPTIONS} stat numstat summary check index cached apply R,reverse unidiff-zero v,verbose q,quiet recount allow-empty",
+    f"""{APPLY_OPTIONS} stat numstat summary check index cached apply R,reverse unidiff-zero v,verbose q,quiet
+    recount allow-empty""",
 )
 def apply(git: Git, given: Given) -> int:
     for option in ("index", "cached", "3way"):

@@ -53,6 +53,16 @@ def archive(git: Git, given: Given) -> int:
     return 0
 
 
+def _substituted(repo: Repository, commit: Commit, data: bytes) -> bytes:
+    pretty, shown = Pretty(repo, Given([])), Shown(commit, commit.parents)
+
+    def expanded(found: re.Match[str]) -> str:
+        repo.process.reserve(len(text := pretty.expand(found[1], shown)))
+        return text
+
+    return encode(re.sub(r"\$Format:([^$\n]*+)\$", expanded, decode(data)))
+
+
 def _members(repo: Repository, given: Given, tree: str, commit: Commit | None, spec: Pathspec) -> Iterator[_Member]:
     git, objects, prefix = repo.git, repo.objects, given.text("prefix") or ""
     files = files_of(repo.process, objects, tree, spec.enters)
@@ -83,7 +93,7 @@ def _members(repo: Repository, given: Given, tree: str, commit: Commit | None, s
                 pretty, shown = Pretty(repo, Given([])), Shown(commit, commit.parents)
                 data = encode(
                     re.sub(r"\$Format:([^$\n]*+)\$", lambda found: pretty.expand(found[1], shown), decode(data))
-                )  # noqa: B023
+                )
             repo.process.reserve(len(data) + 300)
             if "verbose" in given:
                 git.tell(prefix + path)

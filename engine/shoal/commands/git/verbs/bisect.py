@@ -149,7 +149,10 @@ class _Search:
                 return 1
             raise Exit(
                 1,
-                "Some good revs are not ancestors of the bad rev.\ngit bisect cannot work properly in this case.\nMaybe you mistook good and bad revs?",
+                (
+                    "Some good revs are not ancestors of the bad rev.\n"
+                    "git bisect cannot work properly in this case.\nMaybe you mistook good and bad revs?"
+                ),
             )
         commits = self._candidates(bad, good)
         weights, total = _weights(repo, commits), len(commits)
@@ -162,7 +165,10 @@ class _Search:
         power = total.bit_length() - 1
         steps = 0 if total < 3 else power if 3 * (total - (1 << power)) > 1 << power else power - 1
         git.say(
-            f"Bisecting: {counted(total - weights[best.oid] - 1, 'revision')} left to test after this (roughly {counted(steps, 'step')})"
+
+                f"Bisecting: {counted(total - weights[best.oid] - 1, 'revision')} left to test after this (roughly "
+                f"{counted(steps, 'step')})"
+
         )
         checkout(git, ["-q", best.oid, "--"])
         repo.reload()
@@ -192,7 +198,10 @@ class _Search:
             status = git.run(in_shell(command), self.repo.root).status
             if status >= 126:
                 raise Refused(
-                    f"bisect run failed: exit code {status} from '{command}' is {'< 0 or >= 128' if status > 127 else 'that of a command that cannot be run'}"
+
+                        f"bisect run failed: exit code {status} from '{command}' is "
+                        f"{'< 0 or >= 128' if status > 127 else 'that of a command that cannot be run'}"
+
                 )
             self.mark("skip" if status == _SKIPPED else self.terms[not status], "HEAD", logs=True)
             if status := self.step():

@@ -29,7 +29,8 @@ _Row = tuple[int, Origin, int]
 
 @verb(
     "blame [<options>] [<rev>] [--] <file>",
-    "b root f,show-name n,show-number p,porcelain line-porcelain t l s e,show-email w L= ignore-rev= ignore-revs-file= abbrev? date= first-parent since=",
+    """b root f,show-name n,show-number p,porcelain line-porcelain t l s e,show-email w L= ignore-rev=
+    ignore-revs-file= abbrev? date= first-parent since=""",
 )
 def blame(git: Git, given: Given) -> int:
     repo = open_repository(git)
@@ -137,7 +138,10 @@ def _porcelain(repo: Repository, rows: list[_Row], texts: list[str], edge: set[s
                 seen.add(commit.oid)
                 for role, person in (("author", mailmap(commit.author)), ("committer", mailmap(commit.committer))):
                     git.say(
-                        f"{role} {person.name}\n{role}-mail <{person.email}>\n{role}-time {person.time}\n{role}-tz {person.zone}"
+
+                            f"{role} {person.name}\n{role}-mail <{person.email}>\n{role}-time {person.time}\n"
+                            f"{role}-tz {person.zone}"
+
                     )
                 git.say(f"summary {first_line(commit)}" + ("\nboundary" if commit.oid in edge else ""))
                 git.put(f"previous {previous[0]} {repo.quote(previous[1])}\n" if previous else "")

@@ -30,8 +30,8 @@ will track its remote counterpart, you may want to use
 
 @verb(
     "branch [<options>] [<branch-name> [<start-point>]]",
-    f"""{LIST_OPTIONS} v,verbose q,quiet t,track? u,set-upstream-to= unset-upstream r,remotes a,all d,delete D m,move M c,copy C
-    l,list show-current f,force abbrev? no-column""",
+    f"""{LIST_OPTIONS} v,verbose q,quiet t,track? u,set-upstream-to= unset-upstream r,remotes a,all d,delete D
+    m,move M c,copy C l,list show-current f,force abbrev? no-column""",
 )
 def branch(git: Git, given: Given) -> int:
     repo = open_repository(git)
@@ -53,7 +53,10 @@ def branch(git: Git, given: Given) -> int:
         _list(repo, given)
     elif given.any("all", "remotes"):
         raise Fatal(
-            "The -a, and -r, options to 'git branch' do not take a branch name.\nDid you mean to use: -a|-r --list <pattern>?"
+
+                "The -a, and -r, options to 'git branch' do not take a branch name.\n"
+                "Did you mean to use: -a|-r --list <pattern>?"
+
         )
     else:
         name, start = [*given.expect(1, 2), repo.branch or "HEAD"][:2]
@@ -79,11 +82,17 @@ def _delete(repo: Repository, given: Given, name: str, forced: bool) -> int:
             )
         elif in_head and not is_merged:
             git.warn(
-                f"not deleting branch '{name}' that is not yet merged to\n         '{upstream}', even though it is merged to HEAD."
+
+                    f"not deleting branch '{name}' that is not yet merged to\n"
+                    f"         '{upstream}', even though it is merged to HEAD."
+
             )
         if not is_merged:
             return git.error(
-                f"The branch '{name}' is not fully merged.\nIf you are sure you want to delete it, run 'git branch -D {name}'."
+
+                    f"The branch '{name}' is not fully merged.\n"
+                    f"If you are sure you want to delete it, run 'git branch -D {name}'."
+
             )
     repo.refs.delete(ref)
     if not is_remote:
@@ -143,7 +152,10 @@ def _change_upstream(repo: Repository, given: Given, names: list[str]) -> None:
 
 def _detached_label(repo: Repository) -> str:
     if (rebased := rebased_branch(repo)) is not None:
-        return f"(no branch, rebasing {rebased or 'detached HEAD ' + repo.short(repo.read('rebase-merge/orig-head').strip())})"
+        return (
+            "(no branch, rebasing "
+            f"{rebased or 'detached HEAD ' + repo.short(repo.read('rebase-merge/orig-head').strip())})"
+        )
     if repo.has("BISECT_LOG"):
         return f"(no branch, bisect started on {repo.read('BISECT_START').strip()})"
     return f"({detached_text(repo) or 'no branch'})"

@@ -136,7 +136,10 @@ def switch(git: Git, given: Given) -> int:
     for file, (doing, command) in _UNDER_WAY.items():
         if repo.has(file):
             raise Fatal(
-                f'cannot switch branch {"" if command == "am" else "while "}{doing}\nConsider "git {command} --quit" or "git worktree add".'
+
+                    f"cannot switch branch {'' if command == 'am' else 'while '}{doing}\n"
+                    f'Consider "git {command} --quit" or "git worktree add".'
+
             )
     return _Switch(repo, given, name, new, resets="force-create" in given, empties="orphan" in given).run()
 
@@ -196,6 +199,9 @@ class _Switch:
             create_branch(repo, self._new, self._name, given, self._target)
         if not self._stays:
             self._move_head()
+        for file, doing in (("CHERRY_PICK_HEAD", "cherry picking"), ("REVERT_HEAD", "revert")):
+            if repo.has(file):
+                self._tell(f"warning: cancelling a {doing} in progress")
         forget_operation(repo)
         if "quiet" not in given and (not self._new or self._existed):
             self._git.put("".join(line + "\n" for line in standing_lines(repo, repo.branch)))
@@ -220,7 +226,6 @@ class _Switch:
         if "quiet" not in given and self._target:
             pairs = working_pairs(repo, new, Pathspec(repo))
             self._git.put("".join(f"{pair.status}\t{repo.quote(pair.path)}\n" for pair in pairs))
-            self._git.flush()
 
     def _merge_edits(self, old: str, new: str) -> None:
         repo = self._repo
@@ -250,12 +255,18 @@ class _Switch:
         listed = [f"  {repo.summary(commit.oid)}\n" for commit in lost[: 5 if len(lost) == 5 else 4]]
         listed += [f" ... and {len(lost) - 4} more.\n"] if len(lost) > 5 else []
         self._tell(
-            f"Warning: you are leaving {counted(len(lost), 'commit')} behind, not connected to\nany of your branches:\n\n{''.join(listed)}"
+
+                f"Warning: you are leaving {counted(len(lost), 'commit')} behind, not connected to\n"
+                f"any of your branches:\n\n{''.join(listed)}"
+
         )
         if repo.config.advises("detachedHead"):
             them = "it" if len(lost) == 1 else "them"
             self._tell(
-                f"If you want to keep {them} by creating a new branch, this may be a good time\nto do so with:\n\n git branch <new-branch-name> {repo.short(old)}\n"
+
+                    f"If you want to keep {them} by creating a new branch, this may be a good time\n"
+                    f"to do so with:\n\n git branch <new-branch-name> {repo.short(old)}\n"
+
             )
 
     def _move_head(self) -> None:

@@ -21,8 +21,14 @@ from shoal.commands.git.worktree.checkout import WouldLose, switch_trees
 from shoal.commands.git.worktree.scan import staged_changes
 from shoal.commands.git.worktree.status_text import long_status
 
-_OPTIONS = "quit continue abort skip n,no-commit e,edit s,signoff m,mainline= strategy= X,strategy-option= no-merges no-gpg-sign"
-_KEPT = "no-commit edit signoff mainline strategy-option record-origin allow-ff allow-empty keep-redundant-commits no-gpg-sign".split()
+_OPTIONS = (
+    "quit continue abort skip n,no-commit e,edit s,signoff m,mainline= strategy= X,strategy-option= no-merges "
+    "no-gpg-sign"
+)
+_KEPT = (
+    "no-commit edit signoff mainline strategy-option record-origin allow-ff allow-empty keep-redundant-commits "
+    "no-gpg-sign"
+).split()
 _CONFLICT_ADVICE = """After resolving the conflicts, mark them with
 "git add/rm <pathspec>", then run
 "git {0} --continue".
@@ -138,7 +144,10 @@ class _Series:
             unmerged_failure(self._repo, "Reverting" if self._reverts else "Cherry-picking")
             return Fatal(f"{self._name} failed")
         return Refused(
-            f"your local changes would be overwritten by {self._name}.\nhint: commit your changes or stash them to proceed."
+
+                f"your local changes would be overwritten by {self._name}.\n"
+                "hint: commit your changes or stash them to proceed."
+
         )
 
     def _message(self, each: Commit, parent: str | None) -> str:

@@ -24,7 +24,8 @@ from shoal.commands.git.worktree.checkout import reset_hard
 
 @verb(
     "clone [<options>] [--] <repo> [<dir>]",
-    "v,verbose q,quiet progress n,no-checkout bare mirror l,local hardlinks o,origin= b,branch= depth= single-branch tags c,config= template=",
+    """v,verbose q,quiet progress n,no-checkout bare mirror l,local hardlinks o,origin= b,branch= depth=
+    single-branch tags c,config= template=""",
 )
 def clone(git: Git, given: Given) -> int:
     if not given.operands:

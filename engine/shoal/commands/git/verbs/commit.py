@@ -46,9 +46,10 @@ remove the commit entirely with "git reset HEAD^"."""
 
 @verb(
     "commit [<options>] [--] [<pathspec>...]",
-    f"""q,quiet v,verbose F,file= author= date= m,message= c,reedit-message= C,reuse-message= fixup= squash= reset-author
-    trailer= s,signoff t,template= e,edit cleanup= status S,gpg-sign? a,all i,include o,only n,no-verify verify dry-run short
-    branch porcelain long z,null amend u,untracked-files? allow-empty allow-empty-message {FROM_FILE}""",
+    f"""q,quiet v,verbose F,file= author= date= m,message= c,reedit-message= C,reuse-message= fixup= squash=
+    reset-author trailer= s,signoff t,template= e,edit cleanup= status S,gpg-sign? a,all i,include o,only
+    n,no-verify verify dry-run short branch porcelain long z,null amend u,untracked-files? allow-empty
+    allow-empty-message {FROM_FILE}""",
 )
 def commit(git: Git, given: Given) -> int:
     repo = open_work_tree(git)

@@ -39,8 +39,8 @@ _TYPES = ("bool", "int", "bool-or-int", "path")
 
 @verb(
     "config [<options>]",
-    f"""global system local worktree f,file= l,list e,edit {" ".join(_ACTIONS)} {" ".join(_TYPES)} t,type= z,null name-only
-    show-origin show-scope default= includes fixed-value""",
+    f"""global system local worktree f,file= l,list e,edit {" ".join(_ACTIONS)} {" ".join(_TYPES)} t,type= z,null
+    name-only show-origin show-scope default= includes fixed-value""",
     stops=True,
 )
 def config(git: Git, given: Given) -> int:
@@ -142,7 +142,10 @@ def _change(git: Git, given: Given, action: str, file: ConfigFile) -> int:
     count = sum(map(chosen, file.values(key)))
     if count > 1 and not action.endswith("-all"):
         git.warn(f"{key} has multiple values")
-        advice = f"error: cannot overwrite multiple values with a single value\n       Use a regexp, --add or --replace-all to change {key}."
+        advice = (
+            "error: cannot overwrite multiple values with a single value\n"
+            f"       Use a regexp, --add or --replace-all to change {key}."
+        )
         raise Exit(5, advice if action == "set" and not rest else "")
     if value is None and not count:
         return 5

@@ -19,8 +19,9 @@ from shoal.commands.git.store.objects import ZERO, Commit, Person, split_message
 from shoal.text.codec import encode
 from shoal.text.paths import inside
 
-_OPTIONS = """n,numbered N,no-numbered s,signoff stdout cover-letter numbered-files suffix= start-number= v,reroll-count= rfc
-    subject-prefix= o,output-directory= k,keep-subject zero-commit p,no-stat signature= q,quiet root to= cc="""
+_OPTIONS = """n,numbered N,no-numbered s,signoff stdout cover-letter numbered-files suffix= start-number=
+    v,reroll-count= rfc subject-prefix= o,output-directory= k,keep-subject zero-commit p,no-stat signature= q,quiet
+    root to= cc="""
 
 
 @verb("format-patch [<options>] [<since> | <revision-range>]", f"{WALK_OPTIONS} {DIFF_OPTIONS} {_OPTIONS}")

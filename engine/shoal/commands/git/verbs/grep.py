@@ -27,10 +27,11 @@ _OPERATORS = ("and", "or", "not", "(", ")")
 
 @verb(
     "grep [<options>] [-e] <pattern> [<rev>...] [[--] <path>...]",
-    """cached no-index untracked exclude-standard v,invert-match i,ignore-case w,word-regexp a,text I r,recursive max-depth=
-    E,extended-regexp G,basic-regexp F,fixed-strings P,perl-regexp n,line-number column h H full-name
-    l,name-only,files-with-matches L,files-without-match z,null o,only-matching c,count color? break heading NUM,C,context=
-    B,before-context= A,after-context= p,show-function W,function-context f= e= and or not q,quiet all-match m,max-count=""",
+    """cached no-index untracked exclude-standard v,invert-match i,ignore-case w,word-regexp a,text I r,recursive
+    max-depth= E,extended-regexp G,basic-regexp F,fixed-strings P,perl-regexp n,line-number column h H full-name
+    l,name-only,files-with-matches L,files-without-match z,null o,only-matching c,count color? break heading
+    NUM,C,context= B,before-context= A,after-context= p,show-function W,function-context f= e= and or not q,quiet
+    all-match m,max-count=""",
 )
 def grep(git: Git, given: Given) -> int:
     repo = open_or_stand_in(git) if "no-index" in given else open_repository(git)

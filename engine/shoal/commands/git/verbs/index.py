@@ -77,8 +77,8 @@ def _line_ends(repo: Repository, path: str, item: Item) -> str:
 
 @verb(
     "ls-files [<options>] [<file>...]",
-    """z t v c,cached d,deleted m,modified o,others i,ignored s,stage u,unmerged directory empty-directory eol x,exclude=
-    X,exclude-from= exclude-standard full-name error-unmatch abbrev? deduplicate format=""",
+    """z t v c,cached d,deleted m,modified o,others i,ignored s,stage u,unmerged directory empty-directory eol
+    x,exclude= X,exclude-from= exclude-standard full-name error-unmatch abbrev? deduplicate format=""",
 )
 def ls_files(git: Git, given: Given) -> int:
     repo = open_repository(git)
@@ -115,7 +115,8 @@ def ls_files(git: Git, given: Given) -> int:
 
 @verb(
     "update-index [<options>] [--] [<file>...]",
-    "q add remove force-remove refresh really-refresh cacheinfo= index-info chmod= assume-unchanged skip-worktree stdin z index-version=",
+    """q add remove force-remove refresh really-refresh cacheinfo= index-info chmod= assume-unchanged skip-worktree
+    stdin z index-version=""",
 )
 def update_index(git: Git, given: Given) -> int:
     repo, status = open_repository(git), 0

@@ -20,7 +20,10 @@ from shoal.commands.git.repository import Repository, open_repository
 from shoal.commands.git.store.objects import FOLDER, ZERO, Commit
 from shoal.commands.git.worktree.pathspec import Pathspec
 
-LOG_OPTIONS = f"{WALK_OPTIONS} {DIFF_OPTIONS} {PRETTY_OPTIONS} {MERGE_DIFF_OPTIONS} follow full-diff g,walk-reflogs grep-reflog= L= root q,quiet"
+LOG_OPTIONS = (
+    f"{WALK_OPTIONS} {DIFF_OPTIONS} {PRETTY_OPTIONS} {MERGE_DIFF_OPTIONS} follow full-diff g,walk-reflogs "
+    "grep-reflog= L= root q,quiet"
+)
 
 
 class Log:

@@ -226,6 +226,7 @@ class Merge:
         except WouldLose as problem:
             raise Exit(2, f"{problem}\nMerge with strategy {strategy} failed.") from None
         git.put("".join(line + "\n" for line in merged.messages))
+        git.flush()
         if "squash" in given:
             self._squash(others)
         else:
@@ -288,7 +289,11 @@ class Merge:
             text = "\n\n".join(given.texts("message")) + "\n"
         else:
             into = given.text("into-name") or repo.branch or "HEAD"
-            text = f"Merge {_title([self._sources[oid][2] for oid in others])}{'' if into in ('master', 'main') else ' into ' + into}\n"
+            text = (
+                "Merge "
+                f"{_title([self._sources[oid][2] for oid in others])}"
+                f"{'' if into in ('master', 'main') else ' into ' + into}\n"
+            )
             text += "".join(
                 f"\n{repo.objects.tag(self._sources[oid][1]).message}" for oid in others if self._sources[oid][1] != oid
             )

@@ -106,7 +106,10 @@ def _nothing_to_merge(repo: Repository, given: Given, rebases: bool) -> str:
             "for your current branch, you must specify a branch on the command line."
         )
     if followed:
-        return f"Your configuration specifies to {'rebase against' if rebases else 'merge with'} the ref '{followed}'\nfrom the remote, but no such ref was fetched."
+        return (
+            f"Your configuration specifies to {'rebase against' if rebases else 'merge with'} the ref '{followed}'\n"
+            "from the remote, but no such ref was fetched."
+        )
     remote = default_remote(repo, None) if len(repo.config.subsections("remote")) == 1 else "<remote>"
     return no_upstream_text(
         repo, "rebase against" if rebases else "merge with", "pull", "git pull <remote> <branch>", remote

@@ -48,9 +48,11 @@ To push to the branch of the same name on the remote, use
 """
 _SEE = "See the 'Note about fast-forwards' in 'git push --help' for details."
 _ADVICE = {
-    "non-fast-forward": "Updates were rejected because the tip of your current branch is behind\nits remote counterpart. "
+    "non-fast-forward": "Updates were rejected because the tip of your current branch is behind\n"
+    "its remote counterpart. "
     f"Integrate the remote changes (e.g.\n'git pull ...') before pushing again.\n{_SEE}",
-    "fetch first": "Updates were rejected because the remote contains work that you do\nnot have locally. This is usually "
+    "fetch first": "Updates were rejected because the remote contains work that you do\n"
+    "not have locally. This is usually "
     "caused by another repository pushing\nto the same ref. You may want to first integrate the remote changes\n"
     f"(e.g., 'git pull ...') before pushing again.\n{_SEE}",
     "already exists": "Updates were rejected because the tag already exists in the remote.",
@@ -67,7 +69,8 @@ class Update(NamedTuple):
 
 @verb(
     "push [<options>] [<repository> [<refspec>...]]",
-    "v,verbose q,quiet all mirror d,delete tags n,dry-run porcelain f,force force-with-lease? u,set-upstream progress prune verify follow-tags atomic",
+    """v,verbose q,quiet all mirror d,delete tags n,dry-run porcelain f,force force-with-lease? u,set-upstream
+    progress prune verify follow-tags atomic""",
 )
 def push(git: Git, given: Given) -> int:
     repo = open_repository(git)
@@ -104,7 +107,11 @@ class _Push:
             raise Fatal('You didn\'t specify any refspecs to push, and push.default is "nothing".')
         if branch is None:
             raise Fatal(
-                f"You are not currently on a branch.\nTo push the history leading to the current (detached HEAD)\nstate now, use\n\n    git push {remote} HEAD:<name-of-remote-branch>\n"
+
+                    "You are not currently on a branch.\n"
+                    "To push the history leading to the current (detached HEAD)\nstate now, use\n\n"
+                    f"    git push {remote} HEAD:<name-of-remote-branch>\n"
+
             )
         if not followed and repo.config.flag("push.autosetupremote"):
             self._sets_upstream = True

@@ -46,9 +46,10 @@ _MARKS = {
 
 @verb(
     "rebase [-i] [<options>] [--exec <cmd>] [--onto <newbase> | --keep-base] [<upstream> [<branch>]]",
-    f"""{" ".join(_ACTIONS)} onto= keep-base no-verify q,quiet v,verbose n,no-stat stat signoff committer-date-is-author-date
-    ignore-date,reset-author-date f,no-ff,force-rebase m,merge i,interactive empty= keep-empty autosquash autostash x,exec=
-    fork-point s,strategy= X,strategy-option= ignore-whitespace root reapply-cherry-picks""",
+    f"""{" ".join(_ACTIONS)} onto= keep-base no-verify q,quiet v,verbose n,no-stat stat signoff
+    committer-date-is-author-date ignore-date,reset-author-date f,no-ff,force-rebase m,merge i,interactive empty=
+    keep-empty autosquash autostash x,exec= fork-point s,strategy= X,strategy-option= ignore-whitespace root
+    reapply-cherry-picks""",
 )
 def rebase(git: Git, given: Given) -> int:
     repo = open_work_tree(git)
@@ -171,7 +172,10 @@ class _Plan:
         if skipped and "quiet" not in given:
             repo.advise(
                 "skippedCherryPicks",
-                'use --reapply-cherry-picks to include skipped commits\nDisable this message with "git config advice.skippedCherryPicks false"',
+                (
+                    "use --reapply-cherry-picks to include skipped commits\n"
+                    'Disable this message with "git config advice.skippedCherryPicks false"'
+                ),
             )
         return [
             commit
@@ -239,6 +243,8 @@ class _Plan:
         ):
             replay.mark_done(step := steps.pop(0))
             base = step.oid
+        if steps == [Step("noop")]:
+            replay.mark_done(steps.pop())
         self._check_out(base, f"{self._action} (start): checkout {self._onto_name or self._onto}", None)
         repo.refs.set("ORIG_HEAD", self._start)
         return steps

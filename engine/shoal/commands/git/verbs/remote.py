@@ -172,7 +172,10 @@ def _show(git: Git, given: Given) -> int:
         rows = [
             (
                 branch,
-                f"{'rebases onto' if repo.config.flag(f'branch.{branch}.rebase') else 'merges with'} remote {plain_name(repo.config.text(f'branch.{branch}.merge'))}",
+                (
+                    f"{'rebases onto' if repo.config.flag(f'branch.{branch}.rebase') else 'merges with'} remote "
+                    f"{plain_name(repo.config.text(f'branch.{branch}.merge'))}"
+                ),
             )
             for branch in _followers(repo, name)
         ]

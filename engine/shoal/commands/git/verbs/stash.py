@@ -63,7 +63,7 @@ def _put_away(repo: Repository, given: Given, spec: Pathspec, message: str) -> i
         return 0
     if "staged" in given and not staged:
         raise Exit(1, "No staged changes")
-    oid = make_stash(repo, spec, message, untracked, staged_only="staged" in given)
+    oid = make_stash(repo, spec, message, untracked if takes_untracked else None, staged_only="staged" in given)
     stash, tree = repo.objects.commit(oid), repo.tree_of(head)
     repo.refs.set(STASH, oid, stash.message)
     git.put("" if quiet else f"Saved working directory and index state {stash.message}\n")

@@ -21,7 +21,8 @@ from shoal.commands.git.worktree.status_text import StatusText
 
 @verb(
     "status [<options>] [--] [<pathspec>...]",
-    "s,short b,branch porcelain? long z,null u,untracked-files? ignored? renames v,verbose show-stash ignore-submodules?",
+    """s,short b,branch porcelain? long z,null u,untracked-files? ignored? renames v,verbose show-stash
+    ignore-submodules?""",
 )
 def status(git: Git, given: Given) -> int:
     repo = open_work_tree(git)
@@ -117,7 +118,10 @@ def _second_version(repo: Repository, state: Status, branch: bool, raw: bool) ->
         code = "".join(pair.status if pair else "." for pair in (staged, unstaged))
         states = middle != last, *state.dirt.get(path, (False, False))
         inner = "S" + "".join(letter if holds else "." for letter, holds in zip("CMU", states, strict=True))
-        fields = f"{code} {inner if SUBMODULE in (first.mode, last.mode) else 'N...'} {first.mode:06o} {middle.mode:06o} {last.mode:06o} {first.oid} {middle.oid}"
+        fields = (
+            f"{code} {inner if SUBMODULE in (first.mode, last.mode) else 'N...'} {first.mode:06o} {middle.mode:06o} "
+            f"{last.mode:06o} {first.oid} {middle.oid}"
+        )
         if moved := next((pair for pair in (staged, unstaged) if pair and pair.source != path), None):
             yield f"2 {fields} {moved.status}{moved.score} " + ("\0" if raw else "\t").join(
                 [shown(path), shown(moved.source)]

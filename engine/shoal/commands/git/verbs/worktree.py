@@ -33,9 +33,8 @@ def _add(git: Git, given: Given) -> int:
     oid = need_commit(repo, start, "not a valid object name: '{}'" if new else "invalid reference: {}")
     branch = new or (start if "detach" not in given and repo.refs.get(HEADS + start) else None)
     if "quiet" not in given:
-        git.tell(
-            f"Preparing worktree ({f'new branch {new!r}' if new else f'checking out {branch!r}' if branch else f'detached HEAD {repo.short(oid)}'})"
-        )
+        what = f"{'new branch' if new else 'checking out'} '{branch}'" if branch else f"detached HEAD {repo.short(oid)}"
+        git.tell(f"Preparing worktree ({what})")
     if new:
         check_new_branch(repo, new, "B" in given)
     if git.fs.exists(path) and (not git.fs.is_dir(path) or git.names_in(path)):
@@ -120,7 +119,10 @@ def _remove(git: Git, given: Given) -> int:
     if git.fs.exists(each.root):
         if normal(each.root, git.text(f"{each.root}/.git")[8:].strip()) != each.gitdir:
             raise Fatal(
-                f"validation failed, cannot remove working tree: '{each.root}/.git' does not point back to '{each.gitdir}'"
+
+                    f"validation failed, cannot remove working tree: '{each.root}/.git' does not point back to "
+                    f"'{each.gitdir}'"
+
             )
         linked = Repository(git, each.gitdir, each.root)
         if "force" not in given and (

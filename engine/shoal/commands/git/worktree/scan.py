@@ -123,7 +123,7 @@ class Others:
         return in_order(self._files(self._start, ignored))
 
     def grouped(self, ignored: bool = False, *, empty: bool = False, unmixed: bool = False) -> list[str]:
-        """With folders in place of their files. `empty` ones count too. `unmixed` ones hold nothing of the other kind."""
+        """With folders in place of their files: `empty` ones too, and if `unmixed`, none that holds ignored files."""
         found, todo = list[str](), list(self._start)
         while todo:
             path, inode = one = todo.pop()

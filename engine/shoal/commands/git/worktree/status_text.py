@@ -59,7 +59,10 @@ class StatusText:
             lines += [*standing, ""] if status.base and (standing := standing_lines(repo, repo.branch)) else []
         elif rebased_branch(repo) is not None:
             lines.append(
-                f"{'interactive ' if repo.has('rebase-merge/interactive') else ''}rebase in progress; onto {self._onto()}"
+
+                    f"{'interactive ' if repo.has('rebase-merge/interactive') else ''}rebase in progress; onto "
+                    f"{self._onto()}"
+
             )
         else:
             lines.append(detached_text(repo) or "Not currently on any branch.")
@@ -102,7 +105,10 @@ class StatusText:
             self._picking("revert", "reverting", "REVERT_HEAD")
         if repo.has("BISECT_LOG"):
             start = repo.read("BISECT_START").strip()
-            line = f"You are currently bisecting, started from branch '{repo.short(start) if is_id(start) else plain_name(start)}'."
+            line = (
+                "You are currently bisecting, started from branch "
+                f"'{repo.short(start) if is_id(start) else plain_name(start)}'."
+            )
             self._state(line, 'use "git bisect reset" to get back to the original branch')
 
     def _picking(self, name: str, doing: str, ref: str) -> None:
@@ -211,7 +217,10 @@ class StatusText:
         rows = [f"\t{words + ':':17}{status.shown(path)}" for path, (_, words) in kinds.items()]
         self._section("Unmerged paths:", [*unstage, f"use {resolve} to mark resolution"], rows)
         hints = [
-            f'use "git add{"/rm" if any(pair.status == "D" for pair in status.unstaged) else ""} <file>..." to update what will be committed',
+            (
+                f'use "git add{"/rm" if any(pair.status == "D" for pair in status.unstaged) else ""} <file>..." to '
+                "update what will be committed"
+            ),
             'use "git restore <file>..." to discard changes in working directory',
         ]
         hints += (
