@@ -77,8 +77,8 @@ _USAGE = (
 
 
 def _as_verb(words: list[str]) -> list[str]:
-    """The kit would answer these itself."""
-    return [words[0][2:]] if words in (["--version"], ["--help"]) else words
+    """The kit would answer this itself."""
+    return ["version"] if words == ["--version"] else words
 
 
 @command("git", "Track changes to files.", "[OPTION]... COMMAND [ARG]...", effect="depends", raw=True, rewrite=_as_verb)

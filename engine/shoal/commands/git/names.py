@@ -62,5 +62,10 @@ def unquoted(text: str) -> str:
     return decode(_ESCAPE.sub(byte, encode(text[1:-1]))) if len(text) > 1 and text[0] == text[-1] == '"' else text
 
 
+def as_arguments(words: Iterable[str]) -> str:
+    """Each quoted for the shell, after a space."""
+    return "".join(" '" + re.sub(r"['!]", r"'\\\g<0>'", word) + "'" for word in words)
+
+
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number} {noun if number == 1 else plural or noun + 's'}"

@@ -1,7 +1,8 @@
 """git's option syntax: clusters, abbreviations, and a `--no-` form of each long option.
 
 A verb lists its options as words such as "m,message=". The last spelling is the option's name. It ends in "=" if it
-takes a value, in "?" if a value may be attached, and in "*" if it takes the next word when there is one.
+takes a value, or in "*" if it takes the next word when there is one. If a value may be attached, it ends in "?"
+and whatever stands in for that.
 """
 
 from __future__ import annotations
@@ -90,11 +91,12 @@ class Syntax:
         self._usage, self._options, self._stops = usage, options, stops
 
     @cached_property
-    def _table(self) -> dict[str, tuple[str, str]]:
+    def _table(self) -> dict[str, tuple[str, str, str]]:
         table = {}
         for word in self._options.split():
-            spellings = word.rstrip("=?*").split(",")
-            table.update(dict.fromkeys(spellings, (spellings[-1], word[-1] if word[-1] in "=?*" else "")))
+            names, kind, implied = [*re.split(r"([=?*])", word), "", ""][:3]
+            spellings = names.split(",")
+            table.update(dict.fromkeys(spellings, (spellings[-1], kind, implied)))
         return table
 
     def usage(self) -> str:
@@ -133,11 +135,11 @@ class Syntax:
                     yield self._table["NUM"][0], word[at - 1 :]
                     return
                 raise Refused(f"unknown switch `{letter}'\n{self.usage()}", 129)
-            name, kind = self._table[letter]
+            name, kind, implied = self._table[letter]
             if not kind:
                 yield name, ""
                 continue
-            value = word[at:] or ("" if kind == "?" else next(rest, None))
+            value = word[at:] or (implied if kind == "?" else next(rest, None))
             if value is None and kind == "=":
                 raise Refused(f"switch `{letter}' requires a value", 129)
             yield name, value or ""
@@ -147,13 +149,13 @@ class Syntax:
         typed, equals, attached = word.partition("=")
         spelling = typed if len(typed) > 1 and typed in self._table else self._completed(typed, word)
         negated = spelling not in self._table
-        name, kind = self._table[spelling[3:] if negated else spelling]
+        name, kind, implied = self._table[spelling[3:] if negated else spelling]
         if equals and (negated or not kind):
             raise Refused(f"option `{spelling}' takes no value", 129)
         if negated:
             return name, None
         if equals or kind in ("", "?"):
-            return name, attached
+            return name, attached if equals else implied
         if (value := next(rest, None)) is None and kind == "=":
             raise Refused(f"option `{spelling}' requires a value", 129)
         return name, value or ""

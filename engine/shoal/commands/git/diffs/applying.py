@@ -150,17 +150,15 @@ class Applier:
     def _three_way(self, patch: FilePatch, ours: Item) -> bytes | None:
         repo = self._repo
         oid = resolve(repo, patch.old_id) if patch.old_id.isalnum() else None
-        if not (patch.old and patch.new and (patch.hunks or patch.binary)):
+        if not (ours.mode and patch.new and (patch.hunks or patch.binary)):
             return None
-        if not oid or not repo.objects.has(oid):
+        if patch.old and (not oid or not repo.objects.has(oid)):
             self._tell(
-
-                    "error: repository lacks the necessary blob to perform 3-way merge.\n"
-                    "Falling back to direct application..."
-
+                "error: repository lacks the necessary blob to perform 3-way merge.\n"
+                "Falling back to direct application..."
             )
             return None
-        base = Item(patch.old_mode or ours.mode, oid)
+        base = Item(patch.old_mode or ours.mode, oid) if patch.old and oid else ABSENT
         theirs = Item(
             patch.new_mode or base.mode, repo.objects.write("blob", self._patched(patch, content_of(repo, base)))
         )
@@ -186,7 +184,9 @@ class Applier:
             raise Failed(
                 f"{patch.old}: {'does not exist in index' if self._uses_index else 'No such file or directory'}"
             )
-        if patch.new and patch.new != patch.old:
+        if "3way" in self._given and not patch.old and patch.new in repo.index.entries:
+            old = self._present(patch.new)
+        elif patch.new and patch.new != patch.old:
             self._check_target(patch.new, leaving)
         data = self._three_way(patch, old) if "3way" in self._given else None
         data = self._patched(patch, content_of(repo, old)) if data is None else data

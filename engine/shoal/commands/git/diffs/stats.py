@@ -125,8 +125,9 @@ def stat_lines(repo: Repository, settings: DiffSettings, rows: Sequence[Row], ma
     for name, row in zip(names, shown, strict=True):
         repo.process.tick()
         if row.pair.status == "U":
-            text = "Unmerged"
-        elif row.is_binary:
+            yield f" {_fitted(name, name_width)} | Unmerged"  # git 2.39 ends no line here
+            continue
+        if row.is_binary:
             text = "Bin".rjust(digits) + (f" {row.removed} -> {row.added} bytes" if row.added or row.removed else "")
         else:
             plus, minus = _bars(row, most, max(bar_width, 1))

@@ -20,7 +20,7 @@ from shoal.commands.kit import display_width
 from shoal.text.codec import decode
 from shoal.text.globs import compile_glob
 
-PRETTY_OPTIONS = """format,pretty? oneline abbrev-commit date= relative-date decorate? decorate-refs=
+PRETTY_OPTIONS = """format,pretty?medium oneline abbrev-commit date= relative-date decorate? decorate-refs=
     decorate-refs-exclude= use-mailmap,mailmap notes"""
 _NAMED = ("medium", "short", "full", "fuller", "oneline", "raw", "email", "reference")
 _DATE_STYLES = {"D": "rfc", "r": "relative", "t": "unix", "i": "iso", "I": "iso-strict", "s": "short", "h": "human"}
@@ -48,6 +48,7 @@ class Shown(NamedTuple):
     mark: str = ""
     visit: Visit | None = None
     against: str = ""  # the one parent of a merge that its diff is from
+    source: str = ""
 
 
 def _padded(text: str, directive: str, column: int) -> str:
@@ -194,6 +195,7 @@ class Pretty:
         first += "".join(f" {self.name(oid)}" for oid in shown.parents) if "parents" in self._given else ""
         first += f" (from {self.name(shown.against)})" if shown.against else ""
         first = self.paint("yellow", first if self.style == "oneline" else heading + first)
+        first += shown.source and f"\t{shown.source}"
         first += "" if self._decorate in ("no", "auto", "false") else self.decorations(commit.oid)
         if self.style == "oneline":
             return f"{first} " + (f"{self._selector(visit, False)}: {visit.entry.message}" if visit else commit.subject)

@@ -206,10 +206,8 @@ def missing_path(repo: Repository, text: str) -> Fatal | None:
                 else [bool(item.mode) for item in repo.index.conflicts[path]].index(True) + 1
             )
             return Fatal(
-
-                    f"path '{path}' is in the index, but not at stage {found[1] or 0}\n"
-                    f"hint: Did you mean ':{other}:{path}'?"
-
+                f"path '{path}' is in the index, but not at stage {found[1] or 0}\n"
+                f"hint: Did you mean ':{other}:{path}'?"
             )
         if repo.git.fs.exists(path):
             return Fatal(f"path '{path}' exists on disk, but not in the index")

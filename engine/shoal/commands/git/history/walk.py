@@ -43,6 +43,9 @@ class Walk:
         self._followed: dict[str, Sequence[str]] = {}
         self._dull: set[str] = set()  # they change none of the paths, so their children are joined to their parents
         self._dropped: set[str] = set()
+        # With --source, the name by which each commit was reached.
+        ends = reversed(selection.ends) if "source" in given else ()
+        self.sources = {repo.objects.peeled(end.oid) or "": end.name for end in ends}
         self._left: set[str] = set()
         self._twinned: set[str] = set()
         self._decorated: set[str | None] | None = None
@@ -104,6 +107,8 @@ class Walk:
 
     def _onward(self, commit: Commit) -> Sequence[str]:
         parents = self._follow(commit)
+        for oid in parents if self.sources else ():
+            self.sources.setdefault(oid, self.sources.get(commit.oid, ""))
         return parents if self.walks and commit.time >= self._since else ()
 
     def is_shown(self, commit: Commit) -> bool:

@@ -13,11 +13,10 @@ from shoal.commands.git.merging.picking import apply_change, mainline_of
 from shoal.commands.git.merging.stashes import apply_autostash
 from shoal.commands.git.merging.todo import Step, parse_steps
 from shoal.commands.git.merging.trees import conflicts_note
-from shoal.commands.git.names import in_order
 from shoal.commands.git.repository import Repository
 from shoal.commands.git.store.objects import Commit, Person
 from shoal.commands.git.worktree.checkout import WouldLose, switch_trees
-from shoal.commands.git.worktree.scan import Scan, staged_changes
+from shoal.commands.git.worktree.scan import Scan, needs_merge, staged_changes
 from shoal.text.quoting import single_quote
 
 FOLDER = "rebase-merge"
@@ -225,10 +224,8 @@ class Replay:
             git.hint(_CONFLICT_ADVICE)
         else:
             git.tell(
-
-                    "The previous cherry-pick is now empty, possibly due to conflict resolution.\n"
-                    "If you wish to commit it anyway, use:\n"
-
+                "The previous cherry-pick is now empty, possibly due to conflict resolution.\n"
+                "If you wish to commit it anyway, use:\n"
             )
             git.tell("    git commit --allow-empty\n\nOtherwise, please use 'git rebase --skip'")
         return Exit(1, f"Could not apply {what}")
@@ -276,17 +273,15 @@ class Replay:
         """Commit what the user has resolved or amended, and go on."""
         repo, git = self._repo, self._git
         if repo.index.conflicts or Scan(repo).changed:
-            git.put("".join(f"{path}: needs merge\n" for path in in_order(repo.index.conflicts)))
+            git.put(needs_merge(repo))
             git.say("You must edit all merge conflicts and then\nmark them as resolved using git add")
             return 1
         steps, head = self.steps(), repo.objects.commit(repo.head or "")
         if staged_changes(repo):
             if self.has("amend") and self.get("amend") != head.oid:
                 raise Refused(
-
-                        "\nYou have uncommitted changes in your working tree. Please, commit them\n"
-                        "first and then run 'git rebase --continue' again."
-
+                    "\nYou have uncommitted changes in your working tree. Please, commit them\n"
+                    "first and then run 'git rebase --continue' again."
                 )
             if self.has("current-fixups"):
                 self._commit_melded("continue", bool(steps) and steps[0].melds)

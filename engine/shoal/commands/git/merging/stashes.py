@@ -8,13 +8,12 @@ from shoal.commands.git.errors import Exit, Refused
 from shoal.commands.git.identity import identify
 from shoal.commands.git.merging.contents import MergeOptions
 from shoal.commands.git.merging.trees import check_out_merge, merge_trees
-from shoal.commands.git.names import in_order
 from shoal.commands.git.repository import Repository
 from shoal.commands.git.store.objects import EMPTY_TREE, commit_bytes
 from shoal.commands.git.store.trees import differences, edited, files_of
 from shoal.commands.git.worktree.checkout import WouldLose, reset_hard, reset_index
 from shoal.commands.git.worktree.pathspec import Pathspec
-from shoal.commands.git.worktree.scan import Scan, staged_changes
+from shoal.commands.git.worktree.scan import Scan, needs_merge, staged_changes
 
 STASH = "refs/stash"
 
@@ -30,7 +29,7 @@ def make_stash(
     """A commit of the work tree, whose parents are HEAD, the index, and any untracked files."""
     git, objects, work, head = repo.git, repo.objects, repo.work, repo.head or ""
     if repo.index.conflicts:
-        git.put("".join(f"{path}: needs merge\n" for path in in_order(repo.index.conflicts)))
+        git.put(needs_merge(repo))
         raise Exit(1)
     people = [identify(git, repo.config, role, strict=False) for role in ("author", "committer")]
     branch = repo.branch or "(no branch)"
@@ -61,7 +60,7 @@ def apply_stash(repo: Repository, oid: str, *, with_index: bool = False, quiet: 
     git, stash = repo.git, repo.objects.commit(oid)
     base, staged, *others = map(repo.tree_of, stash.parents)
     if repo.index.conflicts:
-        git.put("".join(f"{path}: needs merge\n" for path in in_order(repo.index.conflicts)))
+        git.put(needs_merge(repo))
         raise Exit(1)
     now = index_tree = repo.index.write_tree()
     options = MergeOptions(
@@ -136,9 +135,7 @@ def apply_autostash(repo: Repository, file: str, *, only_keeps: bool = False) ->
             else "Applying autostash resulted in conflicts."
         )
         repo.git.tell(
-
-                f"{first}\nYour changes are safe in the stash.\n"
-                'You can run "git stash pop" or "git stash drop" at any time.'
-
+            f"{first}\nYour changes are safe in the stash.\n"
+            'You can run "git stash pop" or "git stash drop" at any time.'
         )
     repo.discard(file)

@@ -79,7 +79,6 @@ class _Series:
 
     def _say(self, line: str) -> None:
         self._git.put("" if "quiet" in self._given else line + "\n")
-        self._git.flush()
 
     def _stop(self, line: str) -> int:
         self._git.say(f"{line}\n{_RESOLVE}")
@@ -103,19 +102,15 @@ class _Series:
             self._say(f"Applying: {self._mail().subject}")
             if repo.index.conflicts:
                 return self._stop(
-
-                        "You still have unmerged paths in your index.\n"
-                        "You should 'git add' each file with resolved conflicts to mark them as such.\n"
-                        'You might run `git rm` on a file to accept "deleted by them" for it.'
-
+                    "You still have unmerged paths in your index.\n"
+                    "You should 'git add' each file with resolved conflicts to mark them as such.\n"
+                    'You might run `git rm` on a file to accept "deleted by them" for it.'
                 )
             if not staged_changes(repo):
                 return self._stop(
-
-                        "No changes - did you forget to use 'git add'?\n"
-                        "If there is nothing left to stage, chances are that something else\n"
-                        "already introduced the same changes; you might want to skip this patch."
-
+                    "No changes - did you forget to use 'git add'?\n"
+                    "If there is nothing left to stage, chances are that something else\n"
+                    "already introduced the same changes; you might want to skip this patch."
                 )
             self._commit(self._mail())
         self._next += 1

@@ -10,13 +10,12 @@ from shoal.commands.git.history.revisions import commit_named, need_commit
 from shoal.commands.git.history.selection import Selection
 from shoal.commands.git.history.walk import Walk
 from shoal.commands.git.invocation import Git, in_shell
-from shoal.commands.git.names import counted
+from shoal.commands.git.names import as_arguments, counted
 from shoal.commands.git.options import DASHES, OPERAND, Given, Syntax
 from shoal.commands.git.repository import Repository, open_work_tree
 from shoal.commands.git.store.objects import Commit
 from shoal.commands.git.verbs.checkout import checkout
 from shoal.commands.git.verbs.log import show
-from shoal.text.quoting import single_quote
 
 _REFS = "refs/bisect/"
 _FILES = ("BISECT_LOG", "BISECT_START", "BISECT_TERMS", "BISECT_NAMES", "BISECT_EXPECTED_REV", "BISECT_FIRST_PARENT")
@@ -93,7 +92,7 @@ class _Search:
             repo.save("BISECT_FIRST_PARENT", "\n")
         for number, oid in enumerate(commits):
             self.mark(self.terms[number > 0], oid)
-        self._log("git bisect start" + "".join(f" {single_quote(word)}" for word in words))
+        self._log("git bisect start" + as_arguments(words))
         return self.step()
 
     def reset(self, words: Sequence[str]) -> int:
@@ -165,10 +164,8 @@ class _Search:
         power = total.bit_length() - 1
         steps = 0 if total < 3 else power if 3 * (total - (1 << power)) > 1 << power else power - 1
         git.say(
-
-                f"Bisecting: {counted(total - weights[best.oid] - 1, 'revision')} left to test after this (roughly "
-                f"{counted(steps, 'step')})"
-
+            f"Bisecting: {counted(total - weights[best.oid] - 1, 'revision')} left to test after this (roughly "
+            f"{counted(steps, 'step')})"
         )
         checkout(git, ["-q", best.oid, "--"])
         repo.reload()
@@ -187,7 +184,7 @@ class _Search:
         return show(git, ["--stat", "--summary", "--no-abbrev-commit", "--diff-merges=first-parent", suspects[0], "--"])
 
     def run(self, words: Sequence[str]) -> int:
-        git, command = self._git, "".join(f" {single_quote(word)}" for word in words)
+        git, command = self._git, as_arguments(words)
         if not words:
             raise Refused("bisect run failed: no command provided.")
         while not self._is_done:
@@ -198,15 +195,13 @@ class _Search:
             status = git.run(in_shell(command), self.repo.root).status
             if status >= 126:
                 raise Refused(
-
-                        f"bisect run failed: exit code {status} from '{command}' is "
-                        f"{'< 0 or >= 128' if status > 127 else 'that of a command that cannot be run'}"
-
+                    f"bisect run failed: exit code {status} from '{command}' is "
+                    f"{'< 0 or >= 128' if status > 127 else 'that of a command that cannot be run'}"
                 )
             self.mark("skip" if status == _SKIPPED else self.terms[not status], "HEAD", logs=True)
             if status := self.step():
                 raise Refused("bisect run cannot continue any more", status)
-        git.say("bisect found first bad commit")
+        git.put("bisect found first bad commit")  # git 2.39 ends no line here
         return 0
 
 

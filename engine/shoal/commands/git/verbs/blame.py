@@ -138,10 +138,8 @@ def _porcelain(repo: Repository, rows: list[_Row], texts: list[str], edge: set[s
                 seen.add(commit.oid)
                 for role, person in (("author", mailmap(commit.author)), ("committer", mailmap(commit.committer))):
                     git.say(
-
-                            f"{role} {person.name}\n{role}-mail <{person.email}>\n{role}-time {person.time}\n"
-                            f"{role}-tz {person.zone}"
-
+                        f"{role} {person.name}\n{role}-mail <{person.email}>\n{role}-time {person.time}\n"
+                        f"{role}-tz {person.zone}"
                     )
                 git.say(f"summary {first_line(commit)}" + ("\nboundary" if commit.oid in edge else ""))
                 git.put(f"previous {previous[0]} {repo.quote(previous[1])}\n" if previous else "")

@@ -25,7 +25,8 @@ run "git fetch" to retrieve it.
 
 If you are planning to push out a new local branch that
 will track its remote counterpart, you may want to use
-"git push -u" to set the upstream config as you push."""
+"git push -u" to set the upstream config as you push.
+Disable this message with "git config advice.setUpstreamFailure false\""""
 
 
 @verb(
@@ -53,10 +54,8 @@ def branch(git: Git, given: Given) -> int:
         _list(repo, given)
     elif given.any("all", "remotes"):
         raise Fatal(
-
-                "The -a, and -r, options to 'git branch' do not take a branch name.\n"
-                "Did you mean to use: -a|-r --list <pattern>?"
-
+            "The -a, and -r, options to 'git branch' do not take a branch name.\n"
+            "Did you mean to use: -a|-r --list <pattern>?"
         )
     else:
         name, start = [*given.expect(1, 2), repo.branch or "HEAD"][:2]
@@ -82,17 +81,13 @@ def _delete(repo: Repository, given: Given, name: str, forced: bool) -> int:
             )
         elif in_head and not is_merged:
             git.warn(
-
-                    f"not deleting branch '{name}' that is not yet merged to\n"
-                    f"         '{upstream}', even though it is merged to HEAD."
-
+                f"not deleting branch '{name}' that is not yet merged to\n"
+                f"         '{upstream}', even though it is merged to HEAD."
             )
         if not is_merged:
             return git.error(
-
-                    f"The branch '{name}' is not fully merged.\n"
-                    f"If you are sure you want to delete it, run 'git branch -D {name}'."
-
+                f"The branch '{name}' is not fully merged.\n"
+                f"If you are sure you want to delete it, run 'git branch -D {name}'."
             )
     repo.refs.delete(ref)
     if not is_remote:

@@ -12,7 +12,7 @@ from shoal.commands.git.history.revisions import commit_named, need_tree, ref_na
 from shoal.commands.git.invocation import Git
 from shoal.commands.git.merging.contents import MergeOptions, merge_blobs
 from shoal.commands.git.merging.trees import check_out_merge, merge_trees
-from shoal.commands.git.names import counted, in_order
+from shoal.commands.git.names import counted
 from shoal.commands.git.options import Given, verb
 from shoal.commands.git.remotes.tracking import standing_lines
 from shoal.commands.git.repository import Repository, open_work_tree
@@ -24,7 +24,7 @@ from shoal.commands.git.verbs.reset import forget_operation
 from shoal.commands.git.worktree.checkout import WouldLose, reset_hard, reset_index, switch_trees, write_files
 from shoal.commands.git.worktree.linked import check_not_held
 from shoal.commands.git.worktree.pathspec import FROM_FILE, Pathspec, typed_paths
-from shoal.commands.git.worktree.scan import staged_changes
+from shoal.commands.git.worktree.scan import needs_merge, staged_changes
 from shoal.commands.git.worktree.staging import stage_tracked
 
 _SWITCHING = "q,quiet m,merge conflict= d,detach t,track? f,force orphan= guess ignore-other-worktrees progress"
@@ -74,6 +74,9 @@ def checkout(git: Git, given: Given) -> int:
     name = _typed_name(repo, words[0]) if words and given.dashes != 0 else None
     if name is not None and not (_commit_for(repo, name) or tree_named(repo, name)):
         if len(words) == 1 and not new and given.flag("guess", True) and (guess := remote_namesake(repo, name)):
+            if given.dashes is None and git.fs.exists(name):
+                advice = "Please use -- (and optionally --no-guess) to disambiguate"
+                raise Fatal(f"'{name}' could be both a local file and a tracking branch.\n{advice}")
             return _Switch(repo, given, guess, name).run()
         if given.dashes is not None:
             raise Fatal(f"invalid reference: {words[0]}")
@@ -136,10 +139,8 @@ def switch(git: Git, given: Given) -> int:
     for file, (doing, command) in _UNDER_WAY.items():
         if repo.has(file):
             raise Fatal(
-
-                    f"cannot switch branch {'' if command == 'am' else 'while '}{doing}\n"
-                    f'Consider "git {command} --quit" or "git worktree add".'
-
+                f"cannot switch branch {'' if command == 'am' else 'while '}{doing}\n"
+                f'Consider "git {command} --quit" or "git worktree add".'
             )
     return _Switch(repo, given, name, new, resets="force-create" in given, empties="orphan" in given).run()
 
@@ -214,7 +215,7 @@ class _Switch:
             reset_hard(repo, new)
             return
         if repo.index.conflicts:
-            self._git.put("".join(f"{path}: needs merge\n" for path in in_order(repo.index.conflicts)))
+            self._git.put(needs_merge(repo))
             raise Exit(1, "error: you need to resolve your current index first")
         try:
             switch_trees(repo, old, new)
@@ -255,18 +256,14 @@ class _Switch:
         listed = [f"  {repo.summary(commit.oid)}\n" for commit in lost[: 5 if len(lost) == 5 else 4]]
         listed += [f" ... and {len(lost) - 4} more.\n"] if len(lost) > 5 else []
         self._tell(
-
-                f"Warning: you are leaving {counted(len(lost), 'commit')} behind, not connected to\n"
-                f"any of your branches:\n\n{''.join(listed)}"
-
+            f"Warning: you are leaving {counted(len(lost), 'commit')} behind, not connected to\n"
+            f"any of your branches:\n\n{''.join(listed)}"
         )
         if repo.config.advises("detachedHead"):
             them = "it" if len(lost) == 1 else "them"
             self._tell(
-
-                    f"If you want to keep {them} by creating a new branch, this may be a good time\n"
-                    f"to do so with:\n\n git branch <new-branch-name> {repo.short(old)}\n"
-
+                f"If you want to keep {them} by creating a new branch, this may be a good time\n"
+                f"to do so with:\n\n git branch <new-branch-name> {repo.short(old)}\n"
             )
 
     def _move_head(self) -> None:

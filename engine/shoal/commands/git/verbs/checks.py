@@ -59,10 +59,8 @@ def check_attr(git: Git, given: Given) -> int:
         for name in words[:count] or [name for name, value in values.items() if value is not None]:
             value = values.get(name)
             git.say(
-
-                    f"{repo.quote(word)}: {name}: "
-                    f"{'unspecified' if value is None else 'set' if value is True else value or 'unset'}"
-
+                f"{repo.quote(word)}: {name}: "
+                f"{'unspecified' if value is None else 'set' if value is True else value or 'unset'}"
             )
     return 0
 

@@ -144,10 +144,8 @@ class _Series:
             unmerged_failure(self._repo, "Reverting" if self._reverts else "Cherry-picking")
             return Fatal(f"{self._name} failed")
         return Refused(
-
-                f"your local changes would be overwritten by {self._name}.\n"
-                "hint: commit your changes or stash them to proceed."
-
+            f"your local changes would be overwritten by {self._name}.\n"
+            "hint: commit your changes or stash them to proceed."
         )
 
     def _message(self, each: Commit, parent: str | None) -> str:

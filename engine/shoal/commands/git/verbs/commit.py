@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from shoal.commands.git.dates import exact_date, now, rough_date
+from shoal.commands.git.dates import exact_date, now, rough_date, show_date
 from shoal.commands.git.errors import Exit, Fatal, Refused
 from shoal.commands.git.history.ancestry import independent, newest_first
 from shoal.commands.git.history.messages import tidied, typed_trailer, with_trailer
@@ -149,7 +149,7 @@ class _Committing:
         if is_empty and len(self._parents) < 2 and not self._merged and not self._allows_empty():
             git.put(StatusText(repo, self._status(), committing=True).text(self._amends))
             raise Exit(1, _EMPTY_AMEND if self._amends else EMPTY_PICK.format("cherry-pick") if self._picked else "")
-        message, tree = self._message(verifies), repo.index.write_tree()
+        message, tree = self._message(author, verifies), repo.index.write_tree()
         kind = (
             "amend"
             if self._amends
@@ -176,9 +176,7 @@ class _Committing:
         if self._amends:
             repo.hook("post-rewrite", "amend", stdin=f"{self._head} {oid}\n".encode())
         if "quiet" not in given:
-            show_commit_made(
-                repo, oid, "date" in given or bool(self._model and "reset-author" not in given), not self._head
-            )
+            show_commit_made(repo, oid, self._is_dated, not self._head)
         return 0
 
     def _allows_empty(self) -> bool:
@@ -230,7 +228,16 @@ class _Committing:
             return decode(self._git.given_file(template, "could not read '{}'")), ["template"]
         return "", []
 
-    def _message(self, verifies: bool) -> str:
+    @property
+    def _is_dated(self) -> bool:
+        """Whether the author's date may be other than now."""
+        return "date" in self._given or bool(self._model and "reset-author" not in self._given)
+
+    def _authorship(self, author: Person) -> str:
+        name = f"Author:    {author.address}\n" if author.address != self._repo.person("committer").address else ""
+        return name + (f"Date:      {show_date(self._git, author.time, author.zone)}\n" if self._is_dated else "")
+
+    def _message(self, author: Person, verifies: bool) -> str:
         repo, given = self._repo, self._given
         text, source = self._draft()
         is_given = given.any("message", "file", "reuse-message") or ("fixup" in given and not text.startswith("amend!"))
@@ -243,6 +250,8 @@ class _Committing:
             text = with_trailer(text, typed_trailer(trailer))
         shows = edits and given.flag("status", True)
         status = StatusText(repo, self._status(), committing=True, for_editor=True).text() if shows else ""
+        if shows and (notes := self._authorship(author)):
+            status = f"{notes}\n{status}"
         message = finished_message(
             repo, text, edits=edits, cleanup=cleanup, verifies=verifies, source=source, status=status
         )

@@ -92,7 +92,7 @@ def _unstaged(repo: Repository, settings: DiffSettings, spec: Pathspec) -> list[
             continue
         pairs.append(Pair("U", path, ABSENT, item, path, 0, True))
         old = stages[_STAGES.index(stage or "ours")]
-        pairs += [pair_of(path, old, item, True)] if old.mode and old != item and not combines else []
+        pairs += [pair_of(path, old, item, True)] if old.mode and old != item else []
     return by_path(pairs) if index.conflicts else pairs
 
 
@@ -151,7 +151,7 @@ def diff_index(git: Git, given: Given) -> int:
 
 @verb(
     "diff-tree [<options>] <tree-ish> [<tree-ish>] [<path>...]",
-    f"{DIFF_OPTIONS} r t root no-commit-id m c cc format,pretty?",
+    f"{DIFF_OPTIONS} r t root no-commit-id m c cc format,pretty?medium",
 )
 def diff_tree(git: Git, given: Given) -> int:
     repo = open_repository(git)

@@ -10,6 +10,7 @@ from shoal.commands.git.diffs.report import refined, report
 from shoal.commands.git.diffs.settings import DIFF_OPTIONS, DiffSettings
 from shoal.commands.git.history.mail import from_header, subject_header
 from shoal.commands.git.history.messages import as_file_name, with_trailer
+from shoal.commands.git.history.pretty import wrapped
 from shoal.commands.git.history.selection import End, Selection
 from shoal.commands.git.history.walk import WALK_OPTIONS, Walk
 from shoal.commands.git.invocation import Git
@@ -42,9 +43,12 @@ def format_patch(git: Git, given: Given) -> int:
     if "cover-letter" in given and commits:
         mails.insert(0, (0, "cover-letter", series.cover(commits)))
     folder, suffix = given.text("output-directory") or "", given.text("suffix") or ".patch"
-    for position, (number, subject, pieces) in enumerate(mails):
+    gap = b""
+    for number, subject, pieces in mails:
         if "stdout" in given:
-            git.write((b"\n" if position and mails[position - 1][0] else b"") + b"".join(pieces))
+            text = b"".join(pieces)
+            git.write(text and gap + text)
+            gap = b"\n" if text and number else gap
             continue
         stem = (
             f"v{given.text('reroll-count')}-" if "reroll-count" in given else ""
@@ -116,7 +120,7 @@ class _Series:
     def cover(self, commits: list[Commit]) -> Iterator[bytes]:
         authors: dict[str, list[str]] = {}
         for commit in commits:
-            authors.setdefault(commit.author.name, []).append(f"  {commit.subject}\n")
+            authors.setdefault(commit.author.name, []).append(wrapped(self._repo, commit.subject, 72, 2, 4) + "\n")
         listing = "".join(f"{name} ({len(lines)}):\n{''.join(lines)}\n" for name, lines in sorted(authors.items()))
         yield self._headers(
             commits[-1].oid,

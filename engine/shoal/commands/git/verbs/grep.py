@@ -14,6 +14,7 @@ from shoal.commands.git.matching import dialect_of, regex
 from shoal.commands.git.names import in_order, relative
 from shoal.commands.git.options import OPERAND, Given, verb
 from shoal.commands.git.repository import Repository, open_or_stand_in, open_repository
+from shoal.commands.git.store.objects import SYMLINK
 from shoal.commands.git.store.trees import files_of
 from shoal.commands.git.worktree.ignores import Ignores
 from shoal.commands.git.worktree.pathspec import Pathspec
@@ -91,7 +92,7 @@ def _files(repo: Repository, given: Given, revisions: list[str], spec: Pathspec)
     for path in chosen(paths):
         if "cached" in given:
             yield from [("", path, repo.objects.blob(item.oid))] if (item := repo.index.item(path)).is_regular else []
-        elif (inode := repo.work.lstat(path)) and inode.is_file:
+        elif (inode := repo.work.lstat(path)) and inode.is_file and repo.index.item(path).mode != SYMLINK:
             yield "", path, repo.git.fs.read_bytes(repo.work.top + path)
 
 

@@ -21,7 +21,7 @@ from shoal.commands.git.store.objects import FOLDER, ZERO, Commit
 from shoal.commands.git.worktree.pathspec import Pathspec
 
 LOG_OPTIONS = (
-    f"{WALK_OPTIONS} {DIFF_OPTIONS} {PRETTY_OPTIONS} {MERGE_DIFF_OPTIONS} follow full-diff g,walk-reflogs "
+    f"{WALK_OPTIONS} {DIFF_OPTIONS} {PRETTY_OPTIONS} {MERGE_DIFF_OPTIONS} source follow full-diff g,walk-reflogs "
     "grep-reflog= L= root q,quiet"
 )
 
@@ -40,9 +40,8 @@ class Log:
         mark = walk.mark(commit)
         if self.writer.graph:
             self.writer.draw(commit, walk.drawn_parents(commit), mark)
-        self.writer.write(
-            Shown(commit, tuple(walk.parents(commit)), "" if self.writer.graph else mark, visit), self.spec
-        )
+        shown = Shown(commit, tuple(walk.parents(commit)), "" if self.writer.graph else mark, visit)
+        self.writer.write(shown._replace(source=walk.sources.get(commit.oid, "")), self.spec)
 
     def run(self) -> int:
         given, walk = self._given, Walk(self.repo, self._given, self.selection)

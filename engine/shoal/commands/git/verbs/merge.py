@@ -13,7 +13,7 @@ from shoal.commands.git.history.revisions import commit_named, ref_named, resolv
 from shoal.commands.git.invocation import Git
 from shoal.commands.git.merging.committing import MERGE_STATE, commit_to_head, finished_message, unmerged_failure
 from shoal.commands.git.merging.contents import MergeOptions
-from shoal.commands.git.merging.stashes import apply_autostash, autostash
+from shoal.commands.git.merging.stashes import apply_autostash, autostash, is_dirty
 from shoal.commands.git.merging.trees import Merged, check_out_merge, conflicts_note, merge_commits
 from shoal.commands.git.options import Given, verb
 from shoal.commands.git.remotes.refspecs import upstream_of
@@ -224,6 +224,8 @@ class Merge:
         try:
             merged = self._merged(others)
         except WouldLose as problem:
+            if is_dirty(repo):
+                repo.refs.set("HEAD", self._head, f"{self._action}: updating HEAD")
             raise Exit(2, f"{problem}\nMerge with strategy {strategy} failed.") from None
         git.put("".join(line + "\n" for line in merged.messages))
         git.flush()

@@ -45,6 +45,12 @@ on the remote, use
 To push to the branch of the same name on the remote, use
 
     git push {0} HEAD
+
+To choose either option permanently, see push.default in 'git help config'.
+
+To avoid automatically configuring an upstream branch when its name
+won't match the local branch, see option 'simple' of branch.autoSetupMerge
+in 'git help config'.
 """
 _SEE = "See the 'Note about fast-forwards' in 'git push --help' for details."
 _ADVICE = {
@@ -107,11 +113,9 @@ class _Push:
             raise Fatal('You didn\'t specify any refspecs to push, and push.default is "nothing".')
         if branch is None:
             raise Fatal(
-
-                    "You are not currently on a branch.\n"
-                    "To push the history leading to the current (detached HEAD)\nstate now, use\n\n"
-                    f"    git push {remote} HEAD:<name-of-remote-branch>\n"
-
+                "You are not currently on a branch.\n"
+                "To push the history leading to the current (detached HEAD)\nstate now, use\n\n"
+                f"    git push {remote} HEAD:<name-of-remote-branch>\n"
             )
         if not followed and repo.config.flag("push.autosetupremote"):
             self._sets_upstream = True

@@ -23,7 +23,7 @@ from shoal.commands.git.store.refs import HEADS
 from shoal.commands.git.verbs.log import show
 from shoal.commands.git.worktree.checkout import WouldLose, reset_hard, switch_trees
 from shoal.commands.git.worktree.linked import check_not_held
-from shoal.commands.git.worktree.scan import Scan, staged_changes
+from shoal.commands.git.worktree.scan import Scan, needs_merge, staged_changes
 
 _ACTIONS = ("continue", "skip", "abort", "quit", "edit-todo", "show-current-patch")
 _IN_PROGRESS = """It seems that there is already a rebase-merge directory, and
@@ -91,6 +91,7 @@ def _act(repo: Repository, action: str) -> int:
 
 
 def check_clean(repo: Repository, doing: str, status: int, advice: str) -> None:
+    repo.git.put(needs_merge(repo))
     faults = ["You have unstaged changes."] if Scan(repo).changed or repo.index.conflicts else []
     faults += ["Your index contains uncommitted changes."] if staged_changes(repo) else []
     if faults:

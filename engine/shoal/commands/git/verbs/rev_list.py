@@ -74,7 +74,7 @@ def _other_objects(repo: Repository, walk: Walk, commits: list[Commit]) -> list[
 
 @verb(
     "shortlog [<options>] [<revision-range>] [[--] <path>...]",
-    f"{WALK_OPTIONS} n,numbered s,summary e,email c,committer group= format,pretty? date=",
+    f"{WALK_OPTIONS} n,numbered s,summary e,email c,committer group= format,pretty?medium date=",
 )
 def shortlog(git: Git, given: Given) -> int:
     repo = open_repository(git)

@@ -9,12 +9,11 @@ from shoal.commands.git.errors import Exit, Fatal, Unsupported
 from shoal.commands.git.history.revisions import missing_path, ref_named, unknown_argument
 from shoal.commands.git.history.selection import End, could_be_path, ends_of, ref_set
 from shoal.commands.git.invocation import Git
-from shoal.commands.git.names import relative
+from shoal.commands.git.names import as_arguments, relative
 from shoal.commands.git.options import whole_number
 from shoal.commands.git.repository import Repository, open_repository
 from shoal.commands.git.store.refs import is_full_name
 from shoal.text.paths import within
-from shoal.text.quoting import single_quote
 
 _SWITCHES = (
     "--verify",
@@ -32,7 +31,7 @@ _SHARED = ("objects", "refs", "logs/refs", "hooks", "info", "config", "packed-re
 
 def rev_parse(git: Git, words: Sequence[str]) -> int:
     if words and words[0] == "--sq-quote":
-        git.say("".join(f" {single_quote(word)}" for word in words[1:]))
+        git.say(as_arguments(words[1:]))
     else:
         _Parsing(git).run(words)
     return 0

@@ -119,10 +119,8 @@ def _remove(git: Git, given: Given) -> int:
     if git.fs.exists(each.root):
         if normal(each.root, git.text(f"{each.root}/.git")[8:].strip()) != each.gitdir:
             raise Fatal(
-
-                    f"validation failed, cannot remove working tree: '{each.root}/.git' does not point back to "
-                    f"'{each.gitdir}'"
-
+                f"validation failed, cannot remove working tree: '{each.root}/.git' does not point back to "
+                f"'{each.gitdir}'"
             )
         linked = Repository(git, each.gitdir, each.root)
         if "force" not in given and (

@@ -156,6 +156,11 @@ def staged_changes(repo: Repository, tree: str | None = None) -> list[str]:
     return in_order(paths | repo.index.conflicts.keys())
 
 
+def needs_merge(repo: Repository) -> str:
+    """A line for each conflict."""
+    return "".join(f"{path}: needs merge\n" for path in in_order(repo.index.conflicts))
+
+
 def submodule_dirt(repo: Repository, path: str) -> tuple[bool, bool]:
     """Whether a submodule has modified content, and whether it has untracked content."""
     folder = repo.work.top + path

@@ -59,10 +59,8 @@ class StatusText:
             lines += [*standing, ""] if status.base and (standing := standing_lines(repo, repo.branch)) else []
         elif rebased_branch(repo) is not None:
             lines.append(
-
-                    f"{'interactive ' if repo.has('rebase-merge/interactive') else ''}rebase in progress; onto "
-                    f"{self._onto()}"
-
+                f"{'interactive ' if repo.has('rebase-merge/interactive') else ''}rebase in progress; onto "
+                f"{self._onto()}"
             )
         else:
             lines.append(detached_text(repo) or "Not currently on any branch.")
