@@ -3,11 +3,13 @@
 A parser may raise only its own refusal. Where it reads several words, the input has one on each line.
 """
 
+import hashlib
 import io
 import re
 import stat
 import tarfile
 import zipfile
+import zlib
 from contextlib import contextmanager, suppress
 from datetime import UTC
 
@@ -22,6 +24,13 @@ from shoal.commands.awk import record as awk_record
 from shoal.commands.bc import parser as bc_parser
 from shoal.commands.compare.patch_file import PatchReader
 from shoal.commands.files import dd, file, metadata
+from shoal.commands.git import dates as git_dates
+from shoal.commands.git.diffs import patch_reader
+from shoal.commands.git.errors import Exit
+from shoal.commands.git.history import mail
+from shoal.commands.git.invocation import Git
+from shoal.commands.git.remotes import smart_http
+from shoal.commands.git.store import compression, config_format, index_format, objects, pack_writing, packs
 from shoal.commands.guests.environments import LOCAL
 from shoal.commands.kit import Failure, clock, dates, numbers
 from shoal.commands.kit.inputs import Source
@@ -566,3 +575,129 @@ def _npm_lock_file(data):
     process, tree = _process(), Tree("/p", {}, "/", {})
     lockfile.load_lock(process, tree, manifests.JsonFile("/p/l", manifests.parse_object(process, data, "l")))
     assert all(location.startswith("node_modules/") for location in lockfile.lock_data(tree)["packages"] if location)
+
+
+def _summed(data):
+    """A wrong checksum would keep every mutation from the parser."""
+    return data + hashlib.sha1(data).digest()
+
+
+_BLOB_ID = objects.object_id("blob", b"hello")
+_DELTA = b"\x05\x07\x90\x05\x02!!"
+_PACK = b"PACK\0\0\0\2\0\0\0\3\x35%b\x67\x11%b\x77%b%b" % (
+    zlib.compress(b"hello", 0),
+    zlib.compress(_DELTA, 0),
+    bytes.fromhex(_BLOB_ID),
+    zlib.compress(_DELTA[:-1] + b"?", 0),
+)
+_PACK_ROWS = [row for row, _, _ in pack_writing.unpacked(Git(_QUIET), _summed(_PACK), None, [])]
+_PACK_INDEX = pack_writing.index_bytes(Git(_QUIET), _PACK_ROWS, bytes(20))
+
+
+def _read_pack(pack, index):
+    process = _process()
+    process.fs.write_bytes("/p.pack", pack)
+    process.fs.write_bytes("/p.idx", index)
+    opened = packs.Pack(process, "/p", packs.Cache(process, 1 << 20), packs.Cache(process, 1 << 20))
+    for row in _PACK_ROWS:
+        list(opened.starting_with(row.oid[:3]))
+        with suppress(Exit):
+            if (offset := opened.offset_of(row.oid)) is not None:
+                kind, data = opened.read(offset)
+                assert opened.describe(offset) == (kind, len(data))
+
+
+@parser(Exit, _PACK)
+def _git_pack(data):
+    _read_pack(data, _PACK_INDEX)
+    list(pack_writing.unpacked(Git(_process()), _summed(data), None, []))
+
+
+@parser(Exit, _PACK_INDEX[1028:], _PACK_INDEX[1028:-52] + b"\x80\0\0\0" * 3 + bytes(7) + b"\x0c" + bytes(40))
+def _git_pack_index(data):
+    _read_pack(_PACK, _PACK_INDEX[:1028] + data)
+
+
+@parser(Exit, _DELTA, b"\x05\x03\xff\1\0\0\0\3\0\0")
+def _git_delta(data):
+    with suppress(Exit):
+        compression.apply_delta(_process(), b"hello", data)
+    base, target = data * 4, data * 3 + data[1:]
+    assert compression.apply_delta(_QUIET, base, compression.make_delta(_QUIET, base, target)) == target
+
+
+def _index_seed(version):
+    contents, item = index_format.Contents(version), objects.Item(objects.FILE, _BLOB_ID)
+    contents.entries = {"d/a": index_format.make_entry("d/a", item, None, index_format.INTENT_TO_ADD)}
+    contents.conflicts = contents.resolved = {"d/b": (objects.ABSENT, item, objects.ABSENT)}
+    contents.folders, contents.trees = {"d": 2}, {"d": _BLOB_ID}
+    return index_format.index_bytes(contents, ["d/a", "d/b"])[:-20]
+
+
+@parser(Exit, _index_seed(3), _index_seed(4))
+def _git_index(data):
+    read = index_format.parse_index(_process(), _summed(data))
+    again = index_format.parse_index(
+        _process(), index_format.index_bytes(read, sorted([*read.entries, *read.conflicts], key=encode))
+    )
+    assert (again.entries, again.conflicts) == (read.entries, read.conflicts)
+
+
+@parser(Exit, '[a]\n\tb = "c\\n" d \\\n e ; f\n[g "h\\"i"] j\n# k\n', "[a.B]\r\nb=\n[a]b=1")
+def _git_settings(text):
+    process = _process()
+
+    def values(text):
+        lines = list(config_format.parse_config(process, text, "f"))
+        return lines, [(line.key, line.value) for line in lines if line.name and line.key != "a.b"]
+
+    lines, others = values(text)
+    old = [line for line in lines if line.key == "a.b"]
+    edited = (
+        config_format.with_replaced(text, lines, old, "a.b", text)
+        if old
+        else config_format.with_added(text, lines, "a.b", text)
+    )
+    assert [line.value for line in values(edited)[0] if line.key == "a.b"] == [text]
+    assert values(edited)[1] == values(config_format.with_replaced(text, lines, old, "a.b", None))[1] == others
+
+
+@parser(
+    Exit,
+    b"100644 a\0%b40000 b\0%b" % (bytes(20), bytes(20)),
+    b"tree %b\nauthor A <a> 1 +0100\ncommitter <> 2 -1\n\nx\n\ny" % _BLOB_ID.encode(),
+    b"object %b\ntype blob\ntag v\ntagger A <a> 1 +0100\n\nx" % _BLOB_ID.encode(),
+)
+def _git_objects(data):
+    if data.startswith(b"tree"):
+        commit = objects.Commit("", data)
+        git_dates.show_date(Git(_QUIET), *commit.author[2:], "iso")
+        assert "\n" not in commit.subject
+    elif data.startswith(b"object"):
+        str(objects.Tag("", data).tagger)
+    else:
+        objects.parse_tree(_QUIET, "", data)
+
+
+@parser(
+    Exit,
+    b'diff --git a/f "b/\\303"\nrename from f\nold mode 100644\nindex 1..2\n--- a/f\n+++ b/g\n@@ -1,2 +1 @@\n a\n-b\n\\ x\n',
+    b"diff --git a/f b/f\nGIT binary patch\nliteral 0\nHcmV?d00001\n\n",
+    b"From: =?UTF-8?q?=C3=B6?= <a@b>\nSubject: [x] y\n z\nContent-Transfer-Encoding: base64\n\nLS0tCg==\n",
+)
+def _git_patches(data):
+    mail.parse_mail(Git(_process()), data)
+    for patch in patch_reader.PatchReader(_process(), data, 1, len(data) % 2 == 1).patches():
+        patch.reverse()
+
+
+@parser(Exit, "2024-03-05T10:00:00+01:00", "@1 +0100", "Tue Mar 5 10:00:00 2024 -0500", "two.weeks.ago")
+def _git_dates(text):
+    if moment := git_dates.exact_date(Git(_QUIET), text):
+        git_dates.show_date(Git(_QUIET), *moment)
+    git_dates.rough_date(Git(_QUIET), text)
+
+
+@parser(Exit, b"0008NAK\n00000009\1PACK0009ERR x")
+def _git_packets(data):
+    list(smart_http.packets(_QUIET, data))

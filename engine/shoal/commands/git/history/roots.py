@@ -2,9 +2,34 @@
 
 from __future__ import annotations
 
+from shoal.commands.git.dates import rough_date
+from shoal.commands.git.errors import Fatal
+from shoal.commands.git.history.ancestry import hidden_by
 from shoal.commands.git.repository import Repository
 from shoal.commands.git.store.objects import SUBMODULE, ZERO
 from shoal.commands.git.worktree.linked import checkouts
+
+
+def expire_log(repo: Repository, ref: str, any_age: str | None = None, unreachable_age: str | None = None) -> None:
+    """Drop the old entries of a reflog. The stash's never grow old by themselves."""
+
+    def limit(typed: str | None, key: str, usual: str) -> int:
+        text = typed or ("never" if ref == "refs/stash" else repo.config.text(key, usual))
+        if (moment := rough_date(repo.git, text)) is None:
+            raise Fatal(f"'{text}' is not a valid timestamp")
+        return moment
+
+    oldest = limit(any_age, "gc.reflogexpire", "90 days")
+    oldest_lost = limit(unreachable_age, "gc.reflogexpireunreachable", "30 days")
+    entries = repo.refs.log(ref)
+    kept = [entry for entry in entries if entry.who.time > oldest and repo.objects.has(entry.new)]
+    if doubtful := [entry.new for entry in kept if entry.who.time <= oldest_lost]:
+        values = repo.refs.all().values() if ref == "HEAD" else filter(None, [repo.refs.get(ref)])
+        tips = [commit for oid in values if (commit := repo.objects.peeled(oid, "commit"))]
+        reached = hidden_by(repo, tips, doubtful)
+        kept = [entry for entry in kept if entry.who.time > oldest_lost or entry.new in reached]
+    if kept != entries:
+        repo.refs.rewrite_log(ref, kept)
 
 
 def roots_of(repo: Repository, *, with_logs: bool = True) -> dict[str, str]:

@@ -196,7 +196,7 @@ class Replay:
                 message = with_trailer(message, f"Signed-off-by: {repo.person('committer').address}")
             message = self._melded(step, commit) if step.melds else message
             is_redundant = merged.tree == repo.tree_of(head) and commit.tree != repo.tree_of(parent) and not step.melds
-            if is_redundant and self.has("drop_redundant_commits"):
+            if is_redundant and not merged.conflicts and self.has("drop_redundant_commits"):
                 git.tell(f"dropping {commit.oid} {step.text} -- patch contents already upstream")
                 return
             if merged.conflicts or (is_redundant and not self.has("keep_redundant_commits")):

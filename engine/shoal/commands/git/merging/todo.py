@@ -12,9 +12,7 @@ from shoal.commands.git.history.revisions import commit_named
 from shoal.commands.git.repository import Repository
 from shoal.commands.git.store.objects import Commit
 
-_COMMANDS = {name[0]: name for name in ("pick", "reword", "edit", "squash", "fixup", "break", "drop", "noop")} | {
-    "x": "exec"
-}
+_COMMANDS = {name[0]: name for name in "pick reword edit squash fixup break drop noop".split()} | {"x": "exec"}
 _NOT_BUILT = ("l", "label", "t", "reset", "m", "merge", "u", "update-ref")
 _FIXING = re.compile(r"((?:(?:fixup|squash|amend)! )++)(.*)")
 _HELP = """

@@ -137,6 +137,8 @@ def _parse_entries(process: Process, contents: Contents, data: bytes, count: int
         process.afford(size)
         if mode == 0o40000:
             raise Unsupported(_REQUIRED[b"sdir"])
+        if not name and b"link" in data:  # its entries have no names of their own
+            raise Unsupported(_REQUIRED[b"link"])
         if not is_safe_path(path) or (name, stage) <= last or path in contents.entries:
             raise Fatal(f"index file corrupt: invalid or unordered path '{path[:LONGEST_PATH]}'")
         last, item = (name, stage), Item(canonical_mode(mode), raw.hex())

@@ -90,10 +90,7 @@ def _members(repo: Repository, given: Given, tree: str, commit: Commit | None, s
         if item.mode != SUBMODULE:
             data = conversion.to_work_tree(path, objects.blob(item.oid)) if item.is_regular else objects.blob(item.oid)
             if commit and attributes.of(path).get("export-subst"):
-                pretty, shown = Pretty(repo, Given([])), Shown(commit, commit.parents)
-                data = encode(
-                    re.sub(r"\$Format:([^$\n]*+)\$", lambda found: pretty.expand(found[1], shown), decode(data))
-                )
+                data = _substituted(repo, commit, data)
             repo.process.reserve(len(data) + 300)
             if "verbose" in given:
                 git.tell(prefix + path)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from shoal.commands.git.dates import rough_date
 from shoal.commands.git.errors import Fatal
 from shoal.commands.git.history.ancestry import objects_needed
-from shoal.commands.git.history.roots import roots_of
+from shoal.commands.git.history.roots import expire_log, roots_of
 from shoal.commands.git.invocation import Git
 from shoal.commands.git.options import Given, verb
 from shoal.commands.git.repository import Repository, open_repository
@@ -81,6 +81,9 @@ def gc(git: Git, given: Given) -> int:
         "never" if given.denied("prune") else given.text("prune") or repo.config.text("gc.pruneexpire", "2 weeks ago"),
     )
     if "auto" not in given or sum(1 for _ in repo.objects.loose()) > repo.config.number("gc.auto", _MOST_LOOSE) > 0:
+        roots_of(repo)  # an index that cannot be read must stop us before anything has changed
+        for ref in repo.refs.logged():
+            expire_log(repo, ref)
         wanted = _reachable(repo)
         repo.refs.pack(repo.objects.peeled)
         _repack(repo, wanted, replaces=True, expiry=expiry)

@@ -13,7 +13,7 @@ from shoal.commands.git.history.revisions import commit_named, ref_named, resolv
 from shoal.commands.git.invocation import Git
 from shoal.commands.git.merging.committing import MERGE_STATE, commit_to_head, finished_message, unmerged_failure
 from shoal.commands.git.merging.contents import MergeOptions
-from shoal.commands.git.merging.stashes import apply_autostash, autostash, is_dirty
+from shoal.commands.git.merging.stashes import apply_autostash, autostash, is_dirty, make_stash
 from shoal.commands.git.merging.trees import Merged, check_out_merge, conflicts_note, merge_commits
 from shoal.commands.git.options import Given, verb
 from shoal.commands.git.remotes.refspecs import upstream_of
@@ -23,6 +23,7 @@ from shoal.commands.git.store.refs import HEADS, REMOTES, TAGS, plain_name
 from shoal.commands.git.verbs.commit import commit
 from shoal.commands.git.verbs.reset import reset
 from shoal.commands.git.worktree.checkout import WouldLose, switch_trees
+from shoal.commands.git.worktree.pathspec import Pathspec
 from shoal.commands.git.worktree.scan import staged_changes
 from shoal.text.codec import decode
 
@@ -224,9 +225,9 @@ class Merge:
         try:
             merged = self._merged(others)
         except WouldLose as problem:
-            if is_dirty(repo):
-                repo.refs.set("HEAD", self._head, f"{self._action}: updating HEAD")
-            raise Exit(2, f"{problem}\nMerge with strategy {strategy} failed.") from None
+            git.tell(str(problem))
+            self._note_undoing()
+            raise Exit(2, f"Merge with strategy {strategy} failed.") from None
         git.put("".join(line + "\n" for line in merged.messages))
         git.flush()
         if "squash" in given:
@@ -260,6 +261,15 @@ class Merge:
         repo.discard(*MERGE_STATE)
         self._say(summary)
         return self._finish(oid)
+
+    def _note_undoing(self) -> None:
+        """git stashes local changes around a merge, and it shows when the merge is refused."""
+        repo = self._repo
+        if is_dirty(repo):
+            repo.refs.set("HEAD", self._head, f"{self._action}: updating HEAD")
+            if repo.tree_of(make_stash(repo, Pathspec(repo))) == repo.tree_of(self._head):
+                self._git.say("Already up to date.")
+                self._git.flush()
 
     def _approved(self, message: str) -> str:
         repo, given, verifies = self._repo, self._given, self._given.flag("verify", True)

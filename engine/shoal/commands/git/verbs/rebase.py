@@ -92,6 +92,7 @@ def _act(repo: Repository, action: str) -> int:
 
 def check_clean(repo: Repository, doing: str, status: int, advice: str) -> None:
     repo.git.put(needs_merge(repo))
+    repo.git.flush()
     faults = ["You have unstaged changes."] if Scan(repo).changed or repo.index.conflicts else []
     faults += ["Your index contains uncommitted changes."] if staged_changes(repo) else []
     if faults:

@@ -5,10 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from shoal.commands.git.dates import rough_date
 from shoal.commands.git.errors import Refused
-from shoal.commands.git.history.ancestry import is_ancestor
 from shoal.commands.git.history.revisions import log_named
+from shoal.commands.git.history.roots import expire_log
 from shoal.commands.git.invocation import Git
 from shoal.commands.git.options import Given, verb
 from shoal.commands.git.repository import Repository, open_repository
@@ -54,20 +53,9 @@ def _delete(git: Git, given: Given) -> int:
 )
 def _expire(git: Git, given: Given) -> int:
     repo = open_repository(git)
-    any_age, unreachable_age = (
-        rough_date(git, given.text(name) or usual) or 0
-        for name, usual in (("expire", "90 days"), ("expire-unreachable", "30 days"))
-    )
     for name in repo.refs.logged() if "all" in given else given.operands:
         if not (ref := log_named(repo, name)):
             raise Refused(f"{name} points nowhere!", 255)
-        tip, entries = repo.refs.get(ref) or ZERO, repo.refs.log(ref)
-        young = [entry for entry in entries if entry.who.time > any_age and repo.objects.has(entry.new)]
-        kept = [entry for entry in young if entry.who.time > unreachable_age or is_ancestor(repo, entry.new, tip)]
-        if (
-            kept != entries
-            and "dry-run" not in given
-            and (ref != "refs/stash" or given.any("expire", "expire-unreachable"))
-        ):
-            repo.refs.rewrite_log(ref, kept)
+        if "dry-run" not in given:
+            expire_log(repo, ref, given.text("expire"), given.text("expire-unreachable"))
     return 0

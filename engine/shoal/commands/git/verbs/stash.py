@@ -19,6 +19,7 @@ from shoal.commands.git.repository import Repository, open_work_tree
 from shoal.commands.git.store.objects import EMPTY_TREE
 from shoal.commands.git.store.trees import differences, lookup
 from shoal.commands.git.verbs.checkout import checkout
+from shoal.commands.git.verbs.clean import clean
 from shoal.commands.git.verbs.log import log
 from shoal.commands.git.verbs.reflog import drop_entry
 from shoal.commands.git.verbs.reset import forget_operation, move_head
@@ -69,6 +70,9 @@ def _put_away(repo: Repository, given: Given, spec: Pathspec, message: str) -> i
     git.put("" if quiet else f"Saved working directory and index state {stash.message}\n")
     for path in untracked:
         repo.work.remove(path)
+    if takes_untracked and not spec:
+        clean(git, ["-fdq", *(["-x"] if "all" in given else []), ":/"])  # for the empty folders
+        repo.work.forget()
     kept = repo.tree_of(stash.parents[1]) if "keep-index" in given else tree
     if "staged" in given:
         _remove_staged(repo, stash.tree, tree)

@@ -146,12 +146,12 @@ class WorkTree:
 
     def remove(self, path: str) -> None:
         """A file or an empty folder, and the folders that it leaves empty."""
-        if (inode := self.lstat(path)) is None:
+        if self.obstacle(path):
             return
-        if not inode.is_dir:
+        if (inode := self.lstat(path)) and not inode.is_dir:
             self._fs.unlink(self.top + path)
         with suppress(OSError):
-            for folder in (*([path] if inode.is_dir else []), *folders_above(path)):
+            for folder in (*([path] if inode and inode.is_dir else []), *folders_above(path)):
                 if self.top + folder == self._git.process.cwd:
                     break
                 self._fs.rmdir(self.top + folder)
