@@ -572,7 +572,7 @@ def _npm_argument(data):
     b'{"dependencies":{"a":{"version":"npm:b@1.0.0","requires":{"c":"1"},"dependencies":{"c":{"bundled":true}}}}}',
 )
 def _npm_lock_file(data):
-    process, tree = _process(), Tree("/p", {}, "/", {})
+    tree = Tree(process := _process(), "/p", {}, "/", {})
     lockfile.load_lock(process, tree, manifests.JsonFile("/p/l", manifests.parse_object(process, data, "l")))
     assert all(location.startswith("node_modules/") for location in lockfile.lock_data(tree)["packages"] if location)
 

@@ -1,7 +1,10 @@
 """node's requests to the outside, and what it cannot do."""
 
+import httpx
+
 from loopback import serving
 from shoal import Network, Policy, Runtime
+from shoal.kernel.http import outside
 from tables import cases
 
 
@@ -15,6 +18,20 @@ def test_fetch_is_under_the_policy():
         allowed, refused = runtime.session().exec(script).stdout.splitlines()
     assert (allowed, [path for _, path, _, _ in requests]) == ("hello", ["/open/a"])
     assert "not under an allowed URL" in refused
+
+
+def test_https_is_the_hosts_work(monkeypatch):
+    """No socket is opened: the name and the transport are both stand-ins."""
+
+    def handle(request):
+        return httpx.Response(200, stream=httpx.ByteStream(f"{request.url.scheme} {request.url.path}\n".encode()))
+
+    monkeypatch.setattr(outside, "resolve", lambda host, port: ["127.0.0.1"])
+    monkeypatch.setattr(outside, "transport", lambda secure: httpx.MockTransport(handle))
+    script = """node -e 'process.stdout.write(await (await fetch("https://site.invalid/a")).text());
+      (await import("https")).get("https://site.invalid/b", response => response.pipe(process.stdout))'"""
+    with Runtime(policy=Policy(network=Network(["https://site.invalid", "https://127.0.0.1"]))) as runtime:
+        assert runtime.session().exec(script).stdout == "https /a\nhttps /b\n"
 
 
 @cases(

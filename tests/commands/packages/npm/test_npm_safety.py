@@ -47,6 +47,18 @@ def test_a_lock_files_own_url_is_never_fetched(session):
     assert requests == []
 
 
+def test_a_lock_file_cannot_choose_a_path_of_the_registry(session):
+    lock = '.packages["node_modules/leaf"].name = "-/user/tokens"'
+    result = session.exec(f"npm i leaf; jq '{lock}' package-lock.json > new; mv new package-lock.json; npm ci")
+    assert "EINVALIDPACKAGENAME" in result.stderr
+
+
+def test_the_hosts_native_packages_are_left_in_place(shell):
+    script = """npm i -s portable; mkdir node_modules/part-aix
+      echo '{"name": "part-aix", "version": "1.0.0"}' > node_modules/part-aix/package.json; npm i -s; ls node_modules"""
+    assert shell(script) == "part-aix\nportable\n"
+
+
 def test_commands_stay_in_their_folders(shell):
     assert shell("npm i -s sly; find . -type l -printf '%p %l\\n'") == "./node_modules/.bin/fine ../sly/index.js\n"
 

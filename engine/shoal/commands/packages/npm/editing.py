@@ -9,7 +9,15 @@ from typing import Any
 from shoal.commands.kit import base_name, encode, inside, say
 from shoal.commands.packages.npm.errors import NpmError
 from shoal.commands.packages.npm.lockfile import find_lock
-from shoal.commands.packages.npm.manifests import JsonFile, Manifest, as_json, require_manifest, table, text
+from shoal.commands.packages.npm.manifests import (
+    JsonFile,
+    Manifest,
+    as_json,
+    require_manifest,
+    table,
+    text,
+    written_through,
+)
 from shoal.commands.packages.npm.project import Npm
 from shoal.commands.packages.npm.running import execute
 from shoal.commands.packages.npm.scripts import run_hooks
@@ -26,7 +34,7 @@ _PARTS = ("major", "minor", "patch")
 def _save(npm: Npm, *files: JsonFile) -> None:
     with Transaction(npm.process) as transaction:
         for file in files:
-            transaction.write(file.path, file.content())
+            transaction.write(written_through(npm.process, file.path), file.content())
 
 
 def _initialiser(word: str) -> str:

@@ -16,7 +16,7 @@ from shoal.text.paths import within
 
 
 def empty_tree(npm: Npm, root: str, manifest: Manifest) -> Tree:
-    return Tree(root, manifest, npm.home, workspaces(npm.process, root, manifest))
+    return Tree(npm.process, root, manifest, npm.home, workspaces(npm.process, root, manifest))
 
 
 def installed_tree(npm: Npm, root: str, manifest: Manifest) -> Tree:

@@ -18,6 +18,7 @@ from shoal.commands.packages.npm.manifests import (
     as_json,
     require_manifest,
     table,
+    written_through,
 )
 from shoal.commands.packages.npm.planning import Planner
 from shoal.commands.packages.npm.project import Npm
@@ -207,10 +208,7 @@ class Installation:
             if self._npm.settings.on("package-lock", True) and data["packages"] != lock.data.get("packages"):
                 files.append(JsonFile(lock.path, data, lock.indent, lock.newline))
         for file in files:
-            transaction.write(
-                self._npm.process.fs.realpath(file.path) if self._npm.process.fs.exists(file.path) else file.path,
-                file.content(),
-            )
+            transaction.write(written_through(self._npm.process, file.path), file.content())
 
     def _report(self, difference: Difference) -> None:
         npm = self._npm
@@ -229,12 +227,11 @@ class Installation:
         if npm.settings.on("json"):
             say(npm.process, as_json({verb: len(nodes) for verb, nodes in groups.items()}))
             return
-        for verb, nodes in (
-            zip(("add", "remove", "change"), groups.values(), strict=True) if npm.settings.on("dry-run") else ()
-        ):
-            for node in nodes:
-                before = f"{difference.replaced[node.path].version} => " if verb == "change" else ""
-                npm.say(f"{verb} {node.name} {before}{node.version}")
+        if npm.settings.on("dry-run"):
+            for verb, nodes in zip(("add", "remove", "change"), groups.values(), strict=True):
+                for node in nodes:
+                    before = f"{difference.replaced[node.path].version} => " if verb == "change" else ""
+                    npm.say(f"{verb} {node.name} {before}{node.version}")
         parts = [
             f"{verb} {len(nodes)} package{'' if len(nodes) == 1 else 's'}" for verb, nodes in groups.items() if nodes
         ]
@@ -290,5 +287,7 @@ def update(npm: Npm, names: list[str]) -> int:
 
 def prune(npm: Npm, names: list[str]) -> int:
     """Remove the packages that nothing needs."""
+    if names:
+        raise NpmError("EUSAGE", "This npm prunes all or nothing. To remove one package, use `npm uninstall`.")
     Installation(npm).carry_out()
     return 0

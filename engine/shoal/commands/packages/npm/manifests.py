@@ -62,6 +62,11 @@ class JsonFile:
         return (as_json(self.data, self.indent) + "\n").replace("\n", self.newline).encode("utf-8", "backslashreplace")
 
 
+def written_through(process: Process, path: str) -> str:
+    """A package.json may be a link, which a transaction would replace."""
+    return process.fs.realpath(path) if process.fs.exists(path) else path
+
+
 def read_manifest(process: Process, folder: str) -> Manifest | None:
     file = JsonFile.read(process, inside(folder, "package.json"))
     return None if file is None else file.data

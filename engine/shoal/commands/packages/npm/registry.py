@@ -11,7 +11,7 @@ from shoal.commands.packages.concurrency import concurrently
 from shoal.commands.packages.npm.errors import NpmError
 from shoal.commands.packages.npm.manifests import Manifest, parse_object, strings, table, text
 from shoal.commands.packages.npm.project import Npm
-from shoal.commands.packages.npm.specs import Spec
+from shoal.commands.packages.npm.specs import Spec, checked_name
 from shoal.commands.packages.npm.versions import NODE_VERSION, in_order, is_range, satisfies, version_of
 from shoal.commands.packages.repositories import Repository, check_allowed, repositories
 from shoal.kernel import Process
@@ -55,7 +55,7 @@ class Registry:
         settings, scope = self._npm.settings, name.partition("/")[0] if name.startswith("@") else ""
         if settings.on("offline"):
             raise NpmError("ENOTCACHED", f"{name} must be fetched, and --offline forbids that")
-        check_allowed(process, "npm", name)
+        check_allowed(process, "npm", checked_name(name))
         own = [each for each in self._repositories if scope and each.scope == scope]
         offered = own or [each for each in self._repositories if not each.scope]
         for_scope = settings.value(f"{scope}:registry") if scope else ""

@@ -12,7 +12,7 @@ from shoal.kernel import Process
 
 _SWITCHES = frozenset(
     """all dry-run engine-strict force foreground-scripts git-tag-version global help if-present ignore-scripts
-    include-workspace-root json legacy-peer-deps long offline package-lock package-lock-only parseable production save
+    include-workspace-root json legacy-peer-deps offline package-lock package-lock-only parseable production save
     save-dev save-exact save-optional save-peer save-prod strict-peer-deps version workspaces yes bin-links
     allow-same-version dev optional""".split()
 )
@@ -30,7 +30,8 @@ _INERT_VALUES = frozenset(
     "cache audit-level fetch-retries fetch-timeout fetch-retry-mintimeout fetch-retry-maxtimeout maxsockets".split()
 )
 _REFUSED = frozenset(
-    "before install-links install-strategy global-style legacy-bundling save-bundle cpu os libc prefer-dedupe".split()
+    """before install-links install-strategy global-style legacy-bundling save-bundle cpu os libc prefer-dedupe
+    long""".split()
 )
 _SHORTHANDS = {
     "-a": "--all",

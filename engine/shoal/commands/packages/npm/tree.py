@@ -11,6 +11,7 @@ from shoal.commands.kit import inside, parent_of
 from shoal.commands.packages.npm.manifests import DEPENDENCY_FIELDS, Manifest, strings, table, text
 from shoal.commands.packages.npm.specs import Spec, checked_name, parse_spec
 from shoal.commands.packages.npm.versions import satisfies
+from shoal.text.budget import Budget
 from shoal.text.paths import normal, within
 
 
@@ -91,8 +92,8 @@ class Flags(NamedTuple):
 
 
 class Tree:
-    def __init__(self, path: str, manifest: Manifest, home: str, workspaces: dict[str, str]) -> None:
-        self.home, self.workspaces = home, workspaces
+    def __init__(self, budget: Budget, path: str, manifest: Manifest, home: str, workspaces: dict[str, str]) -> None:
+        self._budget, self.home, self.workspaces = budget, home, workspaces
         self.root = Node(text(manifest, "name") or posixpath.basename(path), path, manifest, is_top=True)
         self.tops = {path: self.root}
         self._askers: dict[str, list[Node]] = {}
@@ -112,6 +113,7 @@ class Tree:
         for kind, key in DEPENDENCY_FIELDS.items():
             if (kind != "dev" or node.is_top) and within(node.path, self.root.path):
                 for name, wanted in strings(node.manifest, key).items():
+                    self._budget.tick()
                     is_optional = kind == "peer" and table(table(node.manifest, "peerDependenciesMeta"), name).get(
                         "optional"
                     )
@@ -169,6 +171,7 @@ class Tree:
         found = {self.root}
         waiting = [self.root]
         while waiting:
+            self._budget.tick()
             node = waiting.pop()
             edges = [edge for edge in node.edges.values() if edge.kind != "peerOptional" and follows(node, edge)]
             bundle = [child for child in node.children.values() if child.is_bundled]

@@ -84,9 +84,10 @@ def compare(npm: Npm, tree: Tree, present: Tree) -> Difference:
         if node in wanted and not node.is_bundled:
             if node.parent in written or node.path not in old or not _is_same(tree, node, old[node.path]):
                 written[node] = None
-    paths = {node.path for node in wanted}
+    # The host's npm may have put native packages there, which the host still needs.
+    kept = {node.path for node in tree.nodes() if node in wanted or not suits_platform(node.manifest)}
     replaced = {node.path: old[node.path] for node in written if node.path in old}
-    return Difference(wanted, list(written), replaced, [node for path, node in old.items() if path not in paths])
+    return Difference(wanted, list(written), replaced, [node for path, node in old.items() if path not in kept])
 
 
 def _runnable(member: Member) -> Member:

@@ -35,7 +35,8 @@ const WITH_VALUE = named(`eval input-type unhandled-rejections stack-trace-limit
 const SWITCHES = named(`print check version help test test-only test-force-exit enable-source-maps expose-gc no-warnings
   no-deprecation throw-deprecation trace-deprecation trace-warnings preserve-symlinks experimental-vm-modules
   no-experimental-require-module`);
-// Each asks for what is already so: the heap and the stack have no limit but the sandbox's, and nothing is experimental.
+// Each asks for what is already so: the heap and the stack have no limit but the sandbox's, and nothing is
+// experimental.
 const ALREADY_SO = named(`max-old-space-size max-semi-space-size stack-size trace-uncaught pending-deprecation no-addons
   harmony jitless dns-result-order experimental-modules experimental-json-modules experimental-detect-module
   experimental-require-module experimental-import-meta-resolve experimental-fetch experimental-global-webcrypto

@@ -9,14 +9,25 @@ const MainError = Error;
 const settings = { mapPlace: null };
 let preparing = false;
 
+// A property, found without running a getter or a proxy's trap.
+function plainValue(object, name) {
+  for (let holder = object; holder && native.kindOf(holder) !== "Proxy"; holder = Object.getPrototypeOf(holder)) {
+    const found = native.kindOf(holder) !== "Module" && Object.getOwnPropertyDescriptor(holder, name);
+    if (found) return found.value;
+  }
+  return undefined;
+}
+
 class CallSite {
   #function;
   #isConstructor;
+  #receiver;
   #file;
   #line = null;
   #column = null;
 
-  constructor(callee, place, isConstructor) {
+  constructor(callee, place, isConstructor, receiver) {
+    this.#receiver = receiver;
     this.#function = callee;
     this.#isConstructor = isConstructor;
     if (place) [this.#file, this.#line, this.#column] = place;
@@ -64,17 +75,24 @@ class CallSite {
     return this.#isConstructor;
   }
 
-  // The engine does not note a frame's receiver, so each looks as a plain call in strict code does in V8.
+  // These two give nothing, as for strict code in V8.
   getThis() {}
 
   getFunction() {}
 
   getTypeName() {
-    return null;
+    if (this.isToplevel() || this.#isConstructor) return null;
+    const receiver = Object(this.#receiver);
+    const type = typeof receiver === "function" ? receiver : plainValue(receiver, "constructor");
+    return (
+      (typeof type === "function" && plainValue(type, "name")) ||
+      (typeof receiver === "function" ? "Function" : "Object")
+    );
   }
 
   getMethodName() {
-    return null;
+    const name = this.getFunctionName();
+    return name && !this.isToplevel() && plainValue(Object(this.#receiver), name) === this.#function ? name : null;
   }
 
   getPromiseIndex() {
@@ -82,7 +100,8 @@ class CallSite {
   }
 
   isToplevel() {
-    return true;
+    const receiver = this.#receiver;
+    return receiver === undefined || receiver === null || plainValue(Object(receiver), "globalThis") === receiver;
   }
 
   isNative() {
@@ -105,18 +124,19 @@ class CallSite {
 function describeFrame(site, [file, line, column]) {
   const source = site.isEval() ? `${site.getEvalOrigin()}, <anonymous>` : file;
   const place = source ? `${source}:${line}:${column}` : "<anonymous>";
-  const name = site.isConstructor() ? `new ${site.getFunctionName() ?? "<anonymous>"}` : site.getFunctionName();
+  const [owner, own] = [site.isConstructor() ? "new " : site.getTypeName()?.concat("."), site.getFunctionName()];
+  const name = owner ? owner + (own ?? "<anonymous>") : own;
   return name ? `${name} (${place})` : place;
 }
 
 function callSites(frames) {
   const sites = [];
-  for (let index = 0; index < frames.length; index += 3) {
-    const [callee, position, isConstructor] = frames.slice(index, index + 3);
+  for (let index = 0; index < frames.length; index += 4) {
+    const [callee, position, isConstructor, receiver] = frames.slice(index, index + 4);
     const ofSyntax = typeof callee === "string";
     const place = ofSyntax ? frames.slice(index, index + 3) : native.locate(callee, position);
     if (!place && (UNSEEN.includes(callee.name) || native[callee.name] === callee)) continue;
-    sites.push(ofSyntax ? new CallSite(null, place, false) : new CallSite(callee, place, isConstructor));
+    sites.push(ofSyntax ? new CallSite(null, place, false) : new CallSite(callee, place, isConstructor, receiver));
   }
   return sites;
 }
@@ -167,8 +187,12 @@ const V8_WORDING = [
   [/^unexpected token in expression: ''$/, "Unexpected end of input"],
   [/^unexpected token in expression: (.*)$/s, "Unexpected token $1"],
   [/^([\w$]+) is not initialized$/, "Cannot access '$1' before initialization"],
+  [/^redeclaration of '(.*)'$/, "Identifier '$1' has already been declared"],
+  [/^unsupported keyword: export$/, "Unexpected token 'export'"],
   [/^import.meta only valid in module code$/, "Cannot use 'import.meta' outside a module"],
 ];
+
+const OF_COMMON_JS = /^(require|module|exports|__filename|__dirname) is not defined$/;
 
 function reword(error, frames) {
   if (native.kindOf(error) !== "Error") return;
@@ -177,6 +201,8 @@ function reword(error, frames) {
   if (rewording) error.message = message.replace(...rewording);
   else if (message === "not a function")
     error.message = `${calleeText(frames) ?? "(intermediate value)"} is not a function`;
+  else if (OF_COMMON_JS.test(message) && native.locate(frames[0], 0)?.[0].startsWith("file:"))
+    error.message += ` in ES module scope${message.startsWith("require") ? ", you can use import instead" : ""}`;
 }
 
 // What was being called, read from the source at the failing frame's place.

@@ -39,7 +39,8 @@ function startOf(line, isOfRequests) {
   };
 }
 
-// `onHead(start, rawHeaders, lastsUntilClosed)` returns whether the message may have a body. Then come `onBody` and `onEnd`.
+// `onHead(start, rawHeaders, lastsUntilClosed)` returns whether the message may have a body. Then come `onBody` and
+// `onEnd`.
 class Parser {
   #buffer = NOTHING;
   #step = this.#head;

@@ -6,7 +6,8 @@ const DAYS = "Sunday Monday Tuesday Wednesday Thursday Friday Saturday".split(" 
 const DATE_PARTS = ["weekday", "year", "month", "day"];
 const TIME_PARTS = ["hour", "minute", "second"];
 const OTHER_OPTIONS = ["era", "timeZone", "timeZoneName", "hour12", "hourCycle", "fractionalSecondDigits"];
-// The zones that have a name in American English, with their standard offsets in hours. Any other is shown by its offset.
+// The zones that have a name in American English, with their standard offsets in hours. Any other is shown by its
+// offset.
 const ZONE_NAMES = [
   [/^(America\/(New_York|Toronto|Detroit)|US\/Eastern)$/, "Eastern", -5],
   [/^(America\/(Chicago|Winnipeg)|US\/Central)$/, "Central", -6],

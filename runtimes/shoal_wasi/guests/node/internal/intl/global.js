@@ -12,6 +12,11 @@ const SEPARATORS = {
   "de-DE": [".", ","],
 };
 const CURRENCIES = { USD: "$", EUR: "€", GBP: "£", JPY: "¥", INR: "₹" };
+// Letters that Unicode does not take apart, though they sort as plain ones with an accent.
+const PLAIN_FORMS = Object.fromEntries(
+  "øo ØO łl ŁL đd ĐD ðd ÐD ħh ĦH ıi æae ÆAE œoe ŒOE ßss".split(" ").map((pair) => [pair[0], `${pair.slice(1)}\u0338`]),
+);
+const STRUCK = new RegExp(`[${Object.keys(PLAIN_FORMS).join("")}]`, "g");
 const PUNCTUATION = "\t\n\v\f\r _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$";
 
 // Rounds half away from zero on the decimal digits, as Intl does and toFixed does not.
@@ -60,7 +65,7 @@ function formatNumber(value, locales, options = {}) {
 
 // The keys of the Unicode collation algorithm, roughly: letters first, then accents, then lower case before upper.
 function collationKeys(text, numeric) {
-  const decomposed = text.normalize("NFD");
+  const decomposed = text.normalize("NFD").replace(STRUCK, (letter) => PLAIN_FORMS[letter]);
   const bare = decomposed.replace(/[\u0300-\u036f]/g, "");
   let letters = bare
     .toLowerCase()
@@ -118,7 +123,8 @@ defineMethods(String.prototype, {
   },
 });
 
-// Each may be called with or without `new`. `methodsFor` gives an instance's own functions, which work when passed around.
+// Each may be called with or without `new`. `methodsFor` gives an instance's own functions, which work when passed
+// around.
 function service(name, methodsFor) {
   function Type(locales, options) {
     if (!(this instanceof Type)) return new Type(locales, options);

@@ -57,7 +57,13 @@ function unlessModule(source, compile) {
 // The file as a CommonJS function, or `null` if it is an ES module.
 function compileFile(source, file, type) {
   if (type === "module") return null;
-  return type ? compileFunction(source, file) : unlessModule(source, () => compileFunction(source, file));
+  if (!type) return unlessModule(source, () => compileFunction(source, file));
+  try {
+    return compileFunction(source, file);
+  } catch (error) {
+    if (/^\s*import\s*[\w{*"']/m.test(source)) error.message = "Cannot use import statement outside a module";
+    throw error;
+  }
 }
 
 function makeRequire(module) {

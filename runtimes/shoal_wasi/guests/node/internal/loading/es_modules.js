@@ -180,6 +180,7 @@ async function run(makeSteps, loaders) {
   const steps = makeSteps(loaders);
   let step = remembering(() => steps.next());
   while (!step.done) step = steps.next(await step.value);
+  await undefined; // As in Node, a module runs in a microtask, so its promises come before its ticks.
   await step.value.evaluate();
   return step.value;
 }

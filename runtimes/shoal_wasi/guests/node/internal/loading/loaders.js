@@ -1,4 +1,5 @@
-// `module.register`: a program's own `resolve` and `load`. Node runs them on another thread, and here they share this one.
+// `module.register`: a program's own `resolve` and `load`. Node runs them on another thread, and here they share this
+// one.
 const { defaultLoad, hooks, importFrom, syncBuiltinESMExports } = require("internal/loading/es_modules");
 const { conditionsFor, resolveImport, urlOf } = require("internal/loading/resolution");
 
@@ -27,13 +28,13 @@ function asLoaders(chain) {
 }
 
 // A module often registers itself, and tells by `isMainThread` that it is now being loaded for its hooks.
-function importApart(...args) {
+async function importApart(...args) {
   const threads = require("worker_threads");
   const { isMainThread } = threads;
   try {
     threads.isMainThread = false;
     syncBuiltinESMExports();
-    return importFrom(...args);
+    return await importFrom(...args);
   } finally {
     threads.isMainThread = isMainThread;
     syncBuiltinESMExports();

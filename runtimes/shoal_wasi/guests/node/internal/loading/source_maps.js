@@ -9,7 +9,8 @@ const DIGITS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/
 const references = new Map(); // for each file's URL, what its last comment names
 const maps = new Map();
 
-// Each number is in base 32, lowest digit first, with a sixth bit that says that more follow. Its own lowest bit is its sign.
+// Each number is in base 32, lowest digit first, with a sixth bit that says that more follow. Its own lowest bit is its
+// sign.
 function numbersOf(segment) {
   const numbers = [];
   let [value, scale] = [0, 1];

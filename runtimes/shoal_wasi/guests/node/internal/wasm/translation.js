@@ -1,5 +1,6 @@
 // Turns one WebAssembly function into the source of a JavaScript one. Types are trusted, and not checked.
-// The operand stack holds expressions. Before any statement they are stored in s0, s1 and so on, which keeps their order.
+// The operand stack holds expressions. Before any statement they are stored in s0, s1 and so on, which keeps their
+// order.
 const { CompileError, Reader, unsupported } = require("internal/wasm/binary");
 const { ARITHMETIC, LOADS, SATURATING, STORES, TESTS } = require("internal/wasm/operators");
 
