@@ -201,12 +201,20 @@ class ReadableStream {
 
   values({ preventCancel = false } = {}) {
     const reader = this.getReader();
-    const released = (step) => (step.done && reader.releaseLock(), step);
+    let isOver = false;
+    function finish(value) {
+      isOver = true;
+      reader.releaseLock();
+      return { value, done: true };
+    }
     return {
-      next: () => reader.read().then(released),
+      async next() {
+        const step = isOver ? finish() : await reader.read();
+        return step.done ? finish() : step;
+      },
       async return(value) {
-        if (!preventCancel) await reader.cancel(value);
-        return released({ value, done: true });
+        if (!preventCancel && !isOver) await reader.cancel(value);
+        return finish(value);
       },
       [Symbol.asyncIterator]() {
         return this;
