@@ -115,6 +115,16 @@ function* find(specifier, parentUrl, attributes, loaders) {
   return sources.get(url);
 }
 
+// A module that offers these fields of `exports`, and `exports` itself as its default.
+function facade({ format }, exports, names) {
+  return ModuleRecord.synthetic([...new Set([...names, "default"])], (set) => {
+    const update = () => names.forEach((name) => name !== "default" && set(name, exports[name]));
+    update();
+    set("default", exports);
+    if (format === "builtin") builtinUpdates.push(update);
+  });
+}
+
 // All the exports of a module of another kind. It must be run now, to learn their names.
 function wholeFacade(source) {
   if (source.whole) return source.whole;
@@ -124,13 +134,7 @@ function wholeFacade(source) {
     source.format === "builtin" || exports.__esModule || "value" in Object.getOwnPropertyDescriptor(exports, name);
   const names = source.format === "json" || Object(exports) !== exports ? [] : Object.keys(exports).filter(isSafe);
   if (source.format === "commonjs" && exports?.__esModule) names.push("__esModule");
-  source.whole ??= ModuleRecord.synthetic([...new Set([...names, "default"])], (set) => {
-    const update = () => names.forEach((name) => name !== "default" && set(name, exports[name]));
-    update();
-    set("default", exports);
-    if (source.format === "builtin") builtinUpdates.push(update);
-  });
-  return source.whole;
+  return (source.whole ??= facade(source, exports, names));
 }
 
 // Only the names that one import asks for, so that the module can wait for its turn to run.
@@ -149,8 +153,14 @@ function narrowFacade(source, { specifier, names }) {
 
 function recordFor(source, request) {
   if (source.record) return source.record;
-  const canWait = source.format === "commonjs" && request && !request.names.includes("*");
-  return canWait ? narrowFacade(source, request) : wholeFacade(source);
+  if (!request || request.names.includes("*") || source.format === "json") return wholeFacade(source);
+  if (source.format === "commonjs") return narrowFacade(source, request);
+  const exports = source.load();
+  return facade(
+    source,
+    exports,
+    request.names.filter((name) => Object.hasOwn(exports, name)),
+  );
 }
 
 function* gather(root, loaders) {

@@ -205,7 +205,7 @@ class ReadableStream {
     function finish(value) {
       isOver = true;
       reader.releaseLock();
-      return { value, done: true };
+      return { done: true, value };
     }
     return {
       async next() {
