@@ -85,6 +85,16 @@ FORMS = {
         *(f'sed "{script}" f' for script in ["s/a/$x/", "s/$x/a/", "y/$x/$x/", "a $x", "$x p"]),
     ],
     "dd": [f'dd if=f "{name}=$x"' for name in "bs count skip seek conv of".split()],
+    "git": [
+        "export EMAIL=a@b; git init -q; git add f; git commit -qm a; " + script for script in [
+            *(f'git {words}' for words in ['log "--format=$x"', 'log "--grep=$x"', 'log "--since=$x"', 'show "$x"', 'show "HEAD$x"', 'add "$x"', 'grep "$x"']),
+            *(f'git {words}' for words in ['branch "$x"', 'for-each-ref "--format=$x"', 'config a.b "$x"', 'commit --amend -m "$x"', 'blame "-L$x" f']),
+            *(f"cp big {path}; git status; git log" for path in ".gitignore .gitattributes .mailmap .git/config .git/index .git/packed-refs".split()),
+            *("cp big f; git diff", "cp big f; git diff --word-diff", "cp big f; git blame f", "cp big f; git grep a", "git apply big", "git am big"),
+            *("cp big f; git stash; echo a > f; git commit -qam b; git stash pop", "git commit --amend -F big; git log; git format-patch -1"),
+            *("cp big f; git commit -qam b; git mv f h; echo >> h; git add h; git status; git gc", "git cat-file --batch < big"),
+        ]
+    ],
     "date": ['date "+$x"'],
     "sort": [f"sort -k1,1{kind} -k2 big" for kind in "nVf"],
 }  # fmt: skip

@@ -124,8 +124,8 @@ NEW_FILE = "printf -- '--- /dev/null\\n+++ b/{}\\n@@ -0,0 +1 @@\\n+x\\n' | git a
         "Aparent 1\n",
     ),
     (
-        "git rebase --rebase-merges 2>&1 | head -1; git filter-branch 2>&1",
-        "error: unknown option `rebase-merges'\nfatal: 'git filter-branch' is not supported by shoal's git\n",
+        "git rebase --rebase-merges 2>&1 | head -1; git range-diff 2>&1",
+        "error: unknown option `rebase-merges'\nfatal: 'git range-diff' is not supported by shoal's git\n",
     ),
     (
         "for n in $(seq 8); do touch $n; git add $n 2> /dev/null || echo $n & done > /tmp/lost; wait; { git ls-files; cat /tmp/lost; } | wc -l",

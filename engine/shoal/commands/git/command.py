@@ -24,7 +24,7 @@ _MODULES = {
     "branch": "branch",
     "bundle": "bundle",
     "checkout": "checkout switch restore",
-    "checks": "check-ignore check-attr check-ref-format stripspace var",
+    "checks": "check-ignore check-attr check-mailmap check-ref-format interpret-trailers stripspace var",
     "cherry_pick": "cherry-pick revert",
     "clean": "clean",
     "clone": "clone",
@@ -33,6 +33,7 @@ _MODULES = {
     "describe": "describe name-rev",
     "diff": "diff diff-files diff-index diff-tree",
     "fetch": "fetch ls-remote",
+    "filter_branch": "filter-branch",
     "format_patch": "format-patch",
     "fsck": "fsck",
     "gc": "gc repack prune pack-refs count-objects",
@@ -61,8 +62,8 @@ _MODULES = {
     "worktree": "worktree",
 }
 VERBS = {name: module for module, names in _MODULES.items() for name in names.split()}
-_NOT_BUILT = """annotate bugreport check-mailmap column commit-graph credential credential-cache credential-store daemon
-    difftool fast-export fast-import filter-branch fmt-merge-msg gui http-backend index-pack instaweb interpret-trailers
+_NOT_BUILT = """annotate bugreport column commit-graph credential credential-cache credential-store daemon
+    difftool fast-export fast-import fmt-merge-msg gui http-backend index-pack instaweb
     lfs mailinfo mailsplit maintenance mergetool mktag multi-pack-index pack-objects patch-id prune-packed range-diff
     receive-pack replace request-pull rerere send-email show-branch sparse-checkout subtree svn unpack-objects
     update-server-info upload-pack verify-commit verify-pack verify-tag""".split()

@@ -15,6 +15,7 @@ from shoal.commands.git.errors import Exit, Fatal, Refused
 from shoal.commands.git.invocation import Git
 
 OPERAND, DASHES = "", "--"
+EXACT = "EXACT"  # among a verb's options, it says that none may be abbreviated
 
 
 def whole_number(text: str) -> int | None:
@@ -93,7 +94,7 @@ class Syntax:
     @cached_property
     def _table(self) -> dict[str, tuple[str, str, str]]:
         table = {}
-        for word in self._options.split():
+        for word in self._options.replace(EXACT, "").split():
             names, kind, implied = [*re.split(r"([=?*])", word), "", ""][:3]
             spellings = names.split(",")
             table.update(dict.fromkeys(spellings, (spellings[-1], kind, implied)))
@@ -164,7 +165,8 @@ class Syntax:
         long = [spelling for spelling in self._table if len(spelling) > 1]
         if typed.startswith("no-"):
             long += [f"no-{spelling}" for spelling in long if f"no-{spelling}" not in self._table]
-        matches = [typed] if typed in long else [spelling for spelling in long if spelling.startswith(typed)]
+        shortened = [spelling for spelling in long if spelling.startswith(typed) and EXACT not in self._options]
+        matches = [typed] if typed in long else shortened
         if len(matches) > 1:
             raise Refused(f"ambiguous option: {typed} (could be --{matches[0]} or --{matches[1]})", 129)
         if not matches:

@@ -13,7 +13,8 @@ from shoal.commands.git.repository import Repository
 from shoal.commands.git.store.objects import ZERO
 from shoal.text.diff import Change
 
-DIFF_OPTIONS = """p,u,patch s,no-patch U,unified? raw patch-with-raw patch-with-stat stat? stat-width=
+DIFF_OPTIONS = """EXACT
+    p,u,patch s,no-patch U,unified? raw patch-with-raw patch-with-stat stat? stat-width=
     stat-name-width= stat-graph-width= stat-count= compact-summary numstat shortstat dirstat? summary name-only
     name-status z check binary full-index abbrev? M,find-renames? C,find-copies? find-copies-harder no-renames l=
     diff-filter= S= G= pickaxe-regex pickaxe-all R relative? a,text w,ignore-all-space b,ignore-space-change

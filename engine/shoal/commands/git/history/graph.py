@@ -19,9 +19,11 @@ class Graph:
         self._lanes: list[str] = []
         self._rows: list[str] = []
         self._width = 0
-        self._last = ""  # the row before this one, so that a slanting line is carried on at a slant
-        self._was_closing = False
-        self.before = ""  # a row to put above the commit's
+        self._last = ""  # the last row that was not filler, so that a slanting line is carried on at a slant
+        self._was_closing = self._was_pushing = False
+        self._waiting = 0  # the number of lanes above this commit
+        self._straight = ""  # its row, as it is when no slant is carried on
+        self.rows_above = 0  # those that come before the one with its mark
 
     @property
     def width(self) -> int:
@@ -33,12 +35,22 @@ class Graph:
 
     def row(self) -> str:
         """The next row of the drawing, and when there are no more, one in which every lane goes straight down."""
-        self._last = (self._rows.pop(0) if self._rows else "| " * len(self._lanes)).ljust(self._width)
+        if not self._rows:
+            return ("| " * len(self._lanes)).ljust(self._width)
+        self._last = self._rows.pop(0).ljust(self._width)
         return self._last
 
-    def advance(self, oid: str, parents: Sequence[str], mark: str = "*") -> int:
-        """Go on to a commit. Returns how many rows come before the one that has its mark."""
-        waiting = len(self._lanes)
+    def gap(self) -> str:
+        """A row between two commits, after which every line starts straight, unless room is being made."""
+        if self.rows_above:
+            self.rows_above -= 1
+            return self.row()
+        self._rows[:1] = [self._straight][: len(self._rows)]
+        return ("| " * self._waiting).ljust(self._width)
+
+    def advance(self, oid: str, parents: Sequence[str], mark: str = "*") -> None:
+        """Go on to a commit."""
+        self._waiting = len(self._lanes)
         lanes = self._lanes if oid in self._lanes else [*self._lanes, oid]
         at = lanes.index(oid)
         left, right = lanes[:at], lanes[at + 1 :]
@@ -55,22 +67,22 @@ class Graph:
             lane = lane_of[parents[0]]
             strands[min(2 * lane + 3, 2 * at - 1)] = lane
         self._width = 2 * len(columns)
-        self.before = ("| " * waiting).ljust(self._width)
         added = 0 if joins else max(len(fan) - 1, 0)
         above = self._making_room(at, len(right), len(fan) - 2) if right and len(fan) > 2 else []
         dashes = "-" * (2 * len(fan) - 5) + "." if len(fan) > 2 else ""
         cells = [self._beside(number, at, added, strands) for number in range(len(lanes))]
         cells[at] = mark + dashes
+        plain = [mark + dashes if n == at else "\\" if n > at and added > 1 else "|" for n in range(len(lanes))]
+        self._straight, self.rows_above, self._was_pushing = " ".join(plain) + " ", len(above), added > 0
         self._rows = [*above, " ".join(cells) + " "]
         if len(parents) > 1:
             self._rows.append(self._fanning(at, lane_of[parents[0]] if leans else None, len(fan), len(right), joins))
         closing = list(self._closing(strands))
         self._rows, self._was_closing = self._rows + closing, bool(closing)
-        return len(above)
 
     def _came_down(self, lane: int) -> bool:
         """Whether the row above ends this lane's line with a backslash."""
-        return self._last[2 * lane - 1 : 2 * lane] == "\\"
+        return self._was_pushing and self._last[2 * lane - 1 : 2 * lane] == "\\"
 
     def _beside(self, lane: int, at: int, added: int, strands: Strands) -> str:
         if lane > at and (added > 1 or (added and self._came_down(lane))):

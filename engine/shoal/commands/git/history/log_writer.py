@@ -51,7 +51,6 @@ class LogWriter:
         self._end = "\0" if "z" in given else "\n"
         self.has_written = False
         self._ended_line = True
-        self._rows_above = 0
         self.found_changes = False
 
     def pairs(self, commit: Commit, parent: str | None, spec: Pathspec) -> list[Pair]:
@@ -102,7 +101,7 @@ class LogWriter:
     def entry(self, shown: Shown, diff: Iterable[bytes] = (), gap: str = "") -> None:
         git, graph, pretty = self._git, self.graph, self._pretty
         if self.has_written and not pretty.terminates:
-            git.put((graph.before if graph and self._ended_line else "") + self._end)
+            git.put((graph.gap() if graph and self._ended_line else "") + self._end)
         self.has_written = True
         text = pretty.text(shown)
         self._ended_line = text.endswith("\n")
@@ -122,14 +121,14 @@ class LogWriter:
     def draw(self, commit: Commit, parents: list[str], mark: str) -> None:
         """Call before writing each commit."""
         if self.graph:
-            self._rows_above = self.graph.advance(commit.oid, parents, {"": "*", "-": "o", "+": "*"}.get(mark, mark))
+            self.graph.advance(commit.oid, parents, {"": "*", "-": "o", "+": "*"}.get(mark, mark))
 
     def _beside_graph(self, graph: Graph, text: str) -> str:
-        rows = [graph.row() for _ in range(self._rows_above)]
+        rows = [graph.row() for _ in range(graph.rows_above)]
+        graph.rows_above = 0
         rows += [graph.row() + line for line in self._git.split(text) or [""]]
         while graph.has_rows:
             rows.append(graph.row())
-        self._rows_above = 0
         return "\n".join(rows) + ("\n" if self._ended_line else "")
 
 

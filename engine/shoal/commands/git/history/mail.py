@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from email import message_from_bytes
 from email.errors import MessageError
 from email.header import decode_header, make_header
@@ -10,8 +11,10 @@ from email.utils import parseaddr
 from textwrap import fill
 from typing import NamedTuple
 
+from shoal.commands.git.dates import show_date
 from shoal.commands.git.errors import Fatal
 from shoal.commands.git.invocation import Git
+from shoal.commands.git.store.objects import Person
 from shoal.text.codec import decode, encode
 from shoal.text.quoting import backslashed
 
@@ -40,7 +43,7 @@ def _encoded_words(text: str, column: int, plain: str) -> str:
     return "\n ".join(f"=?UTF-8?q?{line}?=" for line in lines)
 
 
-def from_header(name: str, email: str) -> str:
+def _from_header(name: str, email: str) -> str:
     if not name.isascii():
         name = _encoded_words(name[:1000], 6, r"[A-Za-z0-9!*+/-]")
     elif re.search(r'[()<>\[\]:;@,."\\]', name):
@@ -48,7 +51,7 @@ def from_header(name: str, email: str) -> str:
     return f"From: {name} <{email}>"
 
 
-def subject_header(prefix: str, subject: str) -> str:
+def _subject_header(prefix: str, subject: str) -> str:
     start, subject = f"Subject: {prefix}", subject[:_LONGEST_HEADERS]
     if not subject.isascii() or "=?" in subject:
         return start + _encoded_words(subject, len(start), r"[!-<>@-^`-~]")
@@ -56,6 +59,21 @@ def subject_header(prefix: str, subject: str) -> str:
         fill(subject, 78, initial_indent=start, subsequent_indent=" ", break_long_words=False, break_on_hyphens=False)
         or start
     )
+
+
+def mail_head(
+    git: Git, oid: str, sender: Person, prefix: str, subject: str, body: str, more: Sequence[str] = ()
+) -> str:
+    """All that comes before the patch. `more` are further headers."""
+    lines = [
+        f"From {oid} Mon Sep 17 00:00:00 2001",
+        _from_header(sender.name, sender.email),
+        f"Date: {show_date(git, sender.time, sender.zone, 'rfc')}",
+        _subject_header(prefix, subject),
+    ]
+    if not (subject + body).isascii():
+        lines += ["MIME-Version: 1.0", "Content-Type: text/plain; charset=UTF-8", "Content-Transfer-Encoding: 8bit"]
+    return "\n".join([*lines, *more, "", body])
 
 
 def split_mailbox(data: bytes) -> list[bytes]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from shoal.commands.git.colors import RESET, Palette, color_code
 from shoal.commands.git.dates import show_date
-from shoal.commands.git.errors import Fatal, Unsupported
+from shoal.commands.git.errors import Fatal
 from shoal.commands.git.history.mailmap import Mailmap
 from shoal.commands.git.history.messages import as_file_name, formatted_trailers
 from shoal.commands.git.options import Given
@@ -190,7 +190,9 @@ class Pretty:
             return self.expand(self.template, shown)
         commit, visit = shown.commit, shown.visit
         if self.style == "email":
-            raise Unsupported("--pretty=email (use git format-patch --stdout)")
+            from shoal.commands.git.history.mail import mail_head  # the email package is slow to import
+
+            return mail_head(self._repo.git, commit.oid, commit.author, "[PATCH] ", *split_message(commit.message))
         first = (shown.mark and shown.mark + " ") + self.name(commit.oid)
         first += "".join(f" {self.name(oid)}" for oid in shown.parents) if "parents" in self._given else ""
         first += f" (from {self.name(shown.against)})" if shown.against else ""

@@ -16,7 +16,7 @@ from shoal.commands.git.worktree.pathspec import Pathspec
 from shoal.text.codec import decode
 from shoal.text.globs import compile_glob
 
-REF_SETS = "not all branches? tags? remotes? glob= exclude= reflog"
+REF_SETS = "EXACT not all branches? tags? remotes? glob= exclude= reflog"
 _PREFIXES = {
     "all": "refs/",
     "glob": "refs/",
@@ -101,6 +101,11 @@ class Selection:
                 self.ends += [end._replace(excluded=end.excluded != negated) for end in found]
                 self.is_empty = False
         self.spec = Pathspec(repo, self.paths)
+        if "merge" in given:
+            if not repo.has("MERGE_HEAD"):
+                raise Fatal("--merge without MERGE_HEAD?")
+            self.ends, self.is_empty = self.ends + (ends_of(repo, "HEAD...MERGE_HEAD") or []), False
+            self.spec = Pathspec(repo, [f":(top,literal){path}" for path in self.spec.select(repo.index.conflicts)])
 
     def _operand(self, word: str, is_revision: bool) -> list[End] | None:
         repo = self._repo

@@ -47,6 +47,7 @@ class Walk:
         ends = reversed(selection.ends) if "source" in given else ()
         self.sources = {repo.objects.peeled(end.oid) or "": end.name for end in ends}
         self._left: set[str] = set()
+        self._edge: set[str] = set()
         self._twinned: set[str] = set()
         self._decorated: set[str | None] | None = None
         if "simplify-by-decoration" in given:
@@ -133,8 +134,8 @@ class Walk:
 
     def drawn_parents(self, commit: Commit) -> list[str]:
         parents = self.parents(commit)[: 1 if "first-parent" in self._given else None]
-        if "boundary" in self._given and commit.oid not in self.hidden:
-            return list(parents)
+        if "boundary" in self._given:
+            return [oid for oid in parents if commit.oid not in self.hidden or oid in self._edge]
         return [oid for oid in parents if self.is_shown(self._repo.objects.commit(oid))]
 
     def mark(self, commit: Commit) -> str:
@@ -193,10 +194,10 @@ class Walk:
         chosen: Iterator[Commit] = islice(commits, skip, skip + self.limit)
         if "boundary" in self._given:
             shown = list(chosen)
-            edge = {oid: None for commit in shown for oid in self._follow(commit)}
-            outside = [self._repo.objects.commit(oid) for oid in edge.keys() - {commit.oid for commit in shown}]
-            self.hidden |= {commit.oid for commit in outside}
-            outside.sort(key=lambda commit: -list(edge).index(commit.oid))
+            parents = dict.fromkeys(oid for commit in shown for oid in self._follow(commit))
+            self._edge = parents.keys() - {commit.oid for commit in shown}
+            self.hidden |= self._edge
+            outside = [self._repo.objects.commit(oid) for oid in reversed(parents) if oid in self._edge]
             chosen = iter(shown + children_first(outside, lambda commit: commit.parents))
         return reversed(list(chosen)) if "reverse" in self._given else chosen
 

@@ -14,7 +14,7 @@ from shoal.commands.git.merging.stashes import apply_autostash
 from shoal.commands.git.merging.todo import Step, parse_steps
 from shoal.commands.git.merging.trees import conflicts_note
 from shoal.commands.git.repository import Repository
-from shoal.commands.git.store.objects import Commit, Person
+from shoal.commands.git.store.objects import ZERO, Commit, Person
 from shoal.commands.git.worktree.checkout import WouldLose, switch_trees
 from shoal.commands.git.worktree.scan import Scan, needs_merge, staged_changes
 from shoal.text.quoting import single_quote
@@ -97,6 +97,9 @@ class Replay:
             if step.command == "exec":
                 self._execute(step.text)
                 steps = self.steps()
+            elif step.command == "update-ref":
+                record = f"{step.text}\n{repo.refs.get(step.text) or ZERO}\n{repo.head}\n"
+                self._git.append(repo.path(f"{FOLDER}/update-refs"), record)
             elif step.oid and step.command != "drop":
                 try:
                     self._pick(step, steps)
@@ -262,8 +265,6 @@ class Replay:
                 if is_replaced or head.message.startswith("# This is a comb")
                 else head.message
             )
-        elif goes_on and "\n# This is the commit message #" not in message:
-            message = head.message
         self.put("amend", head.oid)
         self._commit(message, head.author, kind, amends=True, edits=edits)
         if not goes_on:
@@ -309,5 +310,11 @@ class Replay:
         if not self.has("quiet"):
             self._progress()
             self._git.tell(f"Successfully rebased and updated {name}.")
+        fields = self.get("update-refs").split()
+        moves = {ref: oid for ref, oid in zip(fields[::3], fields[2::3], strict=False) if oid != ZERO}
+        for ref, oid in moves.items():
+            repo.refs.set(ref, oid, "rewritten during rebase")
+        if moves and not self.has("quiet"):
+            self._git.tell("\n\t".join(["Updated the following refs with --update-refs:", *sorted(moves)]))
         repo.discard(FOLDER, "REBASE_HEAD")
         return 0

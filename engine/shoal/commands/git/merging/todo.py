@@ -11,9 +11,14 @@ from shoal.commands.git.history.messages import commented
 from shoal.commands.git.history.revisions import commit_named
 from shoal.commands.git.repository import Repository
 from shoal.commands.git.store.objects import Commit
+from shoal.commands.git.store.refs import HEADS, is_full_name
+from shoal.commands.git.worktree.linked import holder_of
 
-_COMMANDS = {name[0]: name for name in "pick reword edit squash fixup break drop noop".split()} | {"x": "exec"}
-_NOT_BUILT = ("l", "label", "t", "reset", "m", "merge", "u", "update-ref")
+_COMMANDS = {name[0]: name for name in "pick reword edit squash fixup break drop noop".split()} | {
+    "x": "exec",
+    "u": "update-ref",
+}
+_NOT_BUILT = ("l", "label", "t", "reset", "m", "merge")
 _FIXING = re.compile(r"((?:(?:fixup|squash|amend)! )++)(.*)")
 _HELP = """
 Commands, which are run from top to bottom:
@@ -25,10 +30,15 @@ f, fixup [-C | -c] <commit> = like "squash", but keep only one message: the prev
 x, exec <command> = run command (the rest of the line) using shell
 b, break = stop here (continue rebase later with 'git rebase --continue')
 d, drop <commit> = remove commit
+u, update-ref <ref> = move the ref to this place, once the rebase is over
 
 If you remove a line here THAT COMMIT WILL BE LOST.
 However, if you remove everything, the rebase will be aborted.
 """
+
+
+class BadSteps(Refused):
+    """The list cannot be run until the user has mended it."""
 
 
 class Step(NamedTuple):
@@ -59,14 +69,14 @@ def parse_steps(repo: Repository, text: str, *, has_begun: bool = True) -> list[
         command = _COMMANDS.get(word, word)
         flag, rest = (rest[:2], rest[3:]) if command == "fixup" and rest[:3] in ("-C ", "-c ") else ("", rest)
         name, subject = [*rest.split(None, 1), "", ""][:2]
-        if command in ("exec", "break", "noop"):
+        if command in ("exec", "break", "noop") or (command == "update-ref" and is_full_name(rest)):
             steps.append(Step(command, "", rest))
-        elif command in _COMMANDS.values() and (oid := commit_named(repo, name)):
+        elif command in _COMMANDS.values() and command != "update-ref" and (oid := commit_named(repo, name)):
             steps.append(Step(command, oid, subject, flag))
         else:
-            raise Refused(f"invalid line {number}: {line}")
+            raise BadSteps(f"invalid line {number}: {line}")
         if steps[-1].melds and not has_begun:
-            raise Refused(f"cannot '{command}' without a previous commit")
+            raise BadSteps(f"cannot '{command}' without a previous commit")
         has_begun |= command not in ("noop", "drop")
     return steps
 
@@ -101,6 +111,20 @@ def autosquashed(repo: Repository, commits: Sequence[Commit]) -> list[Step]:
         groups.setdefault(homes[commit.oid], []).append(step)
         subjects.setdefault(commit.subject, commit.oid)
     return [step for group in groups.values() for step in group]
+
+
+def with_ref_updates(repo: Repository, steps: Sequence[Step], own: str | None) -> list[Step]:
+    """Other branches that are on these commits move with them."""
+    branches: dict[str, list[Step]] = {}
+    for name, oid in reversed(repo.refs.all(HEADS).items()):
+        if name != own and not holder_of(repo, name):
+            branches.setdefault(oid, []).append(Step("update-ref", "", name))
+    result, waiting = [], []
+    for step, following in zip(steps, [*steps[1:], Step("noop")], strict=False):
+        waiting += branches.get(step.oid, [])
+        result += [step] if following.melds else [step, *waiting]
+        waiting = waiting if following.melds else []
+    return result
 
 
 def with_commands(steps: Sequence[Step], commands: Sequence[str]) -> list[Step]:

@@ -14,6 +14,19 @@ from shoal.commands.git.worktree.pathspec import FROM_FILE, Pathspec, typed_path
 from shoal.commands.git.worktree.scan import Scan
 from shoal.commands.git.worktree.staging import stage_files
 
+_EMBEDDED = """You've added another git repository inside your current repository.
+Clones of the outer repository will not contain the contents of
+the embedded repository and will not know how to obtain it.
+If you meant to add a submodule, use:
+
+\tgit submodule add <url> {0}
+
+If you added this path by mistake, you can remove it from the
+index with:
+
+\tgit rm --cached {0}
+
+See "git help submodule" for more information."""
 _SILENCER = 'Turn this message off by running\n"git config advice.{} false"'
 
 
@@ -93,6 +106,7 @@ def _stage(repo: Repository, given: Given, spec: Pathspec, tracked: list[str], n
             if not repo.work.item(path[:-1], repo.work.lstat(path[:-1])).mode:
                 raise Refused(f"'{path}' does not have a commit checked out\nfatal: adding files failed", 128)
             repo.git.warn(f"adding embedded git repository: {path[:-1]}")
+            repo.advise("addEmbeddedRepo", _EMBEDDED.format(path[:-1]))
         if "intent-to-add" in given and (inode := repo.work.lstat(path)) and not inode.is_dir:
             repo.objects.write("blob", b"")
             index.put(path, Item(canonical_mode(inode.mode), EMPTY_BLOB), None, INTENT_TO_ADD)

@@ -42,7 +42,7 @@ def archive(git: Git, given: Given) -> int:
     tree, oid = need_tree(repo, name, "not a valid object name: {}"), commit_named(repo, name)
     commit = repo.objects.commit(oid) if oid else None
     members, moment = (
-        list(_members(repo, given, tree, commit, Pathspec(repo, paths or ["."]))),
+        list(_members(repo, given, tree, commit, Pathspec(repo, paths, here=True))),
         commit.time if commit else int(time.time()),
     )
     pieces = _zip(git, members, moment, oid) if form == "zip" else _tar(members, moment, oid)

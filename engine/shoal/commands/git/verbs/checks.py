@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import re
+from itertools import chain
 
 from shoal.commands.git.errors import Fatal
 from shoal.commands.git.history.branches import branch_ref
-from shoal.commands.git.history.messages import commented, tidied
+from shoal.commands.git.history.mailmap import Mailmap
+from shoal.commands.git.history.messages import commented, formatted_trailers, tidied, typed_trailer, with_trailer
 from shoal.commands.git.history.revisions import spelled_out
 from shoal.commands.git.invocation import Git
 from shoal.commands.git.names import is_ref_name
 from shoal.commands.git.options import Given, verb
 from shoal.commands.git.repository import open_or_stand_in, open_repository, open_work_tree
+from shoal.commands.git.store.objects import Person
 from shoal.commands.git.worktree.ignores import Ignores
 from shoal.commands.git.worktree.pathspec import from_top
 from shoal.text.codec import decode
@@ -80,6 +83,31 @@ def check_ref_format(git: Git, given: Given) -> int:
     ):
         return 1
     git.put(name + "\n" if given.any("branch", "normalize") else "")
+    return 0
+
+
+@verb("check-mailmap <contact>...", "stdin")
+def check_mailmap(git: Git, given: Given) -> int:
+    mailmap = Mailmap(open_repository(git))
+    for contact in chain(given.operands, git.requests() if "stdin" in given else ()):
+        if "<" not in contact:
+            raise Fatal(f"unable to parse contact: {contact}")
+        git.say(mailmap(Person.parse(contact)).address.lstrip())
+    return 0
+
+
+@verb(
+    "interpret-trailers [--in-place] [--parse] [--trailer <token>=<value>]... [<file>...]",
+    "in-place parse only-trailers trailer=",
+)
+def interpret_trailers(git: Git, given: Given) -> int:
+    for name in given.operands or ["-"]:
+        text = decode(git.given_file(name, "could not read input file '{}'"))
+        for trailer in given.texts("trailer"):
+            text = with_trailer(text, typed_trailer(trailer))
+        if given.any("parse", "only-trailers"):
+            text = formatted_trailers(text, "only,unfold" if "parse" in given else "only")
+        git.save(name, text) if "in-place" in given and name != "-" else git.put(text)
     return 0
 
 

@@ -23,7 +23,7 @@ def clean(git: Git, given: Given) -> int:
         raise Fatal(f"clean.requireForce {setting} to true and neither -i, -n, nor -f given; refusing to clean")
     if "x" in given and "X" in given:
         raise Fatal("-x and -X cannot be used together")
-    spec, ignores = Pathspec(repo, given.operands or ["."]), Ignores(repo, given.texts("exclude"), "x" not in given)
+    spec, ignores = Pathspec(repo, given.operands, here=True), Ignores(repo, given.texts("exclude"), "x" not in given)
     scan, takes_folders = Scan(repo, spec), "d" in given or bool(given.operands)
     others = scan.others(ignores)
     if not takes_folders and "X" not in given:

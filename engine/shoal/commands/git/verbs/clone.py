@@ -25,7 +25,8 @@ from shoal.commands.git.worktree.checkout import reset_hard
 @verb(
     "clone [<options>] [--] <repo> [<dir>]",
     """v,verbose q,quiet progress n,no-checkout bare mirror l,local hardlinks o,origin= b,branch= depth=
-    single-branch tags c,config= template=""",
+    single-branch tags c,config= template=
+    filter= recursive,recurse-submodules""",
 )
 def clone(git: Git, given: Given) -> int:
     if not given.operands:
@@ -47,6 +48,8 @@ def clone(git: Git, given: Given) -> int:
     if "quiet" not in given:
         git.tell(f"Cloning into {'bare repository ' if is_bare else ''}'{folder}'...")
     peer = connect(git, config, address, git.process.cwd)
+    if "filter" in given:
+        git.warn("--filter is not supported by shoal's git, so all of the objects are fetched")
     git.fs.makedirs(folder)
     top = git.fs.realpath(folder)
     try:
@@ -59,7 +62,12 @@ def clone(git: Git, given: Given) -> int:
         raise
     if repo.head and not is_bare and "no-checkout" not in given:
         reset_hard(repo, repo.tree_of(repo.head))
-        return repo.hook("post-checkout", ZERO, repo.head, "1")
+        if status := repo.hook("post-checkout", ZERO, repo.head, "1"):
+            return status
+        if "recurse-submodules" in given:
+            return git.run(
+                ["git", "submodule", "update", "--init", "--recursive", *["-q"][: "quiet" in given]], top
+            ).status
     return 0
 
 

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from shoal.commands.git.dates import show_date
 from shoal.commands.git.diffs.pairs import tree_pairs
 from shoal.commands.git.diffs.report import refined, report
 from shoal.commands.git.diffs.settings import DIFF_OPTIONS, DiffSettings
-from shoal.commands.git.history.mail import from_header, subject_header
+from shoal.commands.git.history.mail import mail_head
 from shoal.commands.git.history.messages import as_file_name, with_trailer
 from shoal.commands.git.history.pretty import wrapped
 from shoal.commands.git.history.selection import End, Selection
@@ -78,16 +77,9 @@ class _Series:
         ]
         words += [f"v{given.text('reroll-count')}"] if "reroll-count" in given else []
         words += [f"{number:0{len(str(self._last))}}/{self._last}"] if self._is_numbered else []
-        lines = [
-            f"From {ZERO if 'zero-commit' in given else oid} Mon Sep 17 00:00:00 2001",
-            from_header(sender.name, sender.email),
-            f"Date: {show_date(repo.git, sender.time, sender.zone, 'rfc')}",
-            subject_header("" if "keep-subject" in given else f"[{' '.join(words)}] ", subject),
-        ]
-        if not (subject + body).isascii():
-            lines += ["MIME-Version: 1.0", "Content-Type: text/plain; charset=UTF-8", "Content-Transfer-Encoding: 8bit"]
-        lines += [f"{name.title()}: " + ",\n    ".join(given.texts(name)) for name in ("to", "cc") if name in given]
-        return encode("\n".join([*lines, "", body]))
+        prefix = "" if "keep-subject" in given else f"[{' '.join(words)}] "
+        more = [f"{name.title()}: " + ",\n    ".join(given.texts(name)) for name in ("to", "cc") if name in given]
+        return encode(mail_head(repo.git, ZERO if "zero-commit" in given else oid, sender, prefix, subject, body, more))
 
     def _signature(self) -> bytes:
         text = self._given.text("signature")

@@ -55,7 +55,7 @@ def grep(git: Git, given: Given) -> int:
         if not could_be_path(repo, word):
             raise unknown_argument(word)
     search, found = _Search(repo, given, tokens), False
-    for label, path, data in _files(repo, given, words[:count], Pathspec(repo, words[count:] or ["."])):
+    for label, path, data in _files(repo, given, words[:count], Pathspec(repo, words[count:], here=True)):
         found |= search.file(label, path, data)
         if found and "quiet" in given:
             break

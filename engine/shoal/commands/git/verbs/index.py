@@ -86,7 +86,7 @@ def ls_files(git: Git, given: Given) -> int:
         raise Fatal("ls-files -i must be used with either -o or -c")
     if "ignored" in given and not given.any("exclude", "exclude-from", "exclude-standard"):
         raise Fatal("ls-files --ignored needs some exclude pattern")
-    spec, seen = Pathspec(repo, given.operands or ["."]), set()
+    spec, seen = Pathspec(repo, given.operands, here=True), set()
     for tag, path, item, stage in _rows(repo, given, spec):
         if "deduplicate" in given and path in seen and not given.any("stage", "unmerged", "t"):
             continue

@@ -18,10 +18,11 @@ from shoal.commands.git.invocation import Git
 from shoal.commands.git.options import Given, verb
 from shoal.commands.git.repository import Repository, open_repository
 from shoal.commands.git.store.objects import FOLDER, ZERO, Commit
+from shoal.commands.git.store.trees import files_of
 from shoal.commands.git.worktree.pathspec import Pathspec
 
 LOG_OPTIONS = (
-    f"{WALK_OPTIONS} {DIFF_OPTIONS} {PRETTY_OPTIONS} {MERGE_DIFF_OPTIONS} source follow full-diff g,walk-reflogs "
+    f"{WALK_OPTIONS} {DIFF_OPTIONS} {PRETTY_OPTIONS} {MERGE_DIFF_OPTIONS} merge source follow full-diff g,walk-reflogs "
     "grep-reflog= L= root q,quiet"
 )
 
@@ -95,11 +96,12 @@ class Log:
                 if [pair.status for pair in pairs] == ["A"] and parent:
                     every = tree_pairs(repo, repo.tree_of(parent), commit.tree)
                     candidates = [pair for pair in every if pair.status != "A"] + pairs
-                    pairs = [
-                        pair
-                        for pair in with_renames(repo, candidates, self.settings.threshold, copies=True)
-                        if pair.path == pairs[0].path
-                    ]
+                    older = files_of(repo.process, repo.objects, repo.tree_of(parent))
+                    limit = len(older)  # one file against all of them is never too many
+                    paired = with_renames(
+                        repo, candidates, self.settings.threshold, copies=True, unchanged=older, limit=limit
+                    )
+                    pairs = [pair for pair in paired if pair.path == pairs[0].path]
                     spec = Pathspec(repo, [f":(top,literal){pairs[0].source}"])
                 if pairs:
                     found[commit.oid] = pairs

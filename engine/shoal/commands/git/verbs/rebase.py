@@ -12,7 +12,15 @@ from shoal.commands.git.merging.committing import MERGE_STATE, write_commit
 from shoal.commands.git.merging.contents import MergeOptions
 from shoal.commands.git.merging.replay import FOLDER, Replay
 from shoal.commands.git.merging.stashes import apply_autostash, autostash
-from shoal.commands.git.merging.todo import Step, autosquashed, for_editing, parse_steps, with_commands
+from shoal.commands.git.merging.todo import (
+    BadSteps,
+    Step,
+    autosquashed,
+    for_editing,
+    parse_steps,
+    with_commands,
+    with_ref_updates,
+)
 from shoal.commands.git.names import counted
 from shoal.commands.git.options import Given, verb
 from shoal.commands.git.remotes.refspecs import upstream_of
@@ -35,6 +43,8 @@ If that is not the case, please
 and run me again.  I am stopping in case you still have something
 valuable there.
 """
+_MEND_ADVICE = """You can fix this with 'git rebase --edit-todo' and then run 'git rebase --continue'.
+Or you can abort the rebase with 'git rebase --abort'."""
 # The options that a file of the same meaning stands for while the rebase lasts.
 _MARKS = {
     "quiet": "quiet",
@@ -49,7 +59,8 @@ _MARKS = {
     f"""{" ".join(_ACTIONS)} onto= keep-base no-verify q,quiet v,verbose n,no-stat stat signoff
     committer-date-is-author-date ignore-date,reset-author-date f,no-ff,force-rebase m,merge i,interactive empty=
     keep-empty autosquash autostash x,exec= fork-point s,strategy= X,strategy-option= ignore-whitespace root
-    reapply-cherry-picks""",
+    reapply-cherry-picks
+    update-refs""",
 )
 def rebase(git: Git, given: Given) -> int:
     repo = open_work_tree(git)
@@ -191,6 +202,9 @@ class _Plan:
             autostash(repo, f"{FOLDER}/autostash")
         try:
             steps = self._prepare()
+        except BadSteps as problem:
+            self._check_out(self._onto, f"{self._action} (start): checkout {self._onto_name}", None)
+            raise Exit(1, f"{problem}\n{_MEND_ADVICE}") from None
         except Exit:
             self._give_up()
             raise
@@ -218,6 +232,7 @@ class _Plan:
             self._git.put(
                 "" if "quiet" in given else f"{what} is up to date{', rebase forced' if self._is_forced else ''}.\n"
             )
+            self._git.flush()
             if not self._is_forced:
                 return None
         if "no-verify" not in given and repo.hook("pre-rebase", self._upstream_name or "--root", *given.operands[1:]):
@@ -233,6 +248,8 @@ class _Plan:
             else [Step("pick", commit.oid, commit.subject) for commit in commits]
         )
         steps = with_commands(steps, given.texts("exec"))
+        if given.flag("update-refs", repo.config.flag("rebase.updaterefs")):
+            steps = with_ref_updates(repo, steps, self._ref)
         self._record()
         if "interactive" in given:
             steps = self._edited(steps or [Step("noop")])

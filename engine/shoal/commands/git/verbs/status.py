@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from shoal.commands.git.diffs.pairs import Pair
-from shoal.commands.git.diffs.report import show_pairs
-from shoal.commands.git.diffs.settings import DiffSettings
 from shoal.commands.git.errors import Fatal
 from shoal.commands.git.invocation import Git
 from shoal.commands.git.names import counted, in_order
@@ -51,6 +49,9 @@ def show_status(repo: Repository, given: Given, state: Status, committing: bool 
     if form == "long":
         git.put(StatusText(repo, state, committing=committing).text())
         if "verbose" in given:
+            from shoal.commands.git.diffs.report import show_pairs  # a plain status starts faster without these
+            from shoal.commands.git.diffs.settings import DiffSettings
+
             show_pairs(repo, DiffSettings(repo, None, ["patch"]), state.staged)
         if given.flag("show-stash", config.flag("status.showstash")) and (count := len(repo.refs.log("refs/stash"))):
             git.say(f"Your stash currently has {counted(count, 'entry', 'entries')}")

@@ -77,14 +77,14 @@ class Pattern:
 
 
 class Pathspec:
-    """With no patterns it is false, and matches everything."""
+    """With no patterns it is false, and matches everything. With `here`, it is then the working folder."""
 
-    def __init__(self, repo: Repository, words: Sequence[str] = ()) -> None:
+    def __init__(self, repo: Repository, words: Sequence[str] = (), *, here: bool = False) -> None:
         patterns = [Pattern(repo, word) for word in words]
         self.patterns = [pattern for pattern in patterns if not pattern.excludes]
         self._excluding = [pattern for pattern in patterns if pattern.excludes]
-        if self._excluding and not self.patterns:
-            self.patterns = [Pattern(repo, ".")]
+        if (here or self._excluding) and not self.patterns:
+            self.patterns = [Pattern(repo, "." if here else ":/")]
         # Plain paths are looked up, since `xargs git add` gives thousands.
         self._plain = {each.path for each in self.patterns if each.is_plain and not each.folders_only}
         self._others = [each for each in self.patterns if not each.is_plain or each.folders_only]
