@@ -38,6 +38,20 @@ def test_taking_turns(oracle, host, mounted, setup):
     assert ours == host.run(READ)
 
 
+def test_a_repository_that_was_made_here_can_be_applied(host, mounted):
+    assert (
+        mounted.exec(
+            "git clone -q . copy; git init -q -b main new; cd new; git config user.name A; touch a; git add a; git commit -qm a"
+        ).exit_code
+        == 0
+    )
+    mounted.apply()
+    assert (
+        host.run("for d in copy new; do git -C $d fsck --strict; git -C $d status -sb; done")
+        == "## main...origin/main\n## main\n"
+    )
+
+
 def test_offsets_of_64_bits(host, mounted):
     host.run("git repack -qad; cd .git/objects/pack; rm *.idx; git index-pack --index-version=2,12 *.pack")
     (index,) = host.folder.glob(".git/objects/pack/*.idx")

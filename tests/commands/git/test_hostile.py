@@ -97,6 +97,14 @@ def test_a_pack_is_charged_and_checked(session, entries, complaint):
     assert session.exec("ls .git/objects/pack; git branch").stdout == "* main\n"
 
 
+def test_a_patch_that_there_is_no_room_for_loses_nothing():
+    with Runtime(limits=Limits(file_bytes=1000)) as runtime:
+        result = runtime.session().exec(
+            "echo a > f; { printf -- '--- a/f\\n+++ b/f\\n@@ -1 +1,601 @@\\n a\\n'; yes +b | head -600; } | git apply; cat f"
+        )
+    assert (result.stdout, "File too large" in result.stderr) == ("a\n", True)
+
+
 NEW_FILE = "printf -- '--- /dev/null\\n+++ b/{}\\n@@ -0,0 +1 @@\\n+x\\n' | git apply 2>&1"
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+from codecs import getincrementaldecoder
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from shoal.text import pacing
 from shoal.text.codec import decode, encode
 from shoal.text.paths import inside, parent_of
 
-_BUFFER = 1 << 16
+_BUFFER = _LONGEST_REQUEST = 1 << 16
 _ABSENT = (errno.ENOENT, errno.ENOTDIR, errno.EISDIR)
 _LOCK_ADVICE = """
 
@@ -94,7 +95,9 @@ class Git:
 
     def requests(self, separator: bytes = b"\n") -> Iterator[str]:
         """Lines of standard input. Each is answered before the next is read, so that a script can hold a dialogue."""
-        while line := self.process.stdin.readline(separator):
+        while line := self.process.stdin.readline(separator, _LONGEST_REQUEST):
+            if len(line) == _LONGEST_REQUEST:
+                raise Fatal(f"a line of input is longer than {_LONGEST_REQUEST} bytes")
             yield decode(line.removesuffix(separator))
             self.flush()
 
@@ -108,7 +111,15 @@ class Git:
 
     def text(self, path: str) -> str:
         """Empty if there is no such file."""
-        return decode(self.read(path) or b"")
+        return self.decoded(self.read(path) or b"")
+
+    def decoded(self, data: bytes) -> str:
+        """For data of any length."""
+        if len(data) <= pacing.SLICE or data.isascii():
+            return decode(data)
+        self.process.afford(8 * len(data))
+        decoder = getincrementaldecoder("utf-8")("surrogateescape")
+        return "".join([*map(decoder.decode, pacing.slices(self.process, data)), decoder.decode(b"", True)])
 
     def given_file(self, name: str, failure: str) -> bytes:
         """A file that the user named, or standard input for "-". `failure` has a {} for the name."""

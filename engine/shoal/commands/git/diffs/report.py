@@ -62,7 +62,7 @@ def _picked(repo: Repository, settings: DiffSettings, pairs: list[Pair]) -> list
 
     def is_picked(sides: Sides) -> bool:
         if "G" not in given:
-            old, new = (sum(1 for _ in pattern.matches(process, decode(data))) for data in sides.data)
+            old, new = (sum(1 for _ in pattern.matches(process, repo.git.decoded(data))) for data in sides.data)
             return old != new
         changes = () if sides.is_binary else (change for hunk in sides.hunks for change in hunk.changes)
         lines = (

@@ -25,7 +25,7 @@ _KEPT, _REMOVED, _ADDED = range(3)
 class WordDiff:
     def __init__(self, repo: Repository, settings: DiffSettings) -> None:
         given = settings.given
-        self._process, self._paint = repo.process, settings.paint
+        self._git, self._process, self._paint = repo.git, repo.process, settings.paint
         name = "color" if "color-words" in given else given.text("word-diff") or "plain"
         if name not in _STYLES:
             raise Refused(f"bad --word-diff argument: {name}", 129)
@@ -51,7 +51,9 @@ class WordDiff:
             yield encode(self._style[_KEPT].format(self._paint("", text) if text else "") + self._style[3])
 
     def changed(self, removed: Lines, added: Lines) -> Iterator[bytes]:
-        old, new = (decode(b"".join(lines)).removesuffix("\n") + "\n" if lines else "" for lines in (removed, added))
+        old, new = (
+            self._git.decoded(b"".join(lines)).removesuffix("\n") + "\n" if lines else "" for lines in (removed, added)
+        )
         if not new:
             yield self._styled(_REMOVED, old)
             return

@@ -14,12 +14,12 @@ from typing import NamedTuple
 from shoal.commands.git.dates import show_date
 from shoal.commands.git.errors import Fatal
 from shoal.commands.git.invocation import Git
-from shoal.commands.git.store.objects import Person
+from shoal.commands.git.store.objects import Person, check_message_size
 from shoal.text.codec import decode, encode
 from shoal.text.quoting import backslashed
 
-_SEPARATOR = re.compile(rb"(?m)^From \S++ ++[A-Za-z]{3} [A-Za-z]{3} [ 0-9]{2} [0-9:]{8} [0-9]{4}\r?\n")
-_PATCH_START = re.compile(rb"(?m)^(?:---[ \t\r]*+$|--- \S|diff -|Index: )")
+_SEPARATOR = re.compile(rb"\nFrom \S++ ++[A-Za-z]{3} [A-Za-z]{3} [ 0-9]{2} [0-9:]{8} [0-9]{4}\r?\n")
+_PATCH_START = re.compile(rb"(?m)\n(?:---[ \t\r]*+$|--- \S|diff -|Index: )")
 _LONGEST_HEADERS = 1 << 15
 
 
@@ -77,7 +77,7 @@ def mail_head(
 
 
 def split_mailbox(data: bytes) -> list[bytes]:
-    return [mail for mail in _SEPARATOR.split(data) if mail.strip()]
+    return [mail.lstrip(b"\n") + b"\n" for mail in _SEPARATOR.split(b"\n" + data.removesuffix(b"\n")) if mail.strip()]
 
 
 def parse_mail(git: Git, data: bytes, *, keeps_subject: bool = False) -> Mail:
@@ -92,7 +92,8 @@ def parse_mail(git: Git, data: bytes, *, keeps_subject: bool = False) -> Mail:
             git.process.afford(20 * len(data))
             payload = message_from_bytes(data).get_payload(decode=True)
             content = payload if isinstance(payload, bytes) else b""
-        found = _PATCH_START.search(content)
+        found = _PATCH_START.search(b"\n" + content)
+        check_message_size(found.start() if found else len(content))
         body, patch = decode(content[: found.start()] if found else content), content[found.start() :] if found else b""
         while inline := re.match(r"\n*+(From|Subject|Date): (.*)\n", body):
             git.tick()

@@ -3,6 +3,7 @@
 import re
 
 from shoal.commands.git.invocation import Git
+from shoal.commands.git.store.objects import check_message_size
 
 SCISSORS = "------------------------ >8 ------------------------"
 _TRAILER = re.compile(r"([A-Za-z0-9-]++)[ \t]*+:[ \t]*+(.*)", re.DOTALL)
@@ -11,6 +12,7 @@ _GENERATED = ("Signed-off-by: ", "(cherry picked from commit ")
 
 def tidied(git: Git, text: str, comment: str = "") -> str:
     """As `git stripspace` leaves it. Lines that begin with `comment` go."""
+    check_message_size(len(text))
     lines = [line.rstrip(" \t\r") for line in git.split(text) if not (comment and line.startswith(comment))]
     text = re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip("\n")
     return text and text + "\n"
@@ -36,6 +38,7 @@ def trailers(message: str) -> list[tuple[str, str]]:
 
 def with_trailer(message: str, line: str) -> str:
     """Unless it is the last one already. Comments at the end stay at the end."""
+    check_message_size(len(message))
     lines = message.split("\n")
     end = len(lines)
     while end and lines[end - 1][:1] in ("", "#"):

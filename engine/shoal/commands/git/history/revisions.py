@@ -7,6 +7,7 @@ import re
 from shoal.commands.git.dates import rough_date, show_date
 from shoal.commands.git.errors import Fatal
 from shoal.commands.git.history.ancestry import newest_first
+from shoal.commands.git.names import LONGEST_PATH
 from shoal.commands.git.remotes.refspecs import push_target_of, upstream_of
 from shoal.commands.git.repository import Repository
 from shoal.commands.git.store.objects import KINDS, ZERO
@@ -141,6 +142,8 @@ def _staged(repo: Repository, text: str) -> str | None:
 
 def resolve(repo: Repository, text: str) -> str | None:
     """A full id is given back whether or not there is such an object."""
+    if len(text) > 2 * LONGEST_PATH:
+        return None
     if text.startswith(":/") and len(text) > 2:
         return _with_message(repo, [*repo.refs.all().values(), *filter(None, [repo.head])], text[2:])
     if text.startswith(":"):
@@ -187,6 +190,8 @@ def need_object(repo: Repository, text: str, failure: str = "Not a valid object 
 
 def missing_path(repo: Repository, text: str) -> Fatal | None:
     """Why a name of the form `revision:path` names nothing."""
+    if len(text) > 2 * LONGEST_PATH:
+        return None
     if found := _BEFORE_PATH.fullmatch(text):
         name, path = found[1], _tree_path(repo, found[2])
         if (tree := tree_named(repo, name)) is None:

@@ -13,7 +13,6 @@ from shoal.commands.git.options import OPERAND, Given
 from shoal.commands.git.repository import Repository
 from shoal.commands.git.store.objects import ZERO
 from shoal.commands.git.worktree.pathspec import Pathspec
-from shoal.text.codec import decode
 from shoal.text.globs import compile_glob
 
 REF_SETS = "EXACT not all branches? tags? remotes? glob= exclude= reflog"
@@ -94,7 +93,11 @@ class Selection:
             elif name in _PREFIXES or name == "reflog":
                 found, excluded = ref_set(repo, name, value, excluded), []
             elif name == "stdin":
-                found = [end for line in decode(repo.git.stdin()).split() for end in self._operand(line, True) or ()]
+                found = [
+                    end
+                    for line in repo.git.decoded(repo.git.stdin()).split()
+                    for end in self._operand(line, True) or ()
+                ]
             elif name == OPERAND and left:
                 found, left = self._operand(value, given.dashes is not None), left - 1
             if found is not None:

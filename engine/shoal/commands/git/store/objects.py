@@ -6,7 +6,7 @@ import re
 from hashlib import sha1
 from typing import NamedTuple
 
-from shoal.commands.git.errors import Fatal
+from shoal.commands.git.errors import Fatal, Unsupported
 from shoal.text import pacing
 from shoal.text.budget import Budget
 from shoal.text.codec import decode, encode
@@ -17,6 +17,7 @@ EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
 KINDS = ("commit", "tree", "blob", "tag")
 FILE, EXECUTABLE, SYMLINK, FOLDER, SUBMODULE = 0o100644, 0o100755, 0o120000, 0o40000, 0o160000
 is_id = re.compile(r"[0-9a-f]{40}").fullmatch
+_LARGEST_MESSAGE = 2 << 20
 _COMMIT = re.compile(rb"tree ([0-9a-f]{40})\n((?:parent [0-9a-f]{40}\n)*+)")
 _TAG = re.compile(r"object ([0-9a-f]{40})\ntype (commit|tree|blob|tag)\ntag ([^\n]*+)\n")
 _TREE_ENTRY = re.compile(rb"([0-7]{1,7}) ([^\0]{1,4095})\0(.{20})", re.DOTALL)
@@ -69,6 +70,12 @@ def object_id(kind: str, data: bytes) -> str:
     return digest.hexdigest()
 
 
+def check_message_size(size: int) -> None:
+    """So that any text work on a message is quick."""
+    if size > _LARGEST_MESSAGE:
+        raise Unsupported(f"a commit or tag of more than {_LARGEST_MESSAGE >> 20} MiB")
+
+
 def split_message(message: str) -> tuple[str, str]:
     """The first paragraph on one line, and the rest."""
     message = message.lstrip("\n")
@@ -83,6 +90,7 @@ class Described:
     __slots__ = ("data", "oid")
 
     def __init__(self, oid: str, data: bytes) -> None:
+        check_message_size(len(data))
         self.oid, self.data = oid, data
 
     def _header(self, name: bytes) -> bytes:
@@ -144,7 +152,9 @@ class Tag(Described):
 
 def commit_bytes(tree: str, parents: list[str], author: Person, committer: Person, message: str) -> bytes:
     lineage = "".join(f"parent {parent}\n" for parent in parents)
-    return encode(f"tree {tree}\n{lineage}author {author}\ncommitter {committer}\n\n{message}")
+    data = encode(f"tree {tree}\n{lineage}author {author}\ncommitter {committer}\n\n{message}")
+    check_message_size(len(data))
+    return data
 
 
 def canonical_mode(mode: int) -> int:

@@ -22,7 +22,6 @@ from shoal.commands.git.store.objects import ZERO, Commit, Person, commit_bytes
 from shoal.commands.git.store.trees import lookup
 from shoal.commands.git.worktree.pathspec import from_top
 from shoal.commands.kit import display_width
-from shoal.text.codec import decode
 
 _Row = tuple[int, Origin, int]
 
@@ -68,7 +67,7 @@ def blame(git: Git, given: Given) -> int:
         for row in rows
         if not parents(row[1].commit) and (row[1].commit.parents or "root" not in given)
     }
-    texts = [decode(line).removesuffix("\n") for line in lines]
+    texts = git.split(git.decoded(repo.objects.blob(blob)))
     if given.any("porcelain", "line-porcelain"):
         _porcelain(repo, rows, texts, edge, "line-porcelain" in given)
     else:
@@ -94,7 +93,9 @@ def _ignored(repo: Repository, given: Given) -> set[str]:
     files = [f"{repo.root}/{name}" for name in repo.config.texts("blame.ignorerevsfile")] + given.texts(
         "ignore-revs-file"
     )
-    texts = (decode(repo.git.given_file(name, "could not open object name list: {}")) for name in files if name)
+    texts = (
+        repo.git.decoded(repo.git.given_file(name, "could not open object name list: {}")) for name in files if name
+    )
     listed = {line.partition("#")[0].strip() for text in texts for line in repo.git.split(text)}
     return listed | {need_commit(repo, name, "cannot find revision {} to ignore") for name in given.texts("ignore-rev")}
 

@@ -17,7 +17,6 @@ from shoal.commands.git.repository import open_or_stand_in, open_repository, ope
 from shoal.commands.git.store.objects import Person
 from shoal.commands.git.worktree.ignores import Ignores
 from shoal.commands.git.worktree.pathspec import from_top
-from shoal.text.codec import decode
 
 
 @verb("check-ignore [<options>] <pathname>...", "q,quiet v,verbose stdin z n,non-matching no-index")
@@ -102,7 +101,7 @@ def check_mailmap(git: Git, given: Given) -> int:
 )
 def interpret_trailers(git: Git, given: Given) -> int:
     for name in given.operands or ["-"]:
-        text = decode(git.given_file(name, "could not read input file '{}'"))
+        text = git.decoded(git.given_file(name, "could not read input file '{}'"))
         for trailer in given.texts("trailer"):
             text = with_trailer(text, typed_trailer(trailer))
         if given.any("parse", "only-trailers"):
@@ -113,7 +112,7 @@ def interpret_trailers(git: Git, given: Given) -> int:
 
 @verb("stripspace [-s | --strip-comments | -c | --comment-lines]", "s,strip-comments c,comment-lines")
 def stripspace(git: Git, given: Given) -> int:
-    text = decode(git.stdin())
+    text = git.decoded(git.stdin())
     git.put(
         text and commented(text)
         if "comment-lines" in given

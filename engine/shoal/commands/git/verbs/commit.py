@@ -31,7 +31,6 @@ from shoal.commands.git.worktree.pathspec import FROM_FILE, Pathspec, typed_path
 from shoal.commands.git.worktree.staging import stage_files, stage_tracked
 from shoal.commands.git.worktree.status import Status
 from shoal.commands.git.worktree.status_text import StatusText
-from shoal.text.codec import decode
 
 EMPTY_PICK = """The previous cherry-pick is now empty, possibly due to conflict resolution.
 If you wish to commit it anyway, use:
@@ -212,7 +211,7 @@ class _Committing:
         repo, given = self._repo, self._given
         typed = "\n\n".join(given.texts("message")) + "\n" if "message" in given else ""
         if name := given.text("file"):
-            typed = decode(self._git.given_file(name, "could not read log file '{}'"))
+            typed = self._git.decoded(self._git.given_file(name, "could not read log file '{}'"))
         if target := given.text("fixup") or given.text("squash"):
             kind, _, name = target.partition(":") if re.match("amend:|reword:", target) else ("", "", target)
             other: Commit = repo.objects.commit(need_commit(repo, name, "could not lookup commit {}"))
@@ -225,7 +224,7 @@ class _Committing:
         if prepared := repo.read("SQUASH_MSG") + repo.read("MERGE_MSG"):
             return prepared, ["squash" if repo.has("SQUASH_MSG") else "merge"]
         if template := given.text("template") or expand_home(self._git, repo.config.text("commit.template")):
-            return decode(self._git.given_file(template, "could not read '{}'")), ["template"]
+            return self._git.decoded(self._git.given_file(template, "could not read '{}'")), ["template"]
         return "", []
 
     @property

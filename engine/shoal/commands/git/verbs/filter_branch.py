@@ -146,7 +146,7 @@ class _Rewriting:
             self._git.flush()
             self._git.tell(f"WARNING: Ref '{name}' is unchanged")
             return
-        repo.refs.set(_BACKUP + name, old)
+        repo.refs.set(_BACKUP + name, commit)
         self._git.say(f"Ref '{name}' was {'rewritten' if new else 'deleted'}")
         if new is None:
             repo.refs.delete(name)

@@ -29,6 +29,8 @@ def _loose_path(repo: Repository, oid: str) -> str:
 def _remove_loose(repo: Repository, oids: list[str]) -> None:
     for oid in oids:
         repo.git.delete(_loose_path(repo, oid))
+    # The host's git trusts these to name only commits that exist.
+    repo.git.delete(*(f"{repo.objects.folder}/info/{name}" for name in ("commit-graph", "commit-graphs")))
     for first in {oid[:2] for oid in oids}:
         with suppress(OSError):
             repo.git.fs.rmdir(f"{repo.objects.folder}/{first}")

@@ -20,7 +20,6 @@ from shoal.commands.git.worktree.ignores import Ignores
 from shoal.commands.git.worktree.pathspec import Pathspec
 from shoal.commands.git.worktree.scan import Others, Scan
 from shoal.commands.patterns import Pattern
-from shoal.text.codec import decode
 
 Test = Callable[[str], object]
 _OPERATORS = ("and", "or", "not", "(", ")")
@@ -41,7 +40,7 @@ def grep(git: Git, given: Given) -> int:
     words, dashes = list(given.operands), given.dashes
     for name, value in events:
         if name == "f":
-            tokens += [("e", line) for line in git.split(decode(git.given_file(value or "", "cannot open '{}'")))]
+            tokens += [("e", line) for line in git.split(git.decoded(git.given_file(value or "", "cannot open '{}'")))]
         elif name in ("e", *_OPERATORS):
             tokens.append((name, value or ""))
     if not tokens:
@@ -165,7 +164,7 @@ class _Search:
         git, given = self._git, self._given
         if "I" in given and is_binary(data):
             return False
-        lines, hits = self._hits(decode(data))
+        lines, hits = self._hits(git.decoded(data))
         is_listed = bool(hits) != ("files-without-match" in given)
         if not is_listed or "quiet" in given:
             return is_listed

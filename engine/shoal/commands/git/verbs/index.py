@@ -21,7 +21,6 @@ from shoal.commands.git.worktree.ignores import Ignores
 from shoal.commands.git.worktree.pathspec import Pathspec, from_top
 from shoal.commands.git.worktree.scan import Scan
 from shoal.commands.git.worktree.staging import stage_files
-from shoal.text.codec import decode
 
 _FLAGS = {"assume-unchanged": ASSUME_UNCHANGED, "skip-worktree": SKIP_WORKTREE}
 _Row = tuple[str, str, Item, int]  # a tag, a path, an item and a stage
@@ -33,7 +32,7 @@ def _rows(repo: Repository, given: Given, spec: Pathspec) -> Iterator[_Row]:
     patterns += [
         line
         for name in given.texts("exclude-from")
-        for line in repo.git.split(decode(repo.git.given_file(name, "cannot use {} as an exclude file")))
+        for line in repo.git.split(repo.git.decoded(repo.git.given_file(name, "cannot use {} as an exclude file")))
     ]
     ignores, scan = (
         Ignores(repo, patterns, "exclude-standard" in given),

@@ -25,7 +25,6 @@ from shoal.commands.git.verbs.reset import reset
 from shoal.commands.git.worktree.checkout import WouldLose, switch_trees
 from shoal.commands.git.worktree.pathspec import Pathspec
 from shoal.commands.git.worktree.scan import staged_changes
-from shoal.text.codec import decode
 
 MERGE_OPTIONS = """n stat log? squash commit e,edit cleanup= ff ff-only s,strategy= X,strategy-option= q,quiet v,verbose
     allow-unrelated-histories progress autostash signoff verify no-gpg-sign"""
@@ -296,7 +295,7 @@ class Merge:
     def _message(self, others: list[str]) -> str:
         repo, given = self._repo, self._given
         if file := given.text("file"):
-            text = decode(self._git.given_file(file, "could not read file '{}'"))
+            text = self._git.decoded(self._git.given_file(file, "could not read file '{}'"))
         elif "message" in given:
             text = "\n\n".join(given.texts("message")) + "\n"
         else:

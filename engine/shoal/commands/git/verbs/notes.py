@@ -41,7 +41,7 @@ def notes(git: Git, given: Given) -> int:
     if blob and action == "add" and "force" not in given:
         raise Refused(f"Cannot add notes. Found existing notes for object {oid}. Use '-f' to overwrite existing notes")
     texts = given.texts("message") + [
-        decode(git.given_file(name, "could not open or read '{}'")) for name in given.texts("file")
+        git.decoded(git.given_file(name, "could not open or read '{}'")) for name in given.texts("file")
     ]
     if action != "remove" and not texts:
         raise Unsupported("writing a note in an editor (use -m or -F)")

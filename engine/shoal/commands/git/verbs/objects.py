@@ -26,7 +26,6 @@ from shoal.commands.git.store.objects import (
 )
 from shoal.commands.git.store.trees import differences
 from shoal.commands.git.worktree.pathspec import from_top
-from shoal.text.codec import decode
 from shoal.text.paths import normal, within
 
 _TREE_LINE = "%(objectmode) %(objecttype) %(objectname)\t%(path)"
@@ -182,7 +181,7 @@ def commit_tree(git: Git, given: Given) -> int:
     parents = list(dict.fromkeys(need_commit(repo, name, failure) for name in given.texts("p")))
     texts = [text.removesuffix("\n") + "\n" for text in given.texts("m")]
     texts += [
-        decode(git.given_file(name, "could not open '{}' for reading"))
+        git.decoded(git.given_file(name, "could not open '{}' for reading"))
         for name in given.texts("F") or ["-"][len(texts) :]
     ]
     git.say(write_commit(repo, tree, parents, "\n".join(texts)))

@@ -10,7 +10,6 @@ from shoal.commands.git.options import Given, verb
 from shoal.commands.git.repository import Repository, open_repository
 from shoal.commands.git.store.objects import ZERO
 from shoal.commands.git.store.refs import HEADS, TAGS, is_full_name
-from shoal.text.codec import decode
 from shoal.text.ignore_rules import parse_rule
 
 
@@ -97,7 +96,9 @@ def update_ref(git: Git, given: Given) -> int:
     repo = open_repository(git)
     if "stdin" in given:
         commands = [
-            line.split(" ") for line in git.split(decode(git.stdin())) if line not in ("start", "prepare", "commit")
+            line.split(" ")
+            for line in git.split(git.decoded(git.stdin()))
+            if line not in ("start", "prepare", "commit")
         ]
     else:
         commands = [["delete", *given.expect(1, 2)] if "d" in given else ["update", *given.expect(2, 3)]]

@@ -20,7 +20,6 @@ from shoal.commands.git.names import in_order
 from shoal.commands.git.options import Given, verb
 from shoal.commands.git.repository import Repository, open_repository
 from shoal.commands.git.store.objects import Commit, Person
-from shoal.text.codec import decode
 
 
 @verb(
@@ -86,7 +85,7 @@ def shortlog(git: Git, given: Given) -> int:
     if selection.is_empty:
         # As in git, standard input is read in place of HEAD, since it is not a terminal.
         person = None
-        for line in git.split(decode(git.stdin())):
+        for line in git.split(git.decoded(git.stdin())):
             if line.startswith(("Author: ", "author ") if group == "author" else ("Commit: ", "committer ")):
                 person = Person.parse(line.partition(" ")[2])
             elif person and line.startswith("    "):

@@ -11,7 +11,7 @@ from shoal.commands.git.names import is_ref_name
 from shoal.commands.git.options import Given, verb
 from shoal.commands.git.repository import Repository, open_repository
 from shoal.commands.git.store.refs import TAGS
-from shoal.text.codec import decode, encode
+from shoal.text.codec import encode
 from shoal.text.globs import compile_glob
 
 
@@ -51,7 +51,11 @@ def tag(git: Git, given: Given) -> int:
 def _message(repo: Repository, given: Given, name: str) -> str:
     git, is_given = repo.git, given.any("message", "file")
     file = given.text("file")
-    text = decode(git.given_file(file, "could not open or read '{}'")) if file else "\n\n".join(given.texts("message"))
+    text = (
+        git.decoded(git.given_file(file, "could not open or read '{}'"))
+        if file
+        else "\n\n".join(given.texts("message"))
+    )
     if "edit" in given or not is_given:
         repo.save(
             "TAG_EDITMSG",

@@ -130,7 +130,12 @@ class WorkTree:
             self._fs.mkdir(self.top + folder)
         full = self.top + path
         old = self._fs.probe(full, False)
-        if old is not None and not (old.is_dir and item.mode == SUBMODULE):
+        mode, process = 0o777 if item.mode == EXECUTABLE else 0o666, self._git.process
+        if old and old.is_file and item.is_regular and old.nlink == 1 and old.uid == process.user.uid:
+            # Written over in one step, it keeps what it had if there is no room.
+            if old.mode & 0o7777 != mode & ~process.umask:
+                self._fs.chmod(full, mode & ~process.umask)
+        elif old is not None and not (old.is_dir and item.mode == SUBMODULE):
             self._git.delete(full)
             if old.is_dir:
                 self.forget()
@@ -139,7 +144,7 @@ class WorkTree:
         elif item.mode == SYMLINK and self._has_symlinks:
             self._fs.symlink(decode(data), full)
         else:
-            self._fs.write_bytes(full, data, 0o777 if item.mode == EXECUTABLE else 0o666)
+            self._fs.write_bytes(full, data, mode)
         if path.endswith(".gitattributes"):
             self._attributes.forget()
         return self._fs.lstat(full)

@@ -9,7 +9,6 @@ from shoal.commands.git.errors import Fatal, Unsupported
 from shoal.commands.git.names import folders_above, unquoted
 from shoal.commands.git.options import Given
 from shoal.commands.git.repository import Repository
-from shoal.text.codec import decode
 from shoal.text.globs import compile_glob
 from shoal.text.ignore_rules import parse_rule
 from shoal.text.paths import normal, within
@@ -123,7 +122,7 @@ def typed_paths(repo: Repository, given: Given, operands: Sequence[str]) -> Sequ
         return operands
     if operands:
         raise Fatal("'--pathspec-from-file' and pathspec arguments cannot be used together")
-    text = decode(repo.git.given_file(name, "could not open '{}' for reading"))
+    text = repo.git.decoded(repo.git.given_file(name, "could not open '{}' for reading"))
     repo.process.reserve(600 * (text.count("\n") + text.count("\0")))
     if "pathspec-file-nul" in given:
         return repo.git.split(text, "\0")
