@@ -102,7 +102,7 @@ def test_a_patch_that_there_is_no_room_for_loses_nothing():
         result = runtime.session().exec(
             "echo a > f; { printf -- '--- a/f\\n+++ b/f\\n@@ -1 +1,601 @@\\n a\\n'; yes +b | head -600; } | git apply; cat f"
         )
-    assert (result.stdout, "File too large" in result.stderr) == ("a\n", True)
+    assert (result.stdout, "Limits.file_bytes" in result.stderr) == ("a\n", True)
 
 
 NEW_FILE = "printf -- '--- /dev/null\\n+++ b/{}\\n@@ -0,0 +1 @@\\n+x\\n' | git apply 2>&1"

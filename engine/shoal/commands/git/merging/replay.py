@@ -8,7 +8,13 @@ from contextlib import suppress
 from shoal.commands.git.errors import Exit, Refused
 from shoal.commands.git.history.messages import commented, tidied, with_trailer
 from shoal.commands.git.invocation import in_shell
-from shoal.commands.git.merging.committing import MERGE_STATE, commit_to_head, finished_message, show_commit_made
+from shoal.commands.git.merging.committing import (
+    MERGE_STATE,
+    PICK_STATE,
+    commit_to_head,
+    finished_message,
+    show_commit_made,
+)
 from shoal.commands.git.merging.picking import apply_change, mainline_of
 from shoal.commands.git.merging.stashes import apply_autostash
 from shoal.commands.git.merging.todo import Step, parse_steps
@@ -87,7 +93,7 @@ class Replay:
             self.put("msgnum", str(number := number + 1))
             self._progress(f"Rebasing ({number}/{total})\r")
             self._forget(*_STOP_FILES)
-            repo.discard("REBASE_HEAD")
+            repo.discard("REBASE_HEAD", *(PICK_STATE if step.oid else ()))
             if step.command == "break":
                 self._progress()
                 self._git.tell(

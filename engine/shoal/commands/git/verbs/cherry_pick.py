@@ -192,7 +192,7 @@ class _Series:
         )
         if merged.tree == repo.tree_of(head) and not may_be_empty:
             git.put(long_status(repo))
-            raise Exit(1, "" if self._reverts else EMPTY_PICK.format(self._name))
+            raise Exit(1, EMPTY_PICK.format("cherry-pick") if repo.has("CHERRY_PICK_HEAD") else "")
         message = finished_message(
             repo, message, edits="edit" in given, cleanup="default" if "edit" in given else "verbatim", verifies=False
         )

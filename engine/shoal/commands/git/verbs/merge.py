@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from shoal.commands.git.diffs.pairs import staged_pairs
+from shoal.commands.git.diffs.renames import with_renames
 from shoal.commands.git.diffs.report import show_changes
 from shoal.commands.git.errors import Exit, Fatal, Unsupported
 from shoal.commands.git.history.ancestry import between, independent, is_ancestor, merge_bases
@@ -24,7 +26,6 @@ from shoal.commands.git.verbs.commit import commit
 from shoal.commands.git.verbs.reset import reset
 from shoal.commands.git.worktree.checkout import WouldLose, switch_trees
 from shoal.commands.git.worktree.pathspec import Pathspec
-from shoal.commands.git.worktree.scan import staged_changes
 
 MERGE_OPTIONS = """n stat log? squash commit e,edit cleanup= ff ff-only s,strategy= X,strategy-option= q,quiet v,verbose
     allow-unrelated-histories progress autostash signoff verify no-gpg-sign"""
@@ -196,7 +197,7 @@ class Merge:
 
     def _merged(self, others: list[str]) -> Merged:
         repo, tree = self._repo, self._repo.tree_of(self._head)
-        if staged := staged_changes(repo):
+        if staged := [pair.path for pair in with_renames(repo, staged_pairs(repo, tree, Pathspec(repo)))]:
             raise WouldLose(
                 2,
                 "error: Your local changes to the following files would be overwritten by merge:\n  "

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 from collections.abc import Iterable, Sequence
 
@@ -92,6 +93,12 @@ class Pathspec:
 
     def __bool__(self) -> bool:
         return bool(self.patterns)
+
+    @property
+    def folder(self) -> str:
+        """The deepest one that every pattern is inside."""
+        stems = (each.stem + "/" if each.folders_only and each.is_plain else each.stem for each in self.patterns)
+        return posixpath.commonpath([stem.rpartition("/")[0] for stem in stems] or [""])
 
     def _is_named(self, path: str) -> bool:
         return path in self._plain or "" in self._plain or not self._plain.isdisjoint(folders_above(path))

@@ -85,6 +85,9 @@ class Scan:
             self._repo.index.put(path, self._repo.index.item(path), inode)
 
     def others(self, ignores: Ignores) -> Others:
+        folder, work = self._spec.folder, self._repo.work
+        if "/" in folder and (top := work.lstat(folder.partition("/")[0])) and top.is_dir and not work.lstat(folder):
+            self._repo.git.warn(f"could not open directory '{folder}/': No such file or directory")
         return Others(self._repo, self._spec, ignores, self.strangers)
 
 
