@@ -30,7 +30,7 @@ _ELSEWHERE = {
     **dict.fromkeys(("apk", "yum", "dnf", "brew", "dpkg"), "the system's software is fixed"),
     **dict.fromkeys(("conda", "poetry", "pipenv", "pipx", "virtualenv"), "use pip, uv or python -m venv"),
     **dict.fromkeys(("yarn", "pnpm", "bun", "deno", "corepack"), "use npm, npx and node"),
-    **dict.fromkeys(("gcc", "g++", "cc", "make", "cargo", "go", "java", "perl", "ruby"), "use python or js"),
+    **dict.fromkeys(("gcc", "g++", "cc", "cargo", "go", "java", "perl", "ruby"), "use python or js"),
     **dict.fromkeys(("vi", "vim", "nano", "less", "more"), "there is no terminal; use cat, sed or a here-document"),
 }
 _MISSING_PATH = re.compile(

@@ -34,7 +34,7 @@ _OTHERS = {
     "writes": "shred",
     "copies": "rsync",
     "network": "ftp gh ping scp sftp ssh telnet",
-    "interprets": "bun deno java make perl php pytest ruby",
+    "interprets": "bun deno java perl php pytest ruby",
 }
 _EFFECTS = {name: effect for effect, names in _OTHERS.items() for name in names.split()}
 _EFFECTS |= {name: declaration.effect for name, declaration in DECLARATIONS.items()}

@@ -1,0 +1,1 @@
+"""make: `reader` fills a `Database` from makefiles, `update` walks it, and `jobs` runs the recipes."""

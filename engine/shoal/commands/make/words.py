@@ -1,0 +1,85 @@
+"""Lists of words, and patterns with one `%`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from shoal.text.budget import Budget
+from shoal.text.pacing import find_all, paced
+
+SPACE = " \t\n\r\f\v"
+SHORT = 1 << 14  # a text on which linear work needs no tick and no charge
+_WORD = re.compile(r"[^ \t\n\r\f\v]+")
+
+
+def words_of(budget: Budget, text: str) -> list[str]:
+    if len(text) > SHORT:
+        return find_all(budget, _WORD, text)
+    return text.split() if text.isascii() else _WORD.findall(text)
+
+
+def joined(budget: Budget, words: Iterable[str], separator: str = " ") -> str:
+    """The words may be made as they are asked for, and be of any size and number."""
+    kept = []
+    size, checked = 0, SHORT
+    for word in words:
+        kept.append(word)
+        size += len(word) + 32
+        if size > checked:
+            checked = size + SHORT
+            budget.tick()
+            budget.afford(2 * size)
+    return separator.join(kept)
+
+
+def each_word(budget: Budget, text: str) -> Iterable[str]:
+    words = words_of(budget, text)
+    return words if len(text) <= SHORT else paced(budget, words)
+
+
+class Pattern(NamedTuple):
+    """What stands before and after the `%`. With no `%`, `after` is `None`."""
+
+    before: str
+    after: str | None
+
+    def stem(self, word: str) -> str | None:
+        before, after = self
+        if after is None:
+            return "" if word == before else None
+        if word.endswith(after) and word.startswith(before) and len(word) >= len(before) + len(after):
+            return word[len(before) : len(word) - len(after)]
+        return None
+
+    def filled(self, stem: str) -> str:
+        return self.before if self.after is None else self.before + stem + self.after
+
+    def __str__(self) -> str:
+        return self.filled("%")
+
+
+def pattern_of(budget: Budget, text: str) -> Pattern:
+    """A backslash quotes a `%`, or a backslash that leads up to one."""
+    pieces = []
+    start = 0
+    while (at := text.find("%", start)) >= 0:
+        piece = text[start:at]
+        slashes = len(piece) - len(piece.rstrip("\\"))
+        pieces.append(piece[: len(piece) - (slashes + 1) // 2])
+        if slashes % 2 == 0:
+            return Pattern("".join(pieces), text[at + 1 :])
+        budget.tick()
+        pieces.append("%")
+        start = at + 1
+    return Pattern("".join(pieces) + text[start:], None)
+
+
+def substituted(budget: Budget, pattern: Pattern, replacement: Pattern, text: str) -> str:
+    if pattern.after is None:
+        replacement = Pattern(str(replacement), None)
+    stems = ((word, pattern.stem(word)) for word in each_word(budget, text))
+    results = (word if stem is None else replacement.filled(stem) for word, stem in stems)
+    vanishes = replacement == ("", None) and pattern.after is not None
+    return joined(budget, filter(None, results) if vanishes else results)
