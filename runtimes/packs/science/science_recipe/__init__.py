@@ -1,0 +1,1 @@
+"""Builds the science pack. It stands on vendor/recipe, which must be on the path."""
