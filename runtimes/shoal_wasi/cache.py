@@ -37,6 +37,8 @@ def _is_private(status: os.stat_result) -> bool:
 
 
 class Cache:
+    _secret: bytes | None = None
+
     def __init__(self, folder: Path) -> None:
         self._folder: Path | None = None
         self._until_trim = 0
@@ -102,12 +104,23 @@ class Cache:
                         os.unlink(path)
         self.write(name, data)
 
+    def secret(self) -> bytes:
+        """Made at its first use. Of processes that make it at once, the first to link it wins."""
+        if self._secret is None:
+            fresh = os.urandom(32)
+            if self.read("secret") is None and (mine := self.write(f"secret-{os.getpid()}.partial", fresh)):
+                with contextlib.suppress(OSError):
+                    os.link(mine, mine.with_name("secret"))
+                mine.unlink(missing_ok=True)
+            self._secret = self.read("secret") or fresh
+        return self._secret
+
     def prune(self) -> None:
         """Remove what has long been unused, such as the files of an earlier version."""
         if self._folder is None:
             return
         for path in self._folder.glob("*-*.*"):
             with contextlib.suppress(OSError):
-                ours = path.suffix in (".cwasm", ".pyc", ".partial")
+                ours = path.suffix in (".cwasm", ".pyc", ".layout", ".partial")
                 if ours and path.stat().st_mtime < time.time() - _UNUSED_DAYS * _DAY:
                     path.unlink()

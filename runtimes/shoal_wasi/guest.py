@@ -14,6 +14,7 @@ from shoal_wasi.system import Place, System
 
 if TYPE_CHECKING:
     from shoal_wasi.codecs import Codecs
+    from shoal_wasi.extensions.linking import Libraries
     from shoal_wasi.offspring import Origin
 
 WORKING_FOLDER = -2  # wasi-libc's AT_FDCWD
@@ -50,6 +51,7 @@ class Guest:
     time_of_other_threads = 0
     has_mappings = False
     codecs: "Codecs | None" = None
+    libraries: "Libraries | None" = None
 
     def __init__(self, system: System, store: Store, *, confined: bool) -> None:
         self.system = system

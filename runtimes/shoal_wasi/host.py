@@ -2,9 +2,10 @@
 
 import os
 import resource
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from shoal_wasi import cache, dispatch, images, memories, native, python_start, traps
 from shoal_wasi.calls.table import SHOAL, WASI
@@ -12,13 +13,14 @@ from shoal_wasi.catalog import GUESTS
 from shoal_wasi.epochs import Ticker
 from shoal_wasi.failures import Crash, explain
 from shoal_wasi.guest import Exit, Fault, Guest
-from shoal_wasi.modules import Modules, Program
+from shoal_wasi.modules import MOST_FOREIGN_BYTES, Modules, Preload, Program
 from shoal_wasi.native import Engine, EngineSettings, Module, Store, WasmError
 from shoal_wasi.offspring import Origin
 from shoal_wasi.system import Place, System
 
-# Compiling cannot be interrupted, and takes about a second and 30 MB for each megabyte.
-MOST_WASM_BYTES = 16 << 20
+if TYPE_CHECKING:
+    from shoal_wasi.extensions.linking import Libraries, Loaded
+
 _COMPILED_PROGRAMS_KEPT = 8
 # wasmtime does not tell how much of its stack and tables a program uses, so a foreign one pays for all of them.
 _FOREIGN_OVERHEAD = native.FOREIGN_STACK_BYTES + native.MOST_TABLES * native.MOST_TABLE_ELEMENTS * 8
@@ -46,7 +48,7 @@ class Host:
         self._engine = Engine(settings)
         self._foreign_engine = Engine(settings._replace(foreign=True), new_memory=memories.NEW_MEMORY)
         self._cache = cache.Cache(cache_folder)
-        self._clean_room = clean_room
+        self._clean_room, self._report = clean_room, report
         self._modules = Modules(self._engine, settings, self._cache, self._prepare, report)
         self._ticker = Ticker(self._engine, self._foreign_engine)
         self._linker = dispatch.new_linker(self._engine, (WASI, SHOAL))
@@ -56,29 +58,51 @@ class Host:
     def close(self) -> None:
         self._ticker.close()
 
-    def warm(self, name: str) -> None:
+    def warm(self, name: str, preloads: Iterable[Preload] = ()) -> None:
         self._modules.load(name, True)
+        for preload in preloads:
+            self._modules.load_with(name, preload, partial(self._report, f"preparing {preload.name}"))
 
-    def run(self, name: str, system: System) -> int:
+    def run(self, name: str, system: System, preload: Preload | None = None) -> int:
         """Run one of our guests. Raises `Crash` if it crashes."""
         warm = GUESTS[name].can_start_warm(system)
-        program = self._modules.loaded.get((name, warm))
+        program = self._modules.loaded.get((name, warm and (preload or True)))
         if program is None:
             with system.clock_stopped():
-                program = system.on_guest_thread(lambda: self._modules.load(name, warm))
+                program = self._load(name, system, warm, preload)
 
         def start(guest: Guest) -> int:
-            guest.store.instantiate_split(self._linker, *program)
-            guest.notice_growth()
-            guest.origin = Origin(self._engine, self._linker, program, partial(self._run, confined=False))
+            self._instantiate(guest, program)
             return guest.store.call("shoal_main")
 
         return self._run(system, start, confined=False)
 
+    def _load(self, name: str, system: System, warm: bool, preload: Preload | None) -> Program:
+        if not (warm and preload):
+            return system.on_guest_thread(lambda: self._modules.load(name, warm))
+        note = f"shoal: preparing {preload.name} for this machine, once; the clock is stopped meanwhile"
+        return system.on_guest_thread(lambda: self._modules.load_with(name, preload, lambda: system.tell(note)))
+
+    def _instantiate(self, guest: Guest, program: Program) -> None:
+        guest.store.instantiate_split(self._linker, program.code, program.memory)
+        guest.notice_growth()
+        guest.origin = Origin(self._engine, self._linker, program, self._run_own, self._libraries)
+        if program.loaded:
+            guest.libraries = self._libraries(program.loaded)
+            guest.libraries.catch_up(guest.store)
+
+    def _libraries(self, loaded: tuple["Loaded", ...] = ()) -> "Libraries":
+        from shoal_wasi.extensions.linking import Libraries  # Most runs load no extension.
+
+        return Libraries(self._modules.shelf, loaded)
+
+    def _run_own(self, system: System, start: Callable[[Guest], int]) -> int:
+        return self._run(system, start, confined=False)
+
     def run_wasm(self, wasm: bytes, system: System) -> int:
         """Run any WASI command. Raises `Crash` if it is not one, or crashes."""
-        if len(wasm) > MOST_WASM_BYTES:
-            raise Crash(f"a .wasm file may be at most {MOST_WASM_BYTES >> 20} MiB", 126)
+        if len(wasm) > MOST_FOREIGN_BYTES:
+            raise Crash(f"a .wasm file may be at most {MOST_FOREIGN_BYTES >> 20} MiB", 126)
 
         def start(guest: Guest) -> int:
             module = self._compile_foreign(wasm)
@@ -125,21 +149,25 @@ class Host:
 
         return system.on_guest_thread(live)
 
-    def _prepare(self, name: str, program: Program) -> bytes:
-        made: list[bytes] = []
+    def _prepare(self, name: str, program: Program, modules: str) -> tuple[bytes, tuple["Loaded", ...]]:
+        made = []
 
         def start(guest: Guest) -> int:
-            guest.store.instantiate_split(self._linker, *program)
+            self._instantiate(guest, program)
             stack_size = guest.store.call("shoal_prepare")
-            made.append(images.memory_module(bytes(guest.store.memory()), stack_size, guest.store.is_shared))
+            memory = images.memory_module(bytes(guest.store.memory()), stack_size, guest.store.is_shared)
+            made.append((memory, tuple(guest.libraries.loaded if guest.libraries else ())))
             return 0
 
-        _, output = self._clean_room(
-            [name], _CLEAN_ENVIRONMENT, lambda system: self._run(system, start, confined=False)
-        )
+        env = {**_CLEAN_ENVIRONMENT, "_SHOAL_PRELOAD": modules}
+        _, output = self._clean_room([name], env, lambda system: self._run_own(system, start))
         if not made:
-            raise RuntimeError(f"the warm image of {name} could not be made: {output.decode(errors='replace')}")
+            raise RuntimeError(f"the warm image of {name} could not be made: {output.decode(errors='replace')[-400:]}")
         return made[0]
+
+    def secret(self) -> bytes:
+        """The same for each of this user's runtimes, for as long as the cache lasts. No script can read it."""
+        return self._cache.secret()
 
     def bytecode(self, path: str, source: bytes, system: System) -> bytes | None:
         """The .pyc file for a source in the library, or `None` if that does not compile.

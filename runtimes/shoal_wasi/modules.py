@@ -1,23 +1,41 @@
 """Compiles our guests and makes their warm images, or finds them in the cache."""
 
+import marshal
 import os
 import threading
 from collections.abc import Callable
-from typing import NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakSet
 
 from shoal_wasi import cache, library, native
 from shoal_wasi.catalog import GUESTS
 from shoal_wasi.native import Engine, EngineSettings, Module, WasmError
 
+if TYPE_CHECKING:
+    from shoal_wasi.extensions.linking import Loaded
+    from shoal_wasi.extensions.shelf import Shelf
+
+# Compiling cannot be interrupted, and takes about a second and 30 MB for each megabyte.
+MOST_FOREIGN_BYTES = 16 << 20
+
 
 class Program(NamedTuple):
     code: Module
     memory: Module
+    loaded: tuple["Loaded", ...] = ()  # the extensions that are in that memory
 
 
-# Runs a program's shoal_prepare, and returns a module that holds the memory that it left.
-Preparer = Callable[[str, Program], bytes]
+class Preload(NamedTuple):
+    """Modules of a pack, for a warm image of their own. `key` changes whenever they do."""
+
+    name: str
+    modules: str
+    key: str
+
+
+# Runs a program's shoal_prepare. Returns a module that holds the memory that it left, and the extensions in that.
+Preparer = Callable[[str, Program, str], tuple[bytes, tuple["Loaded", ...]]]
 
 
 class Modules:
@@ -37,11 +55,11 @@ class Modules:
         self._cache = store
         self._prepare = prepare
         self._report = report
-        self._lock = threading.RLock()
+        self._lock, self._preloading = threading.RLock(), threading.Lock()
         self._code: dict[str, tuple[Module, str]] = {}
-        self.loaded: dict[tuple[str, bool], Program] = {}
+        self.loaded: dict[tuple[str, bool | Preload], Program] = {}
         library_size = native.LIBRARY.stat().st_size
-        self._host_key = f"{os.uname().machine} {library_size} {native.WASM_STACK_BYTES} {settings}"
+        self.host_key = f"{os.uname().machine} {library_size} {native.WASM_STACK_BYTES} {settings}"
         _instances.add(self)
 
     def compile(self, wasm: bytes, *, foreign: bool = False) -> bytes:
@@ -64,30 +82,64 @@ class Modules:
     def _load_code(self, name: str) -> tuple[Module, str]:
         if name not in self._code:
             wasm = library.built_file(f"{name}.wasm")
-            key = cache.key(self._host_key, wasm)
-            self._code[name] = self._cached(f"{name}-{key}.cwasm", lambda: wasm, f"compiling {name}"), key
+            key = cache.key(self.host_key, wasm)
+            self._code[name] = self.cached(f"{name}-{key}.cwasm", lambda: wasm, f"compiling {name}"), key
         return self._code[name]
 
-    def _load_memory(self, name: str, warm: bool) -> Module:
-        initial = library.built_file(f"{name}.memory.wasm")
-        key = cache.key(self.code_key(name), initial)
-        if not warm:
-            return self._cached(f"{name}-memory-{key}.cwasm", lambda: initial, None)
+    def _image_key(self, name: str) -> str:
         sources = library.own_sources(GUESTS[name].sources) if GUESTS[name].sources else {}
-        key = cache.key(key, *sources, *(path.read_bytes() for path in sources.values()))
-        return self._cached(
-            f"{name}-image-{key}.cwasm", lambda: self._prepare(name, self.load(name, False)), f"preparing {name}"
-        )
+        initial = library.built_file(f"{name}.memory.wasm")
+        return cache.key(self.code_key(name), initial, *sources, *(path.read_bytes() for path in sources.values()))
 
-    def _cached(self, file: str, make_wasm: Callable[[], bytes], progress: str | None) -> Module:
-        if path := self._cache.find(file):
-            try:
-                return self._engine.load(path)
-            except WasmError:
-                pass  # It was made for another processor, or by another wasmtime.
+    def _load_memory(self, name: str, warm: bool) -> Module:
+        if not warm:
+            initial = library.built_file(f"{name}.memory.wasm")
+            return self.cached(f"{name}-memory-{cache.key(self.code_key(name), initial)}.cwasm", lambda: initial)
+        file = f"{name}-image-{self._image_key(name)}.cwasm"
+        return self.cached(file, lambda: self._prepare(name, self.load(name, False), "")[0], f"preparing {name}")
+
+    @cached_property
+    def shelf(self) -> "Shelf":
+        from shoal_wasi.extensions.shelf import Shelf  # Most runs load no extension.
+
+        return Shelf(self, self._cache)
+
+    def load_with(self, name: str, preload: Preload, if_slow: Callable[[], None]) -> Program:
+        """It takes a minute the first time, so it holds a lock of its own."""
+        from shoal_wasi.extensions.linking import Loaded
+
+        with self._preloading:
+            if (name, preload) in self.loaded:
+                return self.loaded[name, preload]
+            cold, file = self.load(name, False), f"{name}-{preload.name}-{cache.key(self._image_key(name), *preload)}"
+            listed = marshal.loads(self._cache.read(f"{file}.layout") or marshal.dumps(None))
+            loaded = tuple(Loaded(found, *rest) for digest, *rest in listed or () if (found := self.shelf.find(digest)))
+            memory = self.find(f"{file}.cwasm") if listed is not None and len(loaded) == len(listed) else None
+            if memory is None:
+                if_slow()
+                wasm, loaded = self._prepare(name, cold, preload.modules)
+                memory = self._saved(f"{file}.cwasm", wasm)
+                self._cache.write(f"{file}.layout", marshal.dumps([(each[0].digest, *each[1:]) for each in loaded]))
+            return self.loaded.setdefault((name, preload), Program(cold.code, memory, loaded))
+
+    def find(self, file: str) -> Module | None:
+        try:
+            return self._engine.load(path) if (path := self._cache.find(file)) else None
+        except WasmError:
+            return None  # It was made for another processor, or by another wasmtime.
+
+    def cached(self, file: str, make_wasm: Callable[[], bytes], progress: str | None = None) -> Module:
+        if module := self.find(file):
+            return module
         if progress:
             self._report(progress)
-        code = self.compile(make_wasm())
+        return self._saved(file, make_wasm())
+
+    def compiled(self, wasm: bytes) -> Module:
+        return self._engine.load(self.compile(wasm))
+
+    def _saved(self, file: str, wasm: bytes) -> Module:
+        code = self.compile(wasm)
         self._cache.prune()
         try:
             return self._engine.load(self._cache.write(file, code) or code)
@@ -101,7 +153,7 @@ _instances: WeakSet[Modules] = WeakSet()
 def _after_fork() -> None:
     Modules.may_compile_in_parallel = False
     for modules in _instances:
-        modules._lock = threading.RLock()
+        modules._lock, modules._preloading = threading.RLock(), threading.Lock()
 
 
 os.register_at_fork(after_in_child=_after_fork)

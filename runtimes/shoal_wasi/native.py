@@ -18,7 +18,8 @@ FOREIGN_STACK_BYTES = 1 << 20  # twice what wasmtime's own command gives
 MOST_TABLES = 2
 MOST_TABLE_ELEMENTS = 1 << 17
 _VALUE_BYTES = 16
-_FUNCTION, _MEMORY, _SHARED_MEMORY = 0, 3, 4
+_MOST_INSTANCES = 1024
+_FUNCTION, _GLOBAL, _TABLE, _MEMORY, _SHARED_MEMORY, _TAG = range(6)
 _VALUE_TYPES = {"I": 0, "i": 0, "Q": 1, "q": 1}
 
 LIBRARY = loading.find_library()
@@ -37,7 +38,7 @@ class _Vector(ctypes.Structure):
 
 
 class _Extern(ctypes.Structure):
-    _fields_ = (("kind", c_uint8), ("of", c_uint64 * 4))
+    _fields_ = (("kind", c_uint8), ("of", c_uint64 * 3))
 
 
 _P = c_void_p
@@ -82,6 +83,8 @@ _define_function = _bind(
 )
 _instantiate = _bind("wasmtime_linker_instantiate", _P, _P, _P, _P, _P, _P)
 _instantiate_slowly = _bind("wasmtime_linker_instantiate", _P, _P, _P, _P, _P, _P, slow=True)
+_instance_new = _bind("wasmtime_instance_new", _P, _P, _P, _P, c_size_t, _P, _P, slow=True)
+_global_new = _bind("wasmtime_global_new", _P, _P, _P, _P, _P)
 _instance_export = _bind("wasmtime_instance_export_get", c_bool, _P, _P, c_char_p, c_size_t, _P)
 _caller_export = _bind("wasmtime_caller_export_get", c_bool, _P, c_char_p, c_size_t, _P)
 _store_new = _bind("wasmtime_store_new", _P, _P, _P, _P)
@@ -109,6 +112,7 @@ _value_type_new = _bind("wasm_valtype_new", _P, c_uint8)
 _value_types_new = _bind("wasm_valtype_vec_new", None, _P, c_size_t, _P)
 _function_type_new = _bind("wasm_functype_new", _P, _P, _P)
 _function_type_delete = _bind("wasm_functype_delete", None, _P)
+_CONSTANT_TYPE = _bind("wasm_globaltype_new", _P, _P, c_uint8)(_value_type_new(0), 0)
 
 
 class _Value(ctypes.Structure):
@@ -241,6 +245,9 @@ class Linker(_Owned):
 class Store:
     """One thread's instances, and their memory. No other thread may use it."""
 
+    extensions = 0  # how many have been instantiated
+    _tags: Any = None
+
     def __init__(self, engine: Engine, on_epoch: Any, *, memory_bytes: int | None) -> None:
         self._pointer = _store_new(engine.pointer, None, None)
         self._context = _store_context(self._pointer)
@@ -249,7 +256,12 @@ class Store:
         # Called at each host call, so it is a bare call into C.
         self.memory_size: Callable[[], int] = int
         _store_limiter(
-            self._pointer, -1 if memory_bytes is None else memory_bytes, MOST_TABLE_ELEMENTS, 2, MOST_TABLES, 1
+            self._pointer,
+            -1 if memory_bytes is None else memory_bytes,
+            MOST_TABLE_ELEMENTS,
+            _MOST_INSTANCES,
+            MOST_TABLES,
+            1,
         )
         _on_epoch(self._pointer, on_epoch, None, None)
         self.set_epoch_deadline(1)
@@ -274,8 +286,33 @@ class Store:
 
     def instantiate_beside(self, linker: Linker, code: Module, other: "Store") -> None:
         """Another instance of a split module, over the shared memory that it has in another store."""
-        self._use_memory(_Extern(_SHARED_MEMORY, (_shared_clone(other.shared_memory()), 0, 0, 0)))
+        self._use_memory(_Extern(_SHARED_MEMORY, (_shared_clone(other.shared_memory()), 0, 0)))
         self._instantiate_code(linker, code)
+
+    def instantiate_extension(self, module: Module, address: int, first_slot: int, tags: list[_Extern]) -> None:
+        """For a module whose imports are those that `extensions.adapting` gives it."""
+        bases = _Extern(_GLOBAL), _Extern(_GLOBAL)
+        for made, value in zip(bases, (address, first_slot), strict=True):
+            _check(_global_new(self._context, _CONSTANT_TYPE, byref(_Value(0, (value, 0, 0))), byref(made.of)))
+        shared = self._memory, self._export("table", _TABLE), self._export("stack_pointer", _GLOBAL)
+        imports = [*filter(None, shared), *bases, *tags]
+        self._new_instance(module, (_Extern * len(imports))(*imports))
+        self.extensions += 1
+
+    def tag(self, module: Module, name: str) -> _Extern:
+        """An export of the store's one instance of a module."""
+        self._tags = self._tags or self._new_instance(module, ())
+        found = _Extern()
+        _instance_export(self._context, self._tags, name.encode(), len(name), byref(found))
+        return found
+
+    def _new_instance(self, module: Module, imports: Any) -> Any:
+        instance, trap = (c_uint64 * 2)(), c_void_p()
+        _check(
+            _instance_new(self._context, module.pointer, imports or None, len(imports), instance, byref(trap)),
+            trap.value,
+        )
+        return instance
 
     def shared_memory(self) -> int:
         assert self._memory is not None and self.is_shared

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from copy import copy
 from threading import Event
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from shoal_wasi import dispatch, traps
 from shoal_wasi.guest import Guest
@@ -13,8 +13,12 @@ from shoal_wasi.modules import Program
 from shoal_wasi.native import Engine, Linker, Store, WasmError
 from shoal_wasi.system import System
 
+if TYPE_CHECKING:
+    from shoal_wasi.extensions.linking import Libraries
+
 _WORD = struct.Struct("<I")
 _BLOCK = 1 << 16
+_EXCEPTION_BYTES = 4 << 20  # the most that a thread's exception objects may take
 _INSTANCE_BYTES = 1 << 18  # what the host holds for a thread, besides its stack
 
 
@@ -43,6 +47,10 @@ class _Thread:
         guest.thread_time_at_start = time.thread_time_ns() - self._used_ns
         guest.time_of_other_threads -= self._used_ns
 
+    def ready(self) -> None:
+        if self._guest.libraries is not None and self.store is not None:
+            self._guest.libraries.catch_up(self.store)
+
 
 class Origin(NamedTuple):
     """What a guest was made from. `run` runs a new one."""
@@ -51,6 +59,7 @@ class Origin(NamedTuple):
     linker: Linker
     program: Program
     run: Callable[[System, Callable[[Guest], int]], int]
+    new_libraries: Callable[[], "Libraries"]
 
     def start_thread(self, guest: Guest, argument: int, stack_top: int, words: Sequence[int]) -> None:
         if guest.main_store is None:
@@ -59,12 +68,13 @@ class Origin(NamedTuple):
         thread, main_store = _Thread(guest, None, words, 0), guest.main_store
 
         def live() -> None:
-            store = guest.store = thread.store = Store(self.engine, dispatch.ON_EPOCH, memory_bytes=None)
+            store = guest.store = thread.store = Store(self.engine, dispatch.ON_EPOCH, memory_bytes=_EXCEPTION_BYTES)
             dispatch.running.guest = guest
             try:
                 with traps.handled():
                     store.instantiate_beside(self.linker, self.program.code, main_store)
                     store.call_quietly("shoal_use_stack", stack_top)
+                    thread.ready()
                     store.call("shoal_thread", argument)
             except WasmError as error:
                 problem, guest.problem = guest.problem, None
@@ -74,13 +84,15 @@ class Origin(NamedTuple):
                 guest.store = main_store
                 store.close()
 
-        guest.system.threads.start(live, thread, _INSTANCE_BYTES)
+        guest.system.threads.start(
+            live, thread, _INSTANCE_BYTES + (guest.libraries.instance_bytes if guest.libraries else 0)
+        )
 
     def fork(self, parent: Guest, stack_top: int) -> int:
         copied = Event()
 
         def start(child: Guest) -> int:
-            child.store.instantiate_split(self.linker, *self.program)
+            child.store.instantiate_split(self.linker, self.program.code, self.program.memory)
             child.reserve_up_to(parent.size)
             child.store.grow_shared_memory(parent.size)
             child.notice_growth()
@@ -89,8 +101,11 @@ class Origin(NamedTuple):
             if parent.has_mappings:
                 child.has_mappings = True
                 child.system.mappings.inherit(parent.system.mappings, child.memory)
+            child.libraries = parent.libraries and parent.libraries.copy()
             copied.set()
             child.store.call_quietly("shoal_use_stack", stack_top)
+            if child.libraries is not None:
+                child.libraries.catch_up(child.store)
             return child.store.call("shoal_forked")
 
         def live(system: System) -> int:

@@ -106,11 +106,22 @@ class Descriptors(Protocol):
     def post(self, fd: int, amount: int) -> int: ...
 
 
+class ExtensionFile(NamedTuple):
+    """`digest` is one that a script cannot make collide. A module that a script supplied is not trusted."""
+
+    name: str
+    digest: str
+    is_trusted: bool
+    read: Callable[[], bytes]
+
+
 class Turn(Protocol):
     """Told when a thread gives up its turn, and when it has another. Both are called on that thread."""
 
     def leave(self) -> None: ...
     def resume(self) -> None: ...
+    def ready(self) -> None:
+        """After `resume`, if the thread is to go on. Unlike the others, it may raise."""
 
 
 class Threads(Protocol):
@@ -119,6 +130,7 @@ class Threads(Protocol):
     @property
     def contended(self) -> bool: ...
 
+    def __len__(self) -> int: ...
     def begin(self, main: Turn) -> None: ...
     def start(self, work: Callable[[], None], turn: Turn, cost: int) -> None:
         """`cost` is charged while it lives. What `work` raises ends the process: it is raised in the main thread."""
@@ -219,6 +231,15 @@ class System(Protocol):
 
     def tick(self) -> Sequence[int]:
         """Notice deadlines and signals, and return the signals that were caught."""
+
+    def check(self) -> None:
+        """As `tick`, but signals that were caught are left for later."""
+
+    def tell(self, line: str) -> None:
+        """Write to stderr."""
+
+    def extension(self, path: str) -> ExtensionFile:
+        """Fails with the reason if the policy does not let it be loaded."""
 
     def disk(self) -> tuple[int, int, int, int]:
         """The bytes allowed and used, and the names allowed and used."""

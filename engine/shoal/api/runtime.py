@@ -35,6 +35,7 @@ class Runtime:
         policy: Policy | None = None,
         commands: Mapping[str, HostFunction | Command] | None = None,
         python_packages: Iterable[str] = (),
+        packs: Iterable[str] | None = None,
         trace: Literal["off", "redacted", "raw"] = "off",
         on_event: Callable[[Event], object] | None = None,
         on_log: Callable[[dict[str, Any]], object] | None = None,
@@ -43,13 +44,16 @@ class Runtime:
             raise ValueError(f"trace must be 'off', 'redacted' or 'raw', not {trace!r}")
         if isinstance(python_packages, str):
             raise TypeError("python_packages must be a list of names, not one string")
+        chosen = None if packs is None else tuple(packs)
+        if isinstance(packs, str) or not all(isinstance(name, str) for name in chosen or ()):
+            raise TypeError(f"packs must be a list of names or None, not {packs!r}")
         for name, callback in (("on_event", on_event), ("on_log", on_log)):
             if callback is not None and not callable(callback):
                 raise TypeError(f"{name} must be a function, not {type(callback).__name__}")
         _check_settings(limits, policy)
         self._ceilings, self._policy = Ceilings(limits), policy or Rules()
         self._services = RuntimeServices(
-            dict(commands or {}), tuple(python_packages), Listeners(trace, on_event, on_log)
+            dict(commands or {}), tuple(python_packages), chosen, Listeners(trace, on_event, on_log)
         )
         self._sandboxes: set[ref[Sandbox]] = set()
         self._closed = False

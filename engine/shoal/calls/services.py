@@ -59,15 +59,19 @@ class _Programs(Mapping[str, Program]):
 
 class RuntimeServices:
     def __init__(
-        self, commands: Mapping[str, HostFunction | Command], python_packages: tuple[str, ...], listeners: Listeners
+        self,
+        commands: Mapping[str, HostFunction | Command],
+        python_packages: tuple[str, ...],
+        packs: tuple[str, ...] | None,
+        listeners: Listeners,
     ) -> None:
         self.commands = commands
-        self.python_packages = python_packages
+        self.python_packages, self.packs = python_packages, packs
         self.listeners = listeners
         self.observed = listeners.trace != "off" or listeners.on_log is not None
         self.pool = Pool()
         self.loader = Loader(screen, enforce)
-        self.guests = Guests(python_packages)
+        self.guests = Guests(python_packages, packs)
         shell = partial(bash, loader=self.loader)
         shell.__doc__ = bash.__doc__
         own: dict[str, Program] = {**self.guests.programs(), "bash": shell, "sh": shell}

@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Iterator
 
+from shoal.commands.guests.packs import KNOWN_MODULES, how_to_get
 from shoal.hints.evidence import Hint, Scene
 
 ALLOW_INSTALL = "Policy(packages=Packages.of_host())"
@@ -23,7 +24,7 @@ _DISTRIBUTIONS = {
     "sklearn": "scikit-learn",
     "yaml": "pyyaml",
 }
-_NATIVE = "needs native code, which cannot run here. Use a package without any, or the standard library instead."
+_NATIVE = "needs native code, and has no wheel for WebAssembly. Use a package without any, or the standard library."
 
 
 def package_hints(scene: Scene) -> Iterator[Hint]:
@@ -33,7 +34,8 @@ def package_hints(scene: Scene) -> Iterator[Hint]:
     if "denied-package" in notes:
         yield _missing(f"Go without {notes['denied-package']}, or have the host add it to Packages.allow.")
     if "needs-native" in notes:
-        yield _missing(f"{notes['needs-native']} {_NATIVE}")
+        name = notes["needs-native"]
+        yield _missing(_of_pack(name) if name.lower() in KNOWN_MODULES else f"{name} {_NATIVE}")
     for name, dot in dict.fromkeys(re.findall(r"No module named '?(\w+)(\.?)", scene.stderr)):
         yield _missing(_of_module(scene, name, bool(dot)))
     for path in dict.fromkeys(re.findall(r"Cannot find (?:module|package) '([^./'][^']*+)'", scene.stderr)):
@@ -52,6 +54,11 @@ def _missing(message: str) -> Hint:
     return Hint("missing-package", message)
 
 
+def _of_pack(name: str) -> str:
+    pack = KNOWN_MODULES.get(name) or KNOWN_MODULES[name.lower()]
+    return f"Go without {name}: to have it here, {how_to_get(pack)}."
+
+
 def _of_module(scene: Scene, name: str, is_below: bool) -> str:
     if name in sys.stdlib_module_names:
         return f"This Python lacks that part of the standard library ({name}), and it cannot be installed."
@@ -65,6 +72,8 @@ def _of_module(scene: Scene, name: str, is_below: bool) -> str:
             _has_module(scene, f"{top}/lib/{each}/site-packages", name) for each in scene.names_in(f"{top}/lib")[:4]
         ):
             return f"{name} is in the environment {top}, which is not active. Run `source {top}/bin/activate`."
+    if name in KNOWN_MODULES and KNOWN_MODULES[name] not in scene.evidence.kernel.services.guests.packs():
+        return _of_pack(name)
     return f"Python has no module {name} here. {remedy(scene, 'python', _DISTRIBUTIONS.get(name, name))}"
 
 

@@ -29,6 +29,10 @@ class GuestRunner(Protocol):
 
     def run_wasm(self, process: Process, wasm: bytes) -> int: ...
 
+    def packs(self) -> Mapping[str, object]: ...
+
+    def mark_fetched(self, process: Process, extension: bytes) -> bytes: ...
+
 
 class Services(Protocol):
     """What the sessions of a runtime share, handed down by the core."""

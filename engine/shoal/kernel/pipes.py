@@ -202,6 +202,9 @@ class Preloaded(OpenFile):
         if self._call is not None:
             self._call.memory -= len(self._data)
 
+    def peek(self, count: int) -> bytes:
+        return self._data[self._offset : self._offset + count]
+
     def read(self, process: Process, count: int) -> bytes:
         start = self._offset
         self._offset = end = start + count

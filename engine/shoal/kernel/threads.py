@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 class Turn(Protocol):
     def leave(self) -> None: ...
     def resume(self) -> None: ...
+    def ready(self) -> None: ...
 
 
 class _Ended(BaseException):
@@ -96,6 +97,7 @@ class Threads:
         if thread is self.main and self._reason is not None:
             reason, self._reason = self._reason, None
             raise reason
+        thread.turn.ready()
 
     def give_way(self) -> None:
         if self.queue and (thread := self.current) is not None:

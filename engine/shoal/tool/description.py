@@ -69,10 +69,13 @@ def _of_session(session: Session) -> list[str]:
     kinds = {"python": "pip", "npm": "npm"}
     if installers := [name for kind, name in kinds.items() if getattr(policy.packages, kind, ()) and name in usable]:
         allow = policy.packages.allow if policy.packages else None
-        which = "packages that need no native code" if allow is None else f"only these: {', '.join(allow)}"
+        which = (
+            "packages with no native code, or built for wasm" if allow is None else f"only these: {', '.join(allow)}"
+        )
         lines.append(f"{' and '.join(installers)} can install {which}.")
     else:
         lines.append("No package can be fetched.")
+    lines += [pack.manifest["ability"] for pack in services.guests.packs().values()]
     if services.python_packages:
         lines.append(f"Python also has: {', '.join(services.python_packages)}.")
     for name in (name for name in services.commands if name in usable):

@@ -81,7 +81,7 @@ class Workers:
         commands = {
             name: self._packed(f"the host command {name!r}", each, each) for name, each in services.commands.items()
         }
-        arguments = pickle.dumps((commands, services.python_packages, services.listeners.trace))
+        arguments = pickle.dumps((commands, services.python_packages, services.packs, services.listeners.trace))
         read_only = tuple(view.host.target for view in base.files.mounts.views if view.host.mode == "ro")
         files = pack(archived(base, whole=True), base.filesystem(), _LIFTED, level=1)
         keep_shell = self._sandbox.keep_shell
@@ -163,10 +163,10 @@ def _base(key: str, shared: Any) -> Sandbox:
                     shared = pickle.load(file)
             shipment: Shipment = shared if isinstance(shared, Shipment) else shared.get()
             if shipment.runtime not in _runtimes:
-                commands, packages, trace = pickle.loads(shipment.runtime)
+                commands, packages, packs, trace = pickle.loads(shipment.runtime)
                 commands = {name: pickle.loads(packed) for name, packed in commands.items()}
                 _runtimes.clear()
-                _runtimes[shipment.runtime] = RuntimeServices(commands, packages, Listeners(trace))
+                _runtimes[shipment.runtime] = RuntimeServices(commands, packages, packs, Listeners(trace))
             _bases.clear()
             _bases[key] = _stand_in(_runtimes[shipment.runtime], shipment)
         return _bases[key]

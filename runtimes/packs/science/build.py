@@ -4,7 +4,6 @@ import sys
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-IN_PLACE = HERE / "shoal_packs/science"
 sys.path[:0] = [str(HERE), str(HERE.parents[2] / "vendor")]
 
 if __name__ == "__main__":
@@ -12,6 +11,6 @@ if __name__ == "__main__":
     from science_recipe import pack
 
     try:
-        pack.build(IN_PLACE)
+        pack.build()
     except BuildError as error:
         sys.exit(f"shoal: {error}")

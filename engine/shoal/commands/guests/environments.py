@@ -69,22 +69,23 @@ def absolute(process: Process, path: str) -> str:
     return normal("/" if path.startswith("/") else process.cwd, path)
 
 
-def tell_python(process: Process) -> None:
-    """Tell a guest that is about to start where its packages are, unless it has only the system's."""
+def tell_python(process: Process) -> bool:
+    """Tell a guest that is about to start where its packages are. Returns whether it sees the system's."""
     try:
         python = find_python(process, process.argv[0]) or SYSTEM_PYTHON
         python = SYSTEM_PYTHON if parent_of(python) in ("/usr/bin", "/bin") else python
         environment = environment_of(process, python)
     except FileNotFoundError:
-        return  # a relative path, from a working folder that has been removed
+        return True  # a relative path, from a working folder that has been removed
     user, venv = environment.user, environment.venv
     has_user_site = user and process.call.may_use(user.site, "read") and process.fs.is_dir(user.site)
     if python == SYSTEM_PYTHON and process.kernel.filesystem.stock and not has_user_site:
-        return
+        return True
     fields = [python, *(venv[:2] if venv else ("", "")), "1" if environment.sees_system else ""]
     fields += _mount_of(process, venv) if venv else ("", "")
     if not any("\x1f" in field for field in fields):
         process.env = {**process.env, _VARIABLE: "\x1f".join(fields)}
+    return environment.sees_system
 
 
 def _mount_of(process: Process, venv: Scheme) -> tuple[str, str]:

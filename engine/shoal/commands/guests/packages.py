@@ -22,13 +22,15 @@ _NATIVE_SUFFIXES = (".so", ".pyd", ".dylib", ".dll")
 _HIDDEN_SUFFIXES, _HIDDEN_NAMES = (".pth", ".pyc"), ("direct_url.json",)
 _NATIVE_STAND_IN = b"""\
 raise ModuleNotFoundError(
-    f"No module named {__name__!r}: it is a native extension, and this sandbox runs only pure Python", name=__name__
+    f"No module named {__name__!r}: it is a native extension, which this sandbox cannot load", name=__name__
 )
 """
 
 
 class Packages:
-    def __init__(self, names: Iterable[str]) -> None:
+    def __init__(self, names: Iterable[str], provided: Iterable[str] = ()) -> None:
+        """`provided` are the .dist-info folders of the packs, whose packages take the place of the host's."""
+        self._provided = {canonicalize_name(info.partition("-")[0]) for info in provided}
         self.distributions: dict[str, metadata.Distribution] = {}
         self._followed: set[tuple[str, str]] = set()
         for name in names:
@@ -41,6 +43,8 @@ class Packages:
 
     def _add(self, requirement: Requirement, *, chosen: bool) -> None:
         name = canonicalize_name(requirement.name)
+        if name in self._provided:
+            return
         try:
             distribution = self.distributions.get(name) or metadata.distribution(name)
         except metadata.PackageNotFoundError:

@@ -9,6 +9,7 @@ from pathlib import Path
 from shoal.commands.guests.bytecode import SUFFIX, SharedBytecode
 from shoal.commands.guests.clean_room import CleanRoom
 from shoal.commands.guests.environments import tell_python
+from shoal.commands.guests.extensions import Extensions
 from shoal.commands.guests.library import Library
 from shoal.commands.guests.system import GuestSystem
 from shoal.kernel import Process
@@ -23,28 +24,38 @@ class Runner:
         self._clean_room = CleanRoom(library.tree, self)
         self._host = Host(cache_folder, self._run_clean, report)
         self._shared = SharedBytecode(self._host, self._clean_room)
+        self.extensions = Extensions(library.packs, self._host.secret)
         self._compiled: dict[str, bytes | None] = {}
 
     def warm(self) -> None:
         for name in GUESTS:
-            self._host.warm(name)
+            self._host.warm(name, self.extensions.preloads if name == "python" else ())
 
     def close(self) -> None:
         self._clean_room.close()
         self._host.close()
 
     def run(self, process: Process, name: str) -> int:
-        if name == "python":
-            tell_python(process)
-        return GuestSystem(process, self._bytecode).run(partial(self._host.run, name))
+        preload = self.extensions.preload_for(process) if name == "python" and tell_python(process) else None
+        return GuestSystem(process, self._bytecode, self.extensions).run(partial(self._host.run, name, preload=preload))
 
     def run_wasm(self, process: Process, wasm: bytes) -> int:
-        return GuestSystem(process, _no_bytecode).run(partial(self._host.run_wasm, wasm))
+        return GuestSystem(process, _no_bytecode, self.extensions).run(partial(self._host.run_wasm, wasm))
+
+    def packs(self) -> Mapping[str, object]:
+        return self._library.packs()
+
+    def mark_fetched(self, process: Process, extension: bytes) -> bytes:
+        from hashlib import sha256  # slow to load
+
+        return self.extensions.mark(sha256(extension).hexdigest())
 
     def _run_clean(
         self, argv: Sequence[str], env: Mapping[str, str], work: Callable[[System], int]
     ) -> tuple[int, bytes]:
-        return self._clean_room.run(argv, env, lambda process: GuestSystem(process, _no_bytecode).run(work))
+        return self._clean_room.run(
+            argv, env, lambda process: GuestSystem(process, _no_bytecode, self.extensions).run(work)
+        )
 
     def _bytecode(self, process: Process, path: str, system: System) -> bytes | None:
         if path.endswith(SUFFIX):

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
     from shoal.commands.guests.library import Library
     from shoal.commands.guests.packages import Packages
+    from shoal.commands.guests.packs import Pack
     from shoal.commands.guests.runner import Runner
 
 _SCRIPTS = "/usr/lib/python3.14/site-packages/bin"
@@ -37,13 +38,24 @@ class Guests:
     on_progress: Callable[[str], None] | None = None
     packages: Packages | None = None
 
-    def __init__(self, python_packages: Iterable[str] = ()) -> None:
+    def __init__(self, python_packages: Iterable[str] = (), packs: tuple[str, ...] | None = None) -> None:
+        self._chosen_packs = packs
+        self._packs: dict[str, Pack] | None = None
+        if packs:
+            self.packs()  # A name that is wrong is an error now.
         if isinstance(python_packages, str):
             raise TypeError(f"python_packages must be a list of names, not the string {python_packages!r}")
         if names := list(python_packages):
             from shoal.commands.guests.packages import Packages
 
-            self.packages = Packages(names)
+            self.packages = Packages(
+                names,
+                provided=[
+                    info.name
+                    for pack in self.packs().values()
+                    for info in pack.folder.glob("site-packages/*.dist-info")
+                ],
+            )
         self._lock = RLock()
         self._made_library: Library | None = None
         self._made_runner: Runner | None = None
@@ -52,6 +64,17 @@ class Guests:
         """The console scripts of `python_packages`."""
         names = self.packages.scripts() if self.packages else ()
         return {name: partial(self._run_script, name) for name in names if name not in ("pip", "pip3")}
+
+    def packs(self) -> dict[str, Pack]:
+        if self._packs is None:
+            from shoal.commands.guests.packs import find_packs
+
+            self._packs = find_packs(self._chosen_packs)
+        return self._packs
+
+    def mark_fetched(self, process: Process, extension: bytes) -> bytes:
+        """What to leave beside an extension module that came from a configured source."""
+        return self._runner_for(process).mark_fetched(process, extension)
 
     def library(self) -> Tree:
         return self._library().tree()
@@ -86,7 +109,9 @@ class Guests:
         from shoal.commands.guests.library import Library
 
         with self._lock:
-            self._made_library = self._made_library or Library(self.packages.files if self.packages else dict)
+            self._made_library = self._made_library or Library(
+                self.packages.files if self.packages else dict, self.packs
+            )
             return self._made_library
 
     def _runner(self) -> Runner:

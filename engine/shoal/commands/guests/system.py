@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
 from shoal.commands.guests.descriptors import Descriptors
+from shoal.commands.guests.extensions import Extensions
 from shoal.commands.guests.mappings import Mappings
 from shoal.commands.guests.signals import Signals
 from shoal.commands.guests.threads import Threads
@@ -17,7 +18,7 @@ from shoal.kernel.credentials import LARGEST_ID, Credentials
 from shoal.kernel.files import MAX_OPEN_FILES
 from shoal.kernel.scheduler import aside
 from shoal_wasi.failures import Crash
-from shoal_wasi.system import System
+from shoal_wasi.system import ExtensionFile, System
 
 if TYPE_CHECKING:
     from shoal.commands.guests.sockets import Sockets
@@ -41,7 +42,9 @@ class _Watch(OpenFile):
 
 
 class GuestSystem:
-    def __init__(self, process: Process, bytecode: Callable[[Process, str, System], bytes | None]) -> None:
+    def __init__(
+        self, process: Process, bytecode: Callable[[Process, str, System], bytes | None], extensions: Extensions
+    ) -> None:
         self._process = process
         self._signals = Signals(process)
         self._inherited = dict(process.fds)
@@ -49,7 +52,7 @@ class GuestSystem:
         self._reserved = 0
         self._is_root = process.user.privileged  # at heart, whoever it acts as for now
         self._out_of_memory = False
-        self._bytecode = bytecode
+        self._bytecode, self._extensions = bytecode, extensions
         self.files = Descriptors(process, self._signals, lambda path: bytecode(process, path, self))
         self.argv = process.argv
         self.env = process.env
@@ -149,7 +152,9 @@ class GuestSystem:
         child.at_exit += (at_exit,)
         with self._signals.as_inherited():
             child.dispositions = self._process.dispositions
-        self._children[child.pid] = child.start(lambda process: GuestSystem(process, self._bytecode).run(work))
+        self._children[child.pid] = child.start(
+            lambda process: GuestSystem(process, self._bytecode, self._extensions).run(work)
+        )
         return child.pid
 
     def wait(self, pid: int | None, block: bool) -> tuple[int, int] | None:
@@ -190,6 +195,15 @@ class GuestSystem:
 
     def tick(self) -> Sequence[int]:
         return self._signals.take()
+
+    def check(self) -> None:
+        self._process.tick()
+
+    def tell(self, line: str) -> None:
+        self._process.complain(line)
+
+    def extension(self, path: str) -> ExtensionFile:
+        return self._extensions.file(self._process, path)
 
     # Budgets
 

@@ -19,6 +19,9 @@ class Threads:
     def contended(self) -> bool:
         return self._process.threads is not None and bool(self._process.threads.queue)
 
+    def __len__(self) -> int:
+        return len(self._process.threads or [self])
+
     def begin(self, main: Turn) -> None:
         self._process.threads = threads.Threads(self._process, main)
 

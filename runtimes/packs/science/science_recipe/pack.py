@@ -19,6 +19,7 @@ from science_recipe import numpy, pandas, pictures
 from science_recipe.workshop import Workshop
 
 RECIPE = Path(__file__).parent
+IN_PLACE = RECIPE.parent / "shoal_packs/science"
 LOCK = inputs.LOCK | tomllib.loads((RECIPE.parent / "lock.toml").read_text())
 _PARTS = {
     "numpy": ("numpy.py wide_integers.py positions.h", "numpy-source"),
@@ -64,7 +65,7 @@ def _numpy_headers(shop: Workshop, built: Path) -> Path:
     return shop.once("numpy-headers", gather)
 
 
-def build(target: Path) -> None:
+def build(target: Path = IN_PLACE) -> None:
     """Fill a folder with the pack."""
     cache = modules.cache_folder()
     (cache / "modules").mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -109,7 +110,7 @@ def _manifest(site: Path) -> dict[str, object]:
     }
     return {
         "format": 1,
-        "ability": "numpy, pandas, matplotlib, Pillow and pydantic",
+        "ability": "Python has numpy, pandas, matplotlib (save figures to files), Pillow and pydantic, but no scipy.",
         "extensions": dict(sorted(extensions.items())),
         "images": {"pandas": "numpy numpy.random pandas", "numpy": "numpy numpy.random"},
     }

@@ -63,7 +63,10 @@ def build(shop: Workshop, numpy_headers: Path) -> dict[str, Path]:
         "pandas_datetime": plain("src/vendored/numpy/datetime/*.c", "src/datetime/*.c"),
         "_ujson": plain("src/vendored/ujson/*/*.c"),
     }
-    more = {"algos": plain("simd/moments_scalar.cpp"), "parsers": reading + tokenizer}
+    more = {
+        "algos": shop.compile([libs / "simd/moments_scalar.cpp"], "-std=c++20", *flags),
+        "parsers": reading + tokenizer,
+    }
     more |= {"lib": tokenizer, "tslibs/parsing": tokenizer}
     for name in [*(str(path.relative_to(libs).with_suffix("")) for path in sorted(libs.rglob("*.pyx"))), "_cyutility"]:
         modules[name] = [translated(name), *more.get(name, [])]

@@ -16,7 +16,7 @@ from shoal.commands.packages.python.installed import Distribution, as_wheel
 from shoal.commands.packages.python.metadata import Metadata
 from shoal.commands.packages.python.pages import File, digest_in
 from shoal.commands.packages.python.requirements import Line, is_remote, local_path
-from shoal.commands.packages.python.wheels import NeedsNative, Wheel, fit_of_file, read_wheel
+from shoal.commands.packages.python.wheels import NeedsNative, Wheel, fit_of_file, read_wheel, with_marks
 from shoal.commands.packages.transaction import Transaction, scratch_folder
 from shoal.commands.packages.unpacking import unpack, without_top_folder
 from shoal.kernel import Collector, Preloaded, Process
@@ -74,6 +74,8 @@ class Loader:
             candidate.archive = _downloaded(process, file, self.hashes.get(candidate.key, set()))
         if is_wheel:
             self._read(process, candidate, file.name, candidate.archive)
+            if candidate.wheel and file.origin is not OWN:
+                candidate.wheel = with_marks(process, candidate.wheel)
 
     def load(self, candidate: Candidate) -> None:
         """Afterwards it has its `metadata`, or an `obstacle`."""

@@ -14,7 +14,7 @@ from shoal.commands.guests.environments import VERSION
 from shoal.commands.kit import Failure
 
 # Patterns for the platforms whose extension modules the guest can load. A wheel for any other loses its native files.
-LOADABLE_PLATFORMS: tuple[str, ...] = ()
+LOADABLE_PLATFORMS = ("pyemscripten_2026_0_wasm32", "pyodide_2026_0_wasm32")
 
 _MINOR = int(VERSION.split(".")[1])
 _MARKERS = {

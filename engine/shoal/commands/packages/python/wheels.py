@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from packaging.utils import canonicalize_name, parse_wheel_filename
 
+from shoal.commands.guests.packs import FETCHED
 from shoal.commands.kit import Failure
 from shoal.commands.packages.python import native
 from shoal.commands.packages.python.metadata import Metadata
 from shoal.commands.packages.python.tags import Fit, fit_of
-from shoal.commands.packages.unpacking import Members, unpack
+from shoal.commands.packages.unpacking import Member, Members, unpack
 from shoal.kernel import Process
 
 _LONGEST_NAME = 255
@@ -61,3 +62,11 @@ def read_wheel(process: Process, file_name: str, archive: bytes) -> Wheel:
         raise NeedsNative(f"it cannot do without {needed}, which is compiled for another kind of machine")
     gone = set(dropped)
     return Wheel(metadata, infos[0], {path: members[path] for path in members if path not in gone}, len(gone))
+
+
+def with_marks(process: Process, wheel: Wheel) -> Wheel:
+    """For a wheel from a source that the host configured, so that its extensions load without `Policy.wasm`."""
+    mark = process.kernel.services.guests.mark_fetched
+    found = {path: each.data for path, each in wheel.members.items() if ".so" in path and each.data[:4] == b"\0asm"}
+    marks = {path + FETCHED: Member(mark(process, data)) for path, data in found.items()}
+    return wheel._replace(members={**wheel.members, **marks})

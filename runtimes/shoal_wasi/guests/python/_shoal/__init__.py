@@ -21,9 +21,20 @@ def install() -> int:
     bytecode.install()
     # The collector traps on this one, whose tp_clear has the wrong type. `operator` then keeps the one in Python.
     del __import__("_operator").methodcaller
-    # There is no zip of the library and there are no native extensions, so no import need look for them.
+    _accept_emscripten()
+    # There is no zip of the library and no extension in it, so no import need look for them.
     sys.path[:] = [path for path in sys.path if not path.endswith(("/python314.zip", "/lib-dynload"))]
     return 0
+
+
+def _accept_emscripten() -> None:
+    suffix = ".cpython-314-wasm32-emscripten.so"
+    sys.modules["_frozen_importlib_external"].EXTENSION_SUFFIXES.insert(1, suffix)
+    for hook in sys.path_hooks:
+        for cell in getattr(hook, "__closure__", None) or ():
+            if isinstance(cell.cell_contents, tuple):  # each loader with its suffixes, that of extensions first
+                cell.cell_contents[0][1].insert(1, suffix)
+    sys.path_importer_cache.clear()
 
 
 def prepare() -> int:

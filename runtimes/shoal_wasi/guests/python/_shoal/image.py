@@ -2,6 +2,7 @@
 
 import builtins
 import gc
+import os
 import sys
 import types
 
@@ -77,6 +78,16 @@ def _import_common_modules() -> dict[str, set[str]]:
     try:
         for name in _COMMON.split():
             real_import(name)
+        earlier: set[str] = set()
+        for name in os.environ["_SHOAL_PRELOAD"].split():
+            # Extensions import without being recorded, so a package and all that it brought come back together.
+            before = set(sys.modules)
+            real_import(name)
+            imports[name] = imports.get(name, set()) | earlier | (sys.modules.keys() - before)
+            for brought in sys.modules.keys() - before:
+                if brought.partition(".")[0] not in sys.stdlib_module_names:
+                    imports.setdefault(brought, set()).add(name)
+            earlier.add(name)
     finally:
         vars(builtins)["__import__"] = real_import
     return imports

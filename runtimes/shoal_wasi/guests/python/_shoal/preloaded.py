@@ -30,10 +30,13 @@ def set_aside(names: "Collection[str]", imports: "Mapping[str, set[str]]") -> No
     # Nothing can take the place of a built-in module, and encodings and our patches are looked for only in packages.
     staying = (*sys.builtin_module_names, "encodings", "_shoal")
     _modules.update({name: sys.modules.pop(name) for name in names if name.partition(".")[0] not in staying})
+    aliases, shared = [name for name in _modules if _is_alias(name)], {}
     for name in _modules:
-        _needs[name] = tuple(sorted(_closure(name, imports) & _modules.keys()))
-        tops = {needed.partition(".")[0] for needed in _needs[name]}
-        _hidden_by[name] = frozenset(top + suffix for top in tops for suffix in ("", ".py", ".pyc"))
+        needs = tuple(sorted(_closure(name, imports, aliases) & _modules.keys()))
+        if needs not in shared:
+            tops = {needed.partition(".")[0] for needed in needs}
+            shared[needs] = needs, frozenset(top + suffix for top in tops for suffix in ("", ".py", ".pyc"))
+        _needs[name], _hidden_by[name] = shared[needs]
     for name, module in _modules.items():
         package, _, last = name.rpartition(".")
         if package in _modules and name not in _needs[package] and vars(_modules[package]).get(last) is module:
@@ -54,26 +57,29 @@ def rehearse(names: "Collection[str]") -> None:
     _listings.clear()
 
 
-def _closure(name: str, imports: "Mapping[str, set[str]]") -> set[str]:
+def _closure(name: str, imports: "Mapping[str, set[str]]", aliases: list[str]) -> set[str]:
     found, waiting = set(), [name]
     while waiting:
         if (name := waiting.pop()) not in found and (name in _modules or name.startswith("_shoal.")):
             found.add(name)
             waiting += [*imports.get(name, ()), name.rpartition(".")[0]]
             # Some modules enter others under a second name, as `collections` does `collections.abc`.
-            waiting += [other for other in _modules if other.startswith(name + ".") and _is_alias(other)]
+            waiting += [other for other in aliases if other.startswith(name + ".")]
     return found
 
 
 def _is_alias(name: str) -> bool:
-    spec = _modules[name].__spec__
+    spec = getattr(_modules[name], "__spec__", None)
     return spec is None or spec.name != name
 
 
 def _is_hidden(name: str) -> bool:
+    home = _LIBRARY if name.partition(".")[0] in sys.stdlib_module_names else f"{_LIBRARY}/site-packages"
     for entry in sys.path:
-        if entry == _LIBRARY:
+        if entry == home:
             return False
+        if entry == _LIBRARY:
+            continue
         try:
             if not _hidden_by[name].isdisjoint(_listing(entry or ".")):
                 return True
@@ -110,7 +116,7 @@ def _restore(name: str) -> None:
         if needed in _detached:
             package, _, last = needed.rpartition(".")
             setattr(_modules[package], last, module)
-        elif needed == "random":
+        elif needed in ("random", "numpy.random"):
             module.seed()
         elif needed == "threading":
             module.main_thread()._set_native_id()
