@@ -13,8 +13,8 @@ from shoal_wasi.catalog import GUESTS
 from shoal_wasi.epochs import Ticker
 from shoal_wasi.failures import Crash, explain
 from shoal_wasi.guest import Exit, Fault, Guest
-from shoal_wasi.modules import MOST_FOREIGN_BYTES, Modules, Preload, Program
-from shoal_wasi.native import Engine, EngineSettings, Module, Store, WasmError
+from shoal_wasi.modules import Modules, Preload, Program
+from shoal_wasi.native import MOST_FOREIGN_BYTES, Engine, EngineSettings, Module, Store, WasmError
 from shoal_wasi.offspring import Origin
 from shoal_wasi.system import Place, System
 
@@ -35,6 +35,10 @@ _CLEAN_ENVIRONMENT = {"LANG": python_start.IMAGE_LOCALE}
 
 # Runs some work as a new process, which sees the library and no session's files, and returns what it printed.
 CleanRoom = Callable[[Sequence[str], Mapping[str, str], Callable[[System], int]], tuple[int, bytes]]
+
+
+class NoImage(RuntimeError):
+    pass
 
 
 class Host:
@@ -81,7 +85,10 @@ class Host:
         if not (warm and preload):
             return system.on_guest_thread(lambda: self._modules.load(name, warm))
         note = f"shoal: preparing {preload.name} for this machine, once; the clock is stopped meanwhile"
-        return system.on_guest_thread(lambda: self._modules.load_with(name, preload, lambda: system.tell(note)))
+        try:
+            return system.on_guest_thread(lambda: self._modules.load_with(name, preload, lambda: system.tell(note)))
+        except NoImage:  # The script's own import will say what is wrong with the pack.
+            return self._modules.loaded.setdefault((name, preload), self._load(name, system, True, None))
 
     def _instantiate(self, guest: Guest, program: Program) -> None:
         guest.store.instantiate_split(self._linker, program.code, program.memory)
@@ -162,7 +169,7 @@ class Host:
         env = {**_CLEAN_ENVIRONMENT, "_SHOAL_PRELOAD": modules}
         _, output = self._clean_room([name], env, lambda system: self._run_own(system, start))
         if not made:
-            raise RuntimeError(f"the warm image of {name} could not be made: {output.decode(errors='replace')[-400:]}")
+            raise NoImage(f"the warm image of {name} could not be made: {output.decode(errors='replace')[-400:]}")
         return made[0]
 
     def secret(self) -> bytes:

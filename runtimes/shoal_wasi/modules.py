@@ -16,9 +16,6 @@ if TYPE_CHECKING:
     from shoal_wasi.extensions.linking import Loaded
     from shoal_wasi.extensions.shelf import Shelf
 
-# Compiling cannot be interrupted, and takes about a second and 30 MB for each megabyte.
-MOST_FOREIGN_BYTES = 16 << 20
-
 
 class Program(NamedTuple):
     code: Module

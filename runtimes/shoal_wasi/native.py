@@ -15,6 +15,8 @@ from shoal_wasi import loading
 
 WASM_STACK_BYTES = 14 << 20  # of a 16 MiB thread; the rest is for host calls
 FOREIGN_STACK_BYTES = 1 << 20  # twice what wasmtime's own command gives
+# Compiling cannot be interrupted, and takes about a second and 30 MB for each megabyte.
+MOST_FOREIGN_BYTES = 16 << 20
 MOST_TABLES = 2
 MOST_TABLE_ELEMENTS = 1 << 17
 _VALUE_BYTES = 16

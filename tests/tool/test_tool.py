@@ -141,6 +141,21 @@ def test_images(make):
     ]
 
 
+@pytest.mark.parametrize(
+    ("names", "printed", "shown"),
+    [
+        ("a.png", "", ["/tmp/a.png"]),
+        ("a.png", "/tmp/./a.png", ["/tmp/./a.png"]),
+        ("a.png b.PNG c.txt", "", ["/tmp/a.png", "/tmp/b.PNG"]),
+        ("a.png b.png c.png d.png e.png", "/tmp/e.png", ["/tmp/e.png"]),
+    ],
+)
+def test_a_picture_that_a_program_saves_is_shown_once(make, names, printed, shown):
+    tool = make({"draw.py": f"import sys\nfor name in sys.argv[1:]: open(name, 'wb').write({PNG!r} + name.encode())"})
+    result = run(tool, f"(cd /tmp; python /workspace/draw.py {names}); echo {printed}")
+    assert [image.path for image in result.images] == shown
+
+
 def test_a_gigabyte_of_output_leaves_memory_flat_and_the_counts_exact():
     program = """
 import resource

@@ -30,6 +30,7 @@ class Result:
     __slots__ = (
         "_final_env",
         "_hints",
+        "_pictures",
         "_usage",
         "cwd",
         "denied",
@@ -60,6 +61,7 @@ class Result:
         self.events: list[Event] = [] if call.trace is None else call.trace.events[:]
         self._final_env: dict[str, str] | Callable[[], dict[str, str]] = final_env
         self._hints: list[Hint] | Callable[[], list[Hint]] = hints or []
+        self._pictures = call.pictures
         self._usage = (call.commands, call.peak_memory, call.bytes_read, call.bytes_written, call.network_bytes)
 
     @property
@@ -107,3 +109,8 @@ class Result:
 
     def __repr__(self) -> str:
         return f"Result(exit_code={self.exit_code}, stdout={self.stdout[:400]!r}, stderr={self.stderr[:400]!r})"
+
+
+def pictures_of(result: Result) -> tuple[str, ...]:
+    """The image files that its guests wrote."""
+    return result._pictures  # noqa: SLF001

@@ -36,6 +36,7 @@ class Call:
     # What is seldom set has its default here: CPython keeps an instance of under 30 attributes in a quicker form.
     refused_effect: str | None = None  # what a trial was first kept from doing
     notes: tuple[tuple[str, str], ...] = ()  # (code, subject) of what went wrong, for hints
+    pictures: tuple[str, ...] = ()  # the first few image files that its guests opened to write
     threads = 0  # besides each process's first
     _clock_stoppers = 0
     _stopped_at = 0.0

@@ -31,7 +31,7 @@ class Launch:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Exit:
-    """How a command ended. `jobs` stands for those that it left running."""
+    """How a command ended. `jobs` stands for those that it left running, and `pictures` are the images that it drew."""
 
     code: int
     timed_out: bool = False
@@ -39,6 +39,7 @@ class Exit:
     denied: bool = False
     hints: Sequence[Hint] = ()
     jobs: Running | None = None
+    pictures: Sequence[str] = ()
 
 
 class Running(Protocol):

@@ -320,7 +320,7 @@ class BashTool:
         if run.exit.jobs is not None and run.exit.jobs.wait(0.01) is None:
             details["task_id"] = self._table.add_jobs(run, run.exit.jobs).task_id
             notes.append(f"A job is still running in the background, as {details['task_id']}.")
-        images = images_in(text, self._load_image or partial(_image_bytes, run.call.backend))
+        images = images_in(text, self._load_image or partial(_image_bytes, run.call.backend), run.exit.pictures)
         return ToolResult(joined(text, notes), run.status != "completed", details, images)
 
     def close(self) -> None:

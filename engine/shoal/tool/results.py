@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from base64 import b64encode
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -51,18 +51,24 @@ def as_image(path: str, data: bytes) -> Image | None:
     return Image(path, kind, data) if kind is not None and len(data) <= MOST_IMAGE_BYTES else None
 
 
-def images_in(text: str, load: ImageLoader) -> list[Image]:
-    """The images that the text names. Best effort: whatever cannot be loaded is passed over."""
-    if not re.search(_ENDING, text, re.IGNORECASE):
+def images_in(text: str, load: ImageLoader, drawn: Sequence[str] = ()) -> list[Image]:
+    """The images that the text names, then those that were drawn, unless they are a batch too large to show.
+
+    Best effort: whatever cannot be loaded is passed over.
+    """
+    drawn = drawn if len(drawn) <= MOST_IMAGES else ()
+    if not (drawn or re.search(_ENDING, text, re.IGNORECASE)):
         return []
     pieces = [*re.split(r"""[\s'"`()<>,;=]+""", text), *re.split(r"""[\n'"]|: """, text)]
     names = [name for piece in pieces if re.search(_ENDING + "$", name := piece.strip().rstrip(".:"), re.IGNORECASE)]
     images: list[Image] = []
-    for name in list(dict.fromkeys(names))[:32]:
+    for name in [*list(dict.fromkeys(names))[:32], *drawn]:
         try:
             image = as_image(name, load(name) or b"")
         except Exception:
             continue
         if image is not None and len(images) < MOST_IMAGES:
+            if name in drawn and any(image.data == each.data for each in images):
+                continue
             images.append(image)
     return images

@@ -12,7 +12,7 @@ from shoal.api.session import Session, sandbox_of
 from shoal.calls.execution import Execution
 from shoal.calls.live_input import LiveInput
 from shoal.calls.request import Request
-from shoal.calls.result import Result
+from shoal.calls.result import Result, pictures_of
 from shoal.calls.sandbox import Sandbox
 from shoal.calls.turns import check_open
 from shoal.kernel import Call, Stopped
@@ -104,6 +104,7 @@ class SandboxRun:
             denied=result.denied,
             hints=result.hints,
             jobs=jobs,
+            pictures=pictures_of(result),
         )
 
     def wait(self, timeout: float | None = None) -> Exit | None:

@@ -64,15 +64,18 @@ class Libraries:
         extension = self._shelf.get(file, guest.system)
         if depth > _DEEPEST or len(self.loaded) >= MOST_LOADED:
             raise Unfit("is one library too many")
-        for name in extension.layout.libraries:
+        is_runtime = path in (SUPPORT, LIBCXX)
+        for name in () if is_runtime else extension.layout.libraries:
             self._open_needed(guest, name, posixpath.dirname(path), extension.layout.search_path, depth + 1)
         # Ours are for WASI, whose libc has other numbers and layouts than Emscripten's in a few places.
-        prefix = "" if path.endswith("-wasi.so") or path in (SUPPORT, LIBCXX) else "emscripten_"
-        for runtime in (SUPPORT, LIBCXX):
-            if path != SUPPORT and path != runtime and self._unresolved(extension, prefix):
-                self._open(guest, self._shelf.shipped(runtime), runtime, depth + 1)
+        prefix = "" if path.endswith("-wasi.so") or is_runtime else "emscripten_"
+        if path != SUPPORT and self._unresolved(extension, prefix):
+            self._open(guest, self._shelf.shipped(SUPPORT), SUPPORT, depth + 1)
+        if not is_runtime and any(name.startswith(("_Z", "__cxa")) for name in self._unresolved(extension, prefix)):
+            self._open(guest, self._shelf.shipped(LIBCXX), LIBCXX, depth + 1)
         if missing := self._unresolved(extension, prefix):
-            raise Unfit(f"needs the symbol {missing[:200]}, which this sandbox lacks")
+            others = f" (and {len(missing) - 1} more)" if missing[1:] else ""
+            raise Unfit(f"needs the symbol {missing[0][:200]}{others}, which this sandbox lacks")
         self._place(guest, extension, prefix, bool(depth))
         self._handles[key] = len(self.loaded) - 1
         return self._handles[key]
@@ -87,12 +90,9 @@ class Libraries:
             return
         raise Unfit(f"needs the library {name[:200]}, which was not found")
 
-    def _unresolved(self, extension: Extension, prefix: str) -> str | None:
-        own = Loaded(extension, 0, 0, False)
-        missing = (
-            need for need in extension.layout.needs if not need.is_weak and self._find(need, own, prefix) is None
-        )
-        return next((need.name for need in missing), None)
+    def _unresolved(self, extension: Extension, prefix: str) -> list[str]:
+        own, needs = Loaded(extension, 0, 0, False), extension.layout.needs
+        return [need.name for need in needs if not need.is_weak and self._find(need, own, prefix) is None]
 
     def _find(self, need: Need, own: Loaded, prefix: str) -> int | None:
         name, is_function, symbols = need.name, need.signature is not None, self._shelf.symbols

@@ -6,15 +6,14 @@ import threading
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from shoal_wasi import binary, cache, library
 from shoal_wasi.binary import Unfit
 from shoal_wasi.extensions import adapting, exceptions, instructions
 from shoal_wasi.extensions.adapting import TAGS, Layout, Need
 from shoal_wasi.failures import explain
-from shoal_wasi.modules import MOST_FOREIGN_BYTES, Modules
-from shoal_wasi.native import Module, WasmError
+from shoal_wasi.native import MOST_FOREIGN_BYTES, Module, WasmError
 from shoal_wasi.system import ExtensionFile, System
 
 _FOREIGN_KEPT = 16
@@ -38,8 +37,16 @@ class Symbols(NamedTuple):
     first_free_slot: int
 
 
+class Compiler(Protocol):
+    host_key: str
+
+    def find(self, file: str) -> Module | None: ...
+    def cached(self, file: str, make_wasm: Callable[[], bytes]) -> Module: ...
+    def compiled(self, wasm: bytes) -> Module: ...
+
+
 class Shelf:
-    def __init__(self, modules: Modules, store: cache.Cache) -> None:
+    def __init__(self, modules: Compiler, store: cache.Cache) -> None:
         self._modules, self._cache = modules, store
         self._trusted: dict[str, Extension] = {}
         self._foreign: dict[str, Extension] = {}

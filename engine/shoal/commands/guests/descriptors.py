@@ -5,6 +5,7 @@ from __future__ import annotations
 import errno
 import os
 from collections.abc import Callable, Collection
+from contextlib import suppress
 
 from shoal.commands.guests.signals import Signals
 from shoal.kernel import Files, Inode, OpenFile, Preloaded, Process, error, pipe
@@ -12,6 +13,8 @@ from shoal.kernel.descriptors import DeviceFile, RegularFile
 from shoal.kernel.locks import WHOLE_FILE, LockTable
 from shoal.kernel.semaphores import Semaphore, open_semaphore
 from shoal_wasi.system import Access, LockKind, Place
+
+_PICTURES, _MOST_PICTURES = (".png", ".jpg", ".jpeg"), 16
 
 
 class Descriptors:
@@ -41,7 +44,16 @@ class Descriptors:
         compiled = self._bytecode(place.path) if place.path.endswith(".pyc") and flags == os.O_RDONLY else None
         file = Preloaded(compiled) if compiled else self.folder(place.folder).open_file(place.path, flags, mode)
         self._process.install(fd, file)
+        if flags & os.O_TRUNC and place.path.lower().endswith(_PICTURES):
+            self._note_picture(place)
         return fd
+
+    def _note_picture(self, place: Place) -> None:
+        call = self._process.call
+        with suppress(OSError):
+            path = self.folder(place.folder).realpath(place.path)
+            if path not in call.pictures and len(call.pictures) < _MOST_PICTURES:
+                call.pictures += (path,)
 
     def link(self, source: Place, target: Place, follow: bool) -> None:
         path = source.path

@@ -116,7 +116,7 @@ def _restore(name: str) -> None:
         if needed in _detached:
             package, _, last = needed.rpartition(".")
             setattr(_modules[package], last, module)
-        elif needed in ("random", "numpy.random"):
+        if needed in ("random", "numpy.random"):
             module.seed()
         elif needed == "threading":
             module.main_thread()._set_native_id()
