@@ -113,6 +113,8 @@ def with_added(text: str, lines: list[Line], key: str, value: str) -> str:
     section = key.rpartition(".")[0]
     last = next((line for line in reversed(lines) if line.section == canonical_section(section)), None)
     at = len(text) if last is None else text.find("\n", last.end - 1) + 1 or len(text)
+    if last is not None and any(last.end <= line.start < at for line in lines):  # another header shares its line
+        at = last.end
     before = text[:at] + ("\n" if at and text[at - 1] != "\n" else "")
     before += "\n" if before.endswith(("\\\n", "\\\r\n")) else ""  # or the new line would continue the last
     return before + ("" if last else _header(section) + "\n") + _setting(key, value) + text[at:]
