@@ -14,6 +14,7 @@ from contextlib import contextmanager, suppress
 from datetime import UTC
 
 from forgery import record, sealed
+from pictures import GIF, JPEG, LOSSLESS_WEBP, WEBP, png
 from shoal import Limits, Runtime, SnapshotError
 from shoal.api.session import sandbox_of
 from shoal.commands import registry
@@ -66,6 +67,7 @@ from shoal.state import archive
 from shoal.state.writeback import git_config, journal
 from shoal.text import directives, escapes, globs, ignore_rules
 from shoal.text.codec import decode, encode
+from shoal.tool import image_formats
 from shoal_grammar import ParseError, parse
 from shoal_grammar.arithmetic import ExpressionError, parse_expression
 from shoal_grammar.escapes import decode_ansi_c
@@ -482,6 +484,12 @@ def _urls(text):
         assert ".." not in path.split("/")
 
 
+@parser(image_formats.Damaged, png(), JPEG, GIF, WEBP, LOSSLESS_WEBP)
+def _images(data):
+    if media_type := image_formats.media_type_of(data):
+        assert image_formats.shape_of(media_type, data).width > 0
+
+
 @parser(ValueError, "git log *", "a 'b c' \\*", "! !")
 def _allowlist_rules(text):
     Allowlist([text])
@@ -643,7 +651,7 @@ def _git_index(data):
     assert (again.entries, again.conflicts) == (read.entries, read.conflicts)
 
 
-@parser(Exit, '[a]\n\tb = "c\\n" d \\\n e ; f\n[g "h\\"i"] j\n# k\n', "[a.B]\r\nb=\n[a]b=1")
+@parser(Exit, '[a]\n\tb = "c\\n" d \\\n e ; f\n[g "h\\"i"] j\n# k\n', "[a.B]\r\nb=\n[a]b=1", "[a][c]d\n")
 def _git_settings(text):
     process = _process()
 

@@ -9,10 +9,11 @@ import pytest
 from pydantic import TypeAdapter
 
 from loopback import serving
+from pictures import drawing
 from shoal import Policy, Runtime
 
 EXAMPLES = Path(__file__).parents[2] / "examples/frameworks"
-PICTURE = r"printf '\x89PNG\r\n\x1a\n' > p.png; echo $((6 * 7)) p.png"
+PICTURE = f"{drawing('p.png')}; echo $((6 * 7)) p.png"
 
 
 def example(name):
@@ -211,12 +212,13 @@ def test_opentelemetry():
         ) as runtime,
         tracers.get_tracer("test").start_as_current_span("outer"),
     ):
-        runtime.session().exec("echo --token=hunter2222 | cat > f; rm f")
+        runtime.session().exec("/bin/echo --token=hunter2222 | cat > f; rm f")
     echo, cat, call, outer = sorted(
         spans.get_finished_spans(), key=lambda span: ["echo", "cat", "shoal.exec", "outer"].index(span.name)
     )
     assert [span.parent.span_id for span in (echo, cat, call)] == [span.context.span_id for span in (call, call, outer)]
     assert ([event.name for event in call.events], call.status.is_ok) == (["file.mutation", "policy.denied"], False)
+    assert (echo.attributes["process.executable.name"], call.attributes["error.type"]) == ("echo", "126")
     assert "hunter2222" not in echo.to_json() + call.to_json()
     assert [(log.log_record.body, log.log_record.span_id) for log in logs.get_finished_logs()] == [
         (f"shoal.exec {kind}", call.context.span_id) for kind in ("start", "output", "end")

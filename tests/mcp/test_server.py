@@ -10,6 +10,7 @@ import pytest
 from mcp import types
 
 from mcp_client import drive
+from pictures import drawing
 from shoal import __version__
 
 DEFAULT = "bash tasks read_file write_file edit_file glob grep python sql js analyze snapshot restore fork changes speculate".split()
@@ -51,7 +52,7 @@ def test_files_forks_and_resources():
         )
         assert (await call("analyze", command="ls")).startswith("read-only")
         await call("fork", name="side")
-        await call("bash", command="rm -r a*; printf '\\x89PNG\\r\\n\\x1a\\n' > p.png; touch $'\\xff'", session="side")
+        await call("bash", command=f"rm -r a*; {drawing('p.png')}; touch $'\\xff'", session="side")
         assert await call("bash", command="ls") == "a b\n"
         (resource,) = (await client.list_resources()).resources
         assert (await client.read_resource(resource.uri)).contents[0].text == "1\r\n2\r\none\r\n"
@@ -147,6 +148,25 @@ def test_a_client_that_cannot_be_asked_is_denied():
         assert "denied" in await call("bash", command="true")
 
     drive(job, "--ask", "always")
+
+
+def test_a_client_that_shows_only_links_is_sent_no_form():
+    hello = {
+        "protocolVersion": "2025-11-25",
+        "capabilities": {"elicitation": {"url": {}}},
+        "clientInfo": {"name": "test", "version": "0"},
+    }
+    command = [sys.executable, "-m", "shoal", "mcp", "--ask", "always"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+
+        def send(**fields):
+            print(json.dumps({"jsonrpc": "2.0", **fields}), file=server.stdin, flush=True)
+
+        send(id=1, method="initialize", params=hello)
+        server.stdout.readline()
+        send(method="notifications/initialized")
+        send(id=2, method="tools/call", params={"name": "bash", "arguments": {"command": "true"}})
+        assert json.loads(server.stdout.readline())["result"]["structuredContent"]["status"] == "denied"
 
 
 def test_malformed_requests_get_errors_and_the_server_leaves_with_its_client():

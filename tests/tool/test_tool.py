@@ -8,10 +8,9 @@ import time
 
 import pytest
 
+from pictures import png
 from shoal import Limits, Network, Policy
 from shoal.tool import OutputLimits
-
-PNG = b"\x89PNG\r\n\x1a\n" + bytes(8)
 
 
 def run(tool, command, **arguments):
@@ -121,7 +120,7 @@ def test_thresholds_store_and_image_loader_can_be_replaced(make, tmp_path):
     tool = make(
         output_limits=OutputLimits(inline_bytes=10, preview_bytes=10, stored_bytes=8),
         output_store=Store(),
-        load_image=lambda path: PNG,
+        load_image=lambda path: png(),
     )
     result = run(tool, "echo a.png; seq 9")
     assert (
@@ -130,15 +129,6 @@ def test_thresholds_store_and_image_loader_can_be_replaced(make, tmp_path):
         "first 8 bytes" in result.content,
         len(result.images),
     ) == ("a.png\n1\n", 10, True, 1)
-
-
-def test_images(make):
-    tool = make({"plot.png": PNG, "a b.JPG": b"\xff\xd8\xff", "fake.gif": "text"})
-    images = run(tool, "echo 'Saved to plot.png.' missing.webp fake.gif; echo a b.JPG").images
-    assert [(image.path, image.media_type) for image in images] == [
-        ("plot.png", "image/png"),
-        ("a b.JPG", "image/jpeg"),
-    ]
 
 
 @pytest.mark.parametrize(
@@ -151,7 +141,7 @@ def test_images(make):
     ],
 )
 def test_a_picture_that_a_program_saves_is_shown_once(make, names, printed, shown):
-    tool = make({"draw.py": f"import sys\nfor name in sys.argv[1:]: open(name, 'wb').write({PNG!r} + name.encode())"})
+    tool = make({"draw.py": f"import sys\nfor name in sys.argv[1:]: open(name, 'wb').write({png()!r} + name.encode())"})
     result = run(tool, f"(cd /tmp; python /workspace/draw.py {names}); echo {printed}")
     assert [image.path for image in result.images] == shown
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from shoal.tool.protocol import AnyTool
-from shoal.tool.results import ToolResult
+from shoal.tool.results import ToolResult, plain_if_failed
 
 if TYPE_CHECKING:
     from anthropic.types import ToolParam, ToolResultBlockParam, ToolUseBlock
@@ -33,6 +33,7 @@ class MessagesTool:
 
 
 def _block(call_id: str, result: ToolResult) -> ToolResultBlockParam:
+    result = plain_if_failed(result)
     # The API refuses a text block that is only white space.
     content: list[Any] = [{"type": "text", "text": result.content if result.content.strip() else "(only white space)"}]
     for image in result.images:

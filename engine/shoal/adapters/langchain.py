@@ -2,33 +2,55 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Annotated, Any
 
 from shoal.extras import needs
+from shoal.text.sendable import sendable
 from shoal.tool.protocol import AnyTool
-from shoal.tool.results import ToolResult
+from shoal.tool.results import ToolResult, plain_if_failed, without_images
 
 with needs("langchain"):
-    from langchain_core.tools import BaseTool, StructuredTool, ToolException
+    from langchain_core.messages import AIMessage
+    from langchain_core.tools import BaseTool, InjectedToolArg, StructuredTool, ToolException
 
 __all__ = ["langchain_tool"]
 
 
-def _message(result: ToolResult) -> tuple[object, dict[str, Any]]:
-    if result.is_error:
-        raise ToolException(result.content)
-    images = [{"type": "image", "base64": image.base64, "mime_type": image.media_type} for image in result.images]
-    return [{"type": "text", "text": result.content}, *images] if images else result.content, result.details
+def _takes_images(runtime: Any) -> bool:
+    """Chat Completions refuses an image in a tool message. Its replies are known by how they say that they ended.
+
+    Outside a graph there is no `runtime`, and so no telling which model has called.
+    """
+    state = getattr(runtime, "state", [])
+    messages = state.get("messages", []) if isinstance(state, Mapping) else getattr(state, "messages", state)
+    replies = [each for each in messages if isinstance(each, AIMessage)] if isinstance(messages, list) else []
+    return bool(replies) and not str(replies[-1].response_metadata.get("finish_reason", "")).islower()
 
 
-def langchain_tool(tool: AnyTool) -> BaseTool:
-    """A successful call's `details` are its message's `artifact`. A failed one's message has the status "error"."""
+def langchain_tool(tool: AnyTool, *, images: bool | None = None) -> BaseTool:
+    """A successful call's `details` are its message's `artifact`. A failed one's message has the status "error".
 
-    def run(**arguments: object) -> tuple[object, dict[str, Any]]:
-        return _message(tool.execute(arguments))
+    `images` says whether the model takes them in a tool message. By default that is told from its reply.
+    """
 
-    async def arun(**arguments: object) -> tuple[object, dict[str, Any]]:
-        return _message(await tool.aexecute(arguments))
+    def message(result: ToolResult, runtime: object) -> tuple[object, dict[str, Any]]:
+        if result.is_error:
+            raise ToolException(plain_if_failed(result).content)
+        if not (_takes_images(runtime) if images is None else images):
+            result = without_images(result, "this model takes no images from a tool")
+        shown = [{"type": "image", "base64": image.base64, "mime_type": image.media_type} for image in result.images]
+        content = [{"type": "text", "text": result.content}, *shown] if shown else result.content
+        return content, sendable(result.details)
+
+    # LangGraph fills in a parameter of this name.
+    def run(runtime: Annotated[object, InjectedToolArg] = None, **arguments: object) -> tuple[object, dict[str, Any]]:
+        return message(tool.execute(arguments), runtime)
+
+    async def arun(
+        runtime: Annotated[object, InjectedToolArg] = None, **arguments: object
+    ) -> tuple[object, dict[str, Any]]:
+        return message(await tool.aexecute(arguments), runtime)
 
     return StructuredTool(
         name=tool.name,

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal
+from collections import deque
+from typing import Any, Literal, cast
 
 from shoal import __version__
 from shoal.extras import needs
 from shoal.kernel.trace import KEPT_EVENTS, Event
+from shoal.text.sendable import sendable
 
 with needs("otel"):
     from opentelemetry import trace as tracing
@@ -14,12 +16,20 @@ with needs("otel"):
 
 __all__ = ["telemetry"]
 
+# A span keeps only its last events, 128 by default. So these wait for the call's end, and the gravest go last.
+_HELD_BACK = ("network.request", "policy.denied", "limit.hit")
+
 
 class _Call:
     def __init__(self, span: tracing.Span) -> None:
         self.span = span
         self.commands: dict[int | None, list[tracing.Span]] = {}  # by pid, innermost last
         self.started = 0
+        self.held = {kind: deque[Event](maxlen=KEPT_EVENTS) for kind in _HELD_BACK}
+
+    def add(self, event: Event) -> None:
+        fields = {f"shoal.{name}": value for name in ("path", "action", "subject") if (value := getattr(event, name))}
+        self.span.add_event(event.kind, sendable(fields), int(event.at * 1e9))
 
 
 class _Exporter:
@@ -30,7 +40,7 @@ class _Exporter:
 
     def on_log(self, record: dict[str, Any]) -> None:
         key, kind = record["execution_id"], record["kind"]
-        attributes = {f"shoal.{name}": _clean(value) for name, value in record.items() if value is not None}
+        attributes = {f"shoal.{name}": sendable(value) for name, value in record.items() if value is not None}
         del attributes["shoal.kind"], attributes["shoal.at"]
         if kind == "start":
             self._calls[key] = _Call(self._tracer.start_span("shoal.exec", attributes=attributes))
@@ -49,6 +59,8 @@ class _Exporter:
             del self._calls[key]
             for span in (span for spans in call.commands.values() for span in spans):  # of jobs that outlive the call
                 span.end()
+            for event in (event for events in call.held.values() for event in events):
+                call.add(event)
             call.span.set_attributes(attributes)
             _end(call.span, record["exit_code"])
 
@@ -61,25 +73,25 @@ class _Exporter:
             span: tracing.Span = tracing.INVALID_SPAN  # a long loop would otherwise make millions
             if call.started <= KEPT_EVENTS:
                 parent = tracing.set_span_in_context(spans[-1] if spans else call.span)
-                argv = [_clean(word) for word in event.argv]
-                span = self._tracer.start_span(argv[0], parent, attributes={"process.command_args": argv})
+                argv = sendable(event.argv)
+                name = argv[0].rpartition("/")[2]
+                known = {"process.command_args": argv, "process.executable.name": name, "process.pid": event.pid or 0}
+                span = self._tracer.start_span(name, parent, attributes=cast(Any, known))
             call.commands[event.pid] = [*spans, span]
         elif event.kind == "command.exit" and spans:
             _end(spans.pop(), event.exit_code or 0)
             if not spans:
                 del call.commands[event.pid]
+        elif event.kind in call.held:
+            call.held[event.kind].append(event)
         else:
-            fields = {name: getattr(event, name) for name in ("path", "action", "subject")}
-            call.span.add_event(event.kind, {f"shoal.{name}": _clean(value) for name, value in fields.items() if value})
-
-
-def _clean(value: Any) -> Any:
-    return value.encode("utf-8", "replace").decode() if isinstance(value, str) else value
+            call.add(event)
 
 
 def _end(span: tracing.Span, status: int) -> None:
     span.set_attribute("process.exit.code", status)
     if status:
+        span.set_attribute("error.type", str(status))
         span.set_status(tracing.StatusCode.ERROR, f"exit code {status}")
     span.end()
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from shoal.extras import needs
+from shoal.text.sendable import sendable
 from shoal.tool.protocol import AnyTool
 
 with needs("pydantic-ai"):
@@ -19,6 +20,6 @@ def pydantic_ai_tool(tool: AnyTool) -> Tool[Any]:
     async def run(context: RunContext[Any], /, **arguments: object) -> ToolReturn:
         result = await tool.aexecute(arguments, call_id=context.tool_call_id)
         images = [BinaryContent(image.data, media_type=image.media_type) for image in result.images]
-        return ToolReturn(result.content, content=images or None, metadata=result.details)
+        return ToolReturn(result.content, content=images or None, metadata=sendable(result.details))
 
     return Tool.from_schema(run, tool.name, tool.description, tool.parameters, takes_ctx=True)

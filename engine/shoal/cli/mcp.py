@@ -24,7 +24,9 @@ def run(settings: Settings) -> int:
         workspace = Workspace(
             session, settings.mounts, settings.ask or "off", settings.allow, settings.timeout(120), settings.scratch
         )
-        door = Door(workspace, settings.tools == "all", settings.allow_apply, lambda: settings.save(session))
+        door = Door(
+            workspace, settings.tools == "all", settings.allow_apply, settings.plain, lambda: settings.save(session)
+        )
 
         def finish() -> None:
             for number in _ENDING_SIGNALS:  # a client that has closed our input soon sends one, perhaps mid-save

@@ -113,6 +113,11 @@ def _parser(door: str) -> argparse.ArgumentParser:
     if door == "mcp":
         add("--tools", choices=("default", "all"), help="'all' adds a tool for each command")
         add("--allow-apply", action="store_true", help="offer the tool that writes changes to the mounted folders")
+        add(
+            "--plain",
+            action="store_true",
+            help="send no structuredContent, which many clients show in place of the text",
+        )
     if door == "chat":
         add("--model", help="the model's name (default: $OPENAI_MODEL)")
         add("--base-url", metavar="URL", help="an OpenAI-compatible endpoint (default: $OPENAI_BASE_URL, or OpenAI's)")

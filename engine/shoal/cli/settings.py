@@ -46,6 +46,7 @@ class Settings:
     allow: Sequence[str] = ()
     scratch: Sequence[str] = ()
     allow_apply = False
+    plain = False
     model: str | None = None
     base_url: str | None = None
 

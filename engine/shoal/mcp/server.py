@@ -1,19 +1,16 @@
-"""The protocol side of the MCP server: listing, calling, progress, elicitation and resources."""
+"""The protocol side of the MCP server: listing, calling, progress and elicitation."""
 
 from __future__ import annotations
 
 import asyncio
-import mimetypes
 import os
 import threading
-from base64 import b64encode
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
+from time import monotonic
 from typing import Any
-from urllib.parse import quote, unquote, urlsplit
 
 from mcp import types
 from mcp.server import Server, ServerRequestContext
@@ -21,22 +18,21 @@ from mcp.server.stdio import stdio_server
 from mcp.shared.exceptions import MCPError
 
 from shoal import __version__
-from shoal.api.review import first_cwd
 from shoal.api.session import sandbox_of
 from shoal.errors import ShoalError
-from shoal.kernel.walk import walk
-from shoal.mcp.tools import MOST_FILE_BYTES, Tool, offered
+from shoal.mcp.resources import Resources
+from shoal.mcp.tools import Tool, offered
 from shoal.mcp.workspace import CURRENT, ToolCall, Workspace
+from shoal.text.sendable import sendable
 from shoal.tool import ToolResult
 from shoal.tool.arguments import checked
 from shoal.tool.awaiting import awaited
-from shoal.tool.runs import joined
-from shoal.tool.sandbox import read_file
+from shoal.tool.results import joined, plain_if_failed
 
 Context = ServerRequestContext[Any]
 _SESSION = {"type": "string", "description": "A fork's name; the main session by default."}
 _FORM = {"type": "object", "properties": {"always": {"type": "boolean", "title": "Allow commands like it from now on"}}}
-_PAGE, _PARKED_SECONDS = 200, 1800
+_PARKED_SECONDS, _PROGRESS_SECONDS = 1800, 1
 
 
 class _Call:
@@ -45,38 +41,49 @@ class _Call:
     task: asyncio.Task[ToolResult]
     answer: Future[str] | None = None
 
-    def __init__(self) -> None:
+    def __init__(self, params: types.CallToolRequestParams) -> None:
+        self.request = (params.name, params.arguments or {})
         self._loop = asyncio.get_running_loop()
         self.questions: asyncio.Queue[tuple[str, Future[str]]] = asyncio.Queue()
-        self.news: str | None = None
         self.reports = 0
+        self._news: str | None = None
+        self._started_at = self._reported_at = monotonic()
 
     def question(self, text: str, answer: Future[str]) -> None:
         self._loop.call_soon_threadsafe(self.questions.put_nowait, (text, answer))
 
     def on_update(self, event: dict[str, Any]) -> None:
         if event["type"] == "execution.output":
-            self.news = event["text"][-1000:].rstrip("\n")
-        elif event["type"] == "execution.progress":
-            self.news = self.news or f"running for {event['duration']:.0f} s"
+            self._news = event["text"][-1000:].rstrip("\n")
+
+    def progress(self) -> str | None:
+        """The latest output, or now and then a sign of life."""
+        news, self._news, now = self._news, None, monotonic()
+        if news is None and now - self._reported_at < _PROGRESS_SECONDS:
+            return None
+        self._reported_at, self.reports = now, self.reports + 1
+        return f"running for {now - self._started_at:.0f} s" if news is None else sendable(news)
 
 
 class Door:
-    def __init__(self, workspace: Workspace, every_command: bool, may_apply: bool, save: Callable[[], None]) -> None:
-        self._workspace, self._save = workspace, save
+    def __init__(
+        self, workspace: Workspace, every_command: bool, may_apply: bool, plain: bool, save: Callable[[], None]
+    ) -> None:
+        self._workspace, self._plain, self._save = workspace, plain, save
         self._tools = {tool.name: _with_session(tool) for tool in offered(workspace, every_command, may_apply)}
         self._parked: dict[str, _Call] = {}
 
     async def serve(self) -> None:
+        resources = Resources(self._workspace)
         server: Server[Any] = Server(
             "shoal",
             version=__version__,
             instructions="A sandbox with bash, Python, SQLite and JavaScript on one filesystem. Start with bash.",
             on_list_tools=self._list_tools,
             on_call_tool=self._call_tool,
-            on_list_resources=self._list_resources,
-            on_list_resource_templates=self._list_templates,
-            on_read_resource=self._read_resource,
+            on_list_resources=resources.listed,
+            on_list_resource_templates=resources.templates,
+            on_read_resource=resources.read,
         )
         async with stdio_server() as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
@@ -88,10 +95,9 @@ class Door:
                 name=tool.name,
                 description=tool.description,
                 input_schema=tool.parameters,
-                output_schema={"type": "object"},
                 annotations=types.ToolAnnotations(
                     read_only_hint=tool.effect == "reads",
-                    destructive_hint=tool.effect == "destroys",
+                    destructive_hint=tool.effect != "reads",
                     open_world_hint=online and tool.effect == "destroys",
                 ),
             )
@@ -102,29 +108,31 @@ class Door:
     async def _call_tool(
         self, context: Context, params: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
-        if params.request_state is None:
-            call = self._begin(params)
-        elif (parked := self._parked.pop(params.request_state, None)) is not None and parked.answer is not None:
-            parked.answer.set_result(_decision((params.input_responses or {}).get("approval")))
-            call = parked
-        else:
-            raise MCPError(types.INVALID_PARAMS, "That request for approval has expired.")
+        call = self._begin(params) if params.request_state is None else self._resume(params.request_state, params)
         try:
             while not (await asyncio.wait([call.task], timeout=0.1))[0]:
-                if call.news is not None:
-                    message, call.news, call.reports = call.news, None, call.reports + 1
-                    await context.session.report_progress(call.reports, None, _sendable(message))
+                if (message := call.progress()) is not None:
+                    await context.session.report_progress(call.reports, None, message)
                 if not call.questions.empty() and (asking := await self._ask(context, call)):
                     return asking
         except BaseException:
             call.task.cancel()
             raise
-        return _as_content(call.task.result())
+        return _as_content(call.task.result(), self._plain)
+
+    def _resume(self, state: str, params: types.CallToolRequestParams) -> _Call:
+        if (call := self._parked.get(state)) is None or call.answer is None:
+            raise MCPError(types.INVALID_PARAMS, "That request for approval has expired.")
+        if call.request != (params.name, params.arguments or {}):
+            raise MCPError(types.INVALID_PARAMS, "That request for approval belongs to another call.")
+        del self._parked[state]
+        call.answer.set_result(_decision((params.input_responses or {}).get("approval")))
+        return call
 
     def _begin(self, params: types.CallToolRequestParams) -> _Call:
         if (tool := self._tools.get(params.name)) is None:
             raise MCPError(types.INVALID_PARAMS, f"Unknown tool: {params.name}")
-        call = _Call()
+        call = _Call(params)
 
         def work(cancel: threading.Event) -> ToolResult:
             result = self._perform(tool, params.arguments or {}, call, cancel)
@@ -156,8 +164,8 @@ class Door:
 
     async def _ask(self, context: Context, call: _Call) -> types.InputRequiredResult | None:
         text, answer = call.questions.get_nowait()
-        abilities = context.session.client_capabilities
-        if abilities is None or abilities.elicitation is None:
+        text = sendable(text)
+        if not _shows_forms(context.session.client_capabilities):
             answer.set_result("deny")
         elif context.session.can_send_request:
             try:
@@ -175,57 +183,6 @@ class Door:
     def _expire(self, state: str) -> None:
         if (call := self._parked.pop(state, None)) is not None:
             call.task.cancel()
-
-    async def _list_resources(
-        self, context: Context, params: types.PaginatedRequestParams | None
-    ) -> types.ListResourcesResult:
-        cursor = (params.cursor if params else None) or "0"
-        if not cursor.isdecimal() or len(cursor) > 9:
-            raise MCPError(types.INVALID_PARAMS, "That is not a cursor of this server's.")
-        start = int(cursor)
-        paths = await asyncio.to_thread(lambda: list(islice(self._files(), start, start + _PAGE + 1)))
-        resources = [
-            types.Resource(name=_sendable(path), uri=_uri(path), mime_type=mimetypes.guess_type(path)[0])
-            for path in paths[:_PAGE]
-        ]
-        return types.ListResourcesResult(
-            resources=resources, next_cursor=str(start + _PAGE) if len(paths) > _PAGE else None
-        )
-
-    def _files(self) -> Iterator[str]:
-        session = self._workspace.session
-        self._workspace.refresh_if_idle()
-        with sandbox_of(session).files() as files:
-            for found in walk(files, first_cwd(session), lambda *problem: None, follow="top"):
-                found.pruned = found.name in (".git", "node_modules")
-                if found.inode.is_file:
-                    yield found.path
-
-    async def _list_templates(self, context: Context, params: object) -> types.ListResourceTemplatesResult:
-        template = types.ResourceTemplate(
-            name="file", uri_template="file:///{+path}", description="A file in the sandbox."
-        )
-        return types.ListResourceTemplatesResult(resource_templates=[template])
-
-    async def _read_resource(
-        self, context: Context, params: types.ReadResourceRequestParams
-    ) -> types.ReadResourceResult:
-        parts = urlsplit(params.uri)
-        if parts.scheme != "file" or parts.netloc:
-            raise MCPError(types.INVALID_PARAMS, "A resource is file:///PATH, with a path in the sandbox.")
-        path = unquote(parts.path, errors="surrogateescape")
-        try:
-            await asyncio.to_thread(self._workspace.refresh_if_idle)
-            data = await asyncio.to_thread(read_file, self._workspace.session, path, MOST_FILE_BYTES)
-        except OSError as problem:
-            raise MCPError(types.INVALID_PARAMS, _sendable(f"{path}: {problem.strerror}")) from None
-        kind = mimetypes.guess_type(path)[0]
-        with suppress(UnicodeDecodeError):
-            if b"\0" not in data:
-                text = types.TextResourceContents(uri=params.uri, mime_type=kind or "text/plain", text=data.decode())
-                return types.ReadResourceResult(contents=[text])
-        blob = types.BlobResourceContents(uri=params.uri, mime_type=kind, blob=b64encode(data).decode())
-        return types.ReadResourceResult(contents=[blob])
 
 
 def _run_on_main(tool: Tool, request: ToolCall) -> ToolResult:
@@ -259,23 +216,19 @@ def _decision(reply: object) -> str:
     return "allow-always" if (reply.content or {}).get("always") is True else "allow-once"
 
 
-def _uri(path: str) -> str:
-    return "file://" + quote(path, errors="surrogateescape")
+def _shows_forms(abilities: types.ClientCapabilities | None) -> bool:
+    """A client that names no mode of elicitation has forms."""
+    modes = None if abilities is None else abilities.elicitation
+    return modes is not None and (modes.form is not None or modes.url is None)
 
 
-def _sendable(value: Any) -> Any:
-    """A name that is not UTF-8 has no form in JSON, so its odd bytes are replaced."""
-    if isinstance(value, str):
-        return value.encode("utf-8", "replace").decode()
-    if isinstance(value, dict):
-        return {_sendable(key): _sendable(item) for key, item in value.items()}
-    return [_sendable(item) for item in value] if isinstance(value, list) else value
-
-
-def _as_content(result: ToolResult) -> types.CallToolResult:
+def _as_content(result: ToolResult, plain: bool) -> types.CallToolResult:
+    """Many clients show a model `structuredContent` alone, if there is any. So it has the text, or is left out."""
+    result = plain_if_failed(result)
     images = [types.ImageContent(data=image.base64, mime_type=image.media_type) for image in result.images]
-    return types.CallToolResult(
-        content=[types.TextContent(text=_sendable(result.content)), *images],
-        structured_content=_sendable(result.details),
-        is_error=result.is_error,
-    )
+    answer = types.CallToolResult(content=[types.TextContent(text=result.content), *images], is_error=result.is_error)
+    if not plain and images:
+        answer.meta = {"shoal/details": sendable(result.details)}
+    elif not plain:
+        answer.structured_content = {"text": result.content, **sendable(result.details)}
+    return answer

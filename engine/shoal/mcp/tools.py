@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Container, Iterator, Sequence
 from hashlib import sha256
 from typing import Any, Literal, NamedTuple
 
@@ -19,6 +18,7 @@ from shoal.policy.catalog import never_writes
 from shoal.policy.destructive import findings
 from shoal.text.codec import encode
 from shoal.text.excerpts import excerpt, listing
+from shoal.text.globs import MOST_ALTERNATIVES, alternatives
 from shoal.tool import ToolResult
 from shoal.tool.arguments import schema
 from shoal.tool.invocation import Direct
@@ -27,7 +27,7 @@ from shoal.tool.sandbox import read_file
 from shoal.trials.speculation import Speculation, table
 from shoal_grammar import parse
 
-Effect = Literal["reads", "adds", "destroys"]
+Effect = Literal["reads", "names", "destroys"]  # "names" changes no session, but can replace a fork or snapshot
 Property = dict[str, Any]
 MOST_FILE_BYTES, _MOST_TEXT = 32 << 20, 50_000
 _WRITE = '[[ $1 != ?*/* ]] || /usr/bin/mkdir -p -- "${1%/*}" && /usr/bin/cat > "$1"'
@@ -167,10 +167,13 @@ def _edit_file(request: ToolCall) -> ToolResult:
     raise ShoalError(f"{path} keeps changing, so it was not edited. Stop what is writing to it, and try again.")
 
 
-@_tool("glob", "reads", "pattern", pattern=_text("Such as src/**/*.py."))
+@_tool("glob", "reads", "pattern", pattern=_text("Such as src/**/*.{js,ts}."))
 def _glob(request: ToolCall) -> ToolResult:
     """List the paths that match a pattern, in which ** spans folders."""
-    paths = request.session.fs.glob(request.arguments["pattern"])
+    pattern = request.arguments["pattern"]
+    if len(patterns := alternatives(pattern)) >= MOST_ALTERNATIVES:
+        raise ValueError(f"The braces must stand for fewer than {MOST_ALTERNATIVES} patterns.")
+    paths = sorted({path for each in {pattern, *patterns} for path in request.session.fs.glob(each)})
     more = [f"[and {len(paths) - 1000} more]"] if len(paths) > 1000 else []
     return ToolResult(
         "\n".join(paths[:1000] + more) or "No path matches.", False, {"paths": paths[:1000], "count": len(paths)}
@@ -191,12 +194,23 @@ def _grep(request: ToolCall) -> ToolResult:
     given, words = request.arguments, list(request.arguments.get("args", ()))
     if "pattern" in given:
         filters = [f"--include={given['include']}"] if "include" in given else []
-        words = ["-rnIE", *["-i"] * given.get("ignore_case", 0), *filters, *words, "-e", given["pattern"], "--"]
+        words = [
+            "-rnE",
+            "--binary-files=without-nul",
+            *["-i"] * given.get("ignore_case", 0),
+            *filters,
+            *words,
+            "-e",
+            given["pattern"],
+            "--",
+        ]
         words += [given["path"]] if "path" in given else []
     elif not words:
         raise ValueError("Give a `pattern`.")
     result = _program(request, "grep", words)
-    return replace(result, content="No line matches.", is_error=False) if result.details["exit_code"] == 1 else result
+    if result.details["exit_code"] != 1:
+        return result
+    return ToolResult("No line matches.", False, result.details | {"status": "completed"})
 
 
 def _code(request: ToolCall, name: str, flag: str) -> ToolResult:
@@ -244,11 +258,17 @@ def _analyze(request: ToolCall) -> ToolResult:
     return ToolResult(f"{analysis.kind}: {analysis.risk_text}", False, analysis.to_dict())
 
 
-@_tool("snapshot", "adds", name=_text("A name for it; one is made up by default."))
+def _unused(stem: str, number: int, taken: Container[str]) -> str:
+    while f"{stem}-{number}" in taken:
+        number += 1
+    return f"{stem}-{number}"
+
+
+@_tool("snapshot", "names", name=_text("A name for it; one is made up by default. One of that name is replaced."))
 def _snapshot(request: ToolCall) -> ToolResult:
     """Remember the files and the shell's state, for restore and changes. It is instant."""
     snapshots = request.workspace.snapshots
-    name = request.arguments.get("name") or f"snapshot-{len(snapshots) + 1}"
+    name = request.arguments.get("name") or _unused("snapshot", len(snapshots) + 1, snapshots)
     if name not in snapshots and len(snapshots) >= MOST_SNAPSHOTS:
         raise ValueError(f"There are {MOST_SNAPSHOTS} snapshots already. Reuse a name.")
     snapshots[name] = request.session.snapshot()
@@ -267,11 +287,11 @@ def _restore(request: ToolCall) -> ToolResult:
     return ToolResult(f"Restored {name}.", False, {"name": name})
 
 
-@_tool("fork", "adds", name=_text("A name for the copy. A fork of that name is replaced."))
+@_tool("fork", "names", name=_text("A name for the copy. A fork of that name is replaced."))
 def _fork(request: ToolCall) -> ToolResult:
     """Make an instant, independent copy of the session. Pass its name as `session` to any tool to work in it."""
     tools = request.workspace.tools
-    name = request.arguments.get("name") or f"fork-{len(tools)}"
+    name = request.arguments.get("name") or _unused("fork", len(tools), tools)
     if name == "main" or (name not in tools and len(tools) > MOST_FORKS):
         raise ValueError(f"A fork cannot be called main, and there can be {MOST_FORKS} at most. Reuse a name.")
     old = tools.get(name)

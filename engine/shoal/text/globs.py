@@ -19,6 +19,7 @@ from shoal.text.quoting import backslashed
 _LONGEST_CACHED = 256
 _LONGEST_REGEX = 2000
 _STEPS_BETWEEN_TICKS = 1 << 22
+MOST_ALTERNATIVES = 256
 
 
 def escape(text: str) -> str:
@@ -41,6 +42,17 @@ def has_glob(pattern: str, extglob: bool = False) -> bool:
     if "*" in pattern or "?" in pattern or 0 <= pattern.find("[") < pattern.rfind("]"):
         return True
     return extglob and ("+(" in pattern or "@(" in pattern or "!(" in pattern)
+
+
+def alternatives(text: str) -> list[str]:
+    """`*.{c,h}` as two patterns. It stops expanding at `MOST_ALTERNATIVES`."""
+    done, todo = list[str](), [text]
+    while todo and len(done) + len(todo) < MOST_ALTERNATIVES:
+        if found := re.search(r"(?<!\\)\{([^{}]*+)\}", text := todo.pop()):
+            todo += [text[: found.start()] + each + text[found.end() :] for each in found[1].split(",")]
+        else:
+            done.append(text)
+    return done + todo
 
 
 def compile_glob(

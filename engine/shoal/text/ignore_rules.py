@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from shoal.text.budget import Budget
 from shoal.text.glob_syntax import Glob
-from shoal.text.globs import compile_glob
-
-_BRACES = re.compile(r"(?<!\\)\{([^{}]*+)\}")
-_MOST_FORMS = 256
+from shoal.text.globs import alternatives, compile_glob
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,17 +36,6 @@ class Rule:
         return False
 
 
-def _alternatives(text: str) -> list[str]:
-    """`*.{c,h}` as two patterns."""
-    done, todo = list[str](), [text]
-    while todo and len(done) + len(todo) < _MOST_FORMS:
-        if found := _BRACES.search(text := todo.pop()):
-            todo += [text[: found.start()] + each + text[found.end() :] for each in found[1].split(",")]
-        else:
-            done.append(text)
-    return done + todo
-
-
 def parse_rule(line: str, ignore_case: bool = False, braces: bool = False, budget: Budget | None = None) -> Rule | None:
     text = line.rstrip(" ")
     if (len(text) - len(text.rstrip("\\"))) % 2:
@@ -62,7 +47,7 @@ def parse_rule(line: str, ignore_case: bool = False, braces: bool = False, budge
     if not text or line.startswith("#"):
         return None
     forms = []
-    for form in _alternatives(text.removeprefix("/")) if braces else [text.removeprefix("/")]:
+    for form in alternatives(text.removeprefix("/")) if braces else [text.removeprefix("/")]:
         words = form.split("/") + (["*"] if form.endswith("/**") else [])  # all that is inside, not the folder itself
         forms.append(
             [None if word == "**" else compile_glob(word, ignore_case=ignore_case, budget=budget) for word in words]

@@ -15,6 +15,7 @@ from shoal.api.session import Session
 from shoal.errors import ConflictError, ShoalError
 from shoal.kernel.limits import check_amount
 from shoal.policy import analyze
+from shoal.text.sendable import sendable
 from shoal.tool import description
 from shoal.tool.approvals import Approver, Ask, Gate, Security
 from shoal.tool.arguments import BadArguments, checked
@@ -22,8 +23,8 @@ from shoal.tool.awaiting import awaited
 from shoal.tool.backend import Backend
 from shoal.tool.invocation import Direct, Invocation, Listener
 from shoal.tool.local import LocalBackend
-from shoal.tool.results import MOST_IMAGE_BYTES, ImageLoader, ToolResult, images_in
-from shoal.tool.runs import Run, joined
+from shoal.tool.results import MOST_IMAGE_BYTES, ImageLoader, ToolResult, images_in, joined
+from shoal.tool.runs import Run
 from shoal.tool.sandbox import SandboxBackend, SandboxRun, read_file
 from shoal.tool.scripts import read_under
 from shoal.tool.store import OutputLimits, OutputStore, TemporaryStore, Window
@@ -89,7 +90,9 @@ class BashTool:
 
     @property
     def description(self) -> str:
-        return description.describe(self.session, self._backend, self._gate, self._timeout, self._background_after)
+        return sendable(
+            description.describe(self.session, self._backend, self._gate, self._timeout, self._background_after)
+        )
 
     @property
     def audit(self) -> list[dict[str, Any]]:
@@ -119,7 +122,7 @@ class BashTool:
         if self._closed.is_set():
             raise ShoalError("the tool is closed")
         try:
-            given = checked(arguments, description.parameters(self._timeout, True))
+            given = checked(arguments, description.parameters(self._timeout, True), self.parameters)
             call = self._invocation(given, call_id, cancel, on_update)
             call.direct, call.atomic = direct, atomic
         except BadArguments as problem:
@@ -320,8 +323,9 @@ class BashTool:
         if run.exit.jobs is not None and run.exit.jobs.wait(0.01) is None:
             details["task_id"] = self._table.add_jobs(run, run.exit.jobs).task_id
             notes.append(f"A job is still running in the background, as {details['task_id']}.")
-        images = images_in(text, self._load_image or partial(_image_bytes, run.call.backend), run.exit.pictures)
-        return ToolResult(joined(text, notes), run.status != "completed", details, images)
+        load = self._load_image or partial(_image_bytes, run.call.backend)
+        images, refusals = images_in(text, load, run.exit.pictures)
+        return ToolResult(joined(text, notes + refusals), run.status != "completed", details, images)
 
     def close(self) -> None:
         """End every call and task, and remove the stored output. A session that was passed in stays open."""

@@ -113,8 +113,3 @@ class Run:
         elif self.exit.code:
             notes.append(f"Exit code {self.exit.code}")
         return notes + [f"Hint: {hint.message}" for hint in self.exit.hints if hint.code not in ("limit", "denied")]
-
-
-def joined(output: str, notes: list[str]) -> str:
-    separator = "\n" if output and notes and not output.endswith("\n") else ""
-    return output + separator + "\n".join(notes) or "(no output)"

@@ -14,8 +14,8 @@ from shoal.tool.arguments import BadArguments, checked, schema
 from shoal.tool.awaiting import awaited
 from shoal.tool.invocation import Listener
 from shoal.tool.keys import encode_hex, encode_keys, encode_paste
-from shoal.tool.results import ToolResult
-from shoal.tool.runs import Run, joined
+from shoal.tool.results import ToolResult, joined
+from shoal.tool.runs import Run
 from shoal.tool.task_table import TaskTable
 
 _ACTIONS = {

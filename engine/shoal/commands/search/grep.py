@@ -69,7 +69,7 @@ class GrepOptions(Options):
     ] = ""
     binary_files: Annotated[
         str,
-        Option("--binary-files", choices=("binary", "text", "without-match")),
+        Option("--binary-files", choices=("binary", "text", "without-match", "without-nul")),
         Option("-a", "--text", const="text"),
         Option("-I", const="without-match"),
     ] = "binary"
@@ -117,10 +117,9 @@ class Search:
         )
         self.scanner, self.printer = scanner, printer = Scanner(matcher, charset), Printer(matcher, charset)
         self.shows_lines = not (options.quiet or options.count or options.list_files)
+        self.skips_binary = options.binary_files.startswith("without-")
         scanner.invert = options.invert_match
-        scanner.only_counts = (
-            options.count and not (options.quiet or options.list_files) and options.binary_files != "without-match"
-        )
+        scanner.only_counts = options.count and not (options.quiet or options.list_files) and not self.skips_binary
         scanner.most = None if options.max_count < 0 else options.max_count
         scanner.detects_binary = options.binary_files != "text" and options.separator == "\n"
         printer.name_end, printer.palette = options.name_end, _COLOURS if options.colour == "always" else Palette()
@@ -235,8 +234,10 @@ class Search:
         name, withheld = self.charset.from_argument(name), False
         printer.new_file()
         scanner.only_pieces = self.shows_lines and options.only_matching
+        # "without-nul" is ours. It is -I, except that a line in another encoding is still text.
+        checks_encoding = scanner.detects_binary and not options.only_matching and options.binary_files != "without-nul"
         for batch in scanner.scan(blocks):
-            if scanner.first_nul >= 0 and options.binary_files == "without-match":
+            if scanner.first_nul >= 0 and self.skips_binary:
                 scanner.count = 0
                 break
             if not self.shows_lines:
@@ -246,7 +247,7 @@ class Search:
             if scanner.first_nul >= 0:
                 withheld = True
                 break
-            if scanner.detects_binary and not options.only_matching and _undecodable("".join(batch.lines)):
+            if checks_encoding and _undecodable("".join(batch.lines)):
                 kept, withheld = [not _undecodable(line) for line in batch.lines], True
                 batch = Batch(*(list(compress(column, kept)) for column in batch))  # type: ignore[arg-type]
             if batch.lines and not (options.only_matching and options.invert_match):
