@@ -36,6 +36,7 @@ CALLS = {
     "find": ["d"],
     "getopt": ["-o a: -- -a b"],
     "grep": ["'[a0]b*' f"],
+    "make": ["-n -E a:\\;b a"],
     "numfmt": ["--invalid=ignore"],
     "patch": ["g"],
     "printf": ["%s a", "%b a", "%q a", "%d 1", "%f 1", "'%*s' 1 a"],
@@ -83,6 +84,15 @@ FORMS = {
         *(f"printf '{unit}%.0s' {{1..{250_000 // len(unit)}}} > p; sed -f p f" for unit in ["G;", "s/a*/b/;", "1,/a/p;"]),
         "printf 'G;%.0s' {1..9000} > p; sed -f p f",
         *(f'sed "{script}" f' for script in ["s/a/$x/", "s/$x/a/", "y/$x/$x/", "a $x", "$x p"]),
+    ],
+    "make": [
+        *(f"make -n -E {shlex.quote('y := $(file <big)')} -E {shlex.quote(text)}" for text in [
+            *(f"a: ; $({call})" for call in ["sort $y", "subst a,$y,$y", "patsubst %,%%,$y", "patsubst a,b,$y", "filter $y,$y", "foreach z,$y,$z",
+                "abspath $y", "wildcard $y", "join $y,$y", "wordlist 2,9999999,$y", "eval $y", "shell $y", "call y,$y", "info $($y)"]),
+            "a: $y", "$y: ; a", "a: ; $y", "include $y", "export $y", "vpath % $y", ".SUFFIXES: $y", "%: $y ; a", "MAKEFLAGS += $y",
+        ]),
+        *(f"printf '{unit}' {{1..40000}} > Makefile; make -n" for unit in ["a%d: b\\n", "%%.%d: %%; a\\n", "a += %d\\n", "%%: v%d = 1\\n", "ifdef %d\\n", "a: b%d; c\\n"]),
+        *(f"make -n -E {shlex.quote(text)} a" for text in ["y = $(call y)\nz := $y", "y = $(eval $(value y))\n$y", "a: ; $(MAKE) a", "%: %.a ; a\n%: %.b ; b"]),
     ],
     "dd": [f'dd if=f "{name}=$x"' for name in "bs count skip seek conv of".split()],
     "git": [

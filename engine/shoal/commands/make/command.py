@@ -22,6 +22,7 @@ from shoal.commands.make.words import words_of
 from shoal.kernel import Process
 
 _USUAL_NAMES = ("GNUmakefile", "makefile", "Makefile")
+_VERSION = "GNU Make 4.3\nThis is shoal's own make, which is compatible with it."
 _LONGEST_FLAGS = 1 << 17
 
 
@@ -37,7 +38,7 @@ _LONGEST_FLAGS = 1 << 17
 )
 def make(process: Process, operands: Operands, options: Flags) -> int:
     if options.version:
-        say(process, "GNU Make 4.3\nThis is shoal's own make, which is compatible with it.")
+        say(process, _VERSION)
         return 0
     try:
         level = natural(process.env.get("MAKELEVEL", "0"))
@@ -84,6 +85,8 @@ def _start(console: Console, level: int, operands: list[str], given: Flags) -> i
         flags.jobserver = ""
     for name, value in vars(given).items():
         setattr(flags, name, [*getattr(flags, name), *value] if isinstance(value, list) else value)
+    if flags.debug:
+        say(process, _VERSION)
     program = process.argv[0]
     if "/" in program and not program.startswith("/"):
         program = f"{process.cwd}/{program}"
@@ -120,6 +123,10 @@ class _Run:
     def _evaluate(self, text: str) -> None:
         read_text(self._make, self._database, text)
 
+    def _explain(self, stage: str) -> None:
+        if self._flags.debug:
+            self._console.print(stage)
+
     def _set(self, name: str, value: str, origin: Origin = Origin.FILE, recursive: bool = False) -> Variable:
         return define(self._make, self._make.globals, name, Variable(value, origin, recursive))
 
@@ -129,20 +136,25 @@ class _Run:
         self._define_variables(program)
         goals = self._take_operands(operands)
         self._publish_flags(whole=False)
+        self._explain("Reading makefiles...")
         self._read(piped)
         self._settle()
         slots = Slots.for_make(self._process, flags.jobs or 1, inherit=bool(flags.jobserver))
         jobs = Jobs(self._make, database, slots, self._level)
         updater = Updater(self._make, database, jobs)
         try:
+            self._explain("Updating makefiles....")
             status = self._remake_makefiles(updater, goals)
             if status is not None:
+                self._explain("Updating goal targets....")
                 goals = goals or self._default_goal(bool(piped))
                 status = max(status, updater.update([Goal(updater.nodes[name]) for name in goals]))
         except Fatal as fatal:
             self._console.report(fatal)
             jobs.finish()
             status = FAILURE
+        if updater.nodes.saw_the_future and status is not None:
+            self._console.warn("warning:  Clock skew detected.  Your build may be incomplete.")
         updater.remove_intermediates(goals)
         if flags.print_database and status is not None:
             for line in listing(self._make, database):
@@ -198,7 +210,7 @@ class _Run:
         flags.print_directory &= not flags.no_print_directory
         self._console.folder = self._process.cwd if flags.print_directory else ""
         text = spelled(flags, whole=whole)
-        dashed = text.lstrip() if text[:1] in " " else "-" + text
+        dashed = (text.lstrip() if text[:1] in " " else "-" + text).partition("--eval=")[0].rstrip()
         if whole and self._make.setting("MAKEOVERRIDES"):
             text += " -- $(MAKEOVERRIDES)"
         for name, value in (("MAKEFLAGS", text), ("MFLAGS", dashed)):

@@ -11,7 +11,7 @@ from shoal.commands.make.console import Fatal
 from shoal.commands.make.expansion import Expander, Function
 from shoal.commands.make.shell import output_of
 from shoal.commands.make.variables import automatic
-from shoal.commands.make.words import SPACE, each_word, joined, pattern_of, substituted, words_of
+from shoal.commands.make.words import SPACE, each_word, joined, pattern_of, substituted, word_range, words_of
 from shoal.text.pacing import ordered, paced
 
 
@@ -69,7 +69,7 @@ def _wordlist(make: Expander, first: str, last: str, text: str) -> str:
     start, stop = _number(make, first, "first", "wordlist"), _number(make, last, "second", "wordlist")
     if not start:
         raise make.fatal("invalid first argument to 'wordlist' function: '0'")
-    return joined(make.process, words_of(make.process, text)[start - 1 : stop])
+    return word_range(make.process, text, start, stop)
 
 
 def _for_each_word(change: Callable[[Expander, str], str | None]) -> Function:

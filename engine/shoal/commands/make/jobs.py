@@ -80,7 +80,7 @@ class Job:
     scope: Scope
     made: list[tuple[Target, int | None]]
     on_end: Callable[[Job], None]
-    quiet: bool = False  # its failure is not reported
+    on_error: Callable[[str], None]
     status: int = SUCCESS
     had_commands: bool = False
     pretended: bool = False  # a command was left out, for -n, -q or -t
@@ -240,8 +240,7 @@ class Jobs:
                 if not flags.silent:
                     self._console.warn(f"{problem} (ignored)")
                 continue
-            if not job.quiet:
-                self._console.warn(f"*** {problem}")
+            job.on_error(f"*** {problem}")
             if signal or self._database.declares(".DELETE_ON_ERROR"):
                 self._delete_targets(job)
             job.status = FAILURE

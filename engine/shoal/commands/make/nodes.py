@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from time import time_ns
 
 from shoal.commands.make.assigning import apply_modifiers, assign
 from shoal.commands.make.database import PREREQUISITE_COST, Database, Prerequisite, Rule, Target
@@ -27,6 +28,7 @@ class Node:
     path: str
     time: int | None
     parent: Node | None = None
+    depth: int = 0
     scope: Scope | None = None
     prepared: bool = False
     started: bool = False
@@ -41,6 +43,8 @@ class Nodes:
         self._make, self._database, self._process = make, database, make.process
         self._search = Search(make, database, self._expand_for_pattern)
         self._by_name: dict[str, Node] = {}
+        self._now = 0
+        self.saw_the_future = False
         self._searching: Node | None = None
         self._built_in_place = set(folders_in(make, make.setting("GPATH")))
         self._assumed = dict.fromkeys(map(plain_name, make.flags.old_files), OLDEST)
@@ -68,12 +72,17 @@ class Nodes:
                     known.rules[0].prerequisites += target.rules[0].prerequisites
                 return self._by_name.setdefault(path, Node(known, path, self.time_of(path)))
             node.path, node.time = path, self.time_of(path)
-        if target.intermediate and node.time is not None:
-            target.secondary = True  # It was there before, so it is not make's to delete.
         return node
 
     def time_of(self, path: str) -> int | None:
-        return self._make.disk.time(path, self._make.flags.symlink_times)
+        time = self._make.disk.time(path, self._make.flags.symlink_times)
+        if time is not None and time > self._now and not self.saw_the_future:
+            self._now = time_ns()
+            if (ahead := (time - self._now) / 1e9) > 0:
+                self.saw_the_future = True
+                shown = f"{ahead:.0f}" if ahead >= 99 else f"{ahead:.2g}"
+                self._make.console.warn(f"Warning: File '{path}' has modification time {shown} s in the future")
+        return time
 
     def forget_failures(self) -> None:
         for node in self._by_name.values():

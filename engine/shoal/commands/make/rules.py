@@ -17,6 +17,7 @@ from shoal.commands.make.database import (
     Recipe,
     Rule,
 )
+from shoal.commands.make.defaults import POSIX_VARIABLES
 from shoal.commands.make.expansion import Expander
 from shoal.commands.make.syntax import COMMENT_OR_RECIPE, Assignment, assignment_in, collapsed, cut, reference_end
 from shoal.commands.make.variables import Origin, Scope, Variable
@@ -189,7 +190,8 @@ def record(make: Expander, database: Database, rule: OpenRule) -> None:
             database.mention(own.prerequisites)
         database.add_rule(name, own, rule.double_colon, place)
         if name == ".POSIX":
-            define(make, make.globals, ".SHELLFLAGS", Variable("-ec", Origin.DEFAULT))
+            for variable, value in POSIX_VARIABLES.items():
+                define(make, make.globals, variable, Variable(value, Origin.DEFAULT))
 
 
 def with_stem(make: Expander, prerequisites: list[Prerequisite], stem: str, folder: str = "") -> list[Prerequisite]:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import time
 from collections import deque
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ from shoal.commands.make.nodes import NEWEST, Node, Nodes
 from shoal.text.pacing import paced
 
 _TASK_COST = 1500
+_DEEPEST_SHOWN = 200
 
 
 class _Wait(NamedTuple):
@@ -125,6 +126,8 @@ class Updater:
         self.nodes.prepare(node)
         status = SUCCESS
         before = node.time
+        if before is None:
+            self._explain(node, goal, f" File '{node.path}' does not exist.")
         for rule in node.target.rules:
             status = max(status, (yield from self._follow(node, rule, before, goal)))
             if status and not self._flags.keep_going:
@@ -157,10 +160,23 @@ class Updater:
             stale = False
         if not stale and not (flags.always and rule.recipe):
             return SUCCESS
+        for each in paced(self._process, direct) if flags.debug and own_time is not None else ():
+            if is_newer(each.node):
+                verdict = "of target '{}' does not exist" if each.node.time is None else "is newer than target '{}'"
+                self._explain(node, goal, f" Prerequisite '{each.node.path}' {verdict.format(node.path)}.")
+        self._explain(node, goal, f"Must remake target '{node.path}'.")
+        status = yield from self._remake(node, rule, direct, is_newer, goal)
+        outcome = "Failed to remake" if status else "Successfully remade"
+        self._explain(node, goal, f"{outcome} target file '{node.path}'.")
+        return status
+
+    def _remake(
+        self, node: Node, rule: Rule, direct: list[_Needed], is_newer: Callable[[Node], bool], goal: Goal
+    ) -> _Work:
         self.nodes.bring_home(node)
         if rule.recipe is None:
-            return SUCCESS if target.explicit else self._no_rule(node, goal)
-        chosen = {each.node for each in direct if each.listed and (flags.always or is_newer(each.node))}
+            return SUCCESS if node.target.explicit else self._no_rule(node, goal)
+        chosen = {each.node for each in direct if each.listed and (self._flags.always or is_newer(each.node))}
         chosen |= {each.node for each in direct if each.listed and each.node.changed and each.node.target.intermediate}
         listed = (self.nodes[each.name] for each in paced(self._process, rule.prerequisites))
         run = self._run(node, rule, [each for each in listed if each in chosen], goal)
@@ -190,7 +206,7 @@ class Updater:
                 self._drop_circular(parent, parent_rule, prerequisite)
                 continue
             if not child.started:
-                child.parent = parent
+                child.parent, child.depth = parent, node.depth + 1
             entry = _Needed(child, order_only or prerequisite.order_only, parent is node, listed)
             is_newer = child.time is not None and (own_time is None or child.time > own_time)
             if child.target.intermediate and not (child.target.phony or child.started or is_newer):
@@ -264,19 +280,22 @@ class Updater:
             if job.status == FAILURE and not (self._flags.keep_going or goal.optional):
                 raise Fatal
 
-        self._explain(node, rule, newer)
+        def on_error(message: str) -> None:
+            if not goal.optional:
+                self._explain_missing_makefile(goal)
+                self._console.warn(message)
+
+        self._trace(node, rule, newer)
         scope = self.nodes.automatic_scope(node, rule, newer)
         times = [(each.target, each.time) for each in made]
-        self._jobs.start(Job(node.target, rule.recipe, scope, times, on_end, quiet=goal.optional))
+        self._jobs.start(Job(node.target, rule.recipe, scope, times, on_end, on_error))
         return run
 
-    def _explain(self, node: Node, rule: Rule, newer: list[Node]) -> None:
-        if self._flags.debug:
-            if node.time is None:
-                self._console.print(f" File '{node.path}' does not exist.")
-            for each in newer if node.time is not None else ():
-                self._console.print(f" Prerequisite '{each.path}' is newer than target '{node.path}'.")
-            self._console.print(f"Must remake target '{node.path}'.")
+    def _explain(self, node: Node, goal: Goal, message: str) -> None:
+        if self._flags.debug and not goal.makefile:
+            self._console.print("  " * min(node.depth, _DEEPEST_SHOWN) + message)
+
+    def _trace(self, node: Node, rule: Rule, newer: list[Node]) -> None:
         if self._flags.trace and rule.recipe:
             names = " ".join(dict.fromkeys(each.path for each in newer))
             why = f"update target '{node.path}' due to: {names}" if newer else f"target '{node.path}' does not exist"

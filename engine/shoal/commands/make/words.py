@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from shoal.text.budget import Budget
@@ -78,8 +79,26 @@ def pattern_of(budget: Budget, text: str) -> Pattern:
 
 def substituted(budget: Budget, pattern: Pattern, replacement: Pattern, text: str) -> str:
     if pattern.after is None:
-        replacement = Pattern(str(replacement), None)
+        return joined(budget, _whole_words_replaced(text, pattern.before, str(replacement)), "")
     stems = ((word, pattern.stem(word)) for word in each_word(budget, text))
     results = (word if stem is None else replacement.filled(stem) for word, stem in stems)
-    vanishes = replacement == ("", None) and pattern.after is not None
-    return joined(budget, filter(None, results) if vanishes else results)
+    return joined(budget, filter(None, results) if replacement == ("", None) else results)
+
+
+def _whole_words_replaced(text: str, old: str, new: str) -> Iterator[str]:
+    """The space between the words stays as it is. An empty word can only be the last."""
+    start = 0
+    while old and (at := text.find(old, start)) >= 0:
+        end = at + len(old)
+        yield text[start:at] + (new if text[at - 1 : at] in SPACE and text[end : end + 1] in SPACE else old)
+        start = end
+    yield text[start:] + (new if not old and text[-1:] in SPACE else "")
+
+
+def word_range(budget: Budget, text: str, first: int, last: int) -> str:
+    """Counted from 1, with the space between them as it was."""
+    start = end = 0
+    for number, found in enumerate(paced(budget, islice(_WORD.finditer(text), last)), 1):
+        if number >= first:
+            start, end = found.start() if number == first else start, found.end()
+    return text[start:end]
