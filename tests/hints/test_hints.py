@@ -160,3 +160,18 @@ def test_hints_know_the_programs_that_root_has_installed(runtime):
     session = runtime.session(files={"notes.txt": ""}, user="root")
     session.exec("cd /usr/local/bin; echo 'echo hi' > greet; chmod +x greet; cp /bin/rm tac; cd /workspace")
     assert [session.exec(script).hints[0].fix for script in ("grete", "tac ntoes.txt")] == ["greet", None]
+
+
+@pytest.mark.parametrize(
+    ("script", "advice"),
+    [
+        ("perl -pi -e s/a/b/ f", "sed -E"),
+        ("vim f", "sed -i"),
+        ("tmux new -d", "&`"),
+        ("conda create -n a", "python -m venv"),
+        ("docker ps", "directly"),
+        ("make -E 'a: ; perl x' a", "sed -E"),
+    ],
+)
+def test_a_missing_command_names_what_to_use(session, script, advice):
+    assert advice in session.exec(script).hints[0].message

@@ -14,7 +14,7 @@ BLOCKED = {
     "recursive-removal": [
         *(f"rm -rf {target}" for target in ["/", "/*", "//", "/.", "/tmp/..", "'/'", "~", "~/", "~/*", "~user", "$HOME", '"${HOME}"/*', "${HOME:?}/", "/home", "/h*/u*", "{x,/}", "../*", "$(echo /)", "$'\\x2f'"]),
         "rm -r -f /", "rm / -fR", "rm --recursive --force --no-preserve-root /", "/bin/rm -rf /", "\\rm -rf /", "r''m -rf -- /",
-        "sudo rm -rf /", "env A=1 timeout 5 command rm -rf ~", "cd /; rm -rf *", "cd && rm -rf .", "d=/; rm -rf $d", "c='rm -rf'; $c /",
+        "sudo rm -rf /", "flock -w 1 l rm -rf /", "flock l -c 'rm -rf /'", "env A=1 timeout 5 command rm -rf ~", "cd /; rm -rf *", "cd && rm -rf .", "d=/; rm -rf $d", "c='rm -rf'; $c /",
         "find / -delete", "find ~ -exec rm -rf {} +", "echo $(rm -rf /)", "f() { rm -rf /; }", "bash -c 'rm -rf /'", "eval rm -rf /", "trap 'rm -rf ~' EXIT",
         "rm -rf /root", "rm -rf ~root/*", "cd /root; rm -rf .", "sudo -iu root rm -rf /", "su -c 'rm -rf /'", "su root --command='rm -rf ~'", "su - -c 'rm -rf *'", "su user -- -c 'rm -rf /'",
         "su -s /bin/rm root -- -rf /", "runuser -u root -- rm -rf /", "runuser -l root -c 'rm -rf .'",

@@ -37,6 +37,16 @@ An option that is not listed here is refused by name. In a script, `help` lists 
 | `date` | Years run from 1 to 9999. |
 | `sudo`, `su`, `passwd`, `adduser` | They ask for nothing, and no password is ever checked. See [users](machine.md#users). |
 | `ps`, `time`, `df`, `free`, `uname`, `nproc` | They describe the sandbox, never the host. Processor time reads as zero. |
+| `make` | See [make](make.md). |
+| `less`, `more`, `man` | They print everything at once. A manual page is the command's own help. |
+| `yq` | It is the wrapper of jq that Debian ships, not Mike Farah's. A document nests at most 200 deep. |
+| `openssl` | Only `dgst`, `enc`, `base64`, `rand` and `version`. Base64 is decoded whatever its lines' lengths. |
+| `cpio` | The formats are `bin`, `odc`, `newc` and `crc`. It numbers inodes from 1, and unpacks no devices. |
+| `pr` | In columns with `-n` or `-s`, a run of blanks may be spelled with other tabs and spaces. |
+| `sdiff` | There is no interactive merge. |
+| `shred` | Snapshots and forks keep the old content, and so may the disk under a mount. |
+| `tput` | It knows the common capabilities of ten terminals, which `tput --help` lists. |
+| `factor` | A number has at most 600 digits. |
 | `file` | It knows text encodings, common scripts, archives and images, not all of libmagic. |
 """
 

@@ -8,7 +8,7 @@ import re
 import shlex
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 
 from shoal.commands import registry
 from shoal.hints.evidence import Evidence, Hint, OutOfTime, Scene
@@ -28,11 +28,26 @@ _VARIABLE_POSITION = re.compile(r"\$\{?")
 _BUILTINS = "alias cd declare eval exit export local read return set shift source trap type unset wait".split()
 _ELSEWHERE = {
     **dict.fromkeys(("apk", "yum", "dnf", "brew", "dpkg"), "the system's software is fixed"),
-    **dict.fromkeys(("conda", "poetry", "pipenv", "pipx", "virtualenv"), "use pip, uv or python -m venv"),
+    **dict.fromkeys(
+        ("conda", "mamba", "micromamba"), "use python -m venv for an environment, and pip or uv to fill it"
+    ),
+    **dict.fromkeys(("poetry", "pipenv", "pipx", "virtualenv"), "use pip, uv or python -m venv"),
     **dict.fromkeys(("yarn", "pnpm", "bun", "deno", "corepack"), "use npm, npx and node"),
-    **dict.fromkeys(("gcc", "g++", "cc", "cargo", "go", "java", "perl", "ruby"), "use python or js"),
-    **dict.fromkeys(("vi", "vim", "nano", "less", "more"), "there is no terminal; use cat, sed or a here-document"),
+    **dict.fromkeys(("gcc", "g++", "cc", "cargo", "go", "java", "ruby"), "use python or js"),
+    "perl": "use sed -E (with -i to edit in place), grep -P or awk for a one-liner, and python for a script",
+    **dict.fromkeys(("vi", "vim", "nvim", "nano", "emacs"), "there is no terminal; use sed -i, ed or a here-document"),
+    **dict.fromkeys(
+        ("tmux", "screen"), "there is no terminal; start a job with `COMMAND > log 2>&1 &`, and read the log"
+    ),
+    **dict.fromkeys(
+        ("docker", "docker-compose", "podman"), "it is a container already; run the image's commands directly"
+    ),
 }
+# make runs a simple command with no shell, and so has its own words for this.
+_MISSING_COMMAND = re.compile(
+    r"(?<![\w.+-])([\w.+-]++): command not found"
+    r"|make(?:\[\d++\])?: ([\w.+-]++): No such file or directory\n(?=make[^\n]{0,300}Error 127)"
+)
 _MISSING_PATH = re.compile(
     r"""(?:['‘"](?P<quoted>[^'‘’"\n]++)['’"](?: for \w+)?|(?:: |can't read |open )(?P<plain>[^\s:'"]++)): """
     r"""(?:\[Errno \d+\] )?No such file or directory|No such file or directory: '(?P<python>[^'\n]+)'"""
@@ -115,7 +130,7 @@ def _limits(scene: Scene) -> Iterator[Hint]:
 
 
 def _commands(scene: Scene) -> Iterator[Hint]:
-    for name in dict.fromkeys(re.findall(r"(?<![\w.+-])([\w.+-]++): command not found", scene.stderr)):
+    for name in dict.fromkeys(filter(None, chain.from_iterable(_MISSING_COMMAND.findall(scene.stderr)))):
         local = scene.files.probe(name)
         if name in ("amp", "gt", "lt", "quot") or f"\ufeff{name}" in scene.stderr:
             continue

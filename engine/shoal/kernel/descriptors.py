@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import errno
 import os
+from collections.abc import Callable
 from stat import S_IFIFO
 from time import time_ns
 from typing import TYPE_CHECKING
@@ -35,6 +36,7 @@ class OpenFile:
     append = False
     bounded = False  # a write of more than `room()` waits for a reader
     node: Node | None = None
+    unlock: Callable[[], None] | None = None  # gives up its `flock`
     _anonymous: Inode | None = None
 
     def hold(self) -> OpenFile:
@@ -44,6 +46,8 @@ class OpenFile:
     def drop(self) -> None:
         self.refs -= 1
         if not self.refs:
+            if self.unlock:
+                self.unlock()
             self.closed()
 
     def closed(self) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from threading import Lock
 from typing import Literal, NamedTuple
 
+from shoal.kernel.descriptors import OpenFile
 from shoal.kernel.machine import Kernel
 from shoal.kernel.pipes import wake_all
 from shoal.kernel.process import Process
@@ -65,6 +66,17 @@ class LockTable:
                 self._files.pop(file, None)
         wake_all(self.waiters)
         return True
+
+    def flock(self, file: OpenFile, kind: Kind | None) -> bool:
+        """As `set`, for a lock that lasts until the last descriptor of `file` closes, in whichever process."""
+        number = file.stat().ino
+        file.unlock = lambda: self.release(number, file)
+        if self.set(number, file, kind, WHOLE_FILE):
+            return True
+        # As on Linux, a shared lock is lost on the way to an exclusive one. Or two who want that would wait for ever.
+        if any(held.owner is file for held in self._files.get(number, ())):
+            file.unlock()
+        return False
 
     def release(self, file: int, owner: object) -> None:
         self.set(file, owner, None, range(WHOLE_FILE.start, 1 << 64))

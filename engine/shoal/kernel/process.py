@@ -375,6 +375,8 @@ class Process:
         for file in fds.values():
             file.refs -= 1
             if not file.refs:
+                if file.unlock:
+                    file.unlock()
                 file.closed()
         call.processes.pop(self.pid, None)
         self.status = call.last_status = status

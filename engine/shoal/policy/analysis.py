@@ -25,7 +25,11 @@ _HARMLESS_VARIABLE = re.compile(r"[a-z][a-z0-9_]*(?<!_proxy)|_|LC_[A-Z]+|LANG|TZ
 _DECLARERS = frozenset({"export", "local", "declare", "readonly", "read", "unset"})
 _NUMERIC = re.compile(r"[-+]?\d+|\{-?\d+\.\.-?\d+\}|\$\(\(.*\)\)|\$[?#]|\$\{#\w+\}", re.DOTALL)
 
-_WRAPPER_CODES = {**dict.fromkeys(AS_ANOTHER_USER, "privilege"), "trap": "shell-state", "nohup": "mutating-command"}
+_WRAPPER_CODES = {
+    **dict.fromkeys(AS_ANOTHER_USER, "privilege"),
+    "trap": "shell-state",
+    **dict.fromkeys(("nohup", "flock"), "mutating-command"),
+}
 
 _MESSAGES = {
     "mutating-command": "{} changes files or other state",

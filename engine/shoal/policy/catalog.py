@@ -30,8 +30,7 @@ _READS = Verdict("read-only")
 # Builtins, and commands that only a real host has. Those of the sandbox declare their own effects.
 _OTHERS = {
     "neutral": ": break cd continue dirs exit jobs popd pushd return shift",
-    "reads": "cal locale type whereis",
-    "writes": "shred",
+    "reads": "cal type whereis",
     "copies": "rsync",
     "network": "ftp gh ping scp sftp ssh telnet",
     "interprets": "bun deno java perl php pytest ruby",

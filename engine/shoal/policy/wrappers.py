@@ -36,6 +36,9 @@ _WRAPPERS = {
     "ionice": _Syntax("t", "cn"),
     "stdbuf": _Syntax("", "ioe", "", "input output error"),
     "nohup": _Syntax(),
+    "flock": _Syntax(
+        "sxeunoF", "wE", "shared exclusive unlock nb nonblock close", "wait timeout conflict-exit-code", 1
+    ),
     "setsid": _Syntax("cfw"),
     "busybox": _Syntax(),
     "time": _Syntax("pv", "f"),
@@ -179,6 +182,8 @@ def _prefix(name: str, syntax: _Syntax, rest: list[Argument], splits: int = 0) -
     if any(each.value is None for each in (*options.values(), *rest[: syntax.operands])):
         return _OPAQUE
     rest = rest[syntax.operands :]
+    if name == "flock" and rest and rest[0].value in ("-c", "--command"):
+        return _shell([known("-c"), *rest[1:]])
     if name == "env" and (split := options.get("S") or options.get("split-string")):
         if splits >= _MOST_SPLITS or len(split.prefix) > _LONGEST_SPLIT or set(split.prefix) & set("\\$#"):
             return _OPAQUE

@@ -62,7 +62,7 @@ def _of_session(session: Session) -> list[str]:
     if policy.allow_commands is not None:
         lines.append(f"Besides bash's builtins, the commands are: {', '.join(usable)}.")
     else:
-        tools = [name for name in "grep rg sed awk find xargs diff patch tar git".split() if name in usable]
+        tools = [name for name in "grep rg sed awk find xargs diff patch tar git make".split() if name in usable]
         lines.append(f"It has the GNU tools, with {', '.join(tools)} (`help` lists all), but no compiler.")
     if runtimes := [text for name, text in ABILITIES.items() if name in usable]:
         lines.append(f"Runtimes, which share the files: {'; '.join(runtimes)}.")

@@ -280,7 +280,8 @@ class _Tar:
         except OSError as error:
             raise Failure(f"{options.archive}: Cannot open: {reason(error)}{_FATAL}") from None
         data = self._totalled(archive_of(self.gather({}, archived), options.format))
-        write_pieces(output, compressed(self.process, data, form, 9 if form == "bzip2" else 6) if form else data)
+        level = (9 if form == "bzip2" else 6) if options.level is None else options.level
+        write_pieces(output, compressed(self.process, data, form, level) if form else data)
         for entry in reversed(archived):
             (self.files.rmdir if entry.inode.is_dir else self.files.unlink)(entry.path)
 

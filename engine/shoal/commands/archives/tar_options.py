@@ -1,12 +1,34 @@
 """tar's command line."""
 
+import re
 from collections.abc import Sequence
 from typing import Annotated
 
-from shoal.commands.kit import Option, Options
+from shoal.commands.kit import Failure, Option, Options
 
 _FLAGS = "-cxtrudzjJavhPOpmk"
+_PROGRAMS = {
+    **dict.fromkeys(("gzip", "gunzip", "pigz"), "gzip"),
+    **dict.fromkeys(("bzip2", "bunzip2", "pbzip2", "lbzip2"), "bzip2"),
+    **dict.fromkeys(("xz", "unxz"), "xz"),
+    **dict.fromkeys(("zstd", "unzstd", "zstdmt", "pzstd"), "zstd"),
+}
+_PROGRAM_OPTION = re.compile(r"-[0-9]{1,2}|-[cdnq]|(?:-T|--threads=)[0-9]+")
 CHANGE_FOLDER = "\0"  # starts an operand that stands for -C, whose place among the names matters
+
+
+def _format_of(program: str) -> str:
+    name, *words = program.split() or [""]
+    if (form := _PROGRAMS.get(name.rpartition("/")[2])) is None:
+        raise Failure(f"{name}: the compression program must be gzip, bzip2, xz or zstd")
+    if unknown := next((word for word in words if not _PROGRAM_OPTION.fullmatch(word)), None):
+        raise Failure(f"{name}: option {unknown} is not supported here; use a pipe")
+    return form
+
+
+def _level_of(program: str) -> int | None:
+    levels = re.findall(r" -([0-9]{1,2})\b", program)
+    return min(int(levels[-1]), 19 if _format_of(program) == "zstd" else 9) if levels else None
 
 
 class TarOptions(Options):
@@ -29,8 +51,11 @@ class TarOptions(Options):
         Option("-J", "--xz", const="xz"),
         Option("--zstd", const="zstd"),
         Option("-a", "--auto-compress", const="by suffix"),
-        Option("-I", "--use-compress-program", choices=("gzip", "bzip2", "xz")),
+        Option("-I", "--use-compress-program", parse=_format_of, help="gzip, bzip2, xz or zstd"),
     ] = ""
+    level: Annotated[
+        int | None, Option("-I", "--use-compress-program", parse=_level_of, help="perhaps with a level")
+    ] = None
     verbose: Annotated[int, Option("-v", "--verbose", counted=True)] = 0
     files_from: Annotated[Sequence[str], Option("-T", "--files-from")] = ()
     null: Annotated[bool, Option("--null", help="the names of -T end in NUL")] = False

@@ -10,7 +10,7 @@ from contextlib import suppress
 from shoal.commands.guests.signals import Signals
 from shoal.kernel import Files, Inode, OpenFile, Preloaded, Process, error, pipe
 from shoal.kernel.descriptors import DeviceFile, RegularFile
-from shoal.kernel.locks import WHOLE_FILE, LockTable
+from shoal.kernel.locks import LockTable
 from shoal.kernel.semaphores import Semaphore, open_semaphore
 from shoal_wasi.system import Access, LockKind, Place
 
@@ -26,7 +26,7 @@ class Descriptors:
         self._files = process.fs
         self._signals = signals
         self._bytecode = bytecode
-        self._locks: set[tuple[int, object]] = set()
+        self._locks: set[int] = set()  # the files on which it has record locks
 
     def file(self, fd: int) -> OpenFile:
         try:
@@ -194,13 +194,14 @@ class Descriptors:
 
     def lock(self, fd: int, kind: LockKind | None, span: range | None, wait: bool) -> None:
         file, table = self.file(fd), LockTable.of(self._process.kernel)
-        number, owner = file.stat().ino, file if span is None else self
-        if span is not None and kind is not None and not (file.writable if kind == "write" else file.readable):
-            raise error(errno.EBADF)
-        self._locks.add((number, owner))
+        number = file.stat().ino
+        if span is not None:
+            if kind is not None and not (file.writable if kind == "write" else file.readable):
+                raise error(errno.EBADF)
+            self._locks.add(number)
 
         def take() -> bool:
-            return table.set(number, owner, kind, WHOLE_FILE if span is None else span)
+            return table.flock(file, kind) if span is None else table.set(number, self, kind, span)
 
         if not take():
             if not wait:
@@ -213,17 +214,15 @@ class Descriptors:
     def _unlock_on_close(self, file: OpenFile) -> None:
         """As POSIX has it, closing any descriptor of a file drops all the process's record locks on it."""
         if self._locks:
-            number = file.stat().ino
-            last = sum(other is file for other in self._fds.values()) == 1
-            self._unlock(self._locks & {(number, self), (number, file if last else self)})
+            self._unlock(self._locks & {file.stat().ino})
 
     def unlock_all(self) -> None:
         if self._locks:
             self._unlock(set(self._locks))
 
-    def _unlock(self, locks: set[tuple[int, object]]) -> None:
-        for number, owner in locks:
-            LockTable.of(self._process.kernel).release(number, owner)
+    def _unlock(self, locks: set[int]) -> None:
+        for number in locks:
+            LockTable.of(self._process.kernel).release(number, self)
         self._locks -= locks
 
 

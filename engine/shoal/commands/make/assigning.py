@@ -28,11 +28,11 @@ def define(make: Expander, scope: Scope, name: str, new: Variable) -> Variable:
             old.origin = Origin.ENVIRONMENT_OVERRIDE
         if old.origin > new.origin:
             return old
-        make.process.release(len(old.value))
+        make.process.release(old.value.__sizeof__())
         new.private = old.private
         if new.exported is None:
             new.exported = old.exported
-    make.process.reserve(len(new.value))
+    make.process.reserve(new.value.__sizeof__())
     scope.variables[name] = new
     return new
 
@@ -41,7 +41,7 @@ def undefine(make: Expander, name: str, origin: Origin) -> None:
     old = make.globals.variables.get(name)
     if old is not None and old.origin <= origin:
         del make.globals.variables[name]
-        make.process.release(_VARIABLE_COST + len(name) + len(old.value))
+        make.process.release(_VARIABLE_COST + len(name) + old.value.__sizeof__())
 
 
 def assign(make: Expander, scope: Scope, name: str, operator: str, value: str, origin: Origin) -> Variable:

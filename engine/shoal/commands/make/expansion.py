@@ -114,7 +114,7 @@ class Expander:
             else:
                 piece = self._call(part)
             pieces.append(piece)
-            size += len(piece) + 16
+            size += piece.__sizeof__()
             if size > charged + SHORT:
                 self.process.tick()
                 self.process.reserve(2 * (size - charged))
@@ -180,8 +180,8 @@ class Expander:
         for argument in call.arguments:
             arguments.append(value := self.expand(argument))
             if len(value) > SHORT:
-                held += len(value)
-                self.process.reserve(len(value))
+                held += value.__sizeof__()
+                self.process.reserve(value.__sizeof__())
         result = function.run(self, *arguments)
         if held:
             self.process.release(held)

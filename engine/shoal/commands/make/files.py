@@ -14,7 +14,7 @@ from shoal.text.pacing import find_all, paced
 _PROBES_BEFORE_LISTING = 24
 _LONGEST_PATH = 4096
 _NAME = re.compile(r"(?:\\[ :]|[^ \t\n\r\f\v]){1,8192}")
-_UNUSUAL = re.compile(r"[\\*?\[~(]|\./")
+_UNUSUAL = ("\\", "*", "?", "[", "~", "(", "./")
 _LEADING_DOTS = re.compile(r"(?:\./+){1,2048}(?=[^/])")
 _MEMBER_HEADER = 60
 
@@ -98,7 +98,7 @@ class Disk:
 
     def names(self, text: str, *, existing: bool = False) -> list[str]:
         """The files that a list names. With `existing`, as for `$(wildcard)`, only those that are there."""
-        if not existing and not _UNUSUAL.search(text):
+        if not existing and not any(mark in text for mark in _UNUSUAL):
             return words_of(self.process, text)
         names: list[str] = []
         size = 0

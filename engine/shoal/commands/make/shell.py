@@ -65,8 +65,6 @@ def start(make: Expander, argv: list[str], env: Mapping[str, str], fds: Redirect
             script = make.process.which(argv[0], env.get("PATH")) or argv[0]
             return make.process.spawn(["/bin/sh", script, *argv[1:]], env=env, fds=fds)
     except OSError as error:
-        if error.errno == errno.ENOENT:
-            make.process.call.note("command_not_found", argv[0])
         make.console.warn(f"{argv[0]}: {'Permission denied' if error.errno == errno.EISDIR else reason(error)}")
         return None
 

@@ -51,7 +51,7 @@ class ShasumOptions(SumOptions):
 
 
 class CksumOptions(BlakeOptions):
-    algorithm: Annotated[str, Option("-a", "--algorithm", choices=("crc", *_ALGORITHMS))] = "crc"
+    algorithm: Annotated[str, Option("-a", "--algorithm", choices=("bsd", "sysv", "crc", *_ALGORITHMS))] = "crc"
     tag: Annotated[bool, Option("--tag"), Option("--untagged", const=False)] = True
 
 
@@ -159,8 +159,37 @@ def shasum(process: Process, files: Operands, options: ShasumOptions) -> int:
     return _run(process, files, ("sha" + options.algorithm,) if options.algorithm else _ALGORITHMS[1:-1], options)
 
 
+@command("sum", "Print the 16-bit checksum and the size in blocks of files.", effect="reads")
+def sum_(
+    process: Process,
+    files: Operands,
+    system_v: Annotated[
+        bool, Option("-s", "--sysv"), Option("-r", const=False, help="BSD's sum, as by default")
+    ] = False,
+) -> int:
+    inputs = Inputs(process, files)
+    for source in inputs:
+        total = size = 0
+        for data in source.chunks(size=1 << 16):
+            size += len(data)
+            if system_v:
+                total = (total + sum(data)) & 0xFFFFFFFF
+                continue
+            for byte in data:
+                total = ((total >> 1 | total << 15) + byte) & 0xFFFF
+        while total > 0xFFFF:
+            total = (total & 0xFFFF) + (total >> 16)
+        line = f"{total} {-(-size // 512)}" if system_v else f"{total:05} {-(-size // 1024):5}"
+        say(process, line + (f" {source.name}" if files else ""))
+    return inputs.status
+
+
 @command("cksum", "Print the POSIX CRC and size of files, or another checksum.", effect="reads")
 def cksum(process: Process, files: Operands, options: CksumOptions) -> int:
+    if options.algorithm in ("bsd", "sysv"):
+        if options.check:
+            raise Failure("--check is not supported with --algorithm={bsd,sysv,crc}")
+        return sum_.function(process, files, options.algorithm == "sysv")
     if options.algorithm != "crc" or options.check:
         return _run(
             process, files, _ALGORITHMS if options.algorithm == "crc" else (options.algorithm,), options, options.bits

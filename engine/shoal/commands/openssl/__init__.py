@@ -1,0 +1,1 @@
+"""openssl, as far as digests, random bytes, base64 and symmetric ciphers."""

@@ -1,0 +1,1 @@
+"""yq: `loading` turns YAML into JSON for jq, and `dumping` turns the answer back."""
