@@ -2,57 +2,20 @@
 
 import asyncio
 import json
-import runpy
-from pathlib import Path
 
 import pytest
-from pydantic import TypeAdapter
 
-from loopback import serving
 from pictures import drawing
+from scripted_models import example, langchain_model, response_bodies, scripted, validated
 from shoal import Policy, Runtime
 
-EXAMPLES = Path(__file__).parents[2] / "examples/frameworks"
 PICTURE = f"{drawing('p.png')}; echo $((6 * 7)) p.png"
 
 
-def example(name):
-    return runpy.run_path(str(EXAMPLES / f"{name}.py"))["main"]
-
-
-def scripted(*bodies):
-    queue = list(bodies)
-    return serving(lambda *request: (200, {"Content-Type": "application/json"}, json.dumps(queue.pop(0)).encode()))
-
-
-def validated(kind, value):
-    """Fails on a field that the SDK's type lacks, too."""
-    adapter = TypeAdapter(kind)
-    assert json.loads(json.dumps(adapter.validate_python(value), default=list)) == value
-    return value
-
-
 def responses():
-    from openai.types.responses import Response
-
-    call = {"type": "function_call", "call_id": "c1", "name": "bash", "arguments": json.dumps({"command": PICTURE})}
-    text = {
-        "type": "message",
-        "id": "m",
-        "role": "assistant",
-        "status": "completed",
-        "content": [{"type": "output_text", "text": "It is 42.", "annotations": []}],
-    }
-    common = {
-        "id": "r",
-        "created_at": 0,
-        "model": "scripted",
-        "object": "response",
-        "parallel_tool_calls": False,
-        "tool_choice": "auto",
-        "tools": [],
-    }
-    return [Response.model_validate({**common, "output": [item]}).to_dict() for item in (call, text)]
+    return response_bodies(
+        {"type": "function_call", "call_id": "c1", "name": "bash", "arguments": json.dumps({"command": PICTURE})}
+    )
 
 
 def test_openai_responses():
@@ -129,18 +92,8 @@ def test_the_plain_apis_can_be_awaited():
 
 
 def test_langchain():
-    from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
-    from langchain_core.messages import AIMessage
-
-    class Model(GenericFakeChatModel):
-        def bind_tools(self, tools, **options):
-            return self
-
-    calls = [
-        AIMessage("", tool_calls=[{"id": str(n), "name": "bash", "args": arguments}])
-        for n, arguments in enumerate([{"command": PICTURE}, {"script": "x"}])
-    ]
-    messages = example("langchain_agent")("Multiply.", Model(messages=iter([*calls, "It is 42."])))
+    model = langchain_model(("bash", {"command": PICTURE}), ("bash", {"script": "x"}))
+    messages = example("langchain_agent")("Multiply.", model)
     assert (
         messages[2].content[0]["text"],
         messages[2].content_blocks[1]["type"],

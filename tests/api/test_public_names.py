@@ -17,12 +17,17 @@ from shoal.cli.options import _DOORS, _parser
 from shoal.tool.tasks import TaskTool
 
 LIST = Path(__file__).with_name("public_names.txt")
+ELSEWHERE = {"deepagents", "inspect_ai", "mini_swe_agent", "smolagents"}  # only tests/frameworks can import these
 MODULES = [
     "shoal",
     "shoal.tool",
     "shoal.policy",
     "shoal.ray",
-    *(f"shoal.adapters.{each.name}" for each in pkgutil.iter_modules(shoal.adapters.__path__)),
+    *(
+        f"shoal.adapters.{each.name}"
+        for each in pkgutil.iter_modules(shoal.adapters.__path__)
+        if each.name not in ELSEWHERE
+    ),
 ]
 # Public calls return these, so their members are promised too.
 RETURNED = [SessionFiles, OutputStream, AsyncOutputStream, TaskTool, MessagesTool, ResponsesTool]
@@ -55,6 +60,9 @@ def described(name, value):
         return
     if issubclass(value, Exception):
         yield f"{name}: {value.__base__.__name__}"
+        return
+    if hasattr(value, "model_fields"):  # its other members and arguments are pydantic's and its framework's
+        yield name + signature(value.__init__)
         return
     hidden = value.__name__ in MADE_BY_SHOAL or getattr(value, "_is_protocol", False)
     yield name if hidden else name + signature(value)

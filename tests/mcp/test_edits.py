@@ -6,7 +6,7 @@ import pytest
 from mcp import types
 
 from mcp_client import drive
-from shoal.mcp.replacing import replaced
+from shoal.text.replacing import replaced
 
 BOM = b"\xef\xbb\xbf"
 

@@ -1,1 +1,1 @@
-"""One module for each framework, whose one function turns a `BashTool`, or its `tasks`, into that framework's tool."""
+"""One module for each framework: shoal as its tool, and as its own kind of sandbox."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
+from shoal.adapters.backends.adk_executor import ShoalCodeExecutor
 from shoal.extras import needs
 from shoal.tool.protocol import AnyTool
 
@@ -14,7 +15,7 @@ with needs("google-adk"):
     from google.adk.tools.tool_context import ToolContext
     from google.genai.types import FunctionDeclaration, FunctionResponse, Part
 
-__all__ = ["adk_tool"]
+__all__ = ["ShoalCodeExecutor", "adk_tool"]
 
 
 class _Tool(BaseTool):

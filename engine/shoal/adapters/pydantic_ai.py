@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from shoal.adapters.backends.pydantic_workspace import ShoalWorkspace, ShoalWorkspaces
 from shoal.extras import needs
 from shoal.text.sendable import sendable
 from shoal.tool.protocol import AnyTool
@@ -11,7 +12,7 @@ from shoal.tool.protocol import AnyTool
 with needs("pydantic-ai"):
     from pydantic_ai import BinaryContent, RunContext, Tool, ToolReturn
 
-__all__ = ["pydantic_ai_tool"]
+__all__ = ["ShoalWorkspace", "ShoalWorkspaces", "pydantic_ai_tool"]
 
 
 def pydantic_ai_tool(tool: AnyTool) -> Tool[Any]:

@@ -147,12 +147,12 @@ class Session:
         """An independent copy, made in constant time. It runs none of this session's jobs."""
         return Session(self._sandbox.fork())
 
-    def restore(self, snapshot: Snapshot) -> None:
-        """End the session's jobs, and go back (or across) to a snapshot."""
+    def restore(self, snapshot: Snapshot, *, files: bool = True) -> None:
+        """End the session's jobs, and go back (or across) to a snapshot. Without `files`, only the shell goes back."""
         sandbox = self._sandbox
 
         def go_back() -> None:
-            sandbox.become(content_of(snapshot))
+            sandbox.become(content_of(snapshot), files=files)
             sandbox.write_back()
 
         sandbox.turn.run(sandbox, go_back)

@@ -18,6 +18,7 @@ from shoal.kernel.filesystem import ROOT, State
 from shoal.kernel.inodes import Node
 from shoal.kernel.interrupts import SIGINT
 from shoal.kernel.limits import explain
+from shoal.kernel.machine import SHELL_PID
 from shoal.kernel.mount_table import NO_MOUNTS
 from shoal.kernel.paths import PATH_MAX, resolve
 from shoal.kernel.pipes import NoInput
@@ -126,7 +127,7 @@ class Execution:
         self.venues += (venue,)
         # Unpacked at once, since reading a named tuple field by field shows in the time of a short call.
         first_shell, first_cwd, root, umask, first_folder, user = context
-        script, given, env, other_cwd, _, on_output, _, _, wait_for_jobs, relay, name, args = request
+        script, given, env, other_cwd, _, on_output, _, concurrent, wait_for_jobs, relay, name, args = request
         folder = first_folder
         if env is not None or other_cwd is not None:
             folder, env = _starting_folder(kernel, context, request)
@@ -148,7 +149,10 @@ class Execution:
         stdout = capture("stdout", ceilings.stdout_bytes, deliver)
         stderr = capture("stderr", ceilings.stderr_bytes, deliver)
         stdin = (Preloaded if given else NoInput)(given) if isinstance(given, bytes) else given
-        process = Process(call, _ARGV, {}, folder, {0: stdin, 1: stdout, 2: stderr})
+        pid = SHELL_PID
+        if concurrent:  # it is a shell of its own, beside the session's
+            pid = kernel.last_pid = kernel.last_pid + 1
+        process = Process(call, _ARGV, {}, folder, {0: stdin, 1: stdout, 2: stderr}, pid)
         process.umask, process.user = umask, user
         kernel.calls[call] = None
         if len(kernel.calls) > 1 or kernel.outer is not None:

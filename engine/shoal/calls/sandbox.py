@@ -156,10 +156,11 @@ class Sandbox:
 
         return files_for(self.state(), content, mounting=self.writer is not None, comparing=comparing)
 
-    def become(self, content: SessionState | Archive) -> None:
-        files = self.files_of(content)
+    def become(self, content: SessionState | Archive, *, files: bool = True) -> None:
+        state = self.files_of(content) if files else None
         self.end_jobs()
-        self.kernel.filesystem.replace(files)
+        if state is not None:
+            self.kernel.filesystem.replace(state)
         self.context = content.context._replace(root=self.context.root, folder=NOWHERE)
 
     def adopt(self, base: SessionState, outcome: SessionState, result: Result | None = None) -> None:

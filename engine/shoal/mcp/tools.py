@@ -11,7 +11,6 @@ from shoal.api.review import Choice, Review, first_cwd
 from shoal.api.session import Session, sandbox_of
 from shoal.commands import registry
 from shoal.errors import ConflictError, ShoalError
-from shoal.mcp.replacing import replaced
 from shoal.mcp.workspace import MOST_FORKS, MOST_SNAPSHOTS, ToolCall, Workspace, for_approval
 from shoal.policy import analyze
 from shoal.policy.catalog import never_writes
@@ -19,6 +18,7 @@ from shoal.policy.destructive import findings
 from shoal.text.codec import encode
 from shoal.text.excerpts import excerpt, listing
 from shoal.text.globs import MOST_ALTERNATIVES, alternatives
+from shoal.text.replacing import replaced
 from shoal.tool import ToolResult
 from shoal.tool.arguments import schema
 from shoal.tool.invocation import Direct

@@ -1,4 +1,4 @@
-"""What `edit_file` makes of a file's bytes. Whatever it was not asked to change stays, line ends included."""
+"""An exact replacement in a file's bytes. Whatever it was not asked to change stays, line ends included."""
 
 from __future__ import annotations
 
@@ -11,6 +11,14 @@ _LINE_END = re.compile(rb"\r?\n")
 _BARE_NEWLINE = re.compile(rb"(?<!\r)\n")
 
 
+class NotOnce(ValueError):
+    """The old text is not there, or is there several times."""
+
+    def __init__(self, message: str, count: int) -> None:
+        super().__init__(message)
+        self.count = count
+
+
 def replaced(path: str, data: bytes, old: bytes, new: bytes, *, every: bool, most: int) -> tuple[bytes, int]:
     """The new content, and the number of replacements. An `old` with a carriage return takes both texts literally."""
     literal = b"\r" in old or b"\r\n" not in data or b"\n" not in old + new
@@ -19,9 +27,9 @@ def replaced(path: str, data: bytes, old: bytes, new: bytes, *, every: bool, mos
     if count > 1 and not every and data.count(old) == 1:  # only its line ends tell it from the others
         pattern, count = re.compile(rb"\r?" + re.escape(old) if old[:1] == b"\n" else re.escape(old)), 1
     if count == 0:
-        raise ValueError(f"old_string is not in {path}. Read the file, and copy the text exactly.")
+        raise NotOnce(f"old_string is not in {path}. Read the file, and copy the text exactly.", 0)
     if count > 1 and not every:
-        raise ValueError(f"old_string is in {path} {count} times. Add context, or set replace_all.")
+        raise NotOnce(f"old_string is in {path} {count} times. Add context, or set replace_all.", count)
     if len(data) + count * (len(new) - len(old)) > most:
         raise ValueError("The result would be too large for this tool. Use sed.")
     if literal:
