@@ -27,11 +27,12 @@ OPTIONS = "-q -p record -p no:cacheprovider --tb=line --assert=plain -m 'not slo
 
 
 def outcomes(session, file):
+    options = OPTIONS + (" --no-strict-data-files" if "/pandas/" in file else "")  # Its releases hold no data files.
     with session.fork() as fork:
         fork.fs.write("/tmp/log", "")
         while True:
             before = fork.fs.read_text("/tmp/log")
-            result = fork.exec(f"python -m pytest {OPTIONS} {shlex.quote(file)} > /dev/null")
+            result = fork.exec(f"python -m pytest {options} {shlex.quote(file)} > /dev/null")
             log = fork.fs.read_text("/tmp/log")
             if result.exit_code in (0, 1, 2, 5) and result.limit is None:
                 break
