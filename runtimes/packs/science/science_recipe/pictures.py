@@ -61,7 +61,7 @@ def _pillow(shop: Workshop, freetype: Objects) -> dict[str, Objects]:
 
 def _matplotlib(shop: Workshop, freetype: Objects) -> dict[str, Objects]:
     source, hull = shop.inputs["matplotlib-source"], shop.inputs["qhull"]
-    flags = ["-std=c++17", '-DFREETYPE_BUILD_TYPE="system"', "-DMPL_DEVNULL=/dev/null"]
+    flags = ["-std=c++17", "-Wno-c++11-narrowing", '-DFREETYPE_BUILD_TYPE="system"', "-DMPL_DEVNULL=/dev/null"]
     flags += _includes(shop, source / "extern/agg24-svn/include", shop.inputs["pybind11"], hull)
 
     def own(*names: str) -> Objects:
