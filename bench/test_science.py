@@ -14,7 +14,9 @@ from shoal.commands.guests.packs import find_packs, how_to_get
 pytest.importorskip("pandas")
 pytestmark = pytest.mark.skipif("science" not in find_packs(None), reason=how_to_get("science"))
 SMALL = "import pandas as pd; print(pd.DataFrame({'k': [1, 2, 1], 'v': [3, 4, 5]}).groupby('k').v.sum().to_dict())"
-LARGE = "import pandas as pd; print(pd.read_csv('big.csv').groupby('city').amount.agg(['sum', 'size']).round(1).to_csv())"
+LARGE = (
+    "import pandas as pd; print(pd.read_csv('big.csv').groupby('city').amount.agg(['sum', 'size']).round(1).to_csv())"
+)
 
 
 def test_importing_pandas(compare):
@@ -39,7 +41,9 @@ def test_a_large_table(compare, tmp_path):
     with (tmp_path / "big.csv").open("w") as table:
         table.write("id,day,city,count,amount\n")
         for row in range(2_750_000):
-            table.write(f"{row},2026-03-{rng.randint(10, 28)},city{rng.randrange(500)},{row % 97},{rng.random() * 999:.2f}\n")
+            table.write(
+                f"{row},2026-03-{rng.randint(10, 28)},city{rng.randrange(500)},{row % 97},{rng.random() * 999:.2f}\n"
+            )
     session = peers.RUNTIME.session(mounts=[Mount(tmp_path, "/workspace", "ro")])
     contenders = {
         "shoal": lambda: session.exec(shlex.join(["python", "-c", LARGE])).stdout,

@@ -6,6 +6,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from shoal.api.runtime import Runtime
     from shoal.api.session import Session
+    from shoal.calls.cells import Cell
     from shoal.calls.host_commands import Command, Process
     from shoal.calls.output import Output
     from shoal.calls.result import Result, Usage
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "Candidate",
+    "Cell",
     "Changes",
     "Command",
     "ConflictError",
@@ -51,6 +53,7 @@ _HOMES = {
     "hints": "Hint",
     "api.runtime": "Runtime",
     "api.session": "Session",
+    "calls.cells": "Cell",
     "calls.host_commands": "Command Process",
     "calls.output": "Output",
     "calls.result": "Result Usage",

@@ -4,6 +4,7 @@ A request is a list: the name of an operation, then its arguments. An operation 
 """
 
 import importlib
+import os
 import sys
 import zlib
 from collections.abc import Callable
@@ -44,6 +45,11 @@ class _Stream:
     pending: memoryview = _NOTHING  # output that the guest has not yet had room for
 
 
+class _Streams(dict[int, _Stream]):
+    def __missing__(self, number: int) -> _Stream:
+        raise ValueError("this stream was opened by an earlier cell or another process, and is closed")
+
+
 class _Inflater:
     """zlib's decompressor, with the interface that the others have."""
 
@@ -63,8 +69,10 @@ class _Inflater:
 class Codecs:
     def __init__(self, system: System) -> None:
         self._system = system
-        self._streams: dict[int, _Stream] = {}
-        self._numbers = count(1)
+        self._streams = _Streams()
+        self._numbers = count(
+            1 + int.from_bytes(os.urandom(5))
+        )  # A copy of a guest remembers numbers that are not its.
 
     def step(self, request: Any, data: memoryview, room: int) -> tuple[bytes, Answer]:
         """The answer has `error` and `message` if it failed: the guest raises an exception of that name."""
@@ -102,7 +110,8 @@ class Codecs:
         return b"", {"stream": number}
 
     def _do_close(self, data: memoryview, room: int, number: int) -> tuple[bytes, Answer]:
-        self._system.release(self._streams.pop(number).charged)
+        if stream := self._streams.pop(number, None):
+            self._system.release(stream.charged)
         return b"", {}
 
     def _window(self) -> int:

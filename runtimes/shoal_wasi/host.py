@@ -20,6 +20,8 @@ from shoal_wasi.system import Place, System
 
 if TYPE_CHECKING:
     from shoal_wasi.extensions.linking import Libraries, Loaded
+    from shoal_wasi.heaps import PageFile
+    from shoal_wasi.pauses import Paused
 
 _COMPILED_PROGRAMS_KEPT = 8
 # wasmtime does not tell how much of its stack and tables a program uses, so a foreign one pays for all of them.
@@ -58,6 +60,7 @@ class Host:
         self._linker = dispatch.new_linker(self._engine, (WASI, SHOAL))
         self._wasi_linker = dispatch.new_linker(self._foreign_engine, (WASI,))
         self._foreign: dict[bytes, Module] = {}
+        self._pages: PageFile | None = None
 
     def close(self) -> None:
         self._ticker.close()
@@ -69,17 +72,44 @@ class Host:
 
     def run(self, name: str, system: System, preload: Preload | None = None) -> int:
         """Run one of our guests. Raises `Crash` if it crashes."""
-        warm = GUESTS[name].can_start_warm(system)
-        program = self._modules.loaded.get((name, warm and (preload or True)))
-        if program is None:
-            with system.clock_stopped():
-                program = self._load(name, system, warm, preload)
+        program = self._program(name, system, preload)
 
         def start(guest: Guest) -> int:
             self._instantiate(guest, program)
             return guest.store.call("shoal_main")
 
         return self._run(system, start, confined=False)
+
+    def run_cell(self, system: System, paused: "Paused | None", preload: Preload | None) -> "tuple[int, Paused | None]":
+        """Run Python's next cell, and pause it again unless it exits. What was paused is not charged again."""
+        from shoal_wasi.heaps import Heap, PageFile  # Most hosts run no cell.
+        from shoal_wasi.pauses import Paused
+
+        if paused is None:
+            if self._pages is None or self._pages.pid != os.getpid():
+                self._pages = PageFile()
+            paused = Paused(self._program("python", system, preload), Heap(self._pages), self._engine)
+        after = []
+
+        def start(guest: Guest) -> int:
+            guest.reserved = paused.heap.size
+            self._instantiate(guest, paused.program, catch_up=False)
+            paused.resume(guest)
+            status = guest.store.call("shoal_cell")
+            after.append(paused.after(guest))
+            return status
+
+        return self._run(system, start, confined=False), after[0] if after else None
+
+    def can_resume(self, paused: "Paused") -> bool:
+        return paused.engine is self._engine and paused.heap.file.pid == os.getpid()
+
+    def _program(self, name: str, system: System, preload: Preload | None) -> Program:
+        warm = GUESTS[name].can_start_warm(system)
+        if program := self._modules.loaded.get((name, warm and (preload or True))):
+            return program
+        with system.clock_stopped():
+            return self._load(name, system, warm, preload)
 
     def _load(self, name: str, system: System, warm: bool, preload: Preload | None) -> Program:
         if not (warm and preload):
@@ -90,15 +120,15 @@ class Host:
         except NoImage:  # The script's own import will say what is wrong with the pack.
             return self._modules.loaded.setdefault((name, preload), self._load(name, system, True, None))
 
-    def _instantiate(self, guest: Guest, program: Program) -> None:
+    def _instantiate(self, guest: Guest, program: Program, *, catch_up: bool = True) -> None:
         guest.store.instantiate_split(self._linker, program.code, program.memory)
         guest.notice_growth()
         guest.origin = Origin(self._engine, self._linker, program, self._run_own, self._libraries)
-        if program.loaded:
+        if program.loaded and catch_up:
             guest.libraries = self._libraries(program.loaded)
             guest.libraries.catch_up(guest.store)
 
-    def _libraries(self, loaded: tuple["Loaded", ...] = ()) -> "Libraries":
+    def _libraries(self, loaded: tuple["Loaded", ...]) -> "Libraries":
         from shoal_wasi.extensions.linking import Libraries  # Most runs load no extension.
 
         return Libraries(self._modules.shelf, loaded)

@@ -14,7 +14,7 @@ from shoal_wasi.native import Engine, Linker, Store, WasmError
 from shoal_wasi.system import System
 
 if TYPE_CHECKING:
-    from shoal_wasi.extensions.linking import Libraries
+    from shoal_wasi.extensions.linking import Libraries, Loaded
 
 _WORD = struct.Struct("<I")
 _BLOCK = 1 << 16
@@ -59,7 +59,7 @@ class Origin(NamedTuple):
     linker: Linker
     program: Program
     run: Callable[[System, Callable[[Guest], int]], int]
-    new_libraries: Callable[[], "Libraries"]
+    new_libraries: Callable[[tuple["Loaded", ...]], "Libraries"]
 
     def start_thread(self, guest: Guest, argument: int, stack_top: int, words: Sequence[int]) -> None:
         if guest.main_store is None:

@@ -149,6 +149,9 @@ class Mappings(Protocol):
         """Whether any are left."""
 
     def inherit(self, parent: "Mappings", memory: memoryview) -> None: ...
+    def reopen(self, memory: memoryview) -> bool:
+        """Map again what the last cell had mapped, and return whether there is any."""
+
     def exchange(self) -> None:
         """Write what the process has changed, and read what others have."""
 

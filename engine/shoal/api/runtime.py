@@ -70,15 +70,16 @@ class Runtime:
         limits: Limits | None = None,
         policy: Policy | None = None,
         user: str | None = None,
+        commands: Mapping[str, HostFunction | Command] | None = None,
     ) -> Session:
-        """A filesystem and a shell of its own. `limits` and `policy` replace the runtime's.
+        """A filesystem and a shell of its own. `limits` and `policy` replace the runtime's, and `commands` add to them.
 
         `user` is "user" unless the snapshot had another, and may be "root" or any account that the snapshot has.
         """
         if self._closed:
             raise ShoalError("the runtime is closed")
         _check_settings(limits, policy)
-        services = self._services
+        services = self._services.with_commands(dict(commands)) if commands else self._services
         filesystem = FileSystem(services.blank, self._ceilings if limits is None else Ceilings(limits))
         sandbox = Sandbox(services, self._sandboxes, filesystem, policy or self._policy, services.context, keep_shell)
         if files or env or cwd is not None or mounts or snapshot is not None or user is not None:

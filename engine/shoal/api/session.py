@@ -6,7 +6,7 @@ Each method imports what only it needs, so that a process which runs one script 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, cast
 
 from shoal.calls.execution import Execution
 from shoal.calls.output import Output
@@ -18,10 +18,13 @@ from shoal.errors import ShoalError
 from shoal.state.snapshot import Snapshot, content_of
 
 if TYPE_CHECKING:
+    from asyncio import AbstractEventLoop
     from concurrent.futures import Executor
 
     from shoal.api.streams import AsyncOutputStream, OutputStream
+    from shoal.calls.cells import Cell
     from shoal.calls.files import SessionFiles
+    from shoal.calls.functions import Functions
     from shoal.state.changes import Changes
     from shoal.state.selection import Paths, Selection
     from shoal.trials.preview import Preview
@@ -128,6 +131,36 @@ class Session:
         return AsyncOutputStream(
             self._sandbox, checked(script, stdin, env, cwd, timeout, on_output, atomic, concurrent, wait_for_jobs)
         )
+
+    def python(
+        self, code: str, *, functions: Functions | None = None, timeout: float | None = None, fresh: bool = False
+    ) -> Cell:
+        """Run Python as a notebook's cell. Its variables are part of the session's state; `fresh` starts without any.
+
+        `functions` are the host's, which the cell can call by their names with JSON values.
+        """
+        return cast("Cell", self._sandbox.run(self._for_cell(code, functions, timeout, fresh, None)))
+
+    async def apython(
+        self, code: str, *, functions: Functions | None = None, timeout: float | None = None, fresh: bool = False
+    ) -> Cell:
+        """`python`, off the event loop, on which async functions run. Cancelling it stops the cell."""
+        from asyncio import get_running_loop
+
+        from shoal.api.streams import off_loop
+
+        sandbox, execution = self._sandbox, self._for_cell(code, functions, timeout, fresh, get_running_loop())
+        return cast("Cell", await off_loop(sandbox, lambda: sandbox.run(execution), execution.cancel, turn=True))
+
+    def _for_cell(
+        self, code: str, functions: Functions | None, timeout: float | None, fresh: bool, loop: AbstractEventLoop | None
+    ) -> Execution:
+        from shoal.calls.cells import CellRun
+
+        if self._sandbox.stands_in:
+            raise ShoalError("the variables of cells stay in their own process, so speculate over cells on threads")
+        cell = CellRun(code, functions, fresh)
+        return Execution(checked(code, b"", None, None, timeout, wait_for_jobs=False), loop, cell)
 
     @property
     def fs(self) -> SessionFiles:

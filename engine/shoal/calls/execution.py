@@ -32,6 +32,7 @@ from shoal.text.paths import normal
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
 
+    from shoal.calls.cells import CellRun
     from shoal.calls.observers import Observer
     from shoal.hints import Hint
     from shoal.shell.jobs import Jobs
@@ -68,8 +69,10 @@ class Execution:
     _interrupted = False
     _callback_lock: RLock | None = None
 
-    def __init__(self, request: Request, loop: AbstractEventLoop | None = None) -> None:
+    def __init__(self, request: Request, loop: AbstractEventLoop | None = None, cell: CellRun | None = None) -> None:
+        """With a `cell`, the request's script is that cell's code."""
         require_real_threads()
+        self._cell = cell
         self.request = request
         self.loop = loop
         self.timeout = request.timeout
@@ -126,8 +129,8 @@ class Execution:
         request, kernel = self.request, venue.kernel
         self.venues += (venue,)
         # Unpacked at once, since reading a named tuple field by field shows in the time of a short call.
-        first_shell, first_cwd, root, umask, first_folder, user = context
         script, given, env, other_cwd, _, on_output, _, concurrent, wait_for_jobs, relay, name, args = request
+        first_shell, first_cwd, root, umask, first_folder, user, python = context
         folder = first_folder
         if env is not None or other_cwd is not None:
             folder, env = _starting_folder(kernel, context, request)
@@ -157,6 +160,8 @@ class Execution:
         kernel.calls[call] = None
         if len(kernel.calls) > 1 or kernel.outer is not None:
             kernel.share(call, not self.detached)
+        if python is not None or kernel.kept:
+            kernel.kept, call.in_company = 0 if python is None else python.size, True
         if self.cancelled or venue.closed:
             call.cancel()
         status, shell = 126, first_shell
@@ -164,7 +169,12 @@ class Execution:
             try:
                 if len(script) * 4 > ceilings.script_bytes:
                     _check_size(call, script)
-                status, shell, jobs = run_script(process, venue.services.loader, script, shell, env, name, args, jobs)
+                if self._cell is None:
+                    loader = venue.services.loader
+                    status, shell, jobs = run_script(process, loader, script, shell, env, name, args, jobs)
+                else:
+                    status, python = self._cell.run(process, shell.exported, python)
+                    context = context._replace(python=python)
             except Exception as problem:
                 status = report_crash(process, problem)
         except (Stopped, Killed) as end:
@@ -183,7 +193,7 @@ class Execution:
         else:
             cwd, folder = first_cwd, first_folder
         if shell is not first_shell or folder is not first_folder or cwd != first_cwd or process.umask != umask:
-            context = Context(shell, cwd, root, process.umask, folder, user)
+            context = Context(shell, cwd, root, process.umask, folder, user, python)
         return result, context, jobs
 
     def _conclude(
@@ -206,12 +216,14 @@ class Execution:
             settle([call])
             status, limit = stopped.status, stopped.limit or limit
             stderr.say(stopped.message)
-        hints = None
+        hints, cell = None, self._cell
         if status or stderr.data or "\r" in script:
             # What the hints need is captured as it is now, and the work is left for whoever asks.
-            facts = (script, bytes(stderr.data[-8192:]), status, limit, call.notes, cwd, shell, process.user)
+            script, complaints = (script, stderr.data) if cell is None else ("python3", stderr.data + cell.traceback)
+            facts = (script, bytes(complaints[-8192:]), status, limit, call.notes, cwd, shell, process.user)
             hints = partial(_diagnose, call.kernel, call.kernel.filesystem.state()._replace(mounts=NO_MOUNTS), facts)
-        result = Result(call, status, limit, cwd, stdout, stderr, shell.final_environment, hints)
+        make = Result if cell is None else cell.result
+        result = make(call, status, limit, cwd, stdout, stderr, shell.final_environment, hints)
         if venue.writer is not None:
             stderr.add(venue.write_back(result, call.remaining()))
             result.duration = monotonic() - call.started

@@ -9,7 +9,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import nullcontext, suppress
 from contextvars import copy_context
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, BinaryIO, cast
+from typing import TYPE_CHECKING, Any, BinaryIO, cast
 
 from shoal import kernel
 from shoal.calls.callbacks import INSIDE
@@ -31,7 +31,7 @@ _READ_AHEAD = 8 << 20
 class Command:
     """A host function with its `--help` text. `pure` says that it has no effect outside the sandbox."""
 
-    function: HostFunction
+    function: Callable[..., Any]
     help: str | None = None
     pure: bool = False
 
@@ -109,13 +109,13 @@ def as_program(name: str, given: HostFunction | Command) -> kernel.Program:
         if not command.pure and not process.call.permits_effect(f"the host command {name}"):
             process.complain(f"shoal: {name}: not run in a trial, since a fork cannot undo what a host command does")
             return 126
-        return _supervise(process, name, command.function)
+        return supervise(process, name, command.function)
 
     program.__doc__ = command.help or inspect.getdoc(command.function) or "A command of the host's."
     return program
 
 
-def _supervise(process: kernel.Process, name: str, function: HostFunction) -> int:
+def supervise(process: kernel.Process, name: str, function: HostFunction) -> int:
     """The function gets a thread, because it cannot be interrupted: at a deadline it is left behind."""
     caller = process.call.caller
     assert caller is not None

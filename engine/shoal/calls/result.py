@@ -104,7 +104,7 @@ class Result:
         }
 
     def __getstate__(self) -> tuple[None, dict[str, Any]]:
-        fields = {name: getattr(self, name) for name in self.__slots__}
+        fields = {name: getattr(self, name) for name in {*Result.__slots__, *self.__slots__}}
         return None, fields | {"_final_env": self.final_env, "_hints": self.hints}
 
     def __repr__(self) -> str:

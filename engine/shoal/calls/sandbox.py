@@ -37,6 +37,7 @@ T = TypeVar("T")
 
 class Sandbox:
     _id: str | None = None
+    stands_in = False  # for a session in another process
     _abort_hooks: tuple[Callable[[], None], ...] = ()
 
     def __init__(
@@ -86,6 +87,8 @@ class Sandbox:
                 result, context, jobs = execution.run(self, self.present_context(), self._jobs)
                 if self.keep_shell and not execution.detached:
                     self.context, self._jobs = context, jobs
+                elif not execution.detached:
+                    self.context = self.context._replace(python=context.python)
             turn.give_up(execution)
         except BaseException:  # Ctrl-C, which can fall anywhere, and so would defeat a `finally`
             self.kernel.filesystem.let_go()
@@ -147,7 +150,7 @@ class Sandbox:
         filesystem = kernel.filesystem.at(kernel.filesystem.state() if state is None else state.files)
         context = self.context if state is None else state.context
         child = Sandbox(self.services, self._family, filesystem, kernel.policy, context, self.keep_shell)
-        child.trial, its = self.trial, child.kernel
+        child.trial, child.stands_in, its = self.trial, self.stands_in, child.kernel
         its.last_pid, its.shown, its.booted = kernel.last_pid, kernel.shown, kernel.booted
         return child
 
@@ -175,6 +178,7 @@ class Sandbox:
         mine, old, new = self.context, base.context, outcome.context
         if (mine.shell is old.shell and mine.cwd == old.cwd) or _has_moved(old, new):
             self.context = new._replace(root=mine.root, folder=NOWHERE)
+        self.context = self.context._replace(python=mine.python if new.python is old.python else new.python)
         self.write_back(result)
 
     def _merged(self, base: SessionState, outcome: SessionState) -> State:

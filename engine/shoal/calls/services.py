@@ -65,13 +65,24 @@ class RuntimeServices:
         packs: tuple[str, ...] | None,
         listeners: Listeners,
     ) -> None:
-        self.commands = commands
         self.python_packages, self.packs = python_packages, packs
         self.listeners = listeners
         self.observed = listeners.trace != "off" or listeners.on_log is not None
         self.pool = Pool()
         self.loader = Loader(screen, enforce)
         self.guests = Guests(python_packages, packs)
+        self.context = Context(ShellState.initial(DEFAULT_ENV), folder=FIRST_FOLDER)
+        self._install(commands)
+
+    def with_commands(self, commands: Mapping[str, HostFunction | Command]) -> RuntimeServices:
+        """For a session that has these too. It shares all else."""
+        other = object.__new__(RuntimeServices)
+        vars(other).update(vars(self))
+        other._install({**self.commands, **commands})
+        return other
+
+    def _install(self, commands: Mapping[str, HostFunction | Command]) -> None:
+        self.commands = commands
         shell = partial(bash, loader=self.loader)
         shell.__doc__ = bash.__doc__
         own: dict[str, Program] = {**self.guests.programs(), "bash": shell, "sh": shell}
@@ -81,7 +92,6 @@ class RuntimeServices:
             own |= {name: as_program(name, command) for name, command in commands.items()}
         self.programs = _Programs(own)
         self.blank = with_system(State({}), system_folder(self.programs, self.guests.library))
-        self.context = Context(ShellState.initial(DEFAULT_ENV), folder=FIRST_FOLDER)
 
     def names_of(self, command: str) -> tuple[str, ...]:
         return _NAMES.get(command, (command,))

@@ -38,6 +38,9 @@ class LockTable:
     def locked(self) -> set[int]:
         return set(self._files)
 
+    def held_by(self, file: int, owner: object) -> list[tuple[Kind, range]]:
+        return [(held.kind, range(held.start, held.stop)) for held in self._files.get(file, ()) if held.owner is owner]
+
     def conflict(self, file: int, owner: object, kind: Kind, span: range) -> Kind | None:
         """The kind of a lock that is in the way."""
         for held in self._files.get(file, ()):

@@ -19,15 +19,36 @@ if TYPE_CHECKING:
     from shoal.kernel.process import Process
 
 Program = Callable[["Process"], int]
+Answer = Callable[["Process", str, bytes], bytes]
 
 # Every call's shell has this one, so that `$$` names the same temporary file from one call to the next.
 SHELL_PID = 100
+
+
+class Interpreter(Protocol):
+    """Python as a cell left it: a value, which holds `size` bytes."""
+
+    @property
+    def size(self) -> int: ...
+
+
+class CellSource(Protocol):
+    """`functions` has the docstring of each of the host's."""
+
+    code: str
+    functions: Mapping[str, str | None]
+
+    def answer(self, process: Process, subject: str, message: bytes) -> bytes: ...
 
 
 class GuestRunner(Protocol):
     def run(self, process: Process, name: str) -> int: ...
 
     def run_wasm(self, process: Process, wasm: bytes) -> int: ...
+
+    def run_cell(
+        self, process: Process, cell: CellSource, last: Interpreter | None
+    ) -> tuple[int, Interpreter | None]: ...
 
     def packs(self) -> Mapping[str, object]: ...
 
@@ -51,6 +72,7 @@ class Services(Protocol):
 
 
 class Kernel:
+    kept = 0  # bytes that the variables of cells hold
     _accounts: Accounts | None = None
     _fifos: WeakValueDictionary[Node, Pipe] | None = None
 
@@ -95,7 +117,7 @@ class Kernel:
         return [*self.calls, *(self.outer._sharers() if self.outer else ())]  # noqa: SLF001
 
     def memory_in_use(self) -> int:
-        return sum([call.memory for call in self._sharers()])
+        return sum([call.memory for call in self._sharers()], self.kept)
 
     def process_count(self) -> int:
         return sum([call.tasks() for call in self._sharers()])

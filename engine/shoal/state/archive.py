@@ -75,7 +75,7 @@ def _json(value: object) -> bytes:
 
 
 def _records(archive: Archive, filesystem: FileSystem) -> Iterator[tuple[bytes, bytes]]:
-    shell, cwd, root, umask, _, user = archive.context
+    shell, cwd, root, umask, _, user, _ = archive.context
     identity = {"uid": user.uid, "gid": user.gid, "groups": user.groups}
     yield b"S", _json({"cwd": cwd, "root": root, "umask": umask, **identity, "shell": encode_state(shell)})
     ordinals: dict[bytes, int] = {}

@@ -8,6 +8,7 @@ from shoal.kernel.credentials import DEFAULT_USER, Credentials
 from shoal.kernel.filesystem import FileSystem, Pins, State
 from shoal.kernel.inodes import Node
 from shoal.kernel.limits import Ceilings
+from shoal.kernel.machine import Interpreter
 from shoal.kernel.system import WORKSPACE
 from shoal.shell import ShellState
 
@@ -30,6 +31,7 @@ class Context(NamedTuple):
     umask: int = 0o022
     folder: Node = NOWHERE
     user: Credentials = DEFAULT_USER
+    python: Interpreter | None = None  # it is never saved
 
 
 class SessionState(NamedTuple):

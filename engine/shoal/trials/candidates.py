@@ -79,7 +79,7 @@ def _reported(returned: object) -> Finish:
     if isinstance(returned, Result):
         return Finish(returned.ok, returned)
     if not isinstance(returned, bool):
-        raise TypeError(f"a candidate must return a Result or a bool, not {type(returned).__name__}")
+        raise TypeError(f"a candidate must return a Result, a Cell or a bool, not {type(returned).__name__}")
     return Finish(returned)
 
 

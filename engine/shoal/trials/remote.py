@@ -132,6 +132,7 @@ class Workers:
             return Finish(*report)
         context, entries = unpack(changes, _LIFTED)
         lay(filesystem := self._base.filesystem(), entries)
+        context = context._replace(python=self._base.context.python)
         return Finish(*report)._replace(outcome=self._base._replace(files=filesystem.state(), context=context))
 
     def cancel(self, index: int) -> None:
@@ -184,7 +185,9 @@ def _stand_in(services: RuntimeServices, shipment: Shipment) -> Sandbox:
     _protect(filesystem, shipment)
     tops = {top.node: path for path in shipment.mount_points if (top := filesystem.lookup(path))}
     filesystem = FileSystem(filesystem.state()._replace(mounts=MountTable(tops)), shipment.ceilings)
-    return Sandbox(services, set(), filesystem, shipment.policy, context, shipment.keep_shell)
+    sandbox = Sandbox(services, set(), filesystem, shipment.policy, context, shipment.keep_shell)
+    sandbox.stands_in = True
+    return sandbox
 
 
 def _protect(filesystem: FileSystem, shipment: Shipment) -> None:

@@ -14,7 +14,7 @@ def shoal_library_open(guest: Guest, name: int, size: int, reason_out: int, room
     if guest.origin is None or not guest.store.is_shared:
         raise error(errno.ENOTSUP)
     path = guest.text(name, size)
-    guest.libraries = guest.libraries or guest.origin.new_libraries()
+    guest.libraries = guest.libraries or guest.origin.new_libraries(())
     try:
         return guest.libraries.open(guest, path) + 1
     except Unfit as problem:

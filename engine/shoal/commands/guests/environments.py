@@ -12,7 +12,7 @@ VERSION = "3.14.0"
 LIBRARY = "lib/python3.14"
 SYSTEM_PYTHON = "/usr/bin/python3"
 SYSTEM_SITE = f"/usr/{LIBRARY}/site-packages"
-_VARIABLE = "_SHOAL_SITES"  # read by _shoal/sites.py
+SITES_VARIABLE = "_SHOAL_SITES"  # read by _shoal/sites.py
 _LONGEST_SETTINGS = 1 << 16
 
 
@@ -69,7 +69,7 @@ def absolute(process: Process, path: str) -> str:
     return normal("/" if path.startswith("/") else process.cwd, path)
 
 
-def tell_python(process: Process) -> bool:
+def tell_python(process: Process, *, always: bool = False) -> bool:
     """Tell a guest that is about to start where its packages are. Returns whether it sees the system's."""
     try:
         python = find_python(process, process.argv[0]) or SYSTEM_PYTHON
@@ -79,12 +79,12 @@ def tell_python(process: Process) -> bool:
         return True  # a relative path, from a working folder that has been removed
     user, venv = environment.user, environment.venv
     has_user_site = user and process.call.may_use(user.site, "read") and process.fs.is_dir(user.site)
-    if python == SYSTEM_PYTHON and process.kernel.filesystem.stock and not has_user_site:
+    if python == SYSTEM_PYTHON and process.kernel.filesystem.stock and not (has_user_site or always):
         return True
     fields = [python, *(venv[:2] if venv else ("", "")), "1" if environment.sees_system else ""]
     fields += _mount_of(process, venv) if venv else ("", "")
     if not any("\x1f" in field for field in fields):
-        process.env = {**process.env, _VARIABLE: "\x1f".join(fields)}
+        process.env = {**process.env, SITES_VARIABLE: "\x1f".join(fields)}
     return environment.sees_system
 
 

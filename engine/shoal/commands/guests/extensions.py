@@ -68,11 +68,11 @@ class Extensions:
             raise OSError(errno.EACCES, "a module that pip did not fetch from a configured index needs Policy.wasm")
         return ExtensionFile(name, digest, is_trusted, lambda: wasm)
 
-    def preload_for(self, process: Process) -> Preload | None:
+    def preload_for(self, process: Process, source: bytes | None = None) -> Preload | None:
         """By a look at the program's text. A wrong guess costs only time."""
         if not self.preloads or process.call.memory_left() < _ROOM_FOR_AN_IMAGE:
             return None
-        source = _source(process)
+        source = _source(process) if source is None else source[:_LOOKED_AT]
         if not any(each.name.encode() in source for each in self.preloads):
             return None
         names = b" ".join(_IMPORT.findall(source)).replace(b",", b" ").replace(b".", b" ").split()

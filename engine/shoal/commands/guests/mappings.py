@@ -11,6 +11,7 @@ import errno
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from time import monotonic
+from typing import NamedTuple
 
 from shoal.commands.guests.descriptors import Descriptors
 from shoal.kernel import Inode, Killed, Process, Stopped, error
@@ -30,6 +31,14 @@ class _Mapping:
     version: Inode | None = None  # of the file, when the copy last caught up with it
 
 
+class Span(NamedTuple):
+    file: RegularFile
+    address: int
+    size: int
+    offset: int
+    writable: bool
+
+
 def _merged(twin: bytes, ours: bytes, theirs: bytes) -> bytes:
     """Their bytes, but for those that we changed."""
     size, as_number = len(twin), int.from_bytes
@@ -42,6 +51,7 @@ class Mappings:
         self._process, self._files = process, files
         self.by_address: dict[int, _Mapping] = {}
         self._due = 0.0
+        self.left: list[Span] = []  # what was mapped when the process closed them all, or is to be reopened
 
     def add(self, fd: int, memory: memoryview, address: int, size: int, offset: int, writable: bool) -> None:
         file = self._files.file(fd)
@@ -51,6 +61,15 @@ class Mappings:
             raise error(errno.EACCES)
         if len(self.by_address) >= _MOST_MAPPINGS or address in self.by_address:
             raise error(errno.ENOMEM)
+        self._map(Span(file, address, size, offset, writable), memory)
+
+    def reopen(self, memory: memoryview) -> bool:
+        while self.left:
+            self._map(self.left.pop(), memory)
+        return bool(self.by_address)
+
+    def _map(self, span: Span, memory: memoryview) -> None:
+        file, address, size, offset, writable = span
         mapping = _Mapping(file, memory[address : address + size], offset, None)
         self._exchange(mapping)
         if writable:
@@ -82,7 +101,8 @@ class Mappings:
 
     def close(self) -> None:
         """What was written is in the file however the process ends, as far as its time allows."""
-        for address in tuple(self.by_address):
+        for address, each in tuple(self.by_address.items()):
+            self.left.append(Span(each.file, address, len(each.copy), each.offset, each.twin is not None))
             with suppress(OSError, Killed, Stopped):
                 self.remove(address)
 

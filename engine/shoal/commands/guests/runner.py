@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from shoal.commands.guests.bytecode import SUFFIX, SharedBytecode
 from shoal.commands.guests.clean_room import CleanRoom
@@ -13,6 +14,7 @@ from shoal.commands.guests.extensions import Extensions
 from shoal.commands.guests.library import Library
 from shoal.commands.guests.system import GuestSystem
 from shoal.kernel import Process
+from shoal.kernel.machine import CellSource, Interpreter
 from shoal_wasi.catalog import GUESTS
 from shoal_wasi.host import Host
 from shoal_wasi.system import System
@@ -41,6 +43,14 @@ class Runner:
 
     def run_wasm(self, process: Process, wasm: bytes) -> int:
         return GuestSystem(process, _no_bytecode, self.extensions).run(partial(self._host.run_wasm, wasm))
+
+    def run_cell(self, process: Process, cell: CellSource, last: Interpreter | None) -> tuple[int, Interpreter | None]:
+        from shoal.commands.guests.cells import run_cell  # Most hosts run none.
+
+        def new_system(process: Process, *rest: Any) -> GuestSystem:
+            return GuestSystem(process, self._bytecode, self.extensions, *rest)
+
+        return run_cell(self._host, new_system, self.extensions, process, cell, last)
 
     def packs(self) -> Mapping[str, object]:
         return self._library.packs()

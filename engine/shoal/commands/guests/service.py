@@ -8,6 +8,7 @@ from threading import RLock
 from typing import TYPE_CHECKING
 
 from shoal.kernel import Process, Program
+from shoal.kernel.machine import CellSource, Interpreter
 from shoal.kernel.programs import refuses
 from shoal.kernel.system import Tree
 
@@ -100,6 +101,10 @@ class Guests:
 
     def run_wasm(self, process: Process, wasm: bytes) -> int:
         return self._runner_for(process).run_wasm(process, wasm)
+
+    def run_cell(self, process: Process, cell: CellSource, last: Interpreter | None) -> tuple[int, Interpreter | None]:
+        """Returns no interpreter if that has exited or crashed."""
+        return self._runner_for(process).run_cell(process, cell, last)
 
     def _run_script(self, name: str, process: Process) -> int:
         process.argv = ["/usr/bin/python3", "-P", f"{_SCRIPTS}/{name}", *process.argv[1:]]

@@ -43,17 +43,22 @@ class _Watch(OpenFile):
 
 class GuestSystem:
     def __init__(
-        self, process: Process, bytecode: Callable[[Process, str, System], bytes | None], extensions: Extensions
+        self,
+        process: Process,
+        bytecode: Callable[[Process, str, System], bytes | None],
+        extensions: Extensions,
+        new_files: Callable[[Process, Signals, Callable[[str], bytes | None]], Descriptors] = Descriptors,
+        children: dict[int, Process] | None = None,
     ) -> None:
         self._process = process
         self._signals = Signals(process)
         self._inherited = dict(process.fds)
-        self._children: dict[int, Process] = {}
+        self._children = {} if children is None else children
         self._reserved = 0
         self._is_root = process.user.privileged  # at heart, whoever it acts as for now
         self._out_of_memory = False
-        self._bytecode, self._extensions = bytecode, extensions
-        self.files = Descriptors(process, self._signals, lambda path: bytecode(process, path, self))
+        self._bytecode, self._extensions, self._new_files = bytecode, extensions, new_files
+        self.files = new_files(process, self._signals, lambda path: bytecode(process, path, self))
         self.argv = process.argv
         self.env = process.env
 
@@ -153,7 +158,7 @@ class GuestSystem:
         with self._signals.as_inherited():
             child.dispositions = self._process.dispositions
         self._children[child.pid] = child.start(
-            lambda process: GuestSystem(process, self._bytecode, self._extensions).run(work)
+            lambda process: GuestSystem(process, self._bytecode, self._extensions, self._new_files).run(work)
         )
         return child.pid
 

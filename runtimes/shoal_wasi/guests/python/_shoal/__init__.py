@@ -66,6 +66,12 @@ def start_warm() -> int:
     return 0
 
 
+def cell() -> int:
+    from . import cells
+
+    return cells.run()
+
+
 def forked() -> int:
     return forks.in_child()
 

@@ -44,7 +44,7 @@ def fork(work: "Callable[[], int]") -> int:
         _run(_HANDLERS["after_in_parent"])
 
 
-def _forget_other_threads(threading: "Any") -> None:
+def forget_other_threads(threading: "Any") -> None:
     for thread in [*threading._active.values(), *threading._limbo.values()]:
         if thread._os_thread_handle.ident not in (0, _thread.get_ident()):
             thread._os_thread_handle._set_done()
@@ -58,9 +58,16 @@ def _forget_other_threads(threading: "Any") -> None:
     threading._thread_shutdown = join_all
 
 
+def reset_locks() -> None:
+    """The library's own, which a thread that was ended may have held. Its handlers for a fork's child do that."""
+    for handler in _HANDLERS["after_in_child"]:
+        if getattr(handler, "__module__", None) in ("threading", "logging"):
+            handler()
+
+
 def in_child() -> int:
     if threading := sys.modules.get("threading"):
-        _forget_other_threads(threading)
+        forget_other_threads(threading)
     if random := sys.modules.get("random"):
         random.seed()
     _run(_HANDLERS["after_in_child"])
