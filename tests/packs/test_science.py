@@ -33,6 +33,7 @@ def python(session):
         ("np.arange(5)[np.array([4, -1])], np.take([5, 6], np.array([1]))", "[4 4] [6]"),
         ("np.where([0, 1])[0].dtype, np.unique([1, 1], return_counts=True)[1].dtype", "int64 int64"),
         ("np.random.RandomState(0).randint(10**12), np.random.default_rng(1).integers(100)", "741280623151 47"),
+        ("np.strings.slice(np.array(['hello']), None, None, -1)", "['olleh']"),
         ("np.linalg.solve([[2, 0], [0, 4]], [2, 2]), np.fft.rfft([1, 1])", "[1.  0.5] [2.+0.j 0.+0.j]"),
     ],
 )
@@ -74,6 +75,17 @@ def test_pandas_in_threads_and_processes(python):
         for kind in (futures.ThreadPoolExecutor, futures.ProcessPoolExecutor):
             with kind(2) as pool: print(*pool.map(total, ["k,v\\na,3000000000\\na,1", "k,v\\nb,2"]))"""
     assert python(code).splitlines() == ["{'a': 3000000001} {'b': 2}"] * 2
+
+
+def test_a_group_is_filled_forwards(python):
+    code = "import pandas as pd; frame = pd.DataFrame({'k': [1, 2, 1], 'v': [5, 6, None]}).groupby('k')"
+    assert python(f"{code}; print(frame.ffill().v.tolist(), frame.v.ffill().tolist())") == "[5.0, 6.0, 5.0] [5.0, 6.0, 5.0]"
+
+
+def test_a_cell_returns_its_figures(session):
+    from_show = session.python("import matplotlib.pyplot as plt; plt.plot([1]); plt.show(); figure, _ = plt.subplots()")
+    later = session.python("figure"), session.python("from PIL import Image; Image.new('L', (2, 2))"), session.python("1")
+    assert [[image[:4] for image in cell.images] for cell in (from_show, *later)] == [[b"\x89PNG"] * n for n in (2, 1, 1, 0)]
 
 
 def test_an_array_past_the_limit_is_a_memory_error(runtime):

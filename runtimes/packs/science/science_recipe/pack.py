@@ -15,7 +15,7 @@ from pathlib import Path
 from recipe import inputs, modules, side_modules
 from recipe.inputs import Inputs
 
-from science_recipe import numpy, pandas, pictures
+from science_recipe import narrow_places, numpy, pandas, pictures
 from science_recipe.workshop import Workshop
 
 RECIPE = Path(__file__).parent
@@ -84,6 +84,7 @@ def build(target: Path = IN_PLACE) -> None:
         shutil.copytree(wheel, site, ignore=ignored, dirs_exist_ok=True)
     for part in parts:
         shutil.copytree(part, target, dirs_exist_ok=True)
+    narrow_places.amend(site)
     for info in site.glob("*.dist-info"):
         _rewrite_record(site, info)
     shutil.copy(RECIPE.parent / "NOTICE.md", target)
