@@ -79,13 +79,22 @@ def test_pandas_in_threads_and_processes(python):
 
 def test_a_group_is_filled_forwards(python):
     code = "import pandas as pd; frame = pd.DataFrame({'k': [1, 2, 1], 'v': [5, 6, None]}).groupby('k')"
-    assert python(f"{code}; print(frame.ffill().v.tolist(), frame.v.ffill().tolist())") == "[5.0, 6.0, 5.0] [5.0, 6.0, 5.0]"
+    assert (
+        python(f"{code}; print(frame.ffill().v.tolist(), frame.v.ffill().tolist())")
+        == "[5.0, 6.0, 5.0] [5.0, 6.0, 5.0]"
+    )
 
 
 def test_a_cell_returns_its_figures(session):
     from_show = session.python("import matplotlib.pyplot as plt; plt.plot([1]); plt.show(); figure, _ = plt.subplots()")
-    later = session.python("figure"), session.python("from PIL import Image; Image.new('L', (2, 2))"), session.python("1")
-    assert [[image[:4] for image in cell.images] for cell in (from_show, *later)] == [[b"\x89PNG"] * n for n in (2, 1, 1, 0)]
+    later = (
+        session.python("figure"),
+        session.python("from PIL import Image; Image.new('L', (2, 2))"),
+        session.python("1"),
+    )
+    assert [[image[:4] for image in cell.images] for cell in (from_show, *later)] == [
+        [b"\x89PNG"] * n for n in (2, 1, 1, 0)
+    ]
 
 
 def test_an_array_past_the_limit_is_a_memory_error(runtime):

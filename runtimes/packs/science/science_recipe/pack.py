@@ -109,8 +109,12 @@ def _manifest(site: Path) -> dict[str, object]:
     extensions = {
         str(path.relative_to(site)): hashlib.sha256(path.read_bytes()).hexdigest() for path in site.rglob("*.so")
     }
+    records = b"".join(path.read_bytes() for path in sorted(site.glob("*.dist-info/RECORD")))
     return {
         "format": 1,
+        "content": hashlib.sha256(
+            records
+        ).hexdigest(),  # so that no warm image outlives the files that it was made from
         "ability": "Python has numpy, pandas, matplotlib (save figures to files), Pillow and pydantic, but no scipy.",
         "extensions": dict(sorted(extensions.items())),
         "images": {"pandas": "numpy numpy.random pandas", "numpy": "numpy numpy.random"},
