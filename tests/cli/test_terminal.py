@@ -56,7 +56,7 @@ def test_the_chat(terminal):
     replies = [
         reply("Writing.", json.dumps({"command": forgery})),
         reply("Done."),
-        (500, {}, b"overloaded"),
+        (401, {}, b"no key"),
         reply("", '{"command": '),
         reply("", '{"command": "cat f*"}'),
         reply("Still there."),

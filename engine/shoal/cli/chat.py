@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import json
 import os
 import shutil
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import suppress
+from contextlib import closing, suppress
 from queue import Empty, SimpleQueue
 from typing import Any
 
@@ -24,7 +23,7 @@ with needs("terminal"):
     from prompt_toolkit import PromptSession
 
     from shoal.cli.display import Controls, Display
-    from shoal.cli.model import Message, Model, ModelError, OpenAICompatible, ToolCall
+    from shoal.cli.model import Conversation, ModelError, ToolCall
 
 _INSTRUCTIONS = "You are a careful engineer. Work in the sandbox with your tools, check your results, and be brief."
 _MOST_STEPS, _SHOWN_LINES = 100, 40
@@ -32,9 +31,8 @@ _ANSWERS = {"y": "allow-once", "yes": "allow-once", "a": "allow-always", "always
 
 
 class Chat:
-    def __init__(self, session: Session, model: Model, settings: Settings) -> None:
-        self._session, self._model, self._display = session, model, Display()
-        self._messages: list[Message] = [{"role": "system", "content": _INSTRUCTIONS}]
+    def __init__(self, session: Session, conversation: Conversation, settings: Settings) -> None:
+        self._session, self._conversation, self._display = session, conversation, Display()
         self._questions: SimpleQueue[tuple[ApprovalRequest, Future[str]]] = SimpleQueue()
         self._controls = Controls(session, settings, self._display, self._forget)
         ask: Ask = settings.ask or "on-change"
@@ -51,7 +49,7 @@ class Chat:
         self._shown, self._unfinished = 0, ""
 
     def _forget(self, length: int) -> None:
-        del self._messages[length:]
+        del self._conversation.history[length:]
 
     def loop(self) -> None:
         prompt: PromptSession[str] = PromptSession(history=history("chat-history"))
@@ -72,51 +70,34 @@ class Chat:
 
     def _turn(self, text: str) -> None:
         self._controls.refresh()
-        self._controls.checkpoint(self._session.snapshot(), len(self._messages))
-        self._messages.append({"role": "user", "content": text})
+        self._controls.checkpoint(self._session.snapshot(), len(self._conversation.history))
+        self._conversation.say(text)
         try:
             for _ in range(_MOST_STEPS):
                 if not (calls := self._listen()):
                     return
-                # Each call has an answer from the start, so that an interruption leaves a conversation that can go on.
-                answers = [{"role": "tool", "tool_call_id": call.id, "content": "Interrupted."} for call in calls]
-                self._messages += answers
-                for call, answer in zip(calls, answers, strict=True):
-                    answer["content"] = self._perform(call).content
+                answers = self._conversation.expect(calls)
+                for number, call in enumerate(calls):
+                    answers.results[number] = call, self._perform(call)
             self._display.line(f"Paused after {_MOST_STEPS} steps. Say 'go on' to continue.", "dim")
         except ModelError as problem:
-            self._display.line(f"The model failed: {problem}. Send a message to try again.", "red")
+            self._display.line(str(problem), "red")
 
     def _listen(self) -> list[ToolCall]:
-        tools = [
-            {
-                "type": "function",
-                "function": {"name": name, "description": tool.description, "parameters": tool.parameters},
-            }
-            for name, tool in self._tools.items()
-        ]
-        text, calls = "", []
+        begun = False
+
+        def show(text: str) -> None:
+            nonlocal begun
+            # Indented, so that the model cannot start a line as one of our prompts does.
+            write(1, (("  " if text and not begun else "") + printable(text, "\n\t").replace("\n", "\n  ")).encode())
+            begun = begun or bool(text)
+
         try:
-            for piece in self._model.reply(self._messages, tools):
-                if isinstance(piece, ToolCall):
-                    calls.append(piece)
-                else:
-                    # Indented, so that the model cannot start a line as one of our prompts does.
-                    write(1, (("  " if not text else "") + printable(piece, "\n\t").replace("\n", "\n  ")).encode())
-                    text += piece
+            calls, note = self._conversation.listen(self._tools.values(), show)
         finally:
-            write(1, (b"\n" if text else b""))
-        message: Message = {"role": "assistant", "content": text or (None if calls else "")}
-        if calls:
-            message["tool_calls"] = [
-                {
-                    "id": call.id,
-                    "type": "function",
-                    "function": {"name": call.name, "arguments": _valid(call.arguments)},
-                }
-                for call in calls
-            ]
-        self._messages.append(message)
+            write(1, b"\n" if begun else b"")
+        if note:
+            self._display.block(note, "yellow")
         return calls
 
     def _perform(self, call: ToolCall) -> ToolResult:
@@ -191,24 +172,16 @@ class Chat:
         return _ANSWERS.get(answer, "deny")
 
 
-def _valid(arguments: str) -> str:
-    """Some endpoints refuse a conversation that holds broken arguments, even their own."""
-    try:
-        json.loads(arguments)
-    except (ValueError, RecursionError):
-        return json.dumps({"unparsed": arguments})
-    return arguments
-
-
 def run(settings: Settings) -> int:
     name = settings.model or os.environ.get("OPENAI_MODEL")
     if not name:
         raise ValueError("name a model with --model, or in OPENAI_MODEL")
-    base_url = settings.base_url or os.environ.get("OPENAI_BASE_URL") or "https://api.openai.com/v1"
+    base_url = settings.base_url or os.environ.get("OPENAI_BASE_URL") or None
     with settings.runtime() as runtime:
         session = settings.session(runtime)
         try:
-            Chat(session, OpenAICompatible(base_url, name, os.environ.get("OPENAI_API_KEY")), settings).loop()
+            with closing(Conversation(name, base_url, _INSTRUCTIONS)) as conversation:
+                Chat(session, conversation, settings).loop()
         finally:
             settings.save(session)
     return 0

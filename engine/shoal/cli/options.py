@@ -119,7 +119,7 @@ def _parser(door: str) -> argparse.ArgumentParser:
             help="send no structuredContent, which many clients show in place of the text",
         )
     if door == "chat":
-        add("--model", help="the model's name (default: $OPENAI_MODEL)")
+        add("--model", help="the model's name, or PROVIDER:NAME (default: $OPENAI_MODEL)")
         add("--base-url", metavar="URL", help="an OpenAI-compatible endpoint (default: $OPENAI_BASE_URL, or OpenAI's)")
     if door in ("mcp", "chat"):
         usual = _USUAL_ASK[door]
