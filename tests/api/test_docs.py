@@ -40,6 +40,7 @@ def test_links_lead_somewhere(page):
     [
         (["-m", "shoal", "mixed.sh"], "90 sales, 4560 in all\n"),
         (["three_fixes.py"], "+    return sorted(values)["),
+        (["clean_a_table.py"], "kept: [12.5, 1204.0, 8.25, 7.0, None, -3.0]"),
         (["telemetry.py"], '"name": "shoal.exec"'),
         (["repair_a_project.py"], "+    return itertools.islice(seq, n, None)"),
     ],

@@ -40,6 +40,25 @@ def test_a_whole_job():
     drive(job)
 
 
+def test_python_keeps_its_variables_when_asked():
+    picture = "class P:\n def _repr_png_(self): return open('p.png', 'rb').read()\nP()"
+
+    async def job(client, call):
+        assert await call("python", code="x = 6; print('a', end=''); x", keep=True) == "a\n6\n"
+        await call("fork", name="side")
+        assert await call("python", code="x *= 7; x", keep=True, session="side") == "42\n"
+        assert "ZeroDivisionError" in await call("python", code="x += 1; 1 / 0", keep=True)
+        late = await call("python", code="x = 0\nwhile True: pass", keep=True, timeout=0.5)
+        assert "as they were" in late and await call("python", code="x", keep=True) == "7\n"
+        assert "NameError" in await call("python", code="x")
+        assert "NameError" in await call("python", code="x", keep=True, fresh=True)
+        await call("bash", command=drawing("p.png"))
+        shown = await client.call_tool("python", {"code": picture, "keep": True})
+        assert [each.type for each in shown.content] == ["text", "image"]
+
+    drive(job)
+
+
 def test_files_forks_and_resources():
     async def job(client, call):
         await call("write_file", path="a b/$(x).txt", content="one\r\ntwo\r\none\r\n")

@@ -77,7 +77,9 @@ def _tool(
     return register
 
 
-def _program(request: ToolCall, name: str, words: Sequence[str], stdin: str = "") -> ToolResult:
+def _program(
+    request: ToolCall, name: str, words: Sequence[str], stdin: str = "", cell: Direct | None = None
+) -> ToolResult:
     """The arguments reach the program as they are. The quoted form is only for the guard, the rules and the user."""
     shown = shlex.join([name, *words])
     if sandbox_of(request.session).kernel.policy.destructive == "block":
@@ -85,7 +87,7 @@ def _program(request: ToolCall, name: str, words: Sequence[str], stdin: str = ""
             if finding.applies(sandbox_of(request.session).context.cwd):
                 raise ShoalError(f"Blocked: {finding.message} [{finding.code}].")
     request.unsaid = stdin and f"Its input:\n{stdin}"
-    return request.run(shown, Direct('PATH=/usr/bin:$PATH exec -- "$@"', (name, *words), _encoded(stdin)))
+    return request.run(shown, cell or Direct('PATH=/usr/bin:$PATH exec -- "$@"', (name, *words), _encoded(stdin)))
 
 
 def _encoded(text: str) -> bytes:
@@ -224,10 +226,23 @@ def _code(request: ToolCall, name: str, flag: str) -> ToolResult:
 _CODE = {"code": _text("The program."), "args": _words("Its arguments."), "stdin": _STDIN, "timeout": _TIMEOUT}
 
 
-@_tool("python", "destroys", **_CODE)
+@_tool(
+    "python",
+    "destroys",
+    **_CODE,
+    keep=_of("boolean", "Run it as a notebook's cell, with the variables of earlier calls that had keep."),
+    fresh=_of("boolean", "With keep, forget those variables first."),
+)
 def _python(request: ToolCall) -> ToolResult:
-    """Run Python 3.14 on the sandbox's files, and give what it prints. Only files last from one run to the next."""
-    return _code(request, "python", "-c")
+    """Run Python 3.14 on the sandbox's files, and give what it prints. With keep, its variables last, in forks and
+    snapshots too, and it also gives the value of its last line and its matplotlib figures."""
+    given = request.arguments
+    if not given.get("keep"):
+        return _code(request, "python", "-c")
+    if "code" not in given or given.get("args"):
+        raise ValueError("With `keep`, give `code` and no `args`.")
+    cell = Direct(given["code"], (), _encoded(given.get("stdin", "")), "fresh" if given.get("fresh") else "next")
+    return _program(request, "python", ["-c", given["code"]], given.get("stdin", ""), cell)
 
 
 @_tool("js", "destroys", **_CODE)

@@ -31,7 +31,10 @@ class Launch:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Exit:
-    """How a command ended. `jobs` stands for those that it left running, and `pictures` are the images that it drew."""
+    """How a command ended. `jobs` stands for those that it left running.
+
+    `pictures` are the paths of the images that it drew, and `figures` the images that it showed.
+    """
 
     code: int
     timed_out: bool = False
@@ -40,6 +43,7 @@ class Exit:
     hints: Sequence[Hint] = ()
     jobs: Running | None = None
     pictures: Sequence[str] = ()
+    figures: Sequence[bytes] = ()
 
 
 class Running(Protocol):

@@ -23,7 +23,7 @@ from shoal.tool.awaiting import awaited
 from shoal.tool.backend import Backend
 from shoal.tool.invocation import Direct, Invocation, Listener
 from shoal.tool.local import LocalBackend
-from shoal.tool.results import MOST_IMAGE_BYTES, ImageLoader, ToolResult, images_in, joined
+from shoal.tool.results import MOST_IMAGE_BYTES, MOST_IMAGES, ImageLoader, ToolResult, images_in, joined
 from shoal.tool.runs import Run
 from shoal.tool.sandbox import SandboxBackend, SandboxRun, read_file
 from shoal.tool.scripts import read_under
@@ -223,7 +223,7 @@ class BashTool:
             self._table.name(run)
             run.start(call.backend.start, stdin=call.backend.capabilities.stdin, background=True)
             return self._to_background(run, "Started in the background")
-        patience = self._background_after
+        patience = None if call.direct and call.direct.cell else self._background_after  # A task keeps no variables.
         start = call.backend.start
         if call.direct is not None and self.session is not None:
             start = partial(SandboxRun, self.session, trial=False, direct=call.direct)
@@ -324,7 +324,12 @@ class BashTool:
             details["task_id"] = self._table.add_jobs(run, run.exit.jobs).task_id
             notes.append(f"A job is still running in the background, as {details['task_id']}.")
         load = self._load_image or partial(_image_bytes, run.call.backend)
-        images, refusals = images_in(text, load, run.exit.pictures)
+        figures = {f"figure {number}": data for number, data in enumerate(run.exit.figures, 1)}
+        load = self._load_image or partial(_image_bytes, run.call.backend)
+        drawn = [*figures][-MOST_IMAGES:] or run.exit.pictures
+        images, refusals = images_in(text, lambda name: figures.get(name) or load(name), drawn)
+        if len(figures) > MOST_IMAGES:
+            notes.append(f"Only the last {MOST_IMAGES} of its {len(figures)} figures are shown.")
         return ToolResult(joined(text, notes + refusals), run.status != "completed", details, images)
 
     def close(self) -> None:

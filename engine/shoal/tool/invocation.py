@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from time import time
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from shoal.calls.callbacks import notify
 from shoal.policy import Analysis
@@ -21,6 +21,7 @@ class Direct(NamedTuple):
     script: str
     args: tuple[str, ...]
     input: bytes = b""
+    cell: Literal["next", "fresh"] | None = None  # then `script` is Python, and runs as a cell
 
 
 @dataclass(slots=True, kw_only=True)

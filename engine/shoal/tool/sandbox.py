@@ -9,8 +9,10 @@ from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
 from shoal.api.session import Session, sandbox_of
+from shoal.calls.cells import Cell, CellRun
 from shoal.calls.execution import Execution
 from shoal.calls.live_input import LiveInput
+from shoal.calls.output import Output
 from shoal.calls.request import Request
 from shoal.calls.result import Result, pictures_of
 from shoal.calls.sandbox import Sandbox
@@ -63,17 +65,20 @@ class SandboxRun:
             sandbox.turn.check(sandbox)
         self._sandbox = sandbox
         self._input = LiveInput(like_terminal=True) if launch.stdin else None
-        script, args, stdin = direct or (launch.command, (), b"" if self._input is None else self._input.file)
+        self._on_output = launch.on_output
+        script, args, stdin, cell = direct or (launch.command, (), self._input.file if self._input else b"", None)
         request = Request(
             script,
             stdin,
             timeout=UNLIMITED if launch.timeout is None else launch.timeout,
             on_output=launch.on_output,
             concurrent=launch.background,
+            wait_for_jobs=cell is None,
             relay=True,
             args=args,
         )
-        self._execution = Execution(request, None if launch.background else LOOP.get())
+        run = None if cell is None else CellRun(script, None, cell == "fresh")
+        self._execution = Execution(request, None if launch.background else LOOP.get(), run)
         self._future = sandbox.in_background(self._try if trial else self._run)
 
     def _run(self) -> Exit:
@@ -97,6 +102,8 @@ class SandboxRun:
         return self._exit(self.preview.result, None)
 
     def _exit(self, result: Result, jobs: Running | None) -> Exit:
+        if isinstance(result, Cell):
+            self._tell(result)
         return Exit(
             code=result.exit_code,
             timed_out=result.limit in ("timeout", "job_timeout"),
@@ -105,7 +112,18 @@ class SandboxRun:
             hints=result.hints,
             jobs=jobs,
             pictures=pictures_of(result),
+            figures=result.images if isinstance(result, Cell) else (),
         )
+
+    def _tell(self, cell: Cell) -> None:
+        """What a notebook shows under the output. The line about a limit is in the output already."""
+        said = [line for line in cell.stderr.splitlines(keepends=True) if line.startswith("shoal: ")]
+        error = "".join(line for line in (cell.error or "").splitlines(keepends=True) if line not in said)
+        start = "\n" if cell.stdout_bytes[-1:] not in b"\n" else ""
+        if cell.value is not None:
+            self._on_output(Output("stdout", f"{start}{cell.value}\n".encode()))
+        if error:
+            self._on_output(Output("stderr", f"{start}{error}".encode()))
 
     def wait(self, timeout: float | None = None) -> Exit | None:
         return self._future.result() if wait([self._future], timeout).done else None

@@ -176,5 +176,8 @@ class CellDescriptors(Descriptors):
         wanted = [(file if span == WHOLE_FILE else self, kind, span) for kind, span in locks]
         if any(table.conflict(number, *each) for each in wanted):
             return False
-        self._locks |= {(number, owner) for owner, _, _ in wanted}
-        return all(table.set(number, *each) for each in wanted)
+        self._locks.add(number)
+        return all(
+            table.flock(file, kind) if owner is file else table.set(number, owner, kind, span)
+            for owner, kind, span in wanted
+        )
