@@ -231,13 +231,13 @@ _CODE = {"code": _text("The program."), "args": _words("Its arguments."), "stdin
     "destroys",
     **_CODE,
     keep=_of("boolean", "Run it as a notebook's cell, with the variables of earlier calls that had keep."),
-    fresh=_of("boolean", "With keep, forget those variables first."),
+    fresh=_of("boolean", "As keep, but forget those variables first."),
 )
 def _python(request: ToolCall) -> ToolResult:
     """Run Python 3.14 on the sandbox's files, and give what it prints. With keep, its variables last, in forks and
     snapshots too, and it also gives the value of its last line and its matplotlib figures."""
     given = request.arguments
-    if not given.get("keep"):
+    if not (given.get("keep") or given.get("fresh")):
         return _code(request, "python", "-c")
     if "code" not in given or given.get("args"):
         raise ValueError("With `keep`, give `code` and no `args`.")
