@@ -88,6 +88,8 @@ def test_the_plain_apis_can_be_awaited():
     with BashTool(security="full") as tool:
         item = asyncio.run(responses_tool(tool).acall({"call_id": "c", "arguments": '{"command": "echo a"}'}))
         block = asyncio.run(messages_tool(tool).acall({"id": "t", "input": {"command": "echo a"}}))
+        with pytest.raises(ValueError, match="not a shell_call"):
+            responses_tool(tool).call({"type": "shell_call", "call_id": "c", "action": {"commands": ["true"]}})
     assert item["output"] == block["content"][0]["text"] == "a\n"
 
 

@@ -39,3 +39,11 @@ def test_input_files_and_the_timeout(session):
     assert executor.execute_code(None, CodeExecutionInput("print(open('data.csv').read())", files)).stdout == "a,b\n"
     late = ShoalCodeExecutor(session, timeout_seconds=1).execute_code(None, CodeExecutionInput("while True: pass"))
     assert (late.exit_code, "timeout" in late.stderr) == (124, True)
+
+
+def test_variables_last_only_if_it_is_stateful(session):
+    for stateful, expected in ((False, ("", True)), (True, ("42\n", False))):
+        executor = ShoalCodeExecutor(session, stateful=stateful)
+        assert "ZeroDivisionError" in executor.execute_code(None, CodeExecutionInput("x = 6; 1 / 0")).stderr
+        result = executor.execute_code(None, CodeExecutionInput("x * 7"))
+        assert (result.stdout, "NameError" in result.stderr) == expected

@@ -32,7 +32,7 @@ def test_a_round():
     assert ("+    return a + b" in patch, text(sent["messages"][-1]["content"][1])) == (True, "42\n")
 
 
-def test_a_restart_keeps_only_the_files(runtime):
+def test_a_restart_takes_back_only_the_shell(runtime):
     with BashTool(runtime.session(env={"A": "first"}), security="full") as bash:
         tool = builtin_bash(bash)
         tool.call(
@@ -41,9 +41,11 @@ def test_a_restart_keeps_only_the_files(runtime):
                 "input": {"command": "touch f; cd /tmp; readonly A=later; ls() { :; }; sleep 50 &> /dev/null &"},
             }
         )
+        bash.session.python("kept = 1")
         assert "restarted" in text(asyncio.run(tool.acall({"id": "2", "input": {"restart": True}})))
         look = {"command": "echo $A; ls; pgrep sleep || echo ended", "restart": False}
         assert text(tool.call({"id": "3", "input": look})) == "first\nf\nended\n"
+        assert bash.session.python("kept").value == "1"
         assert "`command` is required" in text(tool.call({"id": "4", "input": {}}))
 
 

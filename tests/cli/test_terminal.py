@@ -1,6 +1,7 @@
 """The interactive shell and the chat, through a pty."""
 
 import json
+import threading
 
 import pytest
 
@@ -84,6 +85,26 @@ def test_the_chat(terminal):
     assert "not valid JSON" in bodies[4]["messages"][-1]["content"]
     assert [message["role"] for message in bodies[-1]["messages"]] == ["system", "user"]
     assert [tool["function"]["name"] for tool in bodies[0]["tools"]] == ["bash", "tasks"]
+
+
+def test_ctrl_c_stops_waiting_for_the_model(terminal):
+    asked, interrupted = threading.Event(), threading.Event()
+
+    def answer(*request):
+        if not asked.is_set():
+            asked.set()
+            interrupted.wait(60)
+        return reply("Here.")
+
+    with serving(answer) as (url, _):
+        chat = terminal("chat", "--model", "scripted", "--base-url", url)
+        chat.sees("you>")
+        chat.types("slow\r", "you> slow")
+        assert asked.wait(30)
+        chat.types("\x03", "Interrupted.\nyou>")
+        interrupted.set()
+        chat.types("again\r", "Here.\nyou>")
+        assert chat.leaves() == 0
 
 
 LEAVING = "[a]pply, [d]iscard, or go [B]ack:"

@@ -27,12 +27,18 @@ class ResponsesTool:
         }
 
     def call(self, item: ResponseFunctionToolCall | Mapping[str, Any]) -> FunctionCallOutput:
-        fields = dict(item)
+        fields = _function_call(item)
         return _output(fields["call_id"], self._tool.execute(fields["arguments"], call_id=fields["call_id"]))
 
     async def acall(self, item: ResponseFunctionToolCall | Mapping[str, Any]) -> FunctionCallOutput:
-        fields = dict(item)
+        fields = _function_call(item)
         return _output(fields["call_id"], await self._tool.aexecute(fields["arguments"], call_id=fields["call_id"]))
+
+
+def _function_call(item: ResponseFunctionToolCall | Mapping[str, Any]) -> dict[str, Any]:
+    if (kind := (fields := dict(item)).get("type", "function_call")) != "function_call":
+        raise ValueError(f"this answers a function_call, not a {kind}; see shoal.adapters.openai_agents for the built-in tools")
+    return fields
 
 
 def _output(call_id: str, result: ToolResult) -> FunctionCallOutput:

@@ -164,7 +164,8 @@ class Sandbox:
         self.end_jobs()
         if state is not None:
             self.kernel.filesystem.replace(state)
-        self.context = content.context._replace(root=self.context.root, folder=NOWHERE)
+        python = (content.context if files else self.context).python
+        self.context = content.context._replace(root=self.context.root, folder=NOWHERE, python=python)
 
     def adopt(self, base: SessionState, outcome: SessionState, result: Result | None = None) -> None:
         """Take over what a fork of `base` did. The caller holds the turn."""

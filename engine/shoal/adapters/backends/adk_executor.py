@@ -6,9 +6,10 @@ import mimetypes
 import posixpath
 from base64 import b64decode
 from collections.abc import Callable
+from hashlib import sha256
 from typing import Any
 
-from shoal import Session, Snapshot
+from shoal import Result, Session, Snapshot
 from shoal.adapters.backends.programs import INDEPENDENT, Files, checked
 from shoal.extras import needs
 from shoal.text.sendable import sendable
@@ -22,14 +23,15 @@ _MOST_ARTIFACTS, _MOST_ARTIFACT_BYTES = 20, 32 << 20
 
 
 class ShoalCodeExecutor(BaseCodeExecutor):
-    """Every conversation works in the one session, unless this is given a function from a context to a session."""
+    """Every conversation works in the one session, unless this is given a function from a context to a session.
+
+    With `stateful=True` each block is a cell, so its variables last.
+    """
 
     _session_for: Callable[[InvocationContext], Session]
 
     def __init__(self, session: Session | Callable[[InvocationContext], Session], **settings: Any) -> None:
         super().__init__(**settings)
-        if self.stateful:
-            raise ValueError("stateful=True is not supported: only files last from one block of code to the next")
         if not callable(session):
             checked(session)
         self._session_for = session if callable(session) else lambda context: session
@@ -47,13 +49,21 @@ class ShoalCodeExecutor(BaseCodeExecutor):
         except OSError as problem:
             return CodeExecutionResult(stderr=sendable(str(problem)), exit_code=1)
         before = session.snapshot()
-        result = session.exec("python -", stdin=code_execution_input.code, timeout=self.timeout_seconds, **INDEPENDENT)
-        made = _made(session, before, result.cwd) if getattr(invocation_context, "artifact_service", None) else []
-        # ADK takes anything on stderr for a failure, even a warning.
-        if result.ok:
-            return CodeExecutionResult(result.stdout + result.stderr, "", made, 0)
+        code, seconds, figures = code_execution_input.code, self.timeout_seconds, []
+        if self.stateful:
+            cell = session.python(code, timeout=seconds)
+            figures = [File(f"figure-{sha256(data).hexdigest()[:8]}.png", data, "image/png") for data in cell.images]
+            result: Result = cell
+            said, trouble = cell.stdout + ("" if cell.value is None else f"{cell.value}\n"), cell.error or ""
+        else:
+            result = session.exec("python -", stdin=code, timeout=seconds, **INDEPENDENT)
+            said, trouble = result.stdout, ""
+        keeps_files = getattr(invocation_context, "artifact_service", None) is not None
+        made = [*_made(session, before, result.cwd), *figures] if keeps_files else []
+        if result.ok:  # ADK takes anything on stderr for a failure, even a warning
+            return CodeExecutionResult(said + result.stderr, "", made, 0)
         return CodeExecutionResult(
-            result.stdout, result.stderr or f"Exit code {result.exit_code}", made, result.exit_code
+            said, result.stderr + trouble or f"Exit code {result.exit_code}", made, result.exit_code
         )
 
 
