@@ -198,7 +198,7 @@ class _Series:
         )
         author, signs = None if self._reverts else each.author, False if "no-gpg-sign" in given else None
         oid = commit_to_head(repo, merged.tree, [head] if head else [], message, self._name, author, signs=signs)
-        repo.discard("MERGE_MSG", self._marker)
+        repo.discard("MERGE_MSG", "CHERRY_PICK_HEAD", *(["REVERT_HEAD"] if "edit" in given else []))
         repo.hook("post-commit")
         show_commit_made(repo, oid, "edit" not in given or not self._reverts)
         return 0

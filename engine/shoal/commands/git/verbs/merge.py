@@ -266,7 +266,8 @@ class Merge:
         """git stashes local changes around a merge, and it shows when the merge is refused."""
         repo = self._repo
         if is_dirty(repo):
-            repo.refs.set("HEAD", self._head, f"{self._action}: updating HEAD")
+            if any(staged_pairs(repo, repo.tree_of(self._head), Pathspec(repo))):
+                repo.refs.set("HEAD", self._head, f"{self._action}: updating HEAD")
             if repo.tree_of(make_stash(repo, Pathspec(repo))) == repo.tree_of(self._head):
                 self._git.say("Already up to date.")
                 self._git.flush()
