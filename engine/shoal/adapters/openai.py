@@ -37,7 +37,9 @@ class ResponsesTool:
 
 def _function_call(item: ResponseFunctionToolCall | Mapping[str, Any]) -> dict[str, Any]:
     if (kind := (fields := dict(item)).get("type", "function_call")) != "function_call":
-        raise ValueError(f"this answers a function_call, not a {kind}; see shoal.adapters.openai_agents for the built-in tools")
+        raise ValueError(
+            f"this answers a function_call, not a {kind}; see shoal.adapters.openai_agents for the built-in tools"
+        )
     return fields
 
 
