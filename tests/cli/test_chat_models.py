@@ -46,7 +46,7 @@ def talking(*answers):
 
     with (
         serving(answer) as (url, _),
-        closing(Conversation("scripted", url, "Be brief.")) as conversation,
+        closing(Conversation("gpt-5.6", url, "Be brief.")) as conversation,
         BashTool() as bash,
     ):
 
@@ -75,7 +75,11 @@ def test_reasoning_and_signatures_go_back():
     )
 
 
-def test_an_endpoint_that_asks_for_the_responses_api():
+@pytest.mark.parametrize(
+    "wrong",
+    [refusal(400, "Function tools with reasoning_effort are not supported in /v1/chat/completions."), (404, {}, b"")],
+)
+def test_an_endpoint_that_wants_the_responses_api(wrong):
     def responding(body):
         (item,) = body["output"]
         steps = [
@@ -85,9 +89,6 @@ def test_an_endpoint_that_asks_for_the_responses_api():
         steps.append(("completed", {"response": {**body, "status": "completed"}}))
         return events(*({"type": f"response.{name}", "sequence_number": 0, **more} for name, more in steps), end="")
 
-    wrong = refusal(
-        400, "Function tools with reasoning_effort are not supported in /v1/chat/completions. Use /v1/responses."
-    )
     bodies = response_bodies({"type": "function_call", "id": "i", "call_id": "c", **ECHO})
     with talking(wrong, *map(responding, bodies)) as (conversation, listen, sent):
         (call,) = listen()[0].calls
@@ -133,6 +134,7 @@ def test_replies(answers, text, note):
     ("answer", "complaint"),
     [
         (stream({"content": "So"}, end=""), "cut off"),
+        (refusal(400, "No schema may speak of an image."), "No schema"),
         (events({"error": {"message": "Gone wrong."}}), "Gone wrong"),
         ((200, {"Content-Type": "text/html"}, b"<html>"), "try again"),
         ((200, JSON, b"[]"), "try again"),
@@ -142,6 +144,13 @@ def test_replies(answers, text, note):
 def test_failures(answer, complaint):
     with talking(answer, FINE) as (_, listen, _):
         with pytest.raises(ModelError, match=complaint):
+            listen()
+        assert listen()[1] == "Fine."
+
+
+def test_an_unknown_model_leaves_the_protocol_as_it_was():
+    with talking(refusal(404, "No such model."), (404, {}, b""), FINE) as (_, listen, _):
+        with pytest.raises(ModelError, match="No such model"):
             listen()
         assert listen()[1] == "Fine."
 

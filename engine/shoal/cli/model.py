@@ -16,6 +16,7 @@ from pydantic_ai.direct import model_request_stream
 from pydantic_ai.exceptions import ModelContextWindowExceededError, ModelHTTPError, UserError
 from pydantic_ai.models import Model, ModelRequestParameters, infer_model
 from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
+from pydantic_ai.profiles.openai import OpenAIModelProfile
 from pydantic_ai.providers import infer_provider_class
 from pydantic_ai.providers.openai import OpenAIProvider
 from pydantic_ai.tools import ToolDefinition
@@ -115,15 +116,24 @@ class Conversation:
             model, said = self._model, str(refusal.body)
             if refusal.status_code not in (400, 404, 415, 422) or isinstance(refusal, ModelContextWindowExceededError):
                 raise
-            if isinstance(model, OpenAIChatModel) and re.search(r"v1/responses|Responses API", said):
+            if self._sends_images() and re.search(r"(?i)image|vision|multi-?modal", said):
+                self._takes_images = False
+                return await self._adapting(tools, on_text)
+            elsewhere = refusal.status_code == 404 or re.search(r"/responses|Responses API|/chat/completions", said)
+            if not (elsewhere and isinstance(model, OpenAIChatModel)):
+                raise
+            try:
                 self._model = OpenAIResponsesModel(
                     model.model_name, provider=OpenAIProvider(openai_client=model.client)
                 )
-            elif self._takes_images and re.search(r"(?i)image|vision|multi-?modal", said):
-                self._takes_images = False
-            else:
-                raise
-        return await self._adapting(tools, on_text)
+                return await self._adapting(tools, on_text)
+            except ModelHTTPError as second:
+                self._model = model
+                raise refusal if second.status_code == 404 else second from None
+
+    def _sends_images(self) -> bool:
+        results = (result for each in self.history if isinstance(each, Answers) for _, result in each.results)
+        return self._takes_images and any(result.images for result in results)
 
     async def _request(self, tools: list[ToolDefinition], on_text: Callable[[str], None]) -> m.ModelResponse:
         history = [each.request(self._takes_images) if isinstance(each, Answers) else each for each in self.history]
@@ -194,8 +204,11 @@ def _choose(name: str, base_url: str | None, endpoint: Endpoint) -> Model:
             raise ShoalError(str(problem)) from None
     url = base_url or _OPENAI
     provider = OpenAIProvider(url, os.environ.get("OPENAI_API_KEY") or "none", http_client=endpoint)
-    is_openai = urlsplit(url).hostname == urlsplit(_OPENAI).hostname
-    return OpenAIResponsesModel(name, provider=provider) if is_openai else OpenAIChatModel(name, provider=provider)
+    if urlsplit(url).hostname == urlsplit(_OPENAI).hostname:
+        return OpenAIResponsesModel(name, provider=provider)
+    # The library would refuse those models unasked, although a gateway may serve them.
+    profile = OpenAIModelProfile(openai_chat_function_tools_require_reasoning_off=False)
+    return OpenAIChatModel(name, provider=provider, profile=profile)
 
 
 def _is_provider(prefix: str) -> bool:

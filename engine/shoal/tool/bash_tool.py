@@ -323,7 +323,6 @@ class BashTool:
         if run.exit.jobs is not None and run.exit.jobs.wait(0.01) is None:
             details["task_id"] = self._table.add_jobs(run, run.exit.jobs).task_id
             notes.append(f"A job is still running in the background, as {details['task_id']}.")
-        load = self._load_image or partial(_image_bytes, run.call.backend)
         figures = {f"figure {number}": data for number, data in enumerate(run.exit.figures, 1)}
         load = self._load_image or partial(_image_bytes, run.call.backend)
         drawn = [*figures][-MOST_IMAGES:] or run.exit.pictures
