@@ -39,7 +39,7 @@ An option that is not listed here is refused by name. In a script, `help` lists 
 | `ps`, `time`, `df`, `free`, `uname`, `nproc` | They describe the sandbox, never the host. Processor time reads as zero. |
 | `make` | See [make](make.md). |
 | `less`, `more`, `man` | They print everything at once. A manual page is the command's own help. |
-| `yq` | It is the wrapper of jq that Debian ships, not Mike Farah's. A document nests at most 200 deep. |
+| `yq` | It is the wrapper of jq that Debian ships, not Mike Farah's. A document nests at most 200 deep, and as JSON has at most 32 MiB, or 8 MiB for `-y`. |
 | `openssl` | Only `dgst`, `enc`, `base64`, `rand` and `version`. Base64 is decoded whatever its lines' lengths. |
 | `cpio` | The formats are `bin`, `odc`, `newc` and `crc`. It numbers inodes from 1, and unpacks no devices. |
 | `pr` | In columns with `-n` or `-s`, a run of blanks may be spelled with other tabs and spaces. |

@@ -18,7 +18,7 @@ PIECE_COST = 64
 """About what Python spends on a string in a list, beyond its characters."""
 _BATCH = 2048
 _SORTED_AT_ONCE = 1 << 17
-_INTERRUPTIBLE = ("re", "regex", "functools", "shoal", "shoal_grammar")
+_INTERRUPTIBLE = ("re", "regex", "functools", "yaml", "shoal", "shoal_grammar")
 
 
 def batches(tick: Callable[[], None], items: Iterable[T]) -> Iterator[list[T]]:

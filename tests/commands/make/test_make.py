@@ -720,3 +720,14 @@ Successfully remade target file 'a'.
 )
 def test_options(shell, script, output):
     assert shell("exec 2>&1\n" + script) == output
+
+
+@cases(
+    (
+        "printf 'VPATH = s\\na.o: s/a.c\\n.c.o: ; @echo $^\\n%%.c: ; @echo made $@\\n' > Makefile; make",
+        "made s/a.c\ns/a.c\n",
+    ),
+    safe=True,
+)
+def test_a_file_that_is_only_mentioned_along_the_search_path(shell, script, output):
+    assert shell(script) == output

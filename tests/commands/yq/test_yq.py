@@ -143,6 +143,6 @@ def test_refusals(shell, script, output):
     assert shell(script) == output
 
 
-def test_aliases_expand_within_the_memory_budget(session):
+def test_aliases_cannot_expand_without_end(session):
     text = "a0: &a0 z\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))
-    assert session.exec("yq .a0", stdin=text).limit == "memory_bytes"
+    assert "with its aliases expanded" in session.exec("yq .a0", stdin=text).stderr

@@ -12,7 +12,7 @@ from shoal.kernel import Process
 
 _BLANKS = re.compile(r"[ \t\r]*")
 _DIGITS = re.compile(r"[0-9]*")
-_BRACKETS = re.compile(r"\[\^?+\]?+(?:\[([:.=])[^\]]{0,40}\1\]|[^\]])*+\]")
+_BRACKETS = re.compile(r"\[\^?+\]?+(?:\[[:.=][^\]]{0,40}[:.=]\]|[^\]])*+\]")
 
 
 class Cursor:

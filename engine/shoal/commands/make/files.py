@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from shoal.commands.kit import decode
+from shoal.commands.make.console import Fatal
 from shoal.commands.make.words import each_word, words_of
 from shoal.kernel import Process
 from shoal.text.globs import compile_glob, has_glob, unescape
@@ -13,6 +14,7 @@ from shoal.text.pacing import find_all, paced
 
 _PROBES_BEFORE_LISTING = 24
 _LONGEST_PATH = 4096
+_LONGEST_NAME = 1 << 16  # of a target, which need not be a file
 _NAME = re.compile(r"(?:\\[ :]|[^ \t\n\r\f\v]){1,8192}")
 _UNUSUAL = ("\\", "*", "?", "[", "~", "(", "./")
 _LEADING_DOTS = re.compile(r"(?:\./+){1,2048}(?=[^/])")
@@ -31,6 +33,11 @@ def plain_name(name: str) -> str:
     """`./a` and `a` are one target."""
     found = _LEADING_DOTS.match(name)
     return name[found.end() :] if found else name
+
+
+def _check_length(name: str) -> None:
+    if len(name) > _LONGEST_NAME:
+        raise Fatal(f"{name[:60]}...: File name too long")
 
 
 class Disk:
@@ -61,6 +68,12 @@ class Disk:
         if count == _PROBES_BEFORE_LISTING and (names := self._list(folder)):
             self._listings[folder] = frozenset(names)
         return self.fs.probe(path, follow=False) is not None
+
+    def text(self, path: str) -> str:
+        data = self.fs.read_bytes(path)
+        self.process.afford(len(data) * (2 if data.isascii() else 9))
+        self.process.tick()
+        return decode(data)
 
     def _list(self, folder: str) -> list[str]:
         try:
@@ -99,8 +112,11 @@ class Disk:
     def names(self, text: str, *, existing: bool = False) -> list[str]:
         """The files that a list names. With `existing`, as for `$(wildcard)`, only those that are there."""
         if not existing and not any(mark in text for mark in _UNUSUAL):
-            return words_of(self.process, text)
-        names: list[str] = []
+            names = words_of(self.process, text)
+            if len(text) > _LONGEST_NAME:
+                _check_length(max(paced(self.process, names), key=len, default=""))
+            return names
+        names = []
         size = 0
         for word in self._words(text):
             if word == "~" or word.startswith("~/"):
@@ -122,6 +138,7 @@ class Disk:
         words = paced(self.process, find_all(self.process, _NAME, text)) if "\\" in text else None
         for word in words or each_word(self.process, text):
             self.process.tick()
+            _check_length(word)
             word = word.replace("\\ ", " ").replace("\\:", ":")
             if not archive and last_closer and word.find("(") > 0 and ")" not in word:
                 archive, _, word = word.partition("(")

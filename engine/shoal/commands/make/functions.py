@@ -6,7 +6,7 @@ import posixpath
 from collections.abc import Callable, Iterator
 from itertools import groupby, zip_longest
 
-from shoal.commands.kit import decode, encode, natural, reason
+from shoal.commands.kit import encode, natural, reason
 from shoal.commands.make.console import Fatal
 from shoal.commands.make.expansion import Expander, Function
 from shoal.commands.make.shell import output_of
@@ -212,7 +212,7 @@ def _file(make: Expander, operation: str, text: str | None = None) -> str:
         raise make.fatal("file: too many arguments")
     try:
         if mode == "<":
-            return decode(make.disk.fs.read_bytes(name)).removesuffix("\n") if make.disk.fs.exists(name) else ""
+            return make.disk.text(name).removesuffix("\n") if make.disk.fs.exists(name) else ""
         with make.disk.fs.open(name, "w" if mode == ">" else "a") as stream:
             if text is not None:
                 stream.write(encode(text.removesuffix("\n") + "\n"))

@@ -67,7 +67,11 @@ class Nodes:
         node = Node(target, name, None if target.phony else self.time_of(name))
         if node.time is None and not target.phony and (path := self._search.elsewhere(name)):
             known = self._database.targets.get(path)
-            if known and known.explicit and not any(rule.recipe for rule in target.rules):
+            if (
+                known
+                and (known.explicit or self.time_of(path) is None)
+                and not any(rule.recipe for rule in target.rules)
+            ):
                 if known.rules and target.rules:
                     known.rules[0].prerequisites += target.rules[0].prerequisites
                 return self._by_name.setdefault(path, Node(known, path, self.time_of(path)))

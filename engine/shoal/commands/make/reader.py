@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from shoal.commands.kit import decode, reason
+from shoal.commands.kit import reason
 from shoal.commands.make.assigning import apply_modifiers, assign, define, name_of, undefine
 from shoal.commands.make.conditionals import DIRECTIVES, Conditionals
 from shoal.commands.make.console import Fatal, Place
@@ -36,7 +36,7 @@ def read_file(make: Expander, database: Database, name: str, *, optional: bool =
         name = next(filter(make.disk.exists, (f"{folder.rstrip('/')}/{name}" for folder in folders)), name)
     make.process.reserve(TARGET_COST)
     try:
-        data = make.disk.fs.read_bytes(name)
+        content = make.disk.text(name)
     except IsADirectoryError as error:
         raise Fatal(f"{name}: {reason(error)}") from None
     except OSError as error:
@@ -44,7 +44,7 @@ def read_file(make: Expander, database: Database, name: str, *, optional: bool =
         return
     database.makefiles.append(Makefile(name, optional, make.place))
     assign(make, make.globals, "MAKEFILE_LIST", "+=", name.replace("$", "$$"), Origin.FILE)
-    make.nested(lambda text: read_text(make, database, text, name), decode(data).removeprefix("\ufeff"))
+    make.nested(lambda text: read_text(make, database, text, name), content.removeprefix("\ufeff"))
 
 
 def read_text(make: Expander, database: Database, text: str, file: str | None = None) -> None:

@@ -55,11 +55,12 @@ class Search:
         self._merged: dict[str, list[tuple[int, PatternRule, Pattern]]] = {}
 
     def elsewhere(self, name: str) -> str | None:
-        """Where the search paths have a file that is not in the working folder."""
+        """Where the search paths have a file that is not in the working folder. A mention may stand for it."""
+        is_target = name in self._database.targets and self._database.targets[name].explicit
         for path in self._places(name):
             self._process.tick()
             known = self._database.targets.get(path)
-            if (known and known.explicit) or self._make.disk.exists(path):
+            if (known and (known.explicit or not is_target)) or self._make.disk.exists(path):
                 return path
         if name.startswith("-l"):
             for word in words_of(self._process, self._make.setting(".LIBPATTERNS")):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from shoal.commands.make.words import SPACE
 from shoal.kernel import Process
 from shoal.text.budget import Budget
-from shoal.text.pacing import paced, split
+from shoal.text.pacing import SLICE, paced, split
 
 BRACKETS = {"(": re.compile(r"[()]"), "{": re.compile(r"[{}]")}
 _ARGUMENT_ENDS = {"(": re.compile(r"[(),]"), "{": re.compile(r"[{},]")}
@@ -112,8 +112,11 @@ def cut(budget: Budget, text: str, stops: re.Pattern[str]) -> tuple[str, str, st
     """As `partition`, at the first stop that no backslash quotes. If `$` is a stop, references are passed over."""
     pieces: list[str] = []
     start = at = 0
-    while found := stops.search(text, at):
+    while at < len(text):
         budget.tick()
+        if (found := stops.search(text, at, at + SLICE)) is None:
+            at += SLICE
+            continue
         if found[0] == "$":
             at = reference_end(budget, text, found.start())
             continue

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from typing import NamedTuple
 
 from shoal.text.budget import Budget
-from shoal.text.pacing import find_all, paced
+from shoal.text.pacing import PIECE_COST, paced, slices
 
 SPACE = " \t\n\r\f\v"
 SHORT = 1 << 14  # a text on which linear work needs no tick and no charge
@@ -16,9 +15,18 @@ _WORD = re.compile(r"[^ \t\n\r\f\v]+")
 
 
 def words_of(budget: Budget, text: str) -> list[str]:
-    if len(text) > SHORT:
-        return find_all(budget, _WORD, text)
-    return text.split() if text.isascii() else _WORD.findall(text)
+    if len(text) <= SHORT:
+        return text.split() if text.isascii() else _WORD.findall(text)
+    words: list[str] = []
+    previous = " "
+    for piece in slices(budget, text):
+        found = _WORD.findall(piece)
+        if previous[-1] not in SPACE and piece[0] not in SPACE:
+            words[-1] += found.pop(0)
+        words += found
+        previous = piece
+        budget.afford(2 * text.__sizeof__() + PIECE_COST * len(words))
+    return words
 
 
 def joined(budget: Budget, words: Iterable[str], separator: str = " ") -> str:
@@ -98,7 +106,7 @@ def _whole_words_replaced(text: str, old: str, new: str) -> Iterator[str]:
 def word_range(budget: Budget, text: str, first: int, last: int) -> str:
     """Counted from 1, with the space between them as it was."""
     start = end = 0
-    for number, found in enumerate(paced(budget, islice(_WORD.finditer(text), last)), 1):
-        if number >= first:
-            start, end = found.start() if number == first else start, found.end()
+    for number, word in enumerate(paced(budget, words_of(budget, text)[:last]), 1):
+        end = text.find(word, end) + len(word)
+        start = start if number > first else end - len(word) if number == first else end
     return text[start:end]

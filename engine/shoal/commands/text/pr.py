@@ -25,6 +25,7 @@ from shoal.kernel import Process
 from shoal.text.pacing import paced
 
 _MARGINS = 10  # the lines of the header and the trailer
+_WIDEST = 1 << 20
 _BREAK = None  # among the lines, a form feed
 _UNPRINTABLE = re.compile(rb"[^\t -~]")
 _SILENT = bytes(byte for byte in range(256) if not 32 <= byte < 127 and byte != 9)
@@ -124,7 +125,8 @@ class _Layout:
         self._column_width = (self.width - shared - (columns - 1) * len(self._separator)) // columns
         if self._column_width < 1:
             raise Failure("page width too narrow")
-        process.afford(8 * (options.indent + self.width))
+        if options.indent + self.width > _WIDEST:
+            raise Failure(f"a page may be at most {_WIDEST} characters wide")
 
     def _number(self, number: int) -> bytes:
         if (numbers := self._options.number_lines) is None:

@@ -14,6 +14,7 @@ from shoal.commands.yq.scalars import NOTE, STANDARD, as_json
 from shoal.kernel import BLOCK
 
 DEEPEST = 200
+_LARGEST_DOCUMENT = 32 << 20
 _ITEM_COST = 150
 
 
@@ -98,8 +99,16 @@ class _Document:
         return _Value(quoted, merges=is_plain and text == "<<")
 
     def _joined(self, brackets: str, parts: list[str]) -> str:
-        self._process.reserve(sum(map(len, parts)) + len(parts))
-        return brackets[0] + ",".join(parts) + brackets[1]
+        self._check_size(size := sum(map(len, parts)) + len(parts))
+        self._process.reserve(size)
+        return f"{brackets[0]}{','.join(parts)}{brackets[1]}"
+
+    def _check_size(self, size: int) -> None:
+        if size > _LARGEST_DOCUMENT:
+            raise Failure(
+                f"a document may have at most {_LARGEST_DOCUMENT >> 20} MiB as JSON, with its aliases expanded"
+            )
+        self._process.afford(2 * size)
 
     def _sequence(self, items: list[_Value]) -> _Value:
         notes = [json.dumps(f"{NOTE}{index} {item.note}") for index, item in enumerate(items) if item.note]
@@ -125,5 +134,5 @@ class _Document:
             if value.note:
                 members[f'"{NOTE}{name[1:]}'] = json.dumps(value.note)
         members = merged | members
-        self._process.afford(sum(map(len, members)) + sum(map(len, members.values())))
+        self._check_size(sum(map(len, members)) + sum(map(len, members.values())))
         return _Value(self._joined("{}", [f"{name}:{text}" for name, text in members.items()]), members=members)
