@@ -24,6 +24,8 @@ def read_leading_word(source: Source, start: int) -> tuple[Assignment | Word, in
         subscript = read_bare(source, match.end(), position - 1)
     append = text[position] == "+"
     position += 1 + append
+    while text.startswith("\\\n", position):
+        position += 2
     value: Word | ArrayLiteral
     if text.startswith("(", position):
         value, end = read_array(source, position + 1)
@@ -33,7 +35,9 @@ def read_leading_word(source: Source, start: int) -> tuple[Assignment | Word, in
     else:
         value, end = read_word(source, position)
     written = _array_text(value) if isinstance(value, ArrayLiteral) else value.text
-    return Assignment(match[1].replace("\\\n", ""), subscript, append, value, text[start:position] + written), end
+    return Assignment(
+        match[1].replace("\\\n", ""), subscript, append, value, text[start:position].replace("\\\n", "") + written
+    ), end
 
 
 def read_declaration_argument(source: Source, start: int) -> tuple[Word, int]:

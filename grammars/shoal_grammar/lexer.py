@@ -16,7 +16,7 @@ from .redirects import REDIRECT_STARTS, PendingDocument, read_documents, read_re
 from .source import MAX_AND_OR_COMMANDS, MAX_PIPELINE_STAGES, Source
 from .words import read_arithmetic, read_word
 
-_OPERATOR = re.compile(r";;&|;;|;&|&(?:\\\n)*&|\|(?:\\\n)*[|&]|[;&|()\n]")
+_OPERATOR = re.compile(r";(?:\\\n)*;(?:(?:\\\n)*&)?|;(?:\\\n)*&|&(?:\\\n)*&|\|(?:\\\n)*[|&]|[;&|()\n]")
 _PLAIN_WORD = re.compile(r"""[ \t]*((?!#)[^ \t\n|&;()<>\\'"`$]++)(?:\\\n)*+(?![^ \t\n|&;()<>]|[<>]\()""")
 # Up to a hundred words that need no more than splitting.
 _PLAIN_WORDS = re.compile(

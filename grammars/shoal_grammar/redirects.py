@@ -60,6 +60,8 @@ def read_documents(source: Source, position: int, pending: list[PendingDocument]
         expands = not any(quote in redirect.target.text for quote in "\\'\"")
         strips = redirect.operator == "<<-"
         found = _find_delimiter(source, position, delimiter, expands, strips, in_substitution)
+        if expands and source.text.find("\\\n", position, found[0] if found else None) >= 0:
+            found = _find_broken_delimiter(source, position, found[0] if found else None, delimiter, strips) or found
         if found is None:
             warning = f"warning: here-document at line {line} delimited by end-of-file (wanted `{delimiter}')"
             source.warnings.append((source.last_line(), warning))
@@ -125,6 +127,22 @@ def _find_delimiter(
             return line_start, min(position, len(text))
         if in_substitution and line[len(delimiter) :].lstrip(" \t").startswith(")"):
             return line_start, line_end - len(line) + len(delimiter)
+    return None
+
+
+def _find_broken_delimiter(
+    source: Source, start: int, end: int | None, delimiter: str, strips: bool
+) -> tuple[int, int] | None:
+    """One that is spelled over several lines, which bash joins before it compares."""
+    text = source.text
+    for line in re.compile(r"(?s)(?:[^\\\n]++|\\.)*+(?:\n|\\?\Z)").finditer(
+        text, start, len(text) if end is None else end
+    ):
+        source.effort.spend()
+        if "\\\n" in line[0]:
+            joined = line[0].replace("\\\n", "").removesuffix("\n")
+            if (joined.lstrip("\t") if strips else joined) == delimiter:
+                return line.span()
     return None
 
 

@@ -22,7 +22,7 @@ _WORD_BREAK = re.compile(r"""[ \t\n|&;()<>\\'"`$]""")
 _QUOTING = re.compile(r"""[\\'"`$<>]""")
 _NAME = re.compile(r"[A-Za-z_](?:[A-Za-z0-9_]+|\\\n)*+|[0-9@*#?$!-]")
 _BRACED_NAME = r"(?:\\\n)*([#!]?)([A-Za-z_](?:[A-Za-z0-9_]+|\\\n)*+|[0-9]+|[@*#?$!-])(?:\\\n)*"
-_OPERATOR = r":?[-=?+]|##?|%%?|/[/#%]?|\^\^?|,,?|~~?|:|@[A-Za-z]?$"
+_OPERATOR = r"(?::_)?[-=?+]|([#%^,~])(?:_\1)?|/(?:_[/#%])?|:|@_[A-Za-z]?$".replace("_", r"(?:\\\n)*")
 
 # The contexts that quote as double quotes do, each with the characters that a backslash escapes there.
 DOUBLE_QUOTES = '$`\\"'
@@ -223,7 +223,8 @@ def _read_backquotes(source: Source, start: int, escapable: str) -> tuple[Part, 
     end = skip_escaped(source, start, "`")
     inside = source.text[start : end - 1]
     if "\\" in inside:
-        inside = re.sub(r"(?s)\\(.)", lambda match: match[1] if match[1] in escapable else match[0], inside)
+        unescaped = {f"\\{char}": char for char in escapable} | {"\\\n": ""}
+        inside = re.sub(r"(?s)\\.", lambda match: unescaped.get(match[0], match[0]), inside)
     depth = source.effort.depth
     source.descend(start)
     try:
@@ -300,9 +301,8 @@ def _read_braced(source: Source, start: int, end: int, context: str) -> Paramete
     operator = re.compile(_OPERATOR).match(text, position, end)
     if operator is None or prefix == "#" or (operator[0] == ":" and operator.end() == end):
         return None
-    return Parameter(
-        name, subscript, prefix, operator[0], _read_operands(source, operator[0], operator.end(), end, context)
-    )
+    spelled = operator[0].replace("\\\n", "")
+    return Parameter(name, subscript, prefix, spelled, _read_operands(source, spelled, operator.end(), end, context))
 
 
 def _read_operands(source: Source, operator: str, start: int, end: int, context: str) -> tuple[Word, ...]:

@@ -8,10 +8,11 @@ class Jump(BaseException):
 
 
 class ExitShell(Jump):
-    """Ends the shell or subshell."""
+    """Ends the shell or subshell. If it does so `in_place`, the EXIT trap runs before any function is left."""
 
-    def __init__(self, status: int) -> None:
+    def __init__(self, status: int, in_place: bool = False) -> None:
         self.status = status
+        self.in_place = in_place
 
 
 class Return(Jump):

@@ -74,7 +74,7 @@ def locate(shell: Shell, name: str, search_path: str | None = None) -> str | Non
             return hashed[0]
         search_path = get(shell, "PATH") or "."
     found = shell.process.which(name, search_path)
-    if found is not None or is_stock(shell.process, name, search_path) or not name:
+    if found is not None or is_stock(shell.process, name, search_path) or not name or "posix" in shell.options:
         return found
     paths = candidates_of(name, search_path)
     return next((path for path in paths if (inode := shell.process.fs.probe(path)) and inode.is_file), None)

@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from shoal.kernel import Blocked
 from shoal.shell.compiler.body import Body
 from shoal.shell.compiler.pacing import pace
-from shoal.shell.control import Return
+from shoal.shell.control import ExitShell, Return
 from shoal.shell.interpreter import TOKEN_COST, Frame, Shell
 from shoal.shell.options import SHOPT_NAMES
-from shoal.shell.traps import inheritable, run_trap
+from shoal.shell.traps import inheritable, run_exit_trap, run_trap
 from shoal.shell.variables.reading import get
 from shoal.shell.variables.table import EXPORTED, Scope
 from shoal_grammar import ParseError, nodes, parse, walk
@@ -130,6 +130,10 @@ def call_function(shell: Shell, function: Function, argv: list[str], scope: Scop
             status = shell.deeper(function.body.run) if calls & 3 == 3 else function.body.run(shell)
         except Return as jump:
             status = jump.status
+        except ExitShell as end:
+            if end.in_place and "EXIT" in shell.traps and not shell.running_traps:
+                end.status = run_exit_trap(shell, end.status)
+            raise
         if "RETURN" in shell.traps:
             run_trap(shell, "RETURN")
         return status
@@ -145,6 +149,8 @@ def call_function(shell: Shell, function: Function, argv: list[str], scope: Scop
         shell.held = held
         if own_scope.options is not None:
             shell.set_options(own_scope.options - SHOPT_NAMES | shell.options & SHOPT_NAMES)
+        if own_scope.option_offset:
+            shell.option_offset = own_scope.option_offset - 1
         if hidden:
             shell.traps = {**hidden, **shell.traps}
             shell.review()

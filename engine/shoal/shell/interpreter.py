@@ -395,7 +395,7 @@ class Shell:
         self.complain(message)
         if "posix" in self.options:
             return self._fatal()
-        return ExitShell(1) if "errexit" in self.options else Abort()
+        return ExitShell(1, True) if "errexit" in self.options else Abort()
 
     def die(self, message: str) -> Jump:
         """Report an error that ends the shell, such as an unset variable under `set -u`."""
@@ -412,7 +412,7 @@ class Shell:
             and self.subshells == self.is_forked_command()
             and "errexit" not in self.options
         )
-        return ExitShell(127 if from_string else 1)
+        return ExitShell(127 if from_string else 1, "errexit" in self.options or self.subshells > self.substitutions)
 
 
 def alias_cost(name: str, value: str) -> int:

@@ -14,7 +14,7 @@ from shoal.shell.interpreter import Action, Shell
 from shoal.shell.variables import assigning, reading
 from shoal.shell.variables.subscripts import split_reference
 from shoal.text.codec import encode
-from shoal_grammar.nodes import Redirect, Word
+from shoal_grammar.nodes import Parameter, Redirect, Word
 
 # Each descriptor that was changed, with what it referred to before.
 Undo = list[tuple[int, OpenFile | None]]
@@ -85,7 +85,13 @@ def compile_redirect(redirect: Redirect) -> Step:
     place = _compile_placing(redirect)
     if operator.startswith("<<"):
         is_string = redirect.here_document is None
-        text = compile_text(redirect.here_document or redirect.target, tildes=is_string, assignment=is_string)
+        word = redirect.here_document or redirect.target
+        if not is_string and "*" in word.text:  # In a document, bash joins `$*` with spaces whatever IFS holds.
+            parts = (
+                each._replace(name="@") if type(each) is Parameter and each.name == "*" else each for each in word.parts
+            )
+            word = word._replace(parts=tuple(parts))
+        text = compile_text(word, tildes=is_string, assignment=is_string)
         return lambda shell, undo: place(shell, _document(shell, text(shell), is_string), undo)
     target = compile_target(redirect.target)
     if operator in ("<&", ">&"):

@@ -25,6 +25,12 @@ class ExtendedGlob(Glob):
     def prefix(self, text: str, longest: bool, budget: Budget | None = None) -> int:
         return _pick(_Subject(text, self._ignore_case, budget).advance(self.tokens, 1), longest)
 
+    def matches_hidden(self, text: str, budget: Budget | None = None) -> bool:
+        """For a file's name whose leading dot only a literal dot may match."""
+        subject = _Subject(text, self._ignore_case, budget)
+        subject.wild_starts = ~1
+        return subject.advance(self.tokens, 1) >> len(text) == 1
+
     def suffix(self, text: str, longest: bool, budget: Budget | None = None) -> int:
         return _pick(_Subject(text[::-1], self._ignore_case, budget).advance(self._reversed, 1), longest)
 
@@ -54,6 +60,8 @@ def _reverse(tokens: list[Token]) -> list[Token]:
 
 class _Subject:
     """One text, with the places where each character test holds in it."""
+
+    wild_starts = -1  # where a wildcard may begin
 
     def __init__(self, text: str, ignore_case: bool, budget: Budget | None) -> None:
         if budget is not None:
@@ -87,6 +95,8 @@ class _Subject:
     def advance(self, tokens: list[Token], positions: int) -> int:
         for token in tokens:
             self._tick()
+            if not (isinstance(token, str) or (isinstance(token, Group) and token.kind != "!")):
+                positions &= self.wild_starts
             if not positions:
                 break
             if token is None:

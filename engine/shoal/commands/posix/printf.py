@@ -13,7 +13,8 @@ from shoal.text.codec import decode, encode
 from shoal.text.directives import Directive, scan
 from shoal.text.escapes import ARGUMENT, FORMAT, decode_escapes
 
-_CONVERSION = r"[hjlLtz]*+(?:\([^)]{0,999}\)(?=T))?.?"
+_TIME_FORMAT = r"\((?:[^()]|\((?:[^()]|\([^()]{0,99}+\)){0,99}+\)){0,999}+\)"
+_CONVERSION = rf"[hjlLtz]*+(?:{_TIME_FORMAT}(?=T))?.?"
 _INTEGER = r"(?a)\s*+([+-]?)(?:0[xX]([0-9a-fA-F]+)|(0[0-7]*)|([0-9]+))"
 _LONGEST_CACHED = 500
 _FLUSH_SIZE = 1 << 16

@@ -117,7 +117,11 @@ class Evaluation:
         if text == SLOT:
             key = self._slots[node.first_slot]
         else:
-            first, *rest = (text if text.isalnum() else SpelledSubscript(text).key(shell)).split(SLOT)
+            first, *rest = (
+                text
+                if text.isalnum() or (shell.speaker and "assoc_expand_once" in shell.options)
+                else SpelledSubscript(text).key(shell)
+            ).split(SLOT)
             fills = zip(self._slots[node.first_slot :], rest, strict=False)
             key = shell.join([first, *(piece for fill in fills for piece in fill)])
         variable = reading.resolve(shell, node.name)[2]

@@ -8,8 +8,8 @@ from shoal.shell.interpreter import Shell
 from shoal.text.quoting import single_quote
 
 
-def alias_text(shell: Shell, name: str) -> str:
-    command = "" if "posix" in shell.options else "alias -- " if name.startswith("-") else "alias "
+def alias_text(shell: Shell, name: str, reusable: bool = False) -> str:
+    command = "" if "posix" in shell.options and not reusable else "alias -- " if name.startswith("-") else "alias "
     return f"{command}{name}={single_quote(shell.aliases[name])}\n"
 
 
@@ -17,7 +17,7 @@ def alias(shell: Shell, argv: list[str]) -> int:
     options, operands = parse_options(argv, "p")
     status = 0
     for name in sorted(shell.aliases) if options or not operands else ():
-        shell.write(alias_text(shell, name))
+        shell.write(alias_text(shell, name, bool(options)))
     for operand in operands:
         shell.process.tick()
         name, equals, value = operand.partition("=")

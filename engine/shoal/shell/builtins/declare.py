@@ -73,7 +73,10 @@ def _mark(shell: Shell, argv: list[str], letter: str) -> int:
     status = 0
     for operand in operands:
         on = (0 if removes else flag) | (kind if "=" in operand else 0)
-        status |= _Declaration(shell, argv[0], on, flag if removes else 0, None, False).run([operand])
+        failed = _Declaration(shell, argv[0], on, flag if removes else 0, None, False).run([operand])
+        if failed and "posix" in shell.options and is_name(operand.partition("=")[0]):
+            raise AssignmentAbort
+        status |= failed
     return status
 
 
@@ -131,6 +134,10 @@ class _Declaration:
         name, subscript, append, value = self._split(operand)
         if self._on & NAMEREF:
             self._check_reference(name, subscript, value)
+        elif self._off & NAMEREF and value is not None and not isinstance(operand, ArrayArgument):
+            if isinstance(getattr(shell.variables.table.get(name), "value", None), Reference):
+                assigning.assign_to(shell, name, subscript, value, append)  # before it ceases to be a reference
+                value = None
         found = self._find(name, subscript, value is not None)
         if found is None:
             return
@@ -193,6 +200,8 @@ class _Declaration:
             if not name:
                 raise AssignmentAbort
             subscript = subscript or own_subscript
+            if depth and (existing is None or existing.depth < depth):
+                return name, subscript, self._new_local(name, depth, existing)
         if existing is None and self._only_marks and not self._on and not assigns:
             return None
         variable = variables.own(name, existing.depth if existing else 0)
@@ -215,6 +224,8 @@ class _Declaration:
                 value = reading.value_of(self._shell, name, shadowed)
                 variables.store(name, variable, value if value is None or isinstance(value, str) else value.copy())
         if name == "OPTIND":
+            if depth > variables.inherited_depth():
+                variables.scope_at(depth).option_offset = self._shell.option_offset + 1
             self._shell.option_offset = 0
         return variable
 
@@ -284,8 +295,9 @@ def _show(shell: Shell, builtin: str, names: list[str], wanted: int, has_options
                 status = 1
         elif names or _is_wanted(variable.flags, wanted):
             text = declaration(shell, name, variable)
-            if "posix" in shell.options and builtin in ("export", "readonly") and not variable.flags & ARRAY:
-                text = f"{builtin} {text.split(' ', 2)[2]}"
+            if "posix" in shell.options and builtin in ("export", "readonly"):
+                kind = " -a" if variable.flags & INDEXED else " -A" if variable.flags & ASSOCIATIVE else ""
+                text = f"{builtin}{kind} {text.split(' ', 2)[2]}"
             shell.write(text + "\n")
     return status
 

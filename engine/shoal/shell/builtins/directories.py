@@ -87,6 +87,9 @@ def pwd(shell: Shell, argv: list[str]) -> int:
             path = shell.process.cwd
         except OSError as problem:
             raise BuiltinError(f"error retrieving current directory: getcwd: {problem.strerror}") from None
+        if "posix" in shell.options:
+            shell.cwd = path
+            assign(shell, "PWD", path)
     shell.write(path + "\n")
     return 0
 

@@ -16,7 +16,9 @@ def echo(shell: Shell, argv: list[str]) -> int:
 
         if size > NEGLIGIBLE:
             shell.process.afford(64 * sum(word.count("\\") for word in argv))
-        text = echo_text(argv[1:], escapes, shell.process.tick)
+        takes_no_options = escapes and "posix" in shell.options and len(argv) > 1
+        words = ["\\0055" + argv[1][1:], *argv[2:]] if takes_no_options and argv[1][:1] == "-" else argv[1:]
+        text = echo_text(words, escapes, shell.process.tick)
     else:
         text = " ".join(argv[1:]) + "\n"
     shell.process.write(1, encode(text))

@@ -36,6 +36,9 @@ def _pid_of(shell: Shell, spec: str) -> int | None:
 
 def kill(shell: Shell, argv: list[str]) -> int:
     process = shell.process
+    if argv[1:] == ["-l"] and "posix" in shell.options:
+        shell.write(" ".join(name for number, name in signals.NAMES.items() if number) + "\n")
+        return 0
     status = signals.kill(
         process, argv[1:], lambda text: shell.complain(f"kill: {text}"), lambda spec: _pid_of(shell, spec)
     )

@@ -10,6 +10,7 @@ from shoal.shell.control import BuiltinError, BuiltinMisuse
 from shoal.shell.expansion.pieces import FIELD_COST
 from shoal.shell.interpreter import Shell
 from shoal.shell.options import SET_LETTERS, SET_OPTIONS, SHOPT_NAMES, SHOPT_OPTIONS, switched
+from shoal.shell.variables import assigning
 
 
 def set_(shell: Shell, argv: list[str]) -> int:
@@ -47,7 +48,7 @@ def set_(shell: Shell, argv: list[str]) -> int:
         elif name not in SET_OPTIONS:
             raise BuiltinError(f"{name}: invalid option name", 2)
         else:
-            shell.set_options(switched(shell.options, name, on))
+            _switch(shell, name, on)
     if replaces or position < len(argv):
         _replace_arguments(shell, argv[position:])
     return 0
@@ -92,7 +93,7 @@ def shopt(shell: Shell, argv: list[str]) -> int:
             _show(shell, [] if "q" in options else [name], "p" in options, of_set)
             status |= name not in shell.options
         elif name not in ("login_shell", "restricted_shell"):
-            shell.set_options(switched(shell.options, name, wanted))
+            _switch(shell, name, wanted)
     return status
 
 
@@ -106,3 +107,11 @@ def shift(shell: Shell, argv: list[str]) -> int:
         return 1
     shell.arguments = shell.arguments[count:]
     return 0
+
+
+def _switch(shell: Shell, name: str, on: bool) -> None:
+    if name == "posix" and (variable := shell.variables.table.get("POSIXLY_CORRECT")) is None and on:
+        assigning.assign(shell, "POSIXLY_CORRECT", "y")
+    elif name == "posix" and variable is not None and not on:
+        assigning.unset(shell, "POSIXLY_CORRECT", variable)
+    shell.set_options(switched(shell.options, name, on))

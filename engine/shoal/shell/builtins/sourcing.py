@@ -59,6 +59,8 @@ def source(shell: Shell, argv: list[str]) -> int:
     if not operands:
         raise BuiltinMisuse("filename argument required")
     path = find_script(shell, operands[0]) if "sourcepath" in shell.options else operands[0]
+    if "posix" in shell.options and "/" not in path:
+        raise BuiltinError(f"{path}: file not found")
     try:
         text = read_script(shell, path)
     except OSError as problem:

@@ -29,7 +29,9 @@ def trap(shell: Shell, argv: list[str]) -> int:
     action = None
     if not shows:
         first = operands[0]
-        resets = _condition(first) is not None and (len(operands) == 1 or first.isdigit())
+        resets = _condition(first) is not None and (
+            (len(operands) == 1 and "posix" not in shell.options) or first.isdigit()
+        )
         if not resets:
             action, operands = None if first == "-" else first, operands[1:]
             if not operands:
@@ -42,19 +44,19 @@ def trap(shell: Shell, argv: list[str]) -> int:
             shell.complain(f"trap: {spelling}: invalid signal specification")
             status = 1
         elif shows:
-            _show(shell, name)
+            _show(shell, name, "p" in options and "posix" in shell.options)
         else:
             _set(shell, name, action)
     return status
 
 
-def _show(shell: Shell, name: str) -> None:
+def _show(shell: Shell, name: str, even_default: bool) -> None:
     action = shell.traps.get(name, shell.shown_traps.get(name))
     if signal_number(name) in shell.settings.ignored_signals:
         action = ""
-    if action is not None:
+    if action is not None or even_default:
         shown = name.removeprefix("SIG") if "posix" in shell.options else name
-        shell.write(f"trap -- {single_quote(action)} {shown}\n")
+        shell.write(f"trap -- {'-' if action is None else single_quote(action)} {shown}\n")
 
 
 def _set(shell: Shell, name: str, action: str | None) -> None:

@@ -192,11 +192,12 @@ def _unary(node: nodes.Test, negation: str) -> Check:
 
 def _written_element(word: nodes.Word) -> tuple[str, Subscript] | None:
     """In `[[ -v a[$key] ]]` the key is expanded once, whatever characters it holds."""
-    name, bracket, rest = word.text.partition("[")
+    quote = '"' if word.text.count('"') == 2 and word.text[0] == word.text[-1] == '"' else ""
+    name, bracket, rest = word.text.strip(quote).partition("[")
     if not (name.isidentifier() and bracket and rest.endswith("]") and len(rest) > 1) or "(" in rest:
         return None
     try:
-        return name, WrittenSubscript(parse_word(rest[:-1]))
+        return name, WrittenSubscript(parse_word(rest[:-1] if rest[:-1] in ("@", "*") else quote + rest[:-1] + quote))
     except ParseError:
         return None
 

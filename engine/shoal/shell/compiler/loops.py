@@ -7,7 +7,7 @@ from itertools import islice
 
 from shoal.shell.compiler.batches import Batches
 from shoal.shell.compiler.body import Compile
-from shoal.shell.control import ArithmeticAbort, AssignmentAbort, LoopJump
+from shoal.shell.control import ArithmeticAbort, AssignmentAbort, ExitShell, LoopJump
 from shoal.shell.dispatch import run_builtin
 from shoal.shell.expansion.words import compile_arithmetic, compile_words
 from shoal.shell.interpreter import Action, Shell
@@ -85,6 +85,8 @@ def _for(node: nodes.For, body: Action) -> Action:
         shell.process.tick()
         if not is_name(name):
             shell.complain(f"`{name}': not a valid identifier")
+            if "posix" in shell.options:
+                raise ExitShell(2)
             shell.status = 1
             return 1
         words = shell.arguments if expand is None else expand(shell)
@@ -119,7 +121,7 @@ def _iterate(shell: Shell, node: nodes.For, values: Iterable[tuple[int, str | No
     limit = shell.call.ceilings.loop_iterations
     variables = shell.variables
     variable = variables.table.get(name)
-    rebinds = variable is not None and variable.flags & NAMEREF
+    rebinds = variable is not None and variable.flags & NAMEREF and not node.select
     for turns, value in values:
         if value is None:
             return 1
@@ -139,6 +141,8 @@ def _iterate(shell: Shell, node: nodes.For, values: Iterable[tuple[int, str | No
             else:
                 assign(shell, name, value)
         except AssignmentAbort:
+            if "posix" in shell.options:
+                raise ExitShell(1) from None
             return 1
         try:
             status = body(shell)

@@ -9,9 +9,10 @@ from shoal.shell.compiler import assignments, shortcuts
 from shoal.shell.compiler.pacing import paced
 from shoal.shell.control import Abort, AssignmentAbort, ExitShell
 from shoal.shell.expansion import words
-from shoal.shell.expansion.pieces import Fields
+from shoal.shell.expansion.pieces import Fields, Text
 from shoal.shell.interpreter import Action, Shell
-from shoal.shell.variables.table import OUTLASTS, Scope
+from shoal.shell.variables.subscripts import ExpandedElement
+from shoal.shell.variables.table import OUTLASTS, Scope, is_name
 from shoal_grammar import nodes, parse
 
 _DECLARATIONS = frozenset(["alias", "declare", "export", "local", "readonly", "typeset"])
@@ -27,10 +28,21 @@ def compile_simple(node: nodes.SimpleCommand) -> Action:
 
 
 def _compile_arguments(arguments: tuple[nodes.Word, ...]) -> Fields:
+    if arguments and arguments[0].text == "unset" and any("[" in word.text for word in arguments):
+        return words.join_words(list(map(_compile_unset_argument, arguments)))
     if not arguments or arguments[0].text not in _DECLARATIONS:
         return words.compile_words(arguments)
     associative = any(word.text.startswith("-") and "A" in word.text for word in arguments)
     return words.join_words([assignments.compile_declaration_argument(word, associative) for word in arguments])
+
+
+def _compile_unset_argument(word: nodes.Word) -> tuple[str | None, Text | None, Fields | None]:
+    """The key in `unset map["$key"]` is expanded once. In `unset "map[$key]"` it is expanded twice."""
+    name, bracket, _ = word.text.partition("[")
+    if not (bracket and is_name(name) and word.text.endswith("]")):
+        return words.compile_word(word)
+    fields = words.compile_words([word])
+    return None, None, lambda shell: list(map(ExpandedElement, fields(shell)))
 
 
 class General:
@@ -77,7 +89,7 @@ class General:
                 assign(shell)
         except AssignmentAbort:
             if "posix" in shell.options or ("errexit" in shell.options and not shell.tested):
-                raise ExitShell(1) from None
+                raise ExitShell(1, "errexit" in shell.options) from None
             raise
         undo: redirects.Undo = []
         try:

@@ -11,8 +11,8 @@ from shoal.shell.interpreter import Shell
 from shoal.shell.variables import reading
 from shoal.shell.variables.assigning import assign_to
 from shoal.shell.variables.specials import COMPUTED
-from shoal.shell.variables.subscripts import WrittenSubscript, split_reference
-from shoal.shell.variables.table import NAMEREF, is_name
+from shoal.shell.variables.subscripts import Subscript, WrittenSubscript, split_reference
+from shoal.shell.variables.table import ASSOCIATIVE, NAMEREF, is_name
 from shoal_grammar.nodes import Parameter, Part
 
 _DEFAULTING = frozenset(["-", ":-", "+", ":+"])
@@ -148,7 +148,7 @@ def compile_pieces(parameter: Parameter, quoted: bool) -> Emit:
                 if position:
                     if not position & 0xFFF:
                         shell.process.tick()
-                    pieces.append((" ", BOUNDARY))
+                    pieces.append(("" if type(result) is Starred else " ", BOUNDARY))
                 pieces.append((element, kind))
             return not result
         return False
@@ -215,10 +215,22 @@ def _testing(operator: str, operand: Operand, quoted: bool) -> Operation:
             raise shell.die(f"{target}: {text or ('parameter null or not set' if wants_text else 'parameter not set')}")
         if not is_name(target.name):
             raise shell.abort(f"${target.name}: cannot assign in this way")
-        assign_to(shell, target.name, target.subscript, text)
-        return (reading.get(shell, target.name) or "") if target.subscript is None else text
+        return _assigned(shell, target, text)
 
     return operate
+
+
+def _assigned(shell: Shell, target: Target, text: str) -> str:
+    """The value as the variable's attributes have made it."""
+    name, subscript = target.name, target.subscript
+    if subscript is not None and not subscript.every:
+        variable = reading.resolve(shell, name)[2]
+        is_key = variable is not None and variable.flags & ASSOCIATIVE
+        subscript = Subscript(subscript.key(shell) if is_key else str(subscript.index(shell)))
+    assign_to(shell, name, subscript, text)
+    if subscript is None:
+        return reading.get(shell, name) or ""
+    return text if subscript.every else reading.get_element(shell, name, subscript) or ""
 
 
 def _length(shell: Shell, target: Target) -> str:

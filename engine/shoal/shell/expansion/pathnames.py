@@ -103,13 +103,17 @@ class _Walk:
     def _match(self, folder: str, glob: Glob, is_last: bool) -> Iterator[str]:
         shell = self._shell
         names_dot = _names_dot(glob.tokens)
-        shows_hidden = names_dot or "dotglob" in self._options
         entries = self._list(folder)
         if names_dot and "globskipdots" not in self._options and (itself := self._files.probe(folder or ".")):
             entries += [(".", itself), ("..", itself)]
         for name, inode in entries:
             shell.process.tick()
-            if (shows_hidden or name[0] != ".") and glob.matches(as_characters(shell, name), shell.process):
+            matches = glob.matches
+            if name[0] == "." and ("dotglob" not in self._options or name in (".", "..")):
+                if not names_dot:
+                    continue
+                matches = getattr(glob, "matches_hidden", matches)  # Only a group can hold both a dot and a wildcard.
+            if matches(as_characters(shell, name), shell.process):
                 if is_last:
                     yield folder + name
                 elif self._is_folder(folder + name, inode):

@@ -42,6 +42,8 @@ def _lone_input(command: nodes.Command | None) -> nodes.Redirect | None:
 
 def compile_command_substitution(node: nodes.CommandSubstitution) -> Callable[[Shell], str]:
     command = node.body
+    if not node.text.strip(" \t\n"):
+        return lambda shell: ""  # bash runs nothing, and so the status stays.
     if (redirect := _lone_input(command)) is not None:
         return _file_contents(redirect)
     compiled = None if command is None else Body(command)

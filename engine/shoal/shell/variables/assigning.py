@@ -336,8 +336,8 @@ def assign_temporary(shell: Shell, name: str, value: str, append: bool) -> None:
     variable = variables.own(target, variables.scope.depth)
     variable.flags = EXPORTED | TEMPORARY
     variables.store(target, variable, value)
-    if target == "PATH":
-        shell.hashed = {}
+    if target in ("PATH", "OPTIND"):
+        after_change(shell, target, value)
 
 
 def unset(shell: Shell, name: str, variable: Variable) -> None:

@@ -43,4 +43,6 @@ def assignment(shell: Shell, name: str, variable: Variable) -> str | None:
     if not isinstance(value, str):
         return None if value is None else f"{name}={array_text(shell, value)}"
     shell.process.afford(len(value) * quoting.GROWTH)
+    if "posix" in shell.options and quoting.needs_quotes(value):
+        return f"{name}={quoting.single_quote(value)}"
     return f"{name}={quoting.reusable_quote(value, shell.process) if quoting.needs_quotes(value) else value}"

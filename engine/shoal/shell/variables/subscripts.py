@@ -69,6 +69,10 @@ class SpelledSubscript(Subscript):
         return expand_as_word(shell, self.text)
 
 
+class ExpandedElement(str):
+    """An argument `name[subscript]`, whose subscript is not to be expanded again."""
+
+
 def split_reference(shell: Shell, text: str) -> tuple[str, Subscript | None] | None:
     """Read `name` or `name[subscript]`; anything else gives None."""
     name, bracket, rest = text.partition("[")
@@ -81,7 +85,7 @@ def split_reference(shell: Shell, text: str) -> tuple[str, Subscript | None] | N
         return None
     if inside in ("@", "*"):
         return name, Subscript(inside, inside)
-    if inside.isalnum() or "assoc_expand_once" in shell.options:
+    if inside.isalnum() or type(text) is ExpandedElement or "assoc_expand_once" in shell.options:
         return name, Subscript(inside)
     closed = subscript_end(rest, 0, shell.parse_progress) == len(inside)
     return (name, SpelledSubscript(inside)) if closed else None

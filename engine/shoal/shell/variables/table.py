@@ -83,7 +83,7 @@ NOBODY: Token = [None]
 class Scope:
     """`kind` is "function", "eval" for the temporary variables of `eval` and `source`, or "command" for any other's."""
 
-    __slots__ = ("depth", "kind", "names", "options", "outer")
+    __slots__ = ("depth", "kind", "names", "option_offset", "options", "outer")
 
     def __init__(self, kind: str, outer: Scope | None) -> None:
         self.kind = kind
@@ -91,6 +91,7 @@ class Scope:
         self.depth: int = outer.depth + 1 if outer else 1
         self.names: dict[str, None] = {}
         self.options: frozenset[str] | None = None  # What `local -` has saved.
+        self.option_offset = 0  # With a local OPTIND, one more than the caller's place in a word such as `-abc`.
 
 
 class Variables:
