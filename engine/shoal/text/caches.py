@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Callable
 from functools import lru_cache
 from typing import TYPE_CHECKING, AnyStr, TypeVar, cast
@@ -29,6 +30,8 @@ def remembered(count: int) -> Callable[[Callable[..., T]], _lru_cache_wrapper[T]
 def forget_all() -> None:
     for clear in _CLEARERS:
         clear()
+    if parsing := sys.modules.get("urllib.parse"):
+        parsing.urlsplit.cache_clear()
 
 
 def compile_regex(source: AnyStr, flags: int = 0) -> re.Pattern[AnyStr]:

@@ -263,8 +263,11 @@ def fd_prestat_dir_name(guest: Guest, fd: int, out: int, size: int) -> None:
 
 
 def _listing(guest: Guest, fd: int) -> list[bytes]:
-    folder = guest.files.folder(fd)
-    entries = [(".", guest.files.stat(fd)), ("..", folder.stat("..")), *folder.scandir(".")]
+    folder, own = guest.files.folder(fd), guest.files.stat(fd)
+    try:
+        entries = [(".", own), ("..", folder.stat("..")), *folder.scandir(".")]
+    except PermissionError:  # A folder that may be read, but not searched, is still listed.
+        entries = [(".", own), ("..", own), *folder.scandir(f"/dev/fd/{fd}")]
     listing = []
     for cookie, (name, status) in enumerate(entries, 1):
         encoded = name.encode("utf-8", "surrogateescape")

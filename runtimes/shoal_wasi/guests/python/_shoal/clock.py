@@ -6,10 +6,15 @@ import time
 
 from .host import calls, encode
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 _YEAR = (365 * 24 + 6) * 3600
 _SIGNALS = 32
 ITIMER_REAL = 0
 _interval = 0.0
+_clock_info: "Any" = time.get_clock_info
 
 
 def tzset() -> None:
@@ -39,7 +44,16 @@ def alarm(seconds: int) -> int:
     return max(round(left), 1) if left else 0
 
 
+def get_clock_info(name: str) -> object:
+    if name != "thread_time":
+        return _clock_info(name)
+    info = _clock_info("process_time")
+    vars(info)["implementation"] = "clock_gettime(CLOCK_THREAD_CPUTIME_ID)"
+    return info
+
+
 def install() -> None:
+    vars(time)["get_clock_info"] = get_clock_info
     vars(time).update(tzset=tzset, thread_time=lambda: calls.thread_time() / 1e9, thread_time_ns=calls.thread_time)
     # Python retries an interrupted call whatever `siginterrupt` says. asyncio's signal handlers need both of these.
     vars(_signal).update(valid_signals=lambda: set(range(1, _SIGNALS)), siginterrupt=lambda signal, flag: None)

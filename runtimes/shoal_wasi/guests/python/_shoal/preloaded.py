@@ -21,6 +21,7 @@ _HARMLESS_FINDERS = ("_distutils_hack", "_virtualenv")
 _modules: "dict[str, Any]" = {}
 _needs: dict[str, tuple[str, ...]] = {}  # all that importing each would import, parents first
 _hidden_by: dict[str, frozenset[str]] = {}  # the names in a folder that would take the place of one of those
+_leaning_on: "dict[str, dict[str, Any]]" = {}  # the built-in modules that those imported, as they were then
 _detached: set[str] = set()  # submodules that their package does not import itself
 _restored: set[str] = set()
 _listings: dict[str, tuple[int, int, frozenset[str]]] = {}
@@ -35,8 +36,10 @@ def set_aside(names: "Collection[str]", imports: "Mapping[str, set[str]]") -> No
         needs = tuple(sorted(_closure(name, imports, aliases) & _modules.keys()))
         if needs not in shared:
             tops = {needed.partition(".")[0] for needed in needs}
-            shared[needs] = needs, frozenset(top + suffix for top in tops for suffix in ("", ".py", ".pyc"))
-        _needs[name], _hidden_by[name] = shared[needs]
+            built_in = {each for needed in needs for each in imports.get(needed, ())} & set(sys.builtin_module_names)
+            files = frozenset(top + suffix for top in tops for suffix in ("", ".py", ".pyc"))
+            shared[needs] = needs, files, {each: sys.modules[each] for each in built_in if each in sys.modules}
+        _needs[name], _hidden_by[name], _leaning_on[name] = shared[needs]
     for name, module in _modules.items():
         package, _, last = name.rpartition(".")
         if package in _modules and name not in _needs[package] and vars(_modules[package]).get(last) is module:
@@ -99,7 +102,9 @@ def _listing(folder: str) -> frozenset[str]:
 
 
 def _conflicts(name: str) -> bool:
-    """Whether the script has put a module of its own where one of these expects another."""
+    """Whether the script has put a module of its own where one of these expects another, or blocked one."""
+    if not _leaning_on[name].items() <= sys.modules.items():
+        return True
     return any(sys.modules.get(needed, module := _modules[needed]) is not module for needed in _needs[name])
 
 

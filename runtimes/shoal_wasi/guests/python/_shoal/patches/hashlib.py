@@ -1,4 +1,7 @@
-"""Adds `pbkdf2_hmac` and `scrypt`, which CPython takes from OpenSSL. So do these: the host's."""
+"""Adds `pbkdf2_hmac` and `scrypt`, which CPython takes from OpenSSL. So do these: the host's.
+
+`new` takes OpenSSL's names too.
+"""
 
 import errno
 
@@ -10,6 +13,7 @@ if TYPE_CHECKING:
 
 _TOO_MUCH = "this sandbox derives a key in at most 2**24 rounds, from at most 1 MiB"
 _USUAL_MEMORY = 32 << 20
+_ALIASES = {"blake2b512": "blake2b", "blake2s256": "blake2s", "shake128": "shake_128", "shake256": "shake_256"}
 
 
 def _derive(call: "Any", size: int, *arguments: object) -> bytes:
@@ -36,10 +40,25 @@ def scrypt(password: bytes, *, salt: bytes, n: int, r: int, p: int, maxmem: int 
     return _derive(calls.scrypt, dklen, password, salt, n, r, p)
 
 
+def _own_name(name: str) -> str:
+    """OpenSSL knows each hash by several names, in either case."""
+    name = name.lower().removeprefix("rsa-").removesuffix("withrsaencryption").removeprefix("ssl3-")
+    name = name.replace("sha2-", "sha").replace("sha3-", "sha3_").replace("-", "")
+    return _ALIASES.get(name, name)
+
+
 def patch(hashlib: "Any") -> None:
+    exact = hashlib.new
+
+    def new(name: str, *data: "Any", **options: "Any") -> "Any":
+        own = _own_name(name) if isinstance(name, str) else name
+        return exact(own if own in hashlib.algorithms_available else name, *data, **options)
+
+    new.__doc__, hashlib.new = exact.__doc__, new
+
     def pbkdf2_hmac(hash_name: str, password: bytes, salt: bytes, iterations: int, dklen: int | None = None) -> bytes:
         """Password based key derivation function 2 (PKCS #5 v2.0) with HMAC as pseudorandom function."""
-        blank = hashlib.new(hash_name.lower().replace("sha3-", "sha3_").replace("-", ""))
+        blank = new(hash_name)
         if iterations < 1:
             raise ValueError("iteration value must be greater than 0.")
         if (size := blank.digest_size if dklen is None else dklen) < 1:
