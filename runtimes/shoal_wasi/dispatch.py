@@ -88,9 +88,11 @@ ON_EPOCH = native.EpochFunction(_on_epoch)
 _CALLBACKS = [(call, _callback(call)) for call in CALLS]
 
 
-def new_linker(engine: native.Engine, modules: tuple[str, ...]) -> native.Linker:
+def new_linker(
+    engine: native.Engine, modules: tuple[str, ...], wanted: Callable[[HostCall], bool] = bool
+) -> native.Linker:
     linker = native.Linker(engine)
     for call, callback in _CALLBACKS:
-        if call.module in modules:
+        if call.module in modules and wanted(call):
             linker.define(call.module, call.name, call.parameters, call.results, callback)
     return linker

@@ -19,6 +19,10 @@ class Ticker:
         self._reset()
         _tickers.add(self)
 
+    def add(self, engine: Engine) -> None:
+        with self._lock:
+            self._engines += (engine,)
+
     def _reset(self) -> None:
         self._lock = threading.Lock()
         self._closing = threading.Event()

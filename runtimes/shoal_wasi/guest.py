@@ -9,20 +9,27 @@ from typing import TYPE_CHECKING
 
 from shoal_wasi import abi
 from shoal_wasi.abi import Right, error
+from shoal_wasi.failures import Crash
 from shoal_wasi.native import Store
 from shoal_wasi.system import Place, System
 
 if TYPE_CHECKING:
     from shoal_wasi.codecs import Codecs
+    from shoal_wasi.compiled import CompiledProgram
     from shoal_wasi.extensions.linking import Libraries
     from shoal_wasi.offspring import Origin
 
 WORKING_FOLDER = -2  # wasi-libc's AT_FDCWD
 _LONGEST_PATH = 4096
+_MOST_NESTED_HANDLERS = 8
 
 
 class Exit(BaseException):
     """The guest called proc_exit, with the status that is the argument."""
+
+
+class ThreadExit(BaseException):
+    """A thread of a compiled program has ended."""
 
 
 class Fault(Exception):
@@ -42,22 +49,26 @@ class Handle:
 class Guest:
     """Our own guests are built on a libc that passes paths straight to the kernel. Any other program is `confined`:
     as WASI specifies, it has only the rights that it asked for, and a path cannot leave the folder that it starts from.
+    The memory of a `foreign` one, which the host did not install, is charged as it grows.
     """
 
     problem: BaseException | None = None  # what a host call could not raise through the guest's frames
     meant_as_relative: str | None = None  # a path that was not under the preopen, but is in the working folder
+    root: int | None = None  # the descriptor that a tool takes for /
     origin: "Origin | None" = None
+    compiled: "CompiledProgram | None" = None
+    _handlers_running = 0
     main_store: Store | None = None  # once it has threads; `store` is then that of the one whose turn it is
     time_of_other_threads = 0
     has_mappings = False
     codecs: "Codecs | None" = None
     libraries: "Libraries | None" = None
 
-    def __init__(self, system: System, store: Store, *, confined: bool) -> None:
+    def __init__(self, system: System, store: Store, *, confined: bool, foreign: bool) -> None:
         self.system = system
         self.files = system.files
         self.store = store
-        self.confined = confined
+        self.confined, self.foreign = confined, foreign
         self.handles: dict[int, Handle] = {}
         self.memory = memoryview(b"")
         self.size = 0
@@ -77,7 +88,7 @@ class Guest:
     def notice_growth(self) -> None:
         self.memory = self.store.memory()
         self.size = len(self.memory)
-        if not self.confined:  # That one's memory was charged as it grew.
+        if not self.foreign:
             self.reserve_up_to(self.size)
 
     def reserve_up_to(self, size: int) -> None:
@@ -144,6 +155,8 @@ class Guest:
 
     def place(self, fd: int, address: int, size: int, rights: int = 0, *, follow: bool = False) -> Place:
         path = self.text(address, size)
+        if fd == self.root:
+            return Place(None, f"/{path}")
         if not self.confined:
             return Place(None if fd == WORKING_FOLDER or path.startswith("/") else fd, path)
         self.files.folder(fd)
@@ -185,9 +198,23 @@ class Guest:
 
     def attend(self) -> None:
         """Let the kernel stop this guest, run its handlers for the signals that it has caught, and share its time."""
+        if self.foreign:
+            return self._attend_to_foreign()
         for signal in self.system.tick():
             self.store.call_quietly("shoal_signal", signal)
         if self.main_store is not None and self.system.threads.contended:
             self.store.call_quietly("shoal_preempt")
         if self.has_mappings:
             self.system.mappings.exchange_if_due()
+
+    def _attend_to_foreign(self) -> None:
+        for signal in self.system.tick():
+            if self._handlers_running == _MOST_NESTED_HANDLERS:
+                raise Crash("crashed: its signal handlers are nested too deeply", 139)
+            self._handlers_running += 1
+            try:
+                self.store.call_within("shoal_signal", signal)
+            finally:
+                self._handlers_running -= 1
+        if self.main_store is not None:
+            self.system.threads.give_way()

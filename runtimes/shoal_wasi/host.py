@@ -7,16 +7,18 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from shoal_wasi import cache, dispatch, images, memories, native, python_start, traps
+from shoal_wasi import cache, compiled, dispatch, images, memories, native, python_start, traps
 from shoal_wasi.calls.table import SHOAL, WASI
 from shoal_wasi.catalog import GUESTS
+from shoal_wasi.compiled import CompiledProgram, Runway
 from shoal_wasi.epochs import Ticker
 from shoal_wasi.failures import Crash, explain
-from shoal_wasi.guest import Exit, Fault, Guest
+from shoal_wasi.guest import Exit, Fault, Guest, Handle
 from shoal_wasi.modules import Modules, Preload, Program
-from shoal_wasi.native import MOST_FOREIGN_BYTES, Engine, EngineSettings, Module, Store, WasmError
+from shoal_wasi.native import MOST_FOREIGN_BYTES, Engine, EngineSettings, Linker, Module, Store, WasmError
 from shoal_wasi.offspring import Origin
 from shoal_wasi.system import Place, System
+from shoal_wasi.tools import Tool
 
 if TYPE_CHECKING:
     from shoal_wasi.extensions.linking import Libraries, Loaded
@@ -24,8 +26,6 @@ if TYPE_CHECKING:
     from shoal_wasi.pauses import Paused
 
 _COMPILED_PROGRAMS_KEPT = 8
-# wasmtime does not tell how much of its stack and tables a program uses, so a foreign one pays for all of them.
-_FOREIGN_OVERHEAD = native.FOREIGN_STACK_BYTES + native.MOST_TABLES * native.MOST_TABLE_ELEMENTS * 8
 _PREOPEN = 3
 ROOT_VARIABLE = "WASI_ROOT"
 _RELATIVE_PATH = (
@@ -61,6 +61,8 @@ class Host:
         self._wasi_linker = dispatch.new_linker(self._foreign_engine, (WASI,))
         self._foreign: dict[bytes, Module] = {}
         self._pages: PageFile | None = None
+        self._runways: dict[int, Runway] = {}
+        self._tools: dict[Tool, tuple[Engine, Linker, Module]] = {}
 
     def close(self) -> None:
         self._ticker.close()
@@ -78,7 +80,7 @@ class Host:
             self._instantiate(guest, program)
             return guest.store.call("shoal_main")
 
-        return self._run(system, start, confined=False)
+        return self._run_own(system, start)
 
     def run_cell(self, system: System, paused: "Paused | None", preload: Preload | None) -> "tuple[int, Paused | None]":
         """Run Python's next cell, and pause it again unless it exits. What was paused is not charged again."""
@@ -99,7 +101,7 @@ class Host:
             after.append(paused.after(guest))
             return status
 
-        return self._run(system, start, confined=False), after[0] if after else None
+        return self._run_own(system, start), after[0] if after else None
 
     def can_resume(self, paused: "Paused") -> bool:
         return paused.engine is self._engine and paused.heap.file.pid == os.getpid()
@@ -134,41 +136,95 @@ class Host:
         return Libraries(self._modules.shelf, loaded)
 
     def _run_own(self, system: System, start: Callable[[Guest], int]) -> int:
-        return self._run(system, start, confined=False)
+        return self._run(system, start, self._engine)
 
     def run_wasm(self, wasm: bytes, system: System) -> int:
         """Run any WASI command. Raises `Crash` if it is not one, or crashes."""
         if len(wasm) > MOST_FOREIGN_BYTES:
             raise Crash(f"a .wasm file may be at most {MOST_FOREIGN_BYTES >> 20} MiB", 126)
+        if program := compiled.adapted(wasm):
+            return self._run_compiled(program, system)
 
         def start(guest: Guest) -> int:
-            module = self._compile_foreign(wasm)
+            module = self._compile_foreign(wasm, self._foreign_engine)
             guest.attend()
-            system.reserve(_FOREIGN_OVERHEAD)
+            system.reserve(native.FOREIGN_OVERHEAD)
             _preopen_root(guest)
             guest.store.instantiate(self._wasi_linker, module)
             guest.notice_growth()
             return guest.store.call("_start", returns=False)
 
-        return self._run(system, start, confined=True)
+        return self._run(system, start, self._foreign_engine, confined=True, foreign=True)
 
-    def _compile_foreign(self, wasm: bytes) -> Module:
+    def _run_compiled(self, wasm: bytes, system: System) -> int:
+        runway = self._runway(compiled.STACK_BYTES)
+
+        def start(guest: Guest) -> int:
+            module = self._compile_foreign(wasm, runway.engine)
+            guest.compiled = CompiledProgram(module, partial(self._runway, native.FOREIGN_STACK_BYTES))
+            guest.attend()
+            system.reserve(native.FOREIGN_OVERHEAD - native.FOREIGN_STACK_BYTES + compiled.STACK_BYTES)
+            guest.store.instantiate(runway.linker, module)
+            guest.notice_growth()
+            return guest.store.call(compiled.ENTRY)
+
+        return self._run(system, start, runway.engine, foreign=True)
+
+    def _runway(self, stack_bytes: int) -> Runway:
+        if stack_bytes not in self._runways:
+            self._ticker.add(
+                (runway := Runway(self._foreign_engine.settings._replace(atomics=True), stack_bytes)).engine
+            )
+            self._runways.setdefault(stack_bytes, runway)
+        return self._runways[stack_bytes]
+
+    def run_tool(self, tool: Tool, system: System) -> int:
+        """Raises `Crash` if it crashes."""
+        if tool not in self._tools:
+            with system.clock_stopped():
+                system.on_guest_thread(lambda: self.warm_tool(tool))
+        engine, linker, module = self._tools[tool]
+
+        def start(guest: Guest) -> int:
+            _stand_in_for_root(guest)
+            guest.store.instantiate(linker, module)
+            guest.notice_growth()
+            tool.enter_working_folder(guest)
+            return guest.store.call("_start", returns=False)
+
+        return self._run(system, start, engine)
+
+    def warm_tool(self, tool: Tool) -> None:
+        with self._modules.slow_work:
+            if tool not in self._tools:
+                self._ticker.add(engine := Engine(self._engine.settings._replace(quick=True)))
+                file = f"{tool.name}-{cache.key(self._modules.host_key, tool.sha256)}.cwasm"
+                module = self._modules.cached(file, tool.module.read_bytes, f"compiling {tool.name}", engine)
+                self._tools[tool] = engine, dispatch.new_linker(engine, (WASI,)), module
+
+    def _compile_foreign(self, wasm: bytes, engine: Engine) -> Module:
         import hashlib
 
         # Sessions share these, so the hash must be one that a script cannot make collide.
         key = hashlib.sha256(wasm).digest()
-        module = self._foreign.pop(key, None) or self._foreign_engine.load(self._modules.compile(wasm, foreign=True))
+        module = self._foreign.pop(key, None) or engine.load(self._modules.compile(wasm, engine.settings))
         self._foreign = dict([*self._foreign.items(), (key, module)][-_COMPILED_PROGRAMS_KEPT:])
         return module
 
-    def _run(self, system: System, start: Callable[[Guest], int], *, confined: bool) -> int:
+    def _run(
+        self,
+        system: System,
+        start: Callable[[Guest], int],
+        engine: Engine,
+        *,
+        confined: bool = False,
+        foreign: bool = False,
+    ) -> int:
         def live() -> int:
             # Our guests ask before they grow, so for them wasmtime's own limit is only a backstop.
-            engine, most = (
-                (self._foreign_engine, None) if confined else (self._engine, system.memory_limit() + (64 << 20))
-            )
+            most = None if foreign else system.memory_limit() + (64 << 20)
             store = Store(engine, dispatch.ON_EPOCH, memory_bytes=most)
-            guest = dispatch.running.guest = Guest(system, store, confined=confined)
+            guest = dispatch.running.guest = Guest(system, store, confined=confined, foreign=foreign)
             try:
                 with self._ticker, traps.handled():
                     return start(guest)
@@ -233,16 +289,27 @@ class Host:
         return f"{cache.BOUNDED}{self._modules.code_key('python')}-{digest}.pyc"
 
 
+def _stand_in_for_root(guest: Guest) -> None:
+    """A tool's paths go to the kernel whole, so it needs no right to read /."""
+    _place_preopen(guest, guest.files.open(Place(None, os.devnull), os.O_RDONLY, 0))
+    guest.handles[_PREOPEN] = Handle(preopened=True)
+    guest.root = _PREOPEN
+
+
 def _preopen_root(guest: Guest) -> None:
     folder = guest.system.env.get(ROOT_VARIABLE) or "/"
     try:
         root = guest.files.open(Place(None, folder), os.O_RDONLY | os.O_DIRECTORY, 0)
     except OSError as error:
         raise Crash(f"{ROOT_VARIABLE}: {folder}: {error.strerror}", 126) from None
-    if root != _PREOPEN:
-        guest.files.dup(root, _PREOPEN)
-        guest.files.close(root)
+    _place_preopen(guest, root)
     guest.handle(_PREOPEN).preopened = True
+
+
+def _place_preopen(guest: Guest, fd: int) -> None:
+    if fd != _PREOPEN:
+        guest.files.dup(fd, _PREOPEN)
+        guest.files.close(fd)
 
 
 def _outcome(guest: Guest, error: WasmError) -> int:

@@ -52,19 +52,15 @@ class Modules:
         self._cache = store
         self._prepare = prepare
         self._report = report
-        self._lock, self._preloading = threading.RLock(), threading.Lock()
+        self._lock, self.slow_work = threading.RLock(), threading.Lock()
         self._code: dict[str, tuple[Module, str]] = {}
         self.loaded: dict[tuple[str, bool | Preload], Program] = {}
         library_size = native.LIBRARY.stat().st_size
         self.host_key = f"{os.uname().machine} {library_size} {native.WASM_STACK_BYTES} {settings}"
         _instances.add(self)
 
-    def compile(self, wasm: bytes, *, foreign: bool = False) -> bytes:
-        return (
-            Engine(self._settings._replace(foreign=foreign), parallel=self.may_compile_in_parallel)
-            .compile(wasm)
-            .serialize()
-        )
+    def compile(self, wasm: bytes, settings: EngineSettings | None = None) -> bytes:
+        return Engine(settings or self._settings, parallel=self.may_compile_in_parallel).compile(wasm).serialize()
 
     def load(self, name: str, warm: bool) -> Program:
         with self._lock:
@@ -105,7 +101,7 @@ class Modules:
         """It takes a minute the first time, so it holds a lock of its own."""
         from shoal_wasi.extensions.linking import Loaded
 
-        with self._preloading:
+        with self.slow_work:
             if (name, preload) in self.loaded:
                 return self.loaded[name, preload]
             cold, file = self.load(name, False), f"{name}-{preload.name}-{cache.key(self._image_key(name), *preload)}"
@@ -119,29 +115,32 @@ class Modules:
                 self._cache.write(f"{file}.layout", marshal.dumps([(each[0].digest, *each[1:]) for each in loaded]))
             return self.loaded.setdefault((name, preload), Program(cold.code, memory, loaded))
 
-    def find(self, file: str) -> Module | None:
+    def find(self, file: str, engine: Engine | None = None) -> Module | None:
         try:
-            return self._engine.load(path) if (path := self._cache.find(file)) else None
+            return (engine or self._engine).load(path) if (path := self._cache.find(file)) else None
         except WasmError:
             return None  # It was made for another processor, or by another wasmtime.
 
-    def cached(self, file: str, make_wasm: Callable[[], bytes], progress: str | None = None) -> Module:
-        if module := self.find(file):
+    def cached(
+        self, file: str, make_wasm: Callable[[], bytes], progress: str | None = None, engine: Engine | None = None
+    ) -> Module:
+        if module := self.find(file, engine):
             return module
         if progress:
             self._report(progress)
-        return self._saved(file, make_wasm())
+        return self._saved(file, make_wasm(), engine)
 
     def compiled(self, wasm: bytes) -> Module:
         return self._engine.load(self.compile(wasm))
 
-    def _saved(self, file: str, wasm: bytes) -> Module:
-        code = self.compile(wasm)
+    def _saved(self, file: str, wasm: bytes, engine: Engine | None = None) -> Module:
+        engine = engine or self._engine
+        code = self.compile(wasm, engine.settings)
         self._cache.prune()
         try:
-            return self._engine.load(self._cache.write(file, code) or code)
+            return engine.load(self._cache.write(file, code) or code)
         except WasmError:
-            return self._engine.load(code)  # The cache may be on a disk from which nothing can be run.
+            return engine.load(code)  # The cache may be on a disk from which nothing can be run.
 
 
 _instances: WeakSet[Modules] = WeakSet()
@@ -150,7 +149,7 @@ _instances: WeakSet[Modules] = WeakSet()
 def _after_fork() -> None:
     Modules.may_compile_in_parallel = False
     for modules in _instances:
-        modules._lock, modules._preloading = threading.RLock(), threading.Lock()
+        modules._lock, modules.slow_work = threading.RLock(), threading.Lock()
 
 
 os.register_at_fork(after_in_child=_after_fork)

@@ -19,6 +19,9 @@ FOREIGN_STACK_BYTES = 1 << 20  # twice what wasmtime's own command gives
 MOST_FOREIGN_BYTES = 16 << 20
 MOST_TABLES = 2
 MOST_TABLE_ELEMENTS = 1 << 17
+# wasmtime does not tell how much of its stack and tables a program uses, so a foreign one pays for all of them.
+FOREIGN_OVERHEAD = FOREIGN_STACK_BYTES + MOST_TABLES * MOST_TABLE_ELEMENTS * 8
+_WINCH = 2
 _VALUE_BYTES = 16
 _MOST_INSTANCES = 1024
 _FUNCTION, _GLOBAL, _TABLE, _MEMORY, _SHARED_MEMORY, _TAG = range(6)
@@ -98,6 +101,7 @@ _set_deadline = _bind("wasmtime_context_set_epoch_deadline", None, _P, c_uint64)
 _call = _bind("wasmtime_func_call", _P, _P, _P, _P, c_size_t, _P, c_size_t, _P, slow=True)
 _memory_data = _bind("wasmtime_memory_data", _P, _P, _P)
 _memory_size = _bind("wasmtime_memory_data_size", c_size_t, _P, _P)
+_memory_grow = _bind("wasmtime_memory_grow", _P, _P, _P, c_uint64, _P)
 _shared_data = _bind("wasmtime_sharedmemory_data", _P, _P)
 _shared_size = _bind("wasmtime_sharedmemory_data_size", c_size_t, _P)
 _shared_grow = _bind("wasmtime_sharedmemory_grow", _P, _P, c_uint64, _P)
@@ -157,6 +161,8 @@ class EngineSettings(NamedTuple):
     reserve_address_space: bool = True
     foreign: bool = False
     room_to_grow: int = 0  # without that reservation. A shared memory cannot move, so this is all that it gets.
+    atomics: bool = False  # for a foreign engine, which still has no shared memory
+    quick: bool = False  # Winch, which compiles some ten times as fast, into code that is half as fast
 
 
 class _Owned:
@@ -178,19 +184,22 @@ class Module(_Owned):
 
 
 class Engine(_Owned):
-    def __init__(self, settings: EngineSettings, *, parallel: bool = False, new_memory: Any = None) -> None:
+    def __init__(
+        self, settings: EngineSettings, *, parallel: bool = False, new_memory: Any = None, stack_bytes: int = 0
+    ) -> None:
         """`new_memory` is a `NewMemory`, which must stay alive. Only an engine that is `foreign` can have one."""
         options: dict[str, bool | int] = {
             "epoch_interruption": True,
             "memory_init_cow": not settings.foreign,
-            "max_wasm_stack": FOREIGN_STACK_BYTES if settings.foreign else WASM_STACK_BYTES,
+            "max_wasm_stack": stack_bytes or (FOREIGN_STACK_BYTES if settings.foreign else WASM_STACK_BYTES),
             "async_stack_size": WASM_STACK_BYTES + (1 << 20),
             "parallel_compilation": parallel,
             "native_unwind_info": False,
             "macos_use_mach_ports": False,  # They do not survive a fork.
             # Each of these could hold memory that the budget does not see.
             **dict.fromkeys(("wasm_gc", "wasm_multi_memory", "wasm_memory64"), False),
-            **dict.fromkeys(("wasm_threads", "shared_memory"), not settings.foreign),
+            "wasm_threads": settings.atomics or not (settings.foreign or settings.quick),
+            "shared_memory": not (settings.foreign or settings.quick),
         }
         if not settings.reserve_address_space:
             options |= {
@@ -203,11 +212,14 @@ class Engine(_Owned):
             _bind(f"wasmtime_config_{name}_set", None, _P, c_bool if isinstance(value, bool) else c_uint64)(
                 config, value
             )
+        if settings.quick:
+            _bind("wasmtime_config_strategy_set", None, _P, c_uint8)(config, _WINCH)
         if new_memory:
             _bind("wasmtime_config_host_memory_creator_set", None, _P, _P)(
                 config, byref(_MemoryCreator(new=new_memory))
             )
         super().__init__(_engine_new(config), _engine_delete)
+        self.settings = settings
 
     def increment_epoch(self) -> None:
         _increment_epoch(self.pointer)
@@ -265,6 +277,7 @@ class Store:
             MOST_TABLES,
             1,
         )
+        self._on_epoch = on_epoch
         _on_epoch(self._pointer, on_epoch, None, None)
         self.set_epoch_deadline(1)
 
@@ -323,6 +336,13 @@ class Store:
     def grow_shared_memory(self, size: int) -> None:
         _check(_shared_grow(self.shared_memory(), (size - self.memory_size()) >> 16, byref(c_uint64())))
 
+    def grow_memory(self, size: int) -> None:
+        if self._memory is not None and (pages := (size - self.memory_size()) >> 16):
+            _check(_memory_grow(self._context, byref(self._memory.of), pages, byref(c_uint64())))
+
+    def memory_address(self) -> int | None:
+        return _memory_data(self._context, byref(self._memory.of)) if self._memory and not self.is_shared else None
+
     def _instantiate_code(self, linker: Linker, code: Module) -> None:
         own = _Owned(_linker_clone(linker.pointer), _linker_delete)
         _check(_define(own.pointer, self._context, b"env", 3, b"memory", 6, byref(self._memory or _Extern())))
@@ -373,6 +393,12 @@ class Store:
             return self.call(name, argument)
         finally:
             self.set_epoch_deadline(1)
+
+    def call_within(self, name: str, argument: int) -> int:
+        """As `call`, for code that may never return. wasmtime puts the epoch function aside while it runs."""
+        _on_epoch(self._pointer, self._on_epoch, None, None)
+        self.set_epoch_deadline(1)
+        return self.call(name, argument)
 
     def call(self, name: str, argument: int | None = None, *, returns: bool = True) -> int:
         """Call an export that takes and returns at most one 32-bit number."""

@@ -22,7 +22,7 @@ _EXCEPTION_BYTES = 4 << 20  # the most that a thread's exception objects may tak
 _INSTANCE_BYTES = 1 << 18  # what the host holds for a thread, besides its stack
 
 
-class _Thread:
+class Thread:
     """What is put aside while other threads of a guest have their turns. C's thread-local `words` are plain statics."""
 
     def __init__(self, guest: Guest, store: Store | None, words: Sequence[int], used_ns: int) -> None:
@@ -64,8 +64,8 @@ class Origin(NamedTuple):
     def start_thread(self, guest: Guest, argument: int, stack_top: int, words: Sequence[int]) -> None:
         if guest.main_store is None:
             guest.main_store = guest.store
-            guest.system.threads.begin(_Thread(guest, guest.store, words, 0))
-        thread, main_store = _Thread(guest, None, words, 0), guest.main_store
+            guest.system.threads.begin(Thread(guest, guest.store, words, 0))
+        thread, main_store = Thread(guest, None, words, 0), guest.main_store
 
         def live() -> None:
             store = guest.store = thread.store = Store(self.engine, dispatch.ON_EPOCH, memory_bytes=_EXCEPTION_BYTES)

@@ -343,7 +343,7 @@ def test_a_caught_exception_is_given_back(session):
 
 
 def test_a_module_over_the_stated_size_is_refused(session, monkeypatch):
-    monkeypatch.setattr(host, "MOST_WASM_BYTES", 16)
+    monkeypatch.setattr(host, "MOST_FOREIGN_BYTES", 16)
     assert "may be at most" in execute(session, module("")).stderr
 
 

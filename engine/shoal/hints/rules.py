@@ -33,7 +33,7 @@ _ELSEWHERE = {
     ),
     **dict.fromkeys(("poetry", "pipenv", "pipx", "virtualenv"), "use pip, uv or python -m venv"),
     **dict.fromkeys(("yarn", "pnpm", "bun", "deno", "corepack"), "use npm, npx and node"),
-    **dict.fromkeys(("gcc", "g++", "cc", "cargo", "go", "java", "ruby"), "use python or js"),
+    **dict.fromkeys(("cargo", "go", "java", "ruby"), "use python or js"),
     "perl": "use sed -E (with -i to edit in place), grep -P or awk for a one-liner, and python for a script",
     **dict.fromkeys(("vi", "vim", "nvim", "nano", "emacs"), "there is no terminal; use sed -i, ed or a here-document"),
     **dict.fromkeys(

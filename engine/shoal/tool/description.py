@@ -63,7 +63,8 @@ def _of_session(session: Session) -> list[str]:
         lines.append(f"Besides bash's builtins, the commands are: {', '.join(usable)}.")
     else:
         tools = [name for name in "grep rg sed awk find xargs diff patch tar git make".split() if name in usable]
-        lines.append(f"It has the GNU tools, with {', '.join(tools)} (`help` lists all), but no compiler.")
+        compiler = "" if "cc" in services.guests.packs() else ", but no compiler"
+        lines.append(f"It has the GNU tools, with {', '.join(tools)} (`help` lists all){compiler}.")
     if runtimes := [text for name, text in ABILITIES.items() if name in usable]:
         lines.append(f"Runtimes, which share the files: {'; '.join(runtimes)}.")
     kinds = {"python": "pip", "npm": "npm"}
@@ -76,6 +77,8 @@ def _of_session(session: Session) -> list[str]:
     else:
         lines.append("No package can be fetched.")
     lines += [pack.manifest["ability"] for pack in services.guests.packs().values()]
+    if "cc" in services.guests.packs() and not policy.wasm:
+        lines.append("The policy does not let compiled programs run.")
     if services.python_packages:
         lines.append(f"Python also has: {', '.join(services.python_packages)}.")
     for name in (name for name in services.commands if name in usable):

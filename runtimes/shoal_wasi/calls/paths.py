@@ -56,7 +56,7 @@ def path_open(
     try:
         opened = guest.files.open(place, mode, 0o666)
     except FileNotFoundError:
-        if guest.handle(fd).preopened:
+        if guest.confined and guest.handle(fd).preopened:
             with suppress(OSError):
                 guest.files.folder(None).stat(place.path)
                 guest.meant_as_relative = place.path

@@ -22,6 +22,10 @@ class HostCall(NamedTuple):
     results: str
     function: Callable[..., int | None]
 
+    @property
+    def family(self) -> str:
+        return self.function.__module__.rpartition(".")[2]
+
 
 CALLS: list[HostCall] = []
 

@@ -6,7 +6,7 @@ import time
 
 from shoal_wasi.abi import error
 from shoal_wasi.calls.table import shoal
-from shoal_wasi.guest import Guest
+from shoal_wasi.guest import Guest, ThreadExit
 
 _MOST_WORDS = 16
 
@@ -14,12 +14,22 @@ _MOST_WORDS = 16
 @shoal("IIII")
 def shoal_thread_start(guest: Guest, argument: int, stack_top: int, words: int, count: int) -> None:
     """`words` lists the addresses of the words that each thread has a value of its own for. EAGAIN at a limit."""
+    if guest.compiled is not None:
+        return guest.compiled.start_thread(guest, argument, stack_top)
     if guest.origin is None or not guest.store.is_shared or count > _MOST_WORDS:
         raise error(errno.ENOTSUP)
     addresses = struct.unpack(f"<{count}I", guest.span(words, 4 * count))
     for address in addresses:
         guest.span(address, 4)
     guest.origin.start_thread(guest, argument, stack_top, addresses)
+
+
+@shoal("")
+def shoal_thread_exit(guest: Guest) -> None:
+    """End this thread of a compiled program. The first lasts as long as its process, so it only stops running."""
+    if guest.compiled is not None and guest.main_store not in (None, guest.store):
+        raise ThreadExit
+    guest.system.threads.wait(-1, None)
 
 
 @shoal("Iq")

@@ -19,7 +19,8 @@ KNOWN_MODULES = dict.fromkeys(("numpy", "pandas", "matplotlib", "PIL", "pillow",
 
 class Pack(NamedTuple):
     """Of `manifest`: `ability` is what a model is told; `extensions` has the SHA-256 of each, by its path in
-    site-packages; `images` lists the modules of each warm image, by the import that calls for it.
+    site-packages; `images` lists the modules of each warm image, by the import that calls for it; `tool` describes a
+    WASI command, as `shoal_wasi.tools.Tool` does.
     """
 
     name: str

@@ -12,12 +12,14 @@ from shoal.commands.guests.clean_room import CleanRoom
 from shoal.commands.guests.environments import tell_python
 from shoal.commands.guests.extensions import Extensions
 from shoal.commands.guests.library import Library
+from shoal.commands.guests.packs import Pack
 from shoal.commands.guests.system import GuestSystem
 from shoal.kernel import Process
 from shoal.kernel.machine import CellSource, Interpreter
 from shoal_wasi.catalog import GUESTS
 from shoal_wasi.host import Host
 from shoal_wasi.system import System
+from shoal_wasi.tools import Tool
 
 
 class Runner:
@@ -32,6 +34,9 @@ class Runner:
     def warm(self) -> None:
         for name in GUESTS:
             self._host.warm(name, self.extensions.preloads if name == "python" else ())
+        for pack in self._library.packs().values():
+            if "tool" in pack.manifest:
+                self._host.warm_tool(_tool_of(pack))
 
     def close(self) -> None:
         self._clean_room.close()
@@ -51,6 +56,10 @@ class Runner:
             return GuestSystem(process, self._bytecode, self.extensions, *rest)
 
         return run_cell(self._host, new_system, self.extensions, process, cell, last)
+
+    def run_tool(self, process: Process, pack: str) -> int:
+        tool = _tool_of(self._library.packs()[pack])
+        return GuestSystem(process, _no_bytecode, self.extensions).run(partial(self._host.run_tool, tool))
 
     def packs(self) -> Mapping[str, object]:
         return self._library.packs()
@@ -75,6 +84,11 @@ class Runner:
         if path not in self._compiled:
             self._compiled[path] = self._host.bytecode(source[0], source[1].load(), system)
         return self._compiled[path]
+
+
+def _tool_of(pack: Pack) -> Tool:
+    tool = pack.manifest["tool"]
+    return Tool(pack.name, pack.folder / tool["file"], tool["sha256"], tool["folder_at"])
 
 
 def _is_as_shipped(process: Process, path: str) -> bool:

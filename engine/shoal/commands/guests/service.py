@@ -106,6 +106,9 @@ class Guests:
         """Returns no interpreter if that has exited or crashed."""
         return self._runner_for(process).run_cell(process, cell, last)
 
+    def run_tool(self, process: Process, pack: str) -> int:
+        return self._runner_for(process).run_tool(process, pack)
+
     def _run_script(self, name: str, process: Process) -> int:
         process.argv = ["/usr/bin/python3", "-P", f"{_SCRIPTS}/{name}", *process.argv[1:]]
         return self.run(process, "python")
