@@ -147,6 +147,7 @@ class Merge:
         others = [oid for oid in independent(repo, list(self._sources)) if not is_ancestor(repo, oid, head)]
         if not others:
             self._say("Already up to date." + (" (nothing to squash)" if "squash" in given else ""))
+            repo.discard(*(name for name in MERGE_STATE if name != "SQUASH_MSG"))
             return 0
         if "allow-unrelated-histories" not in given and not all(merge_bases(repo, head, oid) for oid in others):
             raise Fatal("refusing to merge unrelated histories")
