@@ -27,7 +27,8 @@ def pytest_collection_modifyitems(config, items):
 
 @pytest.fixture(scope="session")
 def runtime():
-    with Runtime() as runtime:
+    """With no packs, so that the tests give the same results whichever are installed."""
+    with Runtime(packs=()) as runtime:
         yield runtime
 
 

@@ -20,6 +20,9 @@ class Unlimited:
     def afford(self, size):
         pass
 
+    def remaining(self):
+        return 60.0
+
 
 PATTERNS = ["ab", "a|ab", "a*", "(a|b)+c", "^a.*b$", "b?a{2}", "[^a]b", "(ab)*a", "ab|bc", "a(b|bc)?", "\\<a", "c$|^$"]
 

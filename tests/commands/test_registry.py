@@ -32,7 +32,7 @@ def test_help_and_unknown_options(session, name):
     assert session.exec(f"env {name} --help").stdout.startswith(f"Usage: {name}")
     if declaration.DECLARED[name][0].module.startswith("shoal.commands.cc."):
         return  # The pack's own tests have these, since without it they refuse everything.
-    if name not in ("expr", "echo", "printf", "test", "[", "true", "false", "kill"):  # to which it is an operand
+    if name not in ("expr", "echo", "printf", "test", "[", "true", "false", "kill", "npm", "npx"):  # they take any word
         refused = session.exec(f"env {name} --no-such-option")
         assert refused.exit_code != 0
         assert "--no-such-option" in refused.stderr

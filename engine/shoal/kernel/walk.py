@@ -28,6 +28,14 @@ def sized(process: Process, inode: Inode) -> Inode:
     return process.kernel.filesystem.sized(inode)
 
 
+def _leads_round(files: Files, entry: Visit) -> bool:
+    """Whether it is a symlink that never ends, and not just one that dangles."""
+    try:
+        return entry.inode.is_symlink and not files.stat(entry.path)
+    except OSError as problem:
+        return problem.errno == errno.ELOOP
+
+
 def walk(
     files: Files,
     top: str | None,
@@ -55,7 +63,9 @@ def walk(
         for entry in open_folders[-1][1]:
             if follow == "always" and entry.inode.is_symlink:
                 entry.inode = files.probe(entry.path) or entry.inode
-                if any(folder and folder.inode.node is entry.inode.node for folder, _ in open_folders):
+                if _leads_round(files, entry) or any(
+                    folder and folder.inode.node is entry.inode.node for folder, _ in open_folders
+                ):
                     on_error(entry.path, error(errno.ELOOP))
                     continue
             if one_file_system:

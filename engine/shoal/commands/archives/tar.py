@@ -52,11 +52,11 @@ def _renamer(process: Process, scripts: Iterable[str]) -> Callable[[str], str]:
     replacers = []
     for script in scripts:
         from shoal.commands.sed.editor import replacer_for
-        from shoal.commands.sed.parser import Parser, SplitsCharacters
+        from shoal.commands.sed.parser import Dialect, Parser, SplitsCharacters
 
         extended = script.endswith("x")
         try:
-            commands = Parser((("", script.rstrip("xSRH")),), extended, "\n", charset_of(process)).parse()
+            commands = Parser((("", script.rstrip("xSRH")),), Dialect(extended), "\n", charset_of(process)).parse()
         except SplitsCharacters:
             raise Failure("Invalid transform expression") from None
         for each in commands:

@@ -60,7 +60,7 @@ class _Program:
     "[OPTION]... PROGRAM [FILE]...",
     trouble=2,
     permute=False,
-    inert="-r,--re-interval",
+    inert="-r,--re-interval -O,--optimize -s,--no-optimize -N,--use-lc-numeric",
     effect="depends",
     short="hV",
 )
@@ -80,6 +80,11 @@ def awk(
     libraries: Annotated[Sequence[str], Option("-i", "--include", help="a library file, or `inplace`")] = (),
     csv: Annotated[bool, Option("-k", "--csv", help="the input is comma-separated values")] = False,
     characters_as_bytes: Annotated[bool, Option("-b", "--characters-as-bytes")] = False,
+    strict: Annotated[
+        str,
+        Option("-c", "--traditional", const="traditional", help="turn gawk's own functions and statements off"),
+        Option("-P", "--posix", const="posix", help="and `**` and `func` too"),
+    ] = "",
 ) -> int:
     charset = BYTES if characters_as_bytes else charset_of(process)
     if not sources:
@@ -95,7 +100,7 @@ def awk(
             raise Failure(f"`{word}' argument to `-v' not in `var=value' form")
     words = paced(process, [*assignments, *operands], 300)
     assigned = tuple(pair[0] for pair in map(assignment_in, words) if pair)
-    compiled = compile_program(process, "\n".join(texts), sources[0][0] or "cmd. line", charset, assigned)
+    compiled = compile_program(process, "\n".join(texts), sources[0][0] or "cmd. line", charset, assigned, strict)
     machine = Machine(process, compiled, charset, operands, csv)
     if "inplace" in program.included:
         machine.edit_in_place = _InPlace(

@@ -209,21 +209,22 @@ class Compiler:
 
 
 def compile_program(
-    budget: Budget, source: str, origin: str, charset: Charset, assigned_outside: tuple[str, ...]
+    budget: Budget, source: str, origin: str, charset: Charset, assigned_outside: tuple[str, ...], strict: str = ""
 ) -> Compiled:
     if len(source) > MAX_SOURCE:
         raise Failure(f"program is longer than {MAX_SOURCE} characters")
     if len(source) + len(origin) + sum(map(len, assigned_outside)) < 4096:
-        return _compile(source, origin, charset, assigned_outside)
+        return _compile(source, origin, charset, assigned_outside, strict)
     budget.afford(1000 * len(source))
     return interruptibly(
-        budget if len(source) > 8192 else None, lambda: _compile.__wrapped__(source, origin, charset, assigned_outside)
+        budget if len(source) > 8192 else None,
+        lambda: _compile.__wrapped__(source, origin, charset, assigned_outside, strict),
     )
 
 
 @remembered(128)
-def _compile(source: str, origin: str, charset: Charset, assigned_outside: tuple[str, ...]) -> Compiled:
-    resolver = Resolver(Parser(source, origin, charset).program(), assigned_outside)
+def _compile(source: str, origin: str, charset: Charset, assigned_outside: tuple[str, ...], strict: str) -> Compiled:
+    resolver = Resolver(Parser(source, origin, charset, strict).program(), assigned_outside)
     if "IGNORECASE" in assigned_outside:
         resolver.symbol(Variable("IGNORECASE"), {})
     compiler = Compiler(resolver, charset.utf8)

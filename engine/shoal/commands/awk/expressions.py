@@ -278,6 +278,8 @@ class Expressions:
         return expression("F(A)", F=name(self.regexes.setdefault(pattern.source, f"x{len(self.regexes)}")), A=text)
 
     def _call(self, node: Call) -> Code:
+        if node.name not in self.resolver.scopes:
+            return Code(expression("call_undefined(N)", N=constant(node.name)), Kind.ANY)
         arguments = []
         for index, parameter in enumerate(self.resolver.scopes[node.name].values()):
             if index >= len(node.arguments):
@@ -286,7 +288,11 @@ class Expressions:
                 arguments.append(expression("A.member(K)", A=self.array(given.array), K=self.key(given.subscripts)))
             else:
                 arguments.append(self.value(given))
-        return Code(expression("F(ARGUMENTS)", F=name(self.functions[node.name]), ARGUMENTS=arguments), Kind.ANY)
+        function = name(self.functions[node.name])
+        if spare := [self.value(each) for each in node.arguments[len(arguments) :]]:
+            about = [function, constant(node.name), constant(len(arguments))]
+            return Code(expression("call_with_spares(ARGUMENTS)", ARGUMENTS=about + arguments + spare), Kind.ANY)
+        return Code(expression("F(ARGUMENTS)", F=function, ARGUMENTS=arguments), Kind.ANY)
 
     def _builtin(self, node: Call) -> Code:
         if node.name in ("sub", "gsub"):

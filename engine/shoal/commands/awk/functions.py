@@ -13,8 +13,9 @@ from typing import TYPE_CHECKING, Any
 from shoal.commands.awk.order import default_order, named_order
 from shoal.commands.awk.record import Splitter, split_csv, split_keeping_separators, splitter_for
 from shoal.commands.awk.values import UNSET, Array, Input, Value, comparable, numeric_look, to_number, whole
-from shoal.commands.kit import Failure
+from shoal.commands.kit import Failure, warn
 from shoal.commands.patterns import Replacer
+from shoal.text.casing import recase
 from shoal.text.pacing import SLICE, mapped, paced
 
 if TYPE_CHECKING:
@@ -98,30 +99,32 @@ class Functions:
 
     def __init__(self, machine: Machine) -> None:
         self.machine, self.process = machine, machine.process
-        self.seed = 0.0
+        self.seed = 1.0
         self.random: Random | None = None
         self.replacers: dict[tuple[Any, ...], Replacer] = {}
+
+    def call_undefined(self, name: str) -> Value:
+        raise Failure(f"fatal: function `{name}' not defined")
+
+    def call_with_spares(self, function: Callable[..., Value], name: str, wanted: int, *values: Value) -> Value:
+        warn(self.process, f"warning: function `{name}' called with more arguments than declared")
+        return function(*values[:wanted])
 
     def call_length(self, value: Value) -> float:
         return float(len(value if isinstance(value, Array) else self.machine.to_text(value)))
 
-    def _recased(self, text: str, change: Callable[[str], str]) -> str:
+    def _recased(self, text: str, how: str) -> str:
         if len(text) > 4096:
             self.machine.memory.grow(len(text))
         if text.isascii():
-            return change(text)
-
-        def recase(part: str) -> str:
-            changes = {char: change(char) for char in set(part) if self.machine.charset.utf8 or char.isascii()}
-            return part.translate({ord(old): new for old, new in changes.items() if len(new) == 1})
-
-        return mapped(self.process, text, recase)
+            return text.upper() if how == "upper" else text.lower()
+        return mapped(self.process, text, lambda part: recase(part, how, self.machine.charset.utf8))
 
     def call_toupper(self, text: str) -> str:
-        return self._recased(text, str.upper)
+        return self._recased(text, "upper")
 
     def call_tolower(self, text: str) -> str:
-        return self._recased(text, str.lower)
+        return self._recased(text, "lower")
 
     def call_rand(self) -> float:
         if self.random is None:

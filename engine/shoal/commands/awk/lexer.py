@@ -22,6 +22,7 @@ KEYWORDS = {
     *("break", "continue", "next", "nextfile", "exit", "return", "delete", "getline", "print", "printf"),
     *("switch", "case", "default"),
 }
+_GAWKS = {"BEGINFILE", "ENDFILE", "switch", "case", "default"}
 
 
 def unescape(text: str, charset: Charset) -> str:
@@ -36,8 +37,9 @@ def unescape(text: str, charset: Charset) -> str:
 class Lexer:
     """`kind` is number, name, string or end; for a keyword or an operator it is the token itself."""
 
-    def __init__(self, source: str, origin: str) -> None:
-        self.source, self.origin = source, origin
+    def __init__(self, source: str, origin: str, strict: str = "") -> None:
+        self.source, self.origin, self.strict = source, origin, strict
+        self.keywords = KEYWORDS - _GAWKS - ({"func"} if strict == "posix" else set()) if strict else KEYWORDS
         self.start = self.end = 0
         self.kind = self.text = ""
         self.advance()
@@ -49,8 +51,8 @@ class Lexer:
         assert found is not None and found.lastgroup is not None
         self.kind, self.text = found.lastgroup, found[found.lastgroup]
         self.start, self.end = found.start(self.kind), found.end()
-        if self.kind == "operator" or (self.kind == "name" and self.text in KEYWORDS):
-            self.kind = self.text = self.text.replace("**", "^")
+        if self.kind == "operator" or (self.kind == "name" and self.text in self.keywords):
+            self.kind = self.text = self.text if self.strict == "posix" else self.text.replace("**", "^")
         if self.kind == '"':
             raise self.error("unterminated string")
         return previous

@@ -5,18 +5,25 @@ from shoal.commands.awk.lexer import Lexer, unescape
 from shoal.commands.awk.nodes import Block, Constant, Element, Expression, Field, Operation, Place, Variable
 from shoal.commands.kit import Charset
 
-ARITY = {
+_POSIX_ARITY = {
     **dict.fromkeys(("sin", "cos", "exp", "log", "sqrt", "int", "tolower", "toupper", "system"), (1, 1)),
-    **dict.fromkeys(("strtonum", "compl", "isarray", "typeof"), (1, 1)),
     **dict.fromkeys(("length", "srand", "fflush"), (0, 1)),
-    **dict.fromkeys(("index", "atan2", "lshift", "rshift"), (2, 2)),
+    **dict.fromkeys(("index", "atan2"), (2, 2)),
     **dict.fromkeys(("substr", "sub", "gsub", "match"), (2, 3)),
-    **dict.fromkeys(("split", "patsplit"), (2, 4)),
+    "split": (2, 4),
+    "rand": (0, 0),
+    "close": (1, 2),
+    "sprintf": (1, 255),
+}
+_GAWK_ARITY = {
+    **_POSIX_ARITY,
+    **dict.fromkeys(("strtonum", "compl", "isarray", "typeof"), (1, 1)),
+    **dict.fromkeys(("lshift", "rshift"), (2, 2)),
     **dict.fromkeys(("and", "or", "xor"), (2, 255)),
     **dict.fromkeys(("asort", "asorti"), (1, 3)),
-    **dict.fromkeys(("rand", "systime"), (0, 0)),
-    **dict.fromkeys(("close", "mktime"), (1, 2)),
-    "sprintf": (1, 255),
+    "patsplit": (2, 4),
+    "systime": (0, 0),
+    "mktime": (1, 2),
     "gensub": (3, 4),
     "strftime": (0, 3),
 }
@@ -41,8 +48,9 @@ WHOLE_RECORD = Field(Constant(0.0))
 
 
 class Parser:
-    def __init__(self, source: str, origin: str, charset: Charset) -> None:
-        self.lexer, self.charset = Lexer(source, origin), charset
+    def __init__(self, source: str, origin: str, charset: Charset, strict: str = "") -> None:
+        self.lexer, self.charset = Lexer(source, origin, strict), charset
+        self.arity = _POSIX_ARITY if strict else _GAWK_ARITY
         self.in_print = False  # where an unbracketed > or | redirects
         self.jumps: tuple[str, ...] = ()  # those that make sense at this point
 
@@ -79,7 +87,7 @@ class Parser:
 
     def _function(self, functions: dict[str, nodes.Function]) -> None:
         self.lexer.advance()
-        if self.lexer.text in functions or self.lexer.text in ARITY:
+        if self.lexer.text in functions or self.lexer.text in self.arity:
             raise self.lexer.error(f"function name `{self.lexer.text}' previously defined")
         name, parameters = self._expect("name"), []
         self._expect("(")
@@ -314,7 +322,7 @@ class Parser:
                 if self._accept("<")
                 else nodes.Getline("", None, target)
             )
-        if lexer.kind == "name" and (lexer.text in ARITY or lexer.source.startswith("(", lexer.end)):
+        if lexer.kind == "name" and (lexer.text in self.arity or lexer.source.startswith("(", lexer.end)):
             return self._call()
         if (place := self._optional_place()) is None:
             raise lexer.error()
@@ -325,12 +333,12 @@ class Parser:
         if self.lexer.kind != "(" and name != "length":
             raise self.lexer.error()
         arguments = self._bracketed(")") if self.lexer.kind == "(" else []
-        least, most = ARITY.get(name, (0, 255))
+        least, most = self.arity.get(name, (0, 255))
         if not least <= len(arguments) <= most:
             raise self.lexer.error(f"{len(arguments)} is invalid as number of arguments for {name}")
         if name in ("length", "sub", "gsub", "gensub") and len(arguments) == least:
             arguments.append(WHOLE_RECORD)
-        return nodes.Call(name, arguments, name in ARITY)
+        return nodes.Call(name, arguments, name in self.arity)
 
 
 def _number(text: str) -> float:

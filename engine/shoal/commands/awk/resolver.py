@@ -139,11 +139,7 @@ class Resolver:
                 symbol.numeric = False
 
     def _pass_arguments(self, call: Call, scope: Scope) -> None:
-        if call.name not in self.scopes:
-            raise Failure(f"fatal: function `{call.name}' not defined")
-        parameters = list(self.scopes[call.name].values())
-        if len(call.arguments) > len(parameters):
-            raise Failure(f"fatal: function `{call.name}' called with more arguments than declared")
+        parameters = list(self.scopes.get(call.name, {}).values())
         for parameter, argument in zip(parameters, call.arguments, strict=False):
             self._stores.append((parameter, argument, scope))
             if isinstance(argument, Variable | Element):

@@ -20,7 +20,7 @@ from shoal.commands.kit import (
     lines_of,
     positive,
     quote_if_needed,
-    read_names,
+    read_patterns,
     reason,
     say,
     warn,
@@ -150,7 +150,7 @@ class _Comparison:
         self.invocation = " ".join(["diff", *map(quote_if_needed, switches)])
         patterns = [
             *options.exclude,
-            *(line for name in options.exclude_from for line in read_names(process, name, b"\n")),
+            *(line for name in options.exclude_from for line in read_patterns(process, name)),
         ]
         self.excluded = [compile_glob(pattern, budget=process) for pattern in patterns]
 

@@ -127,6 +127,8 @@ class _Patcher:
 
     def patch(self, patch: FilePatch) -> None:
         options = self.options
+        if patch.indent:
+            self.tell(f"(Patch is indented {patch.indent} space{'s' * (patch.indent > 1)}.)")
         if options.reverse:
             patch.reverse()
         patch.names = (
@@ -140,8 +142,10 @@ class _Patcher:
         moves = patch.operation in ("rename", "copy") and not self.named
         destination, inode = patch.names[1] or source if moves else source, self.files.probe(source, False)
         problem = "is a git binary diff, which is not supported" if patch.operation == "binary" else ""
-        if problem or (inode and not inode.is_file):
-            self.tell(f"File {quote_if_needed(source)} {problem or 'is not a regular file'} -- refusing to patch", True)
+        is_link = any(mode and stat.S_ISLNK(mode) for mode in patch.modes)
+        if problem or (inode and not (inode.is_symlink if is_link else inode.is_file)):
+            problem = problem or f"is not a {'symbolic link' if is_link else 'regular file'}"
+            self.tell(f"File {quote_if_needed(source)} {problem} -- refusing to patch", True)
             self._tally(len(patch.hunks), patch, "ignored")
             return
         if (patch.absent[0] and inode and inode.size) or (patch.absent[1] and not inode):
@@ -152,11 +156,13 @@ class _Patcher:
             ):
                 self._tally(len(patch.hunks), patch, "ignored")
                 return
+        kind = "symbolic link" if is_link else "file"
         shown = destination if options.output is None else options.output
         how = "read" if not moves else "renamed" if patch.operation == "rename" else "copied"
         origin = f" ({how} from {source})" if shown != source else ""
-        self.tell(f"{'checking' if options.dry_run else 'patching'} file {quote_if_needed(shown)}{origin}")
-        self._patch_file(patch, source, destination, self.files.read_bytes(source) if inode else b"")
+        self.tell(f"{'checking' if options.dry_run else 'patching'} {kind} {quote_if_needed(shown)}{origin}")
+        original = b"" if not inode else encode(inode.target) if is_link else self.files.read_bytes(source)
+        self._patch_file(patch, source, destination, original)
 
     def _place(self, target: Target, patch: FilePatch, index: int) -> tuple[int | None, int] | None:
         """Where a hunk goes, if anywhere, and with what fuzz. None to skip the whole patch."""
@@ -225,9 +231,11 @@ class _Patcher:
             self._remove(source)
             return
         files.makedirs(parent_of(destination))
-        old = files.probe(source)
+        old = files.probe(source, False)
         mode = patch.modes[1] or (old.mode if old else None)
         if mode and stat.S_ISLNK(mode):
+            if old:
+                files.unlink(source)
             files.symlink(decode(result), destination)
             return
         replacement = Replacement(self.process, destination)
@@ -238,7 +246,7 @@ class _Patcher:
             self._remove(source)
 
     def _remove(self, path: str) -> None:
-        if self.files.exists(path):
+        if self.files.probe(path, False):
             self.files.unlink(path)
         while (
             (path := posixpath.dirname(path)).strip("./") and self.files.is_dir(path) and not self.files.listdir(path)

@@ -12,7 +12,7 @@ _UNIFIED = re.compile(rb"@@ -%b \+%b ?@+(.*)" % (_RANGE, _RANGE))
 _NORMAL = re.compile(rb"%b([acd])%b\r?\n" % (_RANGE, _RANGE))
 _CONTEXT = re.compile(rb"(?:\*\*\*|---) %b" % _RANGE)
 _NAME = r'("(?:[^"\\]|\\.)*+"|[^\t ]++)'
-_LONGEST_HEADER = 1 << 16
+_LONGEST_HEADER, _DEEPEST_INDENT = 1 << 16, 200
 _REVERSED = {b" ": b" ", b"+": b"-", b"-": b"+"}
 
 
@@ -48,6 +48,7 @@ class FilePatch:
         self.modes: list[int | None] = [None, None]
         self.index = self.operation = ""  # `operation` is git's: rename, copy or binary
         self.git = False
+        self.indent = 0  # the columns before each line, as when it was quoted in a message
         self.leading: list[bytes] = []
         self.first_line = 0  # of the first hunk
         self.hunks: list[Hunk] = []
@@ -80,12 +81,22 @@ def _unquoted(name: str) -> str:
     return decode_escapes(name[1:-1], FORMAT, lambda: None)[0] if name[:1] == '"' else name
 
 
+def _margin(line: bytes, most: int) -> tuple[int, int]:
+    """The bytes and the columns of its indentation, which may be a shell archive's X."""
+    length = columns = 0
+    while columns < most and line[length : length + 1] in (b" ", b"\t", b"X"):
+        columns, length = (columns + 8) & ~7 if line[length] == 9 else columns + 1, length + 1
+    return length, columns
+
+
 class PatchReader:
     def __init__(self, lines: list[bytes], tick: Callable[[], object] = bool) -> None:
         self.lines, self.at, self.tick = lines, 0, tick
+        self.indent = 0
 
     def _peek(self, ahead: int = 0) -> bytes:
-        return b"".join(self.lines[self.at + ahead : self.at + ahead + 1])
+        line = b"".join(self.lines[self.at + ahead : self.at + ahead + 1])
+        return line[_margin(line, self.indent)[0] :] if self.indent else line
 
     def _malformed(self) -> Failure:
         line = self._peek() or b" \n"
@@ -100,8 +111,9 @@ class PatchReader:
     def __iter__(self) -> Iterator[FilePatch]:
         patch = FilePatch()
         while self.at < len(self.lines):
+            self.indent = _margin(self.lines[self.at], _DEEPEST_INDENT)[1]
             if self._starts_hunk():
-                patch.first_line = self.at + 1
+                patch.first_line, patch.indent = self.at + 1, self.indent
                 self._hunks(patch)
             elif not (patch.git and self._peek().startswith(b"diff --git ")):
                 self._header(patch)
@@ -135,6 +147,8 @@ class PatchReader:
             side = found[1].startswith("new")
             patch.modes[side] = int(found[2], 8)
             patch.absent[not side] = found[1].endswith("file")
+        elif patch.git and (found := re.fullmatch(r"index \w+\.\.\w+ (120000)", line)):
+            patch.modes = [int(found[1], 8)] * 2
         elif patch.git and (found := re.match("(rename|copy) from |GIT (binary) patch", line)):
             patch.operation = found[1] or found[2]
 

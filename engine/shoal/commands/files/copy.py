@@ -59,13 +59,15 @@ class CopyOptions(OverwriteOptions):
     follow_symlinks: Annotated[
         str,
         Option("-L", "--dereference", const="always"),
-        Option("-P", "--no-dereference", "-d", const="never"),
+        Option("-P", "--no-dereference", const="never"),
+        Option("-d", const="never"),
         Option("-a", "--archive", const="never"),
         Option("-H", const="top"),
     ] = ""
     preserve: Annotated[
         Sequence[set[str]],
         Option("-p", const={"mode", "ownership", "timestamps"}),
+        Option("-d", const={"links"}, help="keep hard links"),
         Option("--preserve", implied="mode,ownership,timestamps", parse=_attributes),
         Option("-a", "--archive", const=set(_ATTRIBUTES)),
     ] = ()
@@ -126,12 +128,22 @@ class _Copier:
         options = self.options
         source = source.rstrip("/") or source if options.strip_trailing_slashes else source
         follow = options.follow_symlinks or ("never" if options.recursive and options.link != "hard" else "top")
+        parents: list[tuple[Inode, str]] = []
         if options.parents:
             with failing_as("cannot stat {}", source):
                 self.files.lstat(source)
             for made in self.process.fs.makedirs(parent_of(destination)):
+                original = source[: len(source) - len(destination) + len(made)]
+                parents.append((self.files.stat(original), made))
                 if options.verbose:
-                    say(self.process, f"{source[: len(source) - len(destination) + len(made)]} -> {made}")
+                    say(self.process, f"{original} -> {made}")
+        self._copy_tree(source, destination, follow)
+        for inode, made in reversed(parents):
+            self.files.chmod(made, self._mode(inode) & ~self.process.umask)
+            self._preserve(inode, made)
+
+    def _copy_tree(self, source: str, destination: str, follow: str) -> None:
+        options = self.options
         self.made.clear()
         for entry in walk(
             self.process.fs,
@@ -220,7 +232,7 @@ class _Copier:
             files.open(path, "a", self._mode(inode)).close()
         else:
             copy_content(self.process, entry.path, inode, path, self._mode(inode))
-        if inode.nlink > 1 and "links" in self.preserved:
+        if "links" in self.preserved and (inode.nlink > 1 or options.follow_symlinks in ("always", "top")):
             self.copies.setdefault(inode.ino, path)
         if not options.link:
             self._preserve(inode, path)

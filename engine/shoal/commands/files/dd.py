@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Iterator
+from itertools import chain
 from time import monotonic
 
 from shoal.commands.kit import (
@@ -14,18 +15,22 @@ from shoal.commands.kit import (
     failing_as,
     quote,
     reason,
+    regrouped,
     size,
     tell,
     warn,
 )
 from shoal.kernel import Process, Stream
+from shoal.text.pacing import split
 from shoal.text.sizes import human
 
-_NUMBERS = ("bs", "ibs", "obs", "count", "skip", "seek", "iseek", "oseek")
+_NUMBERS = ("bs", "cbs", "ibs", "obs", "count", "skip", "seek", "iseek", "oseek")
+_EITHER_WAY = ("direct", "dsync", "sync", "nocache", "noatime", "noctty", "binary", "text")  # none matters in memory
 _WORDS = {
-    "conv": {"notrunc", "ucase", "lcase", "swab", "sync", "excl", "nocreat", "fsync", "fdatasync", "noerror"},
-    "iflag": {"fullblock", "skip_bytes", "count_bytes", "direct", "nocache"},
-    "oflag": {"append", "seek_bytes", "direct", "dsync", "sync", "nocache"},
+    "conv": {"notrunc", "ucase", "lcase", "swab", "sync", "excl", "nocreat", "fsync", "fdatasync", "noerror"}
+    | {"block", "unblock", "sparse"},
+    "iflag": {"fullblock", "skip_bytes", "count_bytes", *_EITHER_WAY},
+    "oflag": {"append", "seek_bytes", *_EITHER_WAY},
     "status": {"none", "noxfer", "progress"},
 }
 
@@ -37,6 +42,12 @@ class _Copy:
         self.flags: set[str] = set()
         for operand in operands:
             self._take(operand)
+        for pair in (("block", "unblock"), ("lcase", "ucase"), ("excl", "nocreat")):
+            if self.flags.issuperset(pair):
+                raise Failure("cannot combine {} and {}".format(*pair))
+        if not self.numbers.get("cbs"):
+            self.flags -= {"block", "unblock"}
+        self.truncated = 0
         self.input_size, self.output_size = (
             self.numbers.get("bs") or self.numbers.get(name) or 512 for name in ("ibs", "obs")
         )
@@ -49,7 +60,7 @@ class _Copy:
         if name in _WORDS:
             if unknown := set(value.split(",")) - _WORDS[name]:
                 raise UsageError(f"invalid {'conversion' if name == 'conv' else name}: {curly(min(unknown))}")
-            self.flags |= {word for word in value.split(",") if (name, word) != ("oflag", "sync")}
+            self.flags |= {word for word in value.split(",") if name == "conv" or word != "sync"}
         elif name in _NUMBERS:
             name = {"iseek": "skip", "oseek": "seek"}.get(name, name)
             try:
@@ -100,7 +111,7 @@ class _Copy:
             whole, partial = divmod(len(data), block)
             self.records = [self.records[0] + whole, self.records[1] + bool(partial)]
             left = max(left - (len(data) if "count_bytes" in flags else (whole + bool(partial)) * block), 0)
-            data += bytes(-len(data) % block * ("sync" in flags))
+            data += (b" " if flags & {"block", "unblock"} else b"\0") * (-len(data) % block * ("sync" in flags))
             data = data.upper() if "ucase" in flags else data.lower() if "lcase" in flags else data
             if "swab" in flags:
                 swapped, even = bytearray(data), len(data) & ~1
@@ -108,12 +119,37 @@ class _Copy:
                 data = bytes(swapped)
             yield data
 
+    def _as_records(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
+        """Lines become records of one width, or those become lines."""
+        width, rest, process = self.numbers["cbs"], b"", self.process
+        process.afford(4 * width)
+        if "unblock" in self.flags:
+            for data in regrouped(blocks, width):
+                yield from (data[at : at + width].rstrip(b" ") + b"\n" for at in range(0, len(data), width))
+            return
+        for block in chain(blocks, [None]):
+            *lines, rest = split(process, rest + (b"\n" * bool(rest) if block is None else block), b"\n")
+            rest = rest[: width + 1]
+            self.truncated += sum(len(line) > width for line in lines)
+            yield from (line[:width].ljust(width) for line in lines)
+
+    def _write_sparsely(self, writer: Stream, data: bytes) -> None:
+        for at in range(0, len(data), self.output_size):
+            self.process.tick()
+            if (piece := data[at : at + self.output_size]).strip(b"\0"):
+                writer.write(piece)
+            else:
+                writer.seek(len(piece), os.SEEK_CUR)
+
     def run(self) -> int:
         (reader, writer), started, status = self._open(), monotonic(), 0
         try:
-            for data in self._blocks(reader):
-                writer.write(data)
+            blocks, sparse = self._blocks(reader), "sparse" in self.flags and writer.seekable()
+            for data in self._as_records(blocks) if self.flags & {"block", "unblock"} else blocks:
+                (self._write_sparsely if sparse else Stream.write)(writer, data)
                 self.copied += len(data)
+            if sparse and writer.stat().is_file and (end := writer.seek(0, os.SEEK_CUR)) > writer.stat().size:
+                writer.truncate(end)
         except OSError as error:
             name, verb = ("if", "reading") if isinstance(error, IsADirectoryError) else ("of", "writing")
             status = warn(
@@ -127,6 +163,8 @@ class _Copy:
         whole, partial = divmod(self.copied, self.output_size)
         written = self.records if "bs" in self.numbers and "sync" not in self.flags else (whole, int(partial > 0))
         tell(self.process, "{}+{} records in\n{}+{} records out\n".format(*self.records, *written))
+        if self.truncated:
+            tell(self.process, f"{self.truncated} truncated record{'s' * (self.truncated > 1)}\n")
         if "noxfer" not in self.flags:
             sizes = ", ".join(_rounded(self.copied, base) for base in (1000, 1024) if self.copied >= base)
             rate = _rounded(self.copied / max(seconds, 1e-9), 1000)
@@ -141,7 +179,8 @@ def _rounded(amount: float, base: int) -> str:
 
 @command("dd", "Copy a file in blocks, converting it.", "[OPERAND]...", effect="depends", destroys=True)
 def dd(process: Process, operands: Operands) -> int:
-    """Operands: if=FILE of=FILE bs=N ibs=N obs=N count=N skip=N seek=N status=none|noxfer|progress
-    conv=notrunc,ucase,lcase,swab,sync,excl,nocreat iflag=fullblock,skip_bytes,count_bytes oflag=append,seek_bytes
+    """Operands: if=FILE of=FILE bs=N ibs=N obs=N cbs=N count=N skip=N seek=N status=none|noxfer|progress
+    conv=notrunc,ucase,lcase,swab,sync,excl,nocreat,block,unblock,sparse
+    iflag=fullblock,skip_bytes,count_bytes oflag=append,seek_bytes
     """
     return _Copy(process, operands).run()

@@ -31,6 +31,17 @@ Change: %z
  Birth: %w
 """
 
+_FILE_SYSTEM = {
+    _TERSE: "%n %i %l %t %s %S %b %f %a %c %d\n",
+    _DEFAULT: """\
+  File: "%n"
+    ID: %-8i Namelen: %-7l Type: %T
+Block size: %-10s Fundamental block size: %S
+Blocks: Total: %-10b Free: %-10f Available: %a
+Inodes: Total: %-10c Free: %d
+""",
+}
+
 
 def _value(process: Process, letter: str, name: str, inode: Inode, precision: str | None) -> str | int:
     if attribute := _TIMES.get(letter.lower()):
@@ -73,11 +84,21 @@ def _value(process: Process, letter: str, name: str, inode: Inode, precision: st
     return values.get(letter, "?")
 
 
-def _expand(process: Process, template: str, name: str, inode: Inode) -> str:
+def _of_file_system(process: Process, letter: str, name: str, inode: Inode, precision: str | None) -> str | int:
+    """The session's limits stand for the disk, as they do in `df`."""
+    filesystem, ceilings = process.kernel.filesystem, process.call.ceilings
+    size, names = min(ceilings.disk_bytes, 1 << 50), min(ceilings.files, 1 << 50)
+    free = max(size - filesystem.occupied(), 0) // 4096
+    values: dict[str, str | int] = {"a": free, "f": free, "b": size // 4096, "s": 4096, "S": 4096, "l": 255, "n": name}
+    values |= {"c": names, "d": max(names - filesystem.names, 0), "i": "0", "t": "0", "T": "shoalfs", "%": "%"}
+    return values.get(letter, "?")
+
+
+def _expand(process: Process, template: str, name: str, inode: Inode, of_file_system: bool) -> str:
     def shown(directive: Directive) -> str:
         _, flags, width, precision, letter = directive
         process.afford((amount(width) + amount(precision)) * len(template))
-        value = _value(process, letter, name, inode, precision)
+        value = (_of_file_system if of_file_system else _value)(process, letter, name, inode, precision)
         if isinstance(value, int):
             return (
                 f"%{flags.replace(chr(39), '')}{width}d" % value if letter != "a" or "#" not in flags else f"0{value}"
@@ -87,7 +108,9 @@ def _expand(process: Process, template: str, name: str, inode: Inode) -> str:
     return "".join(each if isinstance(each, str) else shown(each) for each in scan(template, ".", process.tick))
 
 
-@command("stat", "Print the size, permissions and times of files.", "[OPTION]... FILE...", effect="reads")
+@command(
+    "stat", "Print the size, permissions and times of files.", "[OPTION]... FILE...", inert="--cached=", effect="reads"
+)
 def stat_(
     process: Process,
     names: Operands,
@@ -98,16 +121,24 @@ def stat_(
         Option("-t", "--terse", const=_TERSE, help="print everything on one line"),
     ] = _DEFAULT,
     printf: Annotated[str | None, Option("--printf", help="as --format, but with escapes and no newline")] = None,
+    file_system: Annotated[bool, Option("-f", "--file-system", help="describe the disk that the file is on")] = False,
 ) -> int:
     check_operands(names, 1)
     if printf is not None:
         template = decode_escapes(printf, FORMAT, process.tick)[0]
+    template = _FILE_SYSTEM.get(template, template) if file_system else template
     status, files = 0, process.fs
     for name in names:
         try:
-            inode = process.stdin.stat() if name == "-" else files.stat(name) if dereference else files.lstat(name)
+            inode = (
+                process.stdin.stat()
+                if name == "-"
+                else files.stat(name)
+                if dereference or file_system
+                else files.lstat(name)
+            )
         except OSError as error:
             status = warn(process, f"cannot statx {quote(name)}: {reason(error)}")
         else:
-            process.write(1, encode(_expand(process, template, name, inode)))
+            process.write(1, encode(_expand(process, template, name, inode, file_system)))
     return status

@@ -17,6 +17,7 @@ from shoal.commands.kit import (
     encode,
     quote,
     read_names,
+    read_patterns,
     reason,
     say,
     size,
@@ -56,9 +57,8 @@ class UsageOptions(Options):
         Option("-m", const="1M"),
     ] = ""
     total: Annotated[bool, Option("-c", "--total")] = False
-    max_depth: Annotated[
-        int | None, Option("-d", "--max-depth", invalid="invalid maximum depth"), Option("-s", "--summarize", const=0)
-    ] = None
+    max_depth: Annotated[int | None, Option("-d", "--max-depth", invalid="invalid maximum depth")] = None
+    summarize: Annotated[bool, Option("-s", "--summarize")] = False
     separate_folders: Annotated[bool, Option("-S", "--separate-dirs")] = False
     follow_symlinks: Annotated[
         str,
@@ -82,7 +82,11 @@ class UsageOptions(Options):
 
 @command("du", "Print the room that files and folders take.", effect="reads")
 def du(process: Process, names: Operands, options: UsageOptions) -> int:
-    patterns = [*options.exclude, *(line for name in options.exclude_from for line in read_names(process, name, b"\n"))]
+    if options.summarize:
+        if options.max_depth:
+            raise UsageError(f"warning: summarizing conflicts with --max-depth={options.max_depth}")
+        options.max_depth = 0
+    patterns = [*options.exclude, *(line for name in options.exclude_from for line in read_patterns(process, name))]
     globs = [compile_glob(pattern, budget=process) for pattern in patterns]
     seen: set[int] = set()
     status = grand_total = newest = 0

@@ -21,6 +21,7 @@ class Syntax(NamedTuple):
 
     trouble:  the status after a bad option or a `Failure`.
     permute:  whether options may follow operands.
+    abbreviate: whether a long option may be cut short.
     raw:      the command parses its own arguments.
     inert:    options that have nothing to do in a sandbox, such as "-u -S,--buffer-size=" (`=` takes an argument).
     rewrite:  turns obsolete syntax into options.
@@ -30,6 +31,7 @@ class Syntax(NamedTuple):
 
     trouble: int = 1
     permute: bool = True
+    abbreviate: bool = True
     raw: bool = False
     inert: str = ""
     rewrite: Callable[[list[str]], list[str]] | None = None
@@ -58,7 +60,7 @@ class Utility:
     @property
     def parser(self) -> Parser:
         if self._parser is None:
-            self._parser = Parser(self._actions(), self.syntax.permute)
+            self._parser = Parser(self._actions(), self.syntax.permute, self.syntax.abbreviate)
         return self._parser
 
     def _actions(self) -> Iterator[Action]:
@@ -103,7 +105,8 @@ class Utility:
             if _HELP in values or _VERSION in values:
                 name = base_name(process.argv[0])
                 name = name if name in DECLARED and DECLARED[name][1] is self else self.name
-                say(process, self.help(name) if _HELP in values else f"{name} (shoal, GNU-compatible)")
+                version = f"{name} (shoal, GNU-compatible)"  # Scripts look for "GNU" in both.
+                say(process, f"{self.help(name)}\n\n{version}" if _HELP in values else version)
                 return 0
             values.pop(_INERT, None)
             if self._holder is None:

@@ -29,7 +29,7 @@ _UNIT = f"(?:{'|'.join(_UNITS)})s?\\b"
 _ORDINAL = "|".join(_ORDINALS)
 _MONTH = "(" + "|".join(f"{name[:3]}(?:{name[3:]})?" for name in MONTHS).lower() + r"|sept)(?![a-z])\.?"
 _WEEKDAY = "(" + "|".join(f"{name[:3]}(?:{name[3:]})?" for name in DAYS).lower() + r"|tues|thurs?)\b\.?"
-_OFFSET = r"([-+]) ?(\d{1,2})(?::?(\d\d))?(?!\d)"
+_OFFSET = r"([-+]) ?(\d{1,2})(?::?(\d\d))?(?!\d|[.,]\d)"
 _YEAR = rf"(\d+)(?![:\d]| ?(?:[ap]m|{_UNIT}))"
 
 
@@ -38,7 +38,7 @@ class _Reading:
 
     def __init__(self) -> None:
         self.fields: dict[str, int] = {}
-        self.shift = {"months": 0, "days": 0, "seconds": 0}
+        self.shift = {"months": 0, "days": 0, "seconds": 0, "nanoseconds": 0}
         self.shifted = False
 
     def _set(self, **values: int) -> None:
@@ -74,6 +74,11 @@ class _Reading:
         self.shift[field] += count * size * (-1 if ago == "ago" else 1)
         self.shifted = True
 
+    def fraction(self, sign: str, whole: str, digits: str, ago: str) -> None:
+        amount = int(whole + digits[:9].ljust(9, "0"))
+        self.shift["nanoseconds"] += -amount if (sign == "-") != (ago == "ago") else amount
+        self.shifted = True
+
     def number(self, digits: str) -> None:
         if "day" in self.fields and "year" not in self.fields and ("hour" in self.fields or len(digits) > 2):
             self._set(year=int(digits))
@@ -102,7 +107,17 @@ class _Reading:
             # Days that overflow the month carry into the next, as in mktime.
             year, month = divmod(moment.year * 12 + moment.month - 1 + shift["months"], 12)
             moment = moment.replace(year, month + 1, 1) + timedelta(days=moment.day - 1 + shift["days"])
-        return nanoseconds_of(moment) + shift["seconds"] * SECOND + fields.get("nanosecond", now % SECOND)
+        return (
+            nanoseconds_of(moment)
+            + shift["seconds"] * SECOND
+            + shift["nanoseconds"]
+            + fields.get("nanosecond", now % SECOND)
+        )
+
+
+def _military(letter: str) -> tuple[str, str, str]:
+    east = "abcdefghiklm".find(letter) + 1
+    return "+" if east else "-", str(east or ord(letter) - ord("m")), ""
 
 
 _ITEMS: list[tuple[str, Callable[..., None]]] = [
@@ -117,12 +132,14 @@ _ITEMS: list[tuple[str, Callable[..., None]]] = [
         rf"{_MONTH}[ -]?(\d\d?)(?!\d)(?:(?:, ?|-){_YEAR})?",
         lambda reading, month, day, year: reading.date(year, month, day),
     ),
+    (r"(?:([-+]) ?)?(\d+)[.,](\d+) ?sec(?:ond)?s?\b(?: (ago|hence)\b)?", _Reading.fraction),
     (rf"((?:[-+] ?)?\d+|{_ORDINAL})? ?({_UNIT})(?: (ago|hence)\b)?", _Reading.relative),
     (rf"({'|'.join(_DAY_WORDS)})\b", lambda reading, word: reading.relative(str(_DAY_WORDS[word]), "day", "")),
     (rf"(?:({_ORDINAL}) )?{_WEEKDAY},?", _Reading.weekday),
     (rf"({'|'.join(_MINUTES_EAST)})\b(?: ?{_OFFSET}(?! ?{_UNIT}))?", _Reading.zone),
     (r"(\d+)", _Reading.number),
-    (r"\([^()]*\)", lambda reading: None),
+    (r"([a-ik-y])\b\.?", lambda reading, letter: reading.zone("utc", *_military(letter))),
+    (r"\([^()]*\)|[-+](?! ?\d)|j\b", lambda reading: None),
 ]
 
 

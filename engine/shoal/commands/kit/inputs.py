@@ -165,6 +165,11 @@ def read_names(process: Process, name: str, separator: bytes = b"\0") -> list[st
     return [decode(line[:_LONGEST_NAME]) for line in paced(process, lines, LINE_COST)]
 
 
+def read_patterns(process: Process, name: str) -> list[str]:
+    """The patterns that a file lists. As in GNU's tools, blanks at the end of a line are dropped, and so a CR is."""
+    return [pattern for line in read_names(process, name, b"\n") if (pattern := line.rstrip(" \t\r\v\f"))]
+
+
 def split_lines(block: bytes, separator: bytes = b"\n") -> list[bytes]:
     lines = block.split(separator)
     if not lines[-1]:

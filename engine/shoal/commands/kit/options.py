@@ -124,8 +124,8 @@ def choose(text: str, choices: Sequence[str], option: str) -> str:
 class Parser:
     """Splits a command line into values, by parameter, and operands."""
 
-    def __init__(self, actions: Iterable[Action], permute: bool) -> None:
-        self.permute = permute
+    def __init__(self, actions: Iterable[Action], permute: bool, abbreviate: bool = True) -> None:
+        self.permute, self.abbreviate = permute, abbreviate
         self.table: dict[str, list[Action]] = {}
         for action in actions:
             for name in action.option.names:
@@ -175,7 +175,7 @@ class Parser:
     def _long(self, word: str, rest: Any, values: dict[str, Any]) -> None:
         name, equals, attached = word.partition("=")
         if name not in self.table:
-            matches = [known for known in self.table if known.startswith(name)]
+            matches = [known for known in self.table if self.abbreviate and known.startswith(name)]
             if not matches:
                 raise UsageError(f"unrecognized option '{word}'")
             if any(self.table[other] != self.table[matches[0]] for other in matches):

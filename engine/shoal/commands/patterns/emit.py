@@ -12,6 +12,7 @@ _UNICODE_CLASSES = {
     "graph": r"\p{Graph}",
     "cntrl": r"\p{Cc}",
     "word": r"\w",
+    "decimal": r"\p{Nd}",
     "space": "\u1680\u2000-\u2006\u2008-\u200a\u2028\u2029\u205f\u3000",
     "blank": "\u1680\u2000-\u2006\u2008-\u200a\u205f\u3000",
 }

@@ -110,8 +110,9 @@ class Pattern:
         """The compiled form, or None if it takes `regex` and `timed` is false."""
         if (wide, timed) not in self._compiled:
             source = Emitter(self.mode, wide, self._unicode).alternatives(rewrite.peeled(self.tree))
-            # Perl's classes are ASCII, but its letters have their case in any script.
-            narrow = not self.utf8 or not (self._unicode or (wide and self.ignore_case))
+            # Perl's classes are ASCII, but its letters have their case and their properties in any script.
+            by_script = self.ignore_case or any(escape in source for escape in ("\\p", "\\P", "\\X"))
+            narrow = not self.utf8 or not (self._unicode or (wide and by_script))
             flags = f"(?ms{'i' * self.ignore_case}{'a' * narrow}"
             compiled: Any = None
             if timed:
@@ -235,6 +236,9 @@ def _compile(
 ) -> Pattern:
     branches: list[list[Node]] = []
     perl, groups = dialect in ("perl", "rust"), 0
+    unicode = dialect != "perl"
+    if dialect == "perl" and (verbs := re.match(r"(?:\(\*(?:UCP|UTF8?)\))++", sources[0] if sources else "")):
+        sources, unicode = (sources[0][verbs.end() :], *sources[1:]), "UCP" in verbs[0]
     if perl and len(sources) == 1 and sources[0].startswith("(?i)"):
         sources, ignore_case = (sources[0][4:],), True
     for source in sources:
@@ -243,7 +247,7 @@ def _compile(
         elif perl:
             from shoal.commands.patterns.perl import PerlParser
 
-            branches += PerlParser(source).parse().branches
+            branches += PerlParser(source, dialect == "rust", unicode).parse().branches
         else:
             parser = PosixParser(source, dialect, groups)
             branches += parser.parse().branches
@@ -255,7 +259,7 @@ def _compile(
     elif extent == "word":
         word: list[list[Node]] = [[Chars([], ("word",))]]
         tree = Group([[Group(word, "(?<!"), *inner, Group(word, "(?!")]])
-    pattern = Pattern(tree, ignore_case, mode, utf8, longest and not perl, dialect != "perl")
+    pattern = Pattern(tree, ignore_case, mode, utf8, longest and not perl, unicode)
     if sum(map(len, sources)) > _LARGEST_CACHED:
         _ = pattern.quick, pattern.clues, pattern.can_be_empty  # now, while it can be interrupted
     if perl:

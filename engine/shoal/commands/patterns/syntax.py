@@ -19,7 +19,7 @@ class Chars:
         self.ranges, self.classes, self.negated = ranges, classes, negated
 
     def ascii_ranges(self) -> list[tuple[str, str]]:
-        pairs = "".join(CLASSES[name] for name in self.classes)
+        pairs = "".join(CLASSES["digit" if name == "decimal" else name] for name in self.classes)
         return self.ranges + list(zip(pairs[::2], pairs[1::2], strict=True))
 
 

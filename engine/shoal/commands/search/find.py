@@ -45,7 +45,7 @@ class Finder:
     def __init__(self, process: Process, tops: list[str], follow: str) -> None:
         self.process, self.tops, self.follow, self.tests = process, tops, follow, Tests(process)
         self.min_depth, self.max_depth = 0, 1 << 30
-        self.contents_first = self.acts = self.one_file_system = False
+        self.contents_first = self.acts = self.one_file_system = self.prunes = self.deletes = False
         self.status = 0
         self.printed: list[str] = []
         self.finishers: list[Callable[[], None]] = []
@@ -68,6 +68,7 @@ class Finder:
         if self._option(name, parser):
             return lambda entry: True
         if name == "-prune":
+            self.prunes = True
             return _prune
         if name == "-quit":
             return self._quit
@@ -115,7 +116,7 @@ class Finder:
 
     def _action(self, name: str, parser: ExpressionParser) -> Predicate | None:
         if name == "-delete":
-            self.contents_first = True
+            self.deletes = True
             return self._delete
         if name in ("-exec", "-execdir", "-ok", "-okdir"):
             return self._execution(name, parser)
@@ -210,7 +211,16 @@ class Finder:
         return add
 
     def search(self, predicate: Predicate) -> int:
-        lowest, deepest, late, printed = self.min_depth, self.max_depth, self.contents_first, self.printed
+        if self.prunes and self.deletes and not self.contents_first:
+            raise Failure(
+                "-delete turns on -depth, and under -depth, -prune keeps nothing. To go on even so, give -depth itself."
+            )
+        lowest, deepest, late, printed = (
+            self.min_depth,
+            self.max_depth,
+            self.contents_first or self.deletes,
+            self.printed,
+        )
         tick, prints = self.process.tick, not self.acts
         try:
             for top in self.tops:

@@ -144,6 +144,8 @@ class Tests:
         return lambda entry: entry.inode.owner[name == "-group"] == number
 
     def _permissions(self, _: str, text: str) -> Predicate:
+        if text[:1] == "+" and text[1:].isdigit():
+            raise Failure(f"invalid mode {curly(text)}")
         how = text[:1] if text[:1] in ("-", "/") else ""
         bits = apply_mode(text[len(how) :], 0, 0)
         if how == "/":

@@ -15,9 +15,9 @@ from shoal.commands.kit import (
     Visit,
     charset_of,
     command,
-    decode,
     natural,
     open_source,
+    read_patterns,
     reason,
     walk,
     warn,
@@ -136,9 +136,7 @@ class Search:
             scanner.with_offsets = printer.offsets = options.byte_offset
         self.filters = [(wanted, compile_glob(glob, budget=process)) for wanted, glob in options.filters]
         for name in options.exclude_from:
-            self.filters += [
-                (False, compile_glob(decode(line), budget=process)) for line in open_source(process, name).all_lines()
-            ]
+            self.filters += [(False, compile_glob(line, budget=process)) for line in read_patterns(process, name)]
         self.folder_filters = [
             (False, compile_glob(glob.rstrip("/"), budget=process)) for glob in options.excluded_folders
         ]

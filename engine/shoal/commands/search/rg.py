@@ -1,5 +1,6 @@
 """rg: search a tree, passing over what is hidden, ignored or binary."""
 
+import errno
 import re
 from collections.abc import Iterator
 from time import monotonic
@@ -27,8 +28,9 @@ from shoal.commands.search.printer import Palette, Printer
 from shoal.commands.search.rg_files import FileFinder, file_types
 from shoal.commands.search.rg_options import RgOptions
 from shoal.commands.search.scanner import Batch, Scanner, blocks_of, matcher_for
-from shoal.kernel import Process
+from shoal.kernel import Collector, Process
 from shoal.kernel.pipes import PipeEnd
+from shoal.text.ignore_rules import last_match, parse_rule
 from shoal.text.pacing import paced
 
 _COLOURS = Palette(*(f"\x1b[0m{codes}%s\x1b[0m" for codes in ("\x1b[1m\x1b[31m", "\x1b[35m", "\x1b[32m")))
@@ -67,6 +69,7 @@ class _Search:
     def __init__(self, process: Process, sources: list[str], options: RgOptions) -> None:
         self.process, self.options, self.started = process, options, monotonic()
         self.codec = ""
+        self.preprocessed = [rule for glob in options.pre_globs if (rule := parse_rule(glob, False, True, process))]
         if options.encoding not in ("auto", "none"):
             from shoal.commands.text.encodings import codec_named
 
@@ -128,7 +131,7 @@ class _Search:
 
     def _matcher(self, sources: list[str]) -> Matcher:
         options = self.options
-        dialect = "fixed" if options.fixed_strings else "rust"
+        dialect = "fixed" if options.fixed_strings else "perl" if options.engine == "pcre2" else "rust"
         if not options.fixed_strings and max(map(len, sources), default=0) > LONGEST_SOURCE:
             raise Failure("Regular expression too big")
         letters = "".join(
@@ -142,6 +145,12 @@ class _Search:
                 re.sub(r"\\.|\[\^?\]?[^]]*+\]?|\$", lambda token: r"(?=\r?$)" if token[0] == "$" else token[0], source)
                 for source in paced(self.process, sources)
             ]
+        if options.multiline and options.multiline_dotall and not options.fixed_strings:
+            sources = [f"(?s:{source})" for source in sources]
+        if sources and dialect == "perl" and options.unicode:
+            sources = ["(*UCP)" + sources[0], *sources[1:]]
+        elif dialect == "rust" and not options.unicode:
+            sources = [f"(?-u:{source})" for source in paced(self.process, sources)]
         if not options.multiline:
             if not options.fixed_strings and any(
                 re.search(r"(?<![\\^])\\n(?![^[]{0,999}\])", source) for source in paced(self.process, sources)
@@ -161,9 +170,6 @@ class _Search:
                 UTF8,
                 any_kind=options.replacement is None,
             )
-        sources = [
-            f"(?s:{source})" if options.multiline_dotall and not options.fixed_strings else source for source in sources
-        ]
         return SpanningMatcher(
             self.process,
             compile_pattern(
@@ -187,8 +193,25 @@ class _Search:
             else "[Omitted long matching line]"
         )
 
+    def _is_preprocessed(self, file: Visit) -> bool:
+        rule = last_match(self.preprocessed, file.path.removeprefix("./").split("/"), False, self.process)
+        return not rule.negated if rule else all(each.negated for each in self.preprocessed)
+
+    def _preprocessed(self, path: str) -> bytes:
+        process, collector = self.process, Collector(self.process.call)
+        with process.fs.open(path) as stream:
+            try:
+                failed = bool(process.run([self.options.preprocessor, path], fds={0: stream.file, 1: collector}))
+            except OSError:
+                failed = True
+        if failed:
+            raise OSError(errno.EIO, "preprocessor command failed", path)
+        return collector.collect(process)
+
     def _blocks(self, file: Visit | str, first: bytes) -> Iterator[bytes]:
-        if self.options.search_compressed and not isinstance(file, str):
+        if self.options.preprocessor and not isinstance(file, str) and self._is_preprocessed(file):
+            blocks = iter([self._preprocessed(file.path)])
+        elif self.options.search_compressed and not isinstance(file, str):
             from shoal.commands.archives.codecs import Decompressed
 
             blocks = Decompressed(Source(self.process, file.path)).blocks()
@@ -317,9 +340,10 @@ def _piped_input(process: Process) -> bytes | None:
     "Search a tree for a pattern, skipping hidden, ignored and binary files.",
     "[OPTION]... PATTERN [PATH]...",
     trouble=2,
-    inert="-P,--pcre2 -j,--threads= --no-config --line-buffered --no-ignore-global --engine= --mmap --no-mmap "
+    inert="-j,--threads= --no-config --line-buffered --no-ignore-global --mmap --no-mmap "
     "--block-buffered --auto-hybrid-regex --no-ignore-messages --regex-size-limit= "
-    "--dfa-size-limit= --unicode",
+    "--dfa-size-limit=",
+    abbreviate=False,
     effect="depends",
     short="hV",
 )
@@ -342,7 +366,7 @@ def rg(process: Process, operands: Operands, options: RgOptions) -> int:
     sources = [
         *options.patterns,
         *(
-            decode(line)
+            decode(line).removesuffix("\r")
             for name in options.pattern_files
             for line in paced(process, open_source(process, name).all_lines(), 64)
         ),

@@ -84,12 +84,34 @@ class RgOptions(Options):
     )
     invert_match: Annotated[bool, Option("-v", "--invert-match")] = False
     multiline: Annotated[bool, Option("-U", "--multiline"), Option("--no-multiline", const=False)] = False
-    multiline_dotall: Annotated[bool, Option("--multiline-dotall")] = False
+    multiline_dotall: Annotated[bool, Option("--multiline-dotall"), Option("--no-multiline-dotall", const=False)] = (
+        False
+    )
     max_count: Annotated[int | None, Option("-m", "--max-count")] = None
-    search_binary: Annotated[str, Option("-a", "--text", const="as text"), Option("--binary", const="report")] = ""
-    crlf: Annotated[bool, Option("--crlf", help="let $ match before a carriage return")] = False
-    encoding: Annotated[str, Option("-E", "--encoding")] = "auto"
-    search_compressed: Annotated[bool, Option("-z", "--search-zip")] = False
+    search_binary: Annotated[
+        str,
+        Option("-a", "--text", const="as text"),
+        Option("--binary", const="report"),
+        Option("--no-text", "--no-binary", const=""),
+    ] = ""
+    crlf: Annotated[
+        bool, Option("--crlf", help="let $ match before a carriage return"), Option("--no-crlf", const=False)
+    ] = False
+    encoding: Annotated[str, Option("-E", "--encoding"), Option("--no-encoding", const="auto")] = "auto"
+    search_compressed: Annotated[bool, Option("-z", "--search-zip"), Option("--no-search-zip", const=False)] = False
+    preprocessor: Annotated[
+        str, Option("--pre", help="search what this command prints for each file"), Option("--no-pre", const="")
+    ] = ""
+    pre_globs: Annotated[Sequence[str], Option("--pre-glob", help="give only these files to --pre")] = ()
+    engine: Annotated[
+        str,
+        Option("--engine", choices=("default", "pcre2", "auto")),
+        Option("-P", "--pcre2", const="pcre2"),
+        Option("--no-pcre2", const="default"),
+    ] = "default"
+    unicode: Annotated[
+        bool, Option("--unicode", "--pcre2-unicode"), Option("--no-unicode", "--no-pcre2-unicode", const=False)
+    ] = True
     # What to print
     report: Annotated[
         str,
@@ -103,7 +125,7 @@ class RgOptions(Options):
     list_types: Annotated[bool, Option("--type-list")] = False
     quiet: Annotated[bool, Option("-q", "--quiet")] = False
     include_zero: Annotated[bool, Option("--include-zero")] = False
-    stats: Annotated[bool, Option("--stats")] = False
+    stats: Annotated[bool, Option("--stats"), Option("--no-stats", const=False)] = False
     only_matching: Annotated[bool, Option("-o", "--only-matching")] = False
     replacement: Annotated[
         str | None, Option("-r", "--replace", help="show this for each match; $1 and $name are groups")
@@ -133,12 +155,14 @@ class RgOptions(Options):
     byte_offset: Annotated[bool, Option("-b", "--byte-offset")] = False
     name_end: Annotated[str, Option("-0", "--null", const="\0", help="put NUL after file names")] = ""
     max_columns: Annotated[int, Option("-M", "--max-columns")] = 0
-    max_columns_preview: Annotated[bool, Option("--max-columns-preview")] = False
-    trim: Annotated[bool, Option("--trim")] = False
+    max_columns_preview: Annotated[
+        bool, Option("--max-columns-preview"), Option("--no-max-columns-preview", const=False)
+    ] = False
+    trim: Annotated[bool, Option("--trim"), Option("--no-trim", const=False)] = False
     colour: Annotated[
         str, Option("--color", choices=("always", "ansi", "never", "auto")), Option("-p", "--pretty", const="always")
     ] = "never"
-    no_messages: Annotated[bool, Option("--no-messages")] = False
+    no_messages: Annotated[bool, Option("--no-messages"), Option("--messages", const=False)] = False
     # Which files
     globs: Annotated[
         Sequence[tuple[str, bool]],
@@ -147,19 +171,21 @@ class RgOptions(Options):
         ),
         Option("--iglob", parse=lambda glob: (glob, True), help="as --glob, ignoring case"),
     ] = ()
-    globs_ignore_case: Annotated[bool, Option("--glob-case-insensitive")] = False
+    globs_ignore_case: Annotated[
+        bool, Option("--glob-case-insensitive"), Option("--no-glob-case-insensitive", const=False)
+    ] = False
     types: Annotated[Sequence[str], Option("-t", "--type")] = ()
     types_not: Annotated[Sequence[str], Option("-T", "--type-not")] = ()
     added_types: Annotated[Sequence[str], Option("--type-add", help="NAME:GLOB")] = ()
     cleared_types: Annotated[Sequence[str], Option("--type-clear")] = ()
     hidden: Annotated[bool, Option("-.", "--hidden"), Option("--no-hidden", const=False)] = False
     no_ignore: Annotated[bool, Option("--no-ignore"), Option("--ignore", const=False)] = False
-    no_ignore_vcs: Annotated[bool, Option("--no-ignore-vcs")] = False
-    no_ignore_dot: Annotated[bool, Option("--no-ignore-dot")] = False
+    no_ignore_vcs: Annotated[bool, Option("--no-ignore-vcs"), Option("--ignore-vcs", const=False)] = False
+    no_ignore_dot: Annotated[bool, Option("--no-ignore-dot"), Option("--ignore-dot", const=False)] = False
     no_ignore_exclude: Annotated[bool, Option("--no-ignore-exclude", help="pass over .git/info/exclude")] = False
     no_ignore_files: Annotated[bool, Option("--no-ignore-files", help="pass over --ignore-file")] = False
-    no_ignore_parent: Annotated[bool, Option("--no-ignore-parent")] = False
-    no_require_git: Annotated[bool, Option("--no-require-git")] = False
+    no_ignore_parent: Annotated[bool, Option("--no-ignore-parent"), Option("--ignore-parent", const=False)] = False
+    no_require_git: Annotated[bool, Option("--no-require-git"), Option("--require-git", const=False)] = False
     ignore_files: Annotated[Sequence[str], Option("--ignore-file")] = ()
     unrestricted: Annotated[
         int, Option("-u", "--unrestricted", counted=True, help="--no-ignore; twice, --hidden; thrice, --binary")

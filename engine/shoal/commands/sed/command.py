@@ -22,7 +22,7 @@ from shoal.commands.kit.locale import BYTES
 from shoal.commands.kit.replacing import Replacement
 from shoal.commands.sed.compiler import MAX_SOURCE, compile_script
 from shoal.commands.sed.editor import Editor
-from shoal.commands.sed.parser import SplitsCharacters
+from shoal.commands.sed.parser import Dialect, SplitsCharacters
 from shoal.kernel import Process
 
 
@@ -44,6 +44,7 @@ class SedOptions(Options):
     )
     line_length: Annotated[int, Option("-l", "--line-length", help="where `l` wraps")] = 70
     unbuffered: Annotated[bool, Option("-u", "--unbuffered")] = False
+    posix: Annotated[bool, Option("--posix", help="turn GNU's additions off")] = False
     sandbox: Annotated[bool, Option("--sandbox", help="refuse the commands e, r and w")] = False
 
 
@@ -107,11 +108,12 @@ def sed(process: Process, operands: Operands, options: SedOptions) -> int:
         else ("", charset.from_argument(text))
         for name, text in options.scripts or [("", operands.pop(0))]
     )
+    dialect = Dialect(options.extended, options.posix, options.posix or "POSIXLY_CORRECT" in process.env)
     try:
-        script = compile_script(process, pieces, options.extended, options.quiet, options.separator, charset)
+        script = compile_script(process, pieces, dialect, options.quiet, options.separator, charset)
     except SplitsCharacters:
         charset, pieces = BYTES, tuple((name, BYTES.from_argument(text)) for name, text in pieces)
-        script = compile_script(process, pieces, options.extended, options.quiet, options.separator, charset)
+        script = compile_script(process, pieces, dialect, options.quiet, options.separator, charset)
     for each in script.commands if options.sandbox else ():
         if each.name in "erRwW" or (each.substitution and {"e", "w"} & set(each.substitution.flags)):
             raise Failure("e/r/w commands disabled in sandbox mode")

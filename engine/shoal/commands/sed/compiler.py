@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from shoal.commands.kit import Charset, Failure
 from shoal.commands.patterns import Pattern, is_small
-from shoal.commands.sed.parser import Address, Instruction, Parser
+from shoal.commands.sed.parser import Address, Dialect, Instruction, Parser
 from shoal.text.budget import Budget
 from shoal.text.caches import remembered
 from shoal.text.pacing import interruptibly
@@ -223,25 +223,25 @@ class Compiler:
 
 
 def compile_script(
-    budget: Budget, pieces: tuple[tuple[str, str], ...], extended: bool, quiet: bool, separator: str, charset: Charset
+    budget: Budget, pieces: tuple[tuple[str, str], ...], dialect: Dialect, quiet: bool, separator: str, charset: Charset
 ) -> Script:
     source = "".join(text for _, text in pieces)
     if len(source) > MAX_SOURCE:
         raise Failure(f"script is longer than {MAX_SOURCE} characters")
     if is_small(source) and len(pieces) < 100:
-        return _compile(pieces, extended, quiet, separator, charset)
+        return _compile(pieces, dialect, quiet, separator, charset)
     budget.afford(500 * len(source) + 5000 * min(len(source), _MOST_COMMANDS))
-    return _compile.__wrapped__(pieces, extended, quiet, separator, charset, budget)
+    return _compile.__wrapped__(pieces, dialect, quiet, separator, charset, budget)
 
 
 @remembered(128)
 def _compile(
     pieces: tuple[tuple[str, str], ...],
-    extended: bool,
+    dialect: Dialect,
     quiet: bool,
     separator: str,
     charset: Charset,
     budget: Budget | None = None,
 ) -> Script:
-    commands = interruptibly(budget, Parser(pieces, extended, separator, charset).parse)
+    commands = interruptibly(budget, Parser(pieces, dialect, separator, charset).parse)
     return Compiler(commands, quiet or pieces[0][1].startswith("#n\n"), budget.tick if budget else bool).script()

@@ -12,6 +12,7 @@ from shoal.commands.patterns import Pattern, Replacer
 from shoal.commands.sed.compiler import Script
 from shoal.commands.sed.parser import Address, CaseChange, Instruction, Substitution
 from shoal.kernel import Collector, Process, Stream
+from shoal.text.casing import recase
 from shoal.text.escapes import c_escape
 from shoal.text.pacing import mapped, paced
 
@@ -71,15 +72,15 @@ class Output:
         self.owes_newline = True
 
 
-def _recasing(parts: list[str | int | CaseChange]) -> Callable[[re.Match[str]], str]:
+def _recasing(parts: list[str | int | CaseChange], utf8: bool) -> Callable[[re.Match[str]], str]:
     def expand(found: re.Match[str]) -> str:
         pieces, lasting, once = [], "E", ""
         for part in parts:
             if isinstance(part, CaseChange):
                 lasting, once = (lasting, part.letter) if part.letter in "ul" else (part.letter, once)
             elif text := part if isinstance(part, str) else found[part]:
-                text = text.upper() if lasting == "U" else text.lower() if lasting == "L" else text
-                first = text[0].upper() if once == "u" else text[0].lower() if once else text[0]
+                text = text if lasting == "E" else recase(text, "upper" if lasting == "U" else "lower", utf8)
+                first = recase(text[0], "upper" if once == "u" else "lower", utf8) if once else text[0]
                 pieces.append(first + text[1:])
                 once = ""
         return "".join(pieces)
@@ -93,7 +94,11 @@ def replacer_for(pattern: Pattern, substitution: Substitution) -> Replacer:
     if any(isinstance(part, int) and part and part > pattern.groups for part in plain):
         raise Failure("invalid reference on `s' command's RHS")
     return Replacer(
-        pattern, plain, substitution.first, "g" in substitution.flags, _recasing(parts) if plain != parts else None
+        pattern,
+        plain,
+        substitution.first,
+        "g" in substitution.flags,
+        _recasing(parts, pattern.utf8) if plain != parts else None,
     )
 
 

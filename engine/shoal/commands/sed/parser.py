@@ -20,6 +20,14 @@ class SplitsCharacters(Exception):
     """A pattern names a byte that is only part of a character, so the script has to run on bytes."""
 
 
+class Dialect(NamedTuple):
+    """`strict` turns GNU's additions off. With `drops_last_line`, `N` prints nothing at the end of the input."""
+
+    extended: bool = False
+    strict: bool = False
+    drops_last_line: bool = False
+
+
 class Address(NamedTuple):
     """`kind` is line, step (first~step), last, match, or only at the end of a range, plus (+N) or multiple (~N)."""
 
@@ -55,8 +63,9 @@ class Instruction:
 class Parser:
     """`pieces` are the -e scripts and -f files, each with the file's name or ""."""
 
-    def __init__(self, pieces: tuple[tuple[str, str], ...], extended: bool, separator: str, charset: Charset) -> None:
-        self.pieces, self.extended, self.separator, self.charset = pieces, extended, separator, charset
+    def __init__(self, pieces: tuple[tuple[str, str], ...], dialect: Dialect, separator: str, charset: Charset) -> None:
+        self.pieces, self.separator, self.charset = pieces, separator, charset
+        self.extended, self.strict, self.drops_last_line = dialect
         self.source = "\n".join(text for _, text in pieces)
         self.at = 0
 
@@ -101,7 +110,14 @@ class Parser:
         self._while(_BETWEEN_COMMANDS)
         while self._peek():
             command = self._head()
-            if command.name == "}":
+            if self.strict and command.name in "eFQRTvWz":
+                raise self.error(f"unknown command: `{command.name}'")
+            if command.name == "N" and self.drops_last_line:
+                self._end_of_command()
+                command.name = "{"
+                command.block = [Instruction(Address("last"), None, False, "d"), Instruction(None, None, False, "N")]
+                blocks[-1].append(command)
+            elif command.name == "}":
                 if command.first or len(blocks) == 1:
                     raise self.error("unexpected `}'")
                 blocks.pop()
@@ -146,11 +162,11 @@ class Parser:
 
     def _address(self) -> Address | None:
         char = self._peek()
-        if not char or char not in "$+~/\\" + _DIGITS:
+        if not char or char not in ("$/\\" if self.strict else "$+~/\\") + _DIGITS:
             return None
         if char in _DIGITS:
             number = self._number()
-            if self._peek() != "~":
+            if self._peek() != "~" or self.strict:
                 return Address("line", number)
             self.at += 1
             return Address("step", number, step) if (step := self._number()) else Address("line", number)
@@ -158,7 +174,7 @@ class Parser:
         if char in "$+~":
             return Address("last") if char == "$" else Address("plus" if char == "+" else "multiple", self._number())
         source = self._delimited("/" if char == "/" else self._next(), "address regex", regex=True)
-        return Address("match", pattern=self._pattern(source, self._while(" \tIM")))
+        return Address("match", pattern=self._pattern(source, self._while(" \t" if self.strict else " \tIM")))
 
     def _delimited(self, delimiter: str, what: str, regex: bool = False) -> str:
         pieces = []
@@ -189,6 +205,8 @@ class Parser:
 
     def _pattern(self, source: str, flags: str) -> Pattern | None:
         def convert(escape: re.Match[str]) -> str:
+            if self.strict and (escape[5] or " ") in "wWsSbB<>`'" + ("" if self.extended else "+?|"):
+                return escape[5]
             char = self._code(escape)
             return escape[0] if char is None else ("\\" if char == "\\" else "") + char
 
@@ -244,7 +262,7 @@ class Parser:
             self._end_of_command()
         elif name in "qQl=dDFgGhHnNpPxz":
             self._while(" \t")
-            if name in "qQl" and self._peek().isdigit():
+            if name in "qQl" and not self.strict and self._peek().isdigit():
                 command.number = self._number()
             self._end_of_command()
         else:
@@ -253,7 +271,7 @@ class Parser:
     def _text(self) -> str:
         """With its newline. It is empty only for a bare `a\\`, which is the idiom for ending a file's last line."""
         self._while(" \t")
-        if not self._peek():
+        if not self._peek() or (self.strict and self._peek() != "\\"):
             raise self.error("expected \\ after `a', `c' or `i'")
         if self._peek() == "\\":
             self.at += 1
@@ -278,7 +296,7 @@ class Parser:
                     raise self.error("number option to `s' command may not be zero, or given twice")
             elif flag == "w":
                 command.text = self._file_name()
-            elif flag not in "gpiImMe \t\r":
+            elif flag not in ("gp \t\r" if self.strict else "gpiImMe \t\r"):
                 raise self.error("unknown option to `s'")
             elif flag in "gp" and flag in flags:
                 raise self.error(f"multiple `{flag}' options to `s' command")
@@ -294,7 +312,7 @@ class Parser:
         literal, end = "", 0
         for found in re.finditer(_ESCAPE + "|&", text) if "\\" in text or "&" in text else ():
             literal, end, letter = literal + text[end : found.start()], found.end(), found[5] or "?"
-            if found[0] == "&" or letter in _DIGITS + "ULEul":
+            if found[0] == "&" or letter in _DIGITS + ("" if self.strict else "ULEul"):
                 special = 0 if found[0] == "&" else int(letter) if letter in _DIGITS else CaseChange(letter)
                 parts += [self._joined(literal), special]
                 literal = ""

@@ -1,11 +1,21 @@
-"""base32 and base64."""
+"""base32, base64 and basenc."""
 
 import base64 as codec
 import binascii
 from collections.abc import Callable
 from typing import Annotated
 
-from shoal.commands.kit import Failure, Operands, Option, Options, check_operands, command, open_source, regrouped
+from shoal.commands.kit import (
+    Failure,
+    Operands,
+    Option,
+    Options,
+    UsageError,
+    check_operands,
+    command,
+    open_source,
+    regrouped,
+)
 from shoal.kernel import Process
 
 _UPPER = b"ABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -77,3 +87,70 @@ def base64(process: Process, files: Operands, options: BaseOptions) -> int:
 @command("base32", "Encode or decode base32.", "[OPTION]... [FILE]", effect="reads")
 def base32(process: Process, files: Operands, options: BaseOptions) -> int:
     return BASE32.run(process, files, options)
+
+
+def _as_bits(data: bytes, step: int) -> bytes:
+    return "".join([f"{byte:08b}"[::step] for byte in data]).encode()
+
+
+def _from_bits(text: bytes, step: int) -> bytes:
+    return bytes([int(text[at : at + 8][::step], 2) for at in range(0, len(text), 8)])
+
+
+_Z85 = b"0123456789" + _UPPER.lower() + _UPPER + b".-:+=^!/*?&<>()[]{}@%$#"
+_B85 = b"0123456789" + _UPPER + _UPPER.lower() + b"!#$%&()*+-;<=>?@^_`{|}~"
+
+
+class _Z85Base(_Base):
+    """It has no padding, and `=` is one of its digits."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            _Z85, 4, 5, self._encoded, lambda text: codec.b85decode(text.translate(bytes.maketrans(_Z85, _B85)))
+        )
+
+    def _encoded(self, data: bytes) -> bytes:
+        if len(data) % 4:
+            raise Failure("invalid input (length must be multiple of 4 characters)")
+        return codec.b85encode(data).translate(bytes.maketrans(_B85, _Z85))
+
+    def _decode_block(self, process: Process, block: bytes) -> None:
+        try:
+            if len(block) % 5 or block.translate(None, _Z85):
+                raise ValueError
+            process.stdout.write(self.decode(block))
+        except ValueError:
+            raise Failure("invalid input") from None
+
+
+_ENCODINGS = {
+    "base64": BASE64,
+    "base64url": _Base(BASE64.alphabet[:-2] + b"-_", 3, 4, codec.urlsafe_b64encode, codec.urlsafe_b64decode),
+    "base32": BASE32,
+    "base32hex": _Base(b"0123456789" + _UPPER[:22], 5, 8, codec.b32hexencode, codec.b32hexdecode),
+    "base16": _Base(b"0123456789ABCDEF", 1, 2, codec.b16encode, codec.b16decode),
+    "base2msbf": _Base(b"01", 1, 8, lambda data: _as_bits(data, 1), lambda text: _from_bits(text, 1)),
+    "base2lsbf": _Base(b"01", 1, 8, lambda data: _as_bits(data, -1), lambda text: _from_bits(text, -1)),
+    "z85": _Z85Base(),
+}
+
+
+class EncodingOptions(BaseOptions):
+    encoding: Annotated[
+        str,
+        Option("--base64", const="base64"),
+        Option("--base64url", const="base64url"),
+        Option("--base32", const="base32"),
+        Option("--base32hex", const="base32hex"),
+        Option("--base16", const="base16"),
+        Option("--base2msbf", const="base2msbf"),
+        Option("--base2lsbf", const="base2lsbf"),
+        Option("--z85", const="z85"),
+    ] = ""
+
+
+@command("basenc", "Encode or decode in one of several bases.", "[OPTION]... [FILE]", effect="reads")
+def basenc(process: Process, files: Operands, options: EncodingOptions) -> int:
+    if not options.encoding:
+        raise UsageError("missing encoding type")
+    return _ENCODINGS[options.encoding].run(process, files, options)

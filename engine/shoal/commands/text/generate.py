@@ -98,7 +98,8 @@ def seq(
         checked = _checked_format(process, form)
         items = (checked % (number / 10**scale) for number in numbers)
     elif equal_width:
-        typed = [len(text) for text in (texts[0], texts[2]) if text.isdigit()]
+        ends = [(text.lstrip("+").partition(".")[0], text) for text in (texts[0], texts[2])]
+        typed = [len(whole) + places + bool(places) for whole, text in ends if not text.strip("-+.0123456789")]
         width = max(len(_fixed(first, scale, places)), len(_fixed(last, scale, places)), *typed)
         items = (item.zfill(width) for item in items)
     if (text := next(items, None)) is not None:

@@ -47,7 +47,10 @@ def rows_of(chunks: Iterable[bytes], width: int) -> Iterator[bytes]:
 
 def _float(data: bytes, code: str) -> str:
     number = struct.unpack(code, data)[0]
-    for digits in range(6 if len(data) == 4 else 15, 18):
+    is_normal = abs(number) >= (2.0**-126 if len(data) == 4 else 2.0**-1022)
+    if number != number:
+        return "-nan" if data[0 if code[0] == ">" else -1] & 128 else "nan"
+    for digits in range((6 if len(data) == 4 else 15) if is_normal else 1, 18):
         try:
             if struct.pack(code, float(f"{number:.{digits}g}")) == data:
                 break
@@ -79,7 +82,7 @@ def _format(kind: str, size_text: str, with_text: bool, big: bool) -> _Format:
 
 
 def _formats(types: Sequence[str], big: bool) -> list[_Format]:
-    item = r"([ac](?![0-9])|[doux]|f)([0-9]{1,2}|[CSILFD]|)(z?)"
+    item = r"([ac](?![0-9A-Z])|[doux](?![FD])|f(?![CSIL]))([0-9]{1,2}|[CSILFD]|)(z?)"
     if sum(map(len, types)) > 1000:
         raise Failure("too many output types")
     for text in types:
@@ -114,17 +117,30 @@ def od(
         Option("-b", const="o1"),
         Option("-c", const="c"),
         Option("-d", const="u2"),
+        Option("-D", const="u4"),
         Option("-f", const="f4"),
+        Option("-e", "-F", const="f8"),
         Option("-i", const="d4"),
-        Option("-l", const="d8"),
-        Option("-o", const="o2"),
+        Option("-l", "-I", "-L", const="d8"),
+        Option("-o", "-B", const="o2"),
+        Option("-O", const="o4"),
         Option("-s", const="d2"),
         Option("-x", "-h", const="x2"),
+        Option("-X", "-H", const="x4"),
     ] = ("o2",),
+    shortest_string: Annotated[
+        int | None, Option("-S", parse=byte_count), Option("--strings", implied="3", parse=byte_count)
+    ] = None,
+    traditional: Annotated[bool, Option("--traditional", help="the operand after the file is an offset")] = False,
     output_duplicates: Annotated[bool, Option("-v", "--output-duplicates")] = False,
     width: Annotated[int, Option("-w", "--width", implied="32")] = 16,
     endian: Annotated[str, Option("--endian", choices=("big", "little"))] = "little",
 ) -> int:
+    if files and (old := re.fullmatch(r"(\+?)(0[xX][0-9a-fA-F]{1,15}|[0-9]{1,18})([bB]?)", files[-1])):
+        if len(files) == 2 or (len(files) == 1 and (old[1] or traditional)):
+            base = 16 if old[2][1:2] in ("x", "X") else 8
+            if base == 16 or not {"8", "9"} & set(old[2]):
+                files, skip_bytes = files[:-1], int(old[2], base) * {"": 1, "b": 512, "B": 1024}[old[3]]
     formats, inputs = _formats(types, endian == "big"), Inputs(process, files)
     unit = max(form.size for form in formats)
     width = width if width and not width % unit else unit
@@ -147,5 +163,15 @@ def od(
         if radix[0] != "n" and not (inputs.status and not previous):
             yield address(offset) + "\n"
 
-    write_pieces(process.stdout, map(str.encode, lines()))
+    def strings(shortest: int) -> Iterator[str]:
+        offset, run = skip_bytes, b""
+        for chunk in inputs.chunks(skip_bytes, read_bytes):
+            process.afford(8 * (len(run) + len(chunk)))
+            text, offset, run = run + chunk, offset + len(chunk), b""
+            for found in paced(process, re.finditer(rb"([ -~]*+)(?:(\0)|[^ -~]|\Z)", text)):
+                if found[2] and len(found[1]) >= shortest:
+                    yield f"{address(offset - len(text) + found.start())} ".lstrip() + found[1].decode() + "\n"
+                run = found[1] if found[1] and found.end(1) == len(text) else run
+
+    write_pieces(process.stdout, map(str.encode, lines() if shortest_string is None else strings(shortest_string)))
     return inputs.status

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Annotated
 
 from shoal.commands.kit import (
@@ -14,7 +14,6 @@ from shoal.commands.kit import (
     check_operands,
     command,
     open_source,
-    regrouped,
     write_pieces,
 )
 from shoal.commands.text.od import byte_count, printable, rows_of
@@ -56,11 +55,31 @@ class DumpOptions(Options):
     variable_name: Annotated[str, Option("-n")] = ""
 
 
+def _unplain(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """Blanks are passed over. Any other character that is not a digit undoes half a byte, as the x of 0x48 does.
+
+    Three of those in a row, or two after a whole byte, drop the rest of the line.
+    """
+    half, misses, begun, skipping = b"", 0, False, False
+    for chunk in chunks:
+        for run in re.finditer(rb"([0-9a-fA-F][0-9a-fA-F \t\r\n]*+)|(\n)|[^ \t\r]", chunk):
+            text = run[1]
+            if skipping and (run[2] or (text and b"\n" in text)):
+                skipping, begun, text = False, False, text and text.partition(b"\n")[2]
+            if skipping or run[2]:
+                yield b""
+            elif text is None:
+                half, misses = b"", misses + 1
+                skipping = begun and misses >= 3
+                yield b""
+            elif digits := half + text.translate(None, b" \t\r\n"):
+                half, begun, misses = digits[len(digits) & ~1 :], True, int(not len(digits) & 1)
+                yield bytes.fromhex(digits[: len(digits) & ~1].decode())
+
+
 def _revert(source: Source, output: Stream, options: DumpOptions) -> None:
     if options.style == "plain":
-        junk = bytes(range(256)).translate(None, b"0123456789abcdefABCDEF")
-        for block in regrouped((chunk.translate(None, junk) for chunk in source.chunks()), 2):
-            output.write(bytes.fromhex(block[: len(block) // 2 * 2].decode()))
+        write_pieces(output, _unplain(source.chunks()))
         return
     position = 0
     for line in source.lines():

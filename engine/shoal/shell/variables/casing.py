@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from shoal.shell.interpreter import Shell
 from shoal.shell.variables.reading import as_characters, from_characters
+from shoal.text.casing import recased
 
 if TYPE_CHECKING:
     from shoal.text.glob_syntax import Glob
@@ -22,8 +23,6 @@ def change_case(shell: Shell, text: str, how: str, glob: Glob | None = None) -> 
     for start in range(0, len(text), 1 << 16):
         shell.process.tick()
         piece = text[start : start + (1 << 16)]
-        chars = [
-            char for char in set(piece) if len(change(char)) == 1 and (not glob or glob.matches(char, shell.process))
-        ]
-        pieces.append(piece.translate({ord(char): change(char) for char in chars}))
+        chars = [char for char in set(piece) if not glob or glob.matches(char, shell.process)]
+        pieces.append(piece.translate({ord(char): recased(char, how) for char in chars}))
     return from_characters("".join(pieces))

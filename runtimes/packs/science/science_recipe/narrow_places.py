@@ -6,7 +6,9 @@ from science_recipe.workshop import edit
 
 
 def amend(site: Path) -> None:
-    clipped = "(np.clip(np.asarray(each, np.int64), 1 - 2**31, 2**31 - 1) for each in (start, stop, step))"
+    clipped = (
+        "(n.clip(1 - 2**31, 2**31 - 1) if n.dtype == np.int64 else n for n in map(np.asarray, (start, stop, step)))"
+    )
     edit(site / "numpy/_core/strings.py", "return _slice(a, start, stop, step)", f"return _slice(a, *{clipped})")
     filling = "indexer = np.empty(values.shape, dtype=np.{})"
     edit(site / "pandas/core/groupby/groupby.py", filling.format("intp"), filling.format("long"))
