@@ -26,3 +26,20 @@ def test_gzip(shell, script, output):
 )
 def test_gunzip_speaks_as_gzip(shell, script, output):
     assert shell(script) == output
+
+
+@cases(
+    ('zip -q z f; zcat z.zip | wc -l; zip -q - f | gunzip | wc -l', '1000\n1000\n'),
+    ('zip -q z f d/a; gunzip -S .zip z.zip 2>/dev/null; echo $?; ls', '1\nd\nf\nz.zip\n'),
+    ('{ xz < f; head -c 8 /dev/zero; xz < f; } | xz -d | wc -l', '2000\n'),
+    ('{ xz < f; echo junk and more; } | xz -d > o 2>/dev/null; echo $?', '1\n'),
+    ("{ printf '\\x50\\x2a\\x4d\\x18\\2\\0\\0\\0ab'; zstd < f; } | zstd -d | wc -l", '1000\n'),
+    ('lzma f; xz -d f.lzma; wc -l f', '1000 f\n'),
+    ('gzip f; mv f.gz g.gz; touch g.gz; gunzip -N g.gz; stat -c %Y f', '1577836800\n'),
+    ('gzip -c f > g.TGZ; gunzip g.TGZ; bzip2 -c f > h; bunzip2 -q h; ls', 'd\nf\ng.tar\nh.out\n'),
+    ('ln f g; gzip f 2>&1; echo $?', 'gzip: f has 1 other link -- file ignored\n2\n'),
+    ('gzip -n d/a; gzip -l d/a.gz d/a.gz', '         compressed        uncompressed  ratio uncompressed_name\n                 22                   2 -100.0% d/a\n                 22                   2 -100.0% d/a\n                 44                   4 -550.0% (totals)\n'),
+    safe=True,
+)  # fmt: skip
+def test_formats_names_and_refusals(shell, script, output):
+    assert shell(GZIP_FILES + script) == output

@@ -73,3 +73,53 @@ def test_transforms_and_filters(shell, script, output):
 )
 def test_an_empty_file_is_no_archive(shell, script, output):
     assert shell(script) == output
+
+
+@cases(
+    ("printf 'b\\r\\nl \\r\\n' > skip; tar c $same -X skip s | tar t", 's/\ns/a\ns/d/\ns/h\n'),
+    ("printf 's/a\\r\\n' > list; tar cf x.tar -T list 2>&1 | head -1", 'tar: s/a\\r: Cannot stat: No such file or directory\n'),
+    ("printf -- '-C s\\na\\n-Cd\\nb\\n' > list; tar c -T list | tar t", 'a\nb\n'),
+    ('tar cf x.tar s/d --exclude=b 2>/dev/null; echo $?; tar tf x.tar', '2\ns/d/\ns/d/b\n'),
+    ('tar c $same --no-recursion s --recursion s/d | tar t', 's/\ns/d/\ns/d/b\n'),
+    ("tar c $same --no-wildcards-match-slash --exclude='s/*b' s/d | tar t", 's/d/\ns/d/b\n'),
+    ("echo 'Signature: 8a477f597d28d172789f06886806bc55' > s/d/CACHEDIR.TAG; for o in '' -under -all; do tar c --exclude-caches$o s/d | tar t; echo .; done", 's/d/\ns/d/CACHEDIR.TAG\n.\ns/d/\n.\n.\n'),
+    ("printf '# a\\nb\\r\\n' > s/.gitignore; tar c $same --exclude-vcs-ignores s | tar t", 's/\ns/.gitignore\ns/a\ns/d/\ns/h\ns/l\n'),
+    ("touch $'\\xfa' $'\\a' 'é'; tar c $'\\xfa' $'\\a' é | tar t", '\\372\n\\a\né\n'),
+    ('tar c --owner=daemon --group=sys s/a | tar tv --numeric-owner', '-rw-r--r-- 1/3               2 2020-01-01 00:00 s/a\n'),
+    ('tar cf x.tar $same s; mkdir p; tar xf x.tar -C o s/a -C ../p s/d; find o p -type f', 'o/s/a\np/s/d/b\n'),
+    ('tar cf x.tar $same s; TAR_OPTIONS=--exclude=d tar tf x.tar', 's/\ns/a\ns/h\ns/l\n'),
+    ('tar --bogus 2>/dev/null; echo $?', '64\n'),
+    safe=True,
+)  # fmt: skip
+def test_names_lists_and_exclusions(shell, script, output):
+    assert shell(TAR_FILES + script) == output
+
+
+@cases(
+    ('tar cf x.tar s/a; echo new > s/a; tar xf x.tar --overwrite; cat s/h', 'a\n'),
+    ('tar cf x.tar s/a; echo new > s/a; tar xf x.tar; cat s/h', 'new\n'),
+    ('tar cf x.tar s/a; echo new > s/a; tar xf x.tar --backup=numbered; cat s/a.~1~', 'new\n'),
+    ('tar cf x.tar s/d; chmod 700 s/d; tar xf x.tar --no-overwrite-dir; stat -c %a s/d; tar xof x.tar; stat -c %a s/d', '700\n755\n'),
+    ('tar cf x.tar -C s d; ln -s ../s o/d; tar xf x.tar -C o --keep-directory-symlink; stat -c %F o/d; tar xf x.tar -C o; stat -c %F o/d', 'symbolic link\ndirectory\n'),
+    ('tar cf x.tar s/d/b s/d/b; tar xf x.tar; cat s/d/b', 'b\n'),
+    ('tar cf x.tar s/d; touch s/d/new; tar xf x.tar -U --recursive-unlink; ls s/d', 'b\n'),
+    safe=True,
+)  # fmt: skip
+def test_what_is_in_the_way(shell, script, output):
+    assert shell(TAR_FILES + script) == output
+
+
+@cases(
+    ('tar cf x.tar s/a; tar cf y.tar s/l; cat x.tar y.tar | tar ti; tar Af x.tar y.tar; tar tf x.tar', 's/a\ns/l\ns/a\ns/l\n'),
+    ('tar cf x.tar s/a; echo 2 > s/a; tar rf x.tar s/a; tar xOf x.tar --occurrence=2 s/a', '2\n'),
+    ('tar cf x.tar -V label s/a; tar --test-label -f x.tar; tar xf x.tar -C o; ls o', 'label\ns\n'),
+    ("tar c s/d | tar x --to-command='echo $TAR_FILENAME $TAR_SIZE; cat'", 's/d/b 2\nb\n'),
+    ('touch -d @1.25 s/a; tar c -H pax s/a | tar x -C o; stat -c %y o/s/a', '1970-01-01 00:00:01.250000000 +0000\n'),
+    ('tar cf x.tar s/l; ln -sfn z s/l; tar df x.tar; echo $?', 's/l: Symlink differs\n1\n'),
+    ("tar c --transform 's/a/z/;s/^s/t/S' s/a s/l | tar tv | cut -c49-", 't/z\nt/l -> z\n'),
+    ('tar c -b 1 s/a | wc -c', '2048\n'),
+    ('truncate -s 1M f; echo end >> f; for h in gnu pax; do tar cSf x.tar -H $h f; wc -c < x.tar; tar xf x.tar -C o; cmp f o/f; done', '10240\n10240\n'),
+    safe=True,
+)  # fmt: skip
+def test_further_operations(shell, script, output):
+    assert shell(TAR_FILES + script) == output

@@ -21,3 +21,34 @@ def test_zip(shell, script, output):
 )
 def test_showing_files(shell, script, output):
     assert shell(script) == output
+
+
+@cases(
+    ('zip -qP word z s/a; unzip -pP word z | wc -l; unzip -qP other z -d o 2>/dev/null; echo $?', '100\n82\n'),
+    ('zip -qP word z s/a; zip -q z s/d/b; unzip -tqP word z', 'No errors detected in compressed data of z.zip.\n'),
+    ("touch -d '2022-06-01 12:00:01' s/a; TZ=Asia/Tokyo zip -q z s/a; unzip -q z -d o; stat -c %y o/s/a", '2022-06-01 12:00:01.000000000 +0000\n'),
+    ("touch -d '2022-06-01 12:00:01' s/a; TZ=Asia/Tokyo zip -qX z s/a; unzip -q z -d o; stat -c %y o/s/a", '2022-06-01 21:00:02.000000000 +0000\n'),
+    ("printf 's/a\\r\\ns/d/b\\r\\n' > list; printf '*b\\r\\n' > skip; zip z -@ -x@skip < list", '  adding: s/a (deflated 51%)\n'),
+    ('touch s/d/a; zip -qj z s/a s/d/a > /dev/null; echo $?; ls', '16\ns\n'),
+    ('zip -q z s/a s/d/b; rm s/d/b; zip -FS z s/a', 'deleting: s/d/b\n'),
+    ('echo hi | zip -q z -; unzip -p z', 'hi\n'),
+    ('zip -ql z s/d/b; unzip -p z | wc -c; unzip -pa z | wc -c', '3\n2\n'),
+    ('echo note | zip -qz z s/a; zip -q z s/d/b; unzip -z z', 'Archive:  z.zip\nnote\n'),
+    ("zip -q z s/a s/d/b; zip -qU z '*b' --out y; zipinfo -1 y", 's/d/b\n'),
+    ('zip -qR z b; zipinfo -1 z', 's/d/b\n'),
+    safe=True,
+)  # fmt: skip
+def test_making(shell, script, output):
+    assert shell(ZIP_FILES + script) == output
+
+
+@cases(
+    ("chmod 750 s/d; zip -qr z s; unzip -q z -d o; stat -c '%a %Y' o/s/d", '750 1577836800\n'),
+    ("zip -q y s/a; zip -q z s/d/b; unzip -qj '*.zip' -d o 2>/dev/null; ls o", 'a\nb\n'),
+    ('zip -q z s/a; unzip z -o 2>&1; echo $?', 'Archive:  z.zip\ncaution: filename not matched:  -o\n11\n'),
+    ('zip -q z s/a s/d/b; rm s/d/b; touch -d 2001-01-01 s/a; unzip -fo z', 'Archive:  z.zip\n  inflating: s/a                     \n'),
+    ('zip -q z s/a s/d/b; zipinfo -T z; unzip -Z -t z', 'Archive:  z.zip\nZip file size: 438 bytes, number of entries: 2\n-rwxr-xr-x  3.0 unx      292 tx defN 20200101.000000 s/a\n-rw-r--r--  3.0 unx        2 tx stor 20200101.000000 s/d/b\n2 files, 294 bytes uncompressed, 144 bytes compressed:  51.0%\n2 files, 294 bytes uncompressed, 144 bytes compressed:  51.0%\n'),
+    safe=True,
+)  # fmt: skip
+def test_unpacking(shell, script, output):
+    assert shell(ZIP_FILES + script) == output

@@ -20,6 +20,7 @@ class Syntax(NamedTuple):
     """How a command reads its arguments, and what it says of bad ones.
 
     trouble:  the status after a bad option or a `Failure`.
+    misused:  the status after a `UsageError`, if that is another.
     permute:  whether options may follow operands.
     abbreviate: whether a long option may be cut short.
     raw:      the command parses its own arguments.
@@ -30,6 +31,7 @@ class Syntax(NamedTuple):
     """
 
     trouble: int = 1
+    misused: int | None = None
     permute: bool = True
     abbreviate: bool = True
     raw: bool = False
@@ -121,6 +123,8 @@ class Utility:
                 tell(
                     process, f"{self.syntax.advice}Try '{self.variant_of or self.name} --help' for more information.\n"
                 )
+                if failure.status is None and self.syntax.misused is not None:
+                    return self.syntax.misused
             return self.syntax.trouble if failure.status is None else failure.status
         except OSError as error:
             subject = quote_if_needed(error.filename) if isinstance(error.filename, str) else "write error"

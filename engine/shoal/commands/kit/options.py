@@ -9,6 +9,7 @@ from shoal.commands.kit.errors import Failure, UsageError, curly
 from shoal.text.codec import encode
 
 _UNSET: Any = object()
+_OPERANDS = "<operands>"
 NO_ARGUMENT, OPTIONAL, REQUIRED = range(3)
 
 
@@ -24,9 +25,10 @@ class Option:
     parse:    converts the argument; a ValueError is reported as `invalid: 'ARGUMENT'`.
     choices:  the allowed arguments, which may be abbreviated.
     counted:  take no argument, and count the repeats.
+    placed:   store a pair of how many operands came before, and the value.
     """
 
-    __slots__ = ("choices", "const", "counted", "help", "implied", "invalid", "names", "parse")
+    __slots__ = ("choices", "const", "counted", "help", "implied", "invalid", "names", "parse", "placed")
 
     def __init__(
         self,
@@ -37,10 +39,12 @@ class Option:
         invalid: str = "",
         choices: Sequence[str] = (),
         counted: bool = False,
+        placed: bool = False,
         help: str = "",
     ) -> None:
         self.names, self.const, self.implied, self.parse = names, const, implied, parse
         self.invalid, self.choices, self.counted, self.help = invalid, choices, counted, help
+        self.placed = placed
 
 
 class Options:
@@ -82,6 +86,8 @@ class Action:
                     value = self.convert(value)
                 except ValueError:
                     raise Failure(f"{option.invalid or f'invalid argument to {name}'}: {curly(text)}") from None
+        if option.placed:
+            value = (len(values[_OPERANDS]), value)
         if self.collects:
             values.setdefault(self.target, []).append(value)
         else:
@@ -132,8 +138,8 @@ class Parser:
                 self.table.setdefault(name, []).append(action)
 
     def parse(self, words: Sequence[str], tick: Callable[[], object] = bool) -> tuple[dict[str, Any], list[str]]:
-        values: dict[str, Any] = {}
         operands: list[str] = []
+        values: dict[str, Any] = {_OPERANDS: operands}
         rest = iter(words)
         for word in rest:
             if word[:1] != "-" or word == "-":
@@ -147,6 +153,7 @@ class Parser:
             else:
                 tick()
                 self._long(word, rest, values)
+        del values[_OPERANDS]
         return values, operands
 
     def _cluster(self, word: str, rest: Any, values: dict[str, Any], tick: Callable[[], object]) -> None:
