@@ -108,11 +108,11 @@ def test_streaming_holds_constant_memory(limited, command):
     assert result.limit is None
 
 
-@pytest.mark.parametrize("tool", ["gzip", "bzip2", "xz"])
-def test_a_bomb_meets_the_disk_limit(limited, tool):
-    session, result = limited(f"head -c 8M /dev/zero | {tool} -1 > bomb.z; {tool} -d -S .z bomb.z")
+@pytest.mark.parametrize(("tool", "name"), [("gzip", "bomb.gz"), ("bzip2", "bomb.bz2"), ("xz", "bomb.xz")])
+def test_a_bomb_meets_the_disk_limit(limited, tool, name):
+    session, result = limited(f"head -c 8M /dev/zero | {tool} -1 > {name}; {tool} -d {name}")
     assert (result.exit_code, result.limit) == (1, "disk_bytes")
-    assert session.fs.listdir(".") == ["bomb.z"]
+    assert session.fs.listdir(".") == [name]
 
 
 def test_large_patterns_are_not_kept():

@@ -114,9 +114,14 @@ FOLDERS: Mapping[str, tuple[int, Owner]] = {
 }
 _ETC = {
     "passwd": f"root:x:0:0:root:{ROOT_HOME}:/bin/bash\n"
+    "daemon:x:1:1:daemon:/usr/sbin:/usr/sbin/nologin\n"
+    "bin:x:2:2:bin:/bin:/usr/sbin/nologin\n"
+    "sys:x:3:3:sys:/dev:/usr/sbin/nologin\n"
+    "www-data:x:33:33:www-data:/var/www:/usr/sbin/nologin\n"
     "nobody:x:65534:65534:nobody:/nonexistent:/usr/sbin/nologin\n"
     f"user:x:1000:1000:user:{HOME}:/bin/bash\n",
-    "group": "root:x:0:\nsudo:x:27:\nusers:x:100:\nnogroup:x:65534:\nuser:x:1000:\n",
+    "group": "root:x:0:\ndaemon:x:1:\nbin:x:2:\nsys:x:3:\nadm:x:4:\ntty:x:5:\ndisk:x:6:\nsudo:x:27:\nwww-data:x:33:\n"
+    "staff:x:50:\nusers:x:100:\nnogroup:x:65534:\nuser:x:1000:\n",
     "hostname": f"{HOST_NAME}\n",
     "hosts": f"127.0.0.1\tlocalhost\n::1\tlocalhost ip6-localhost ip6-loopback\n127.0.0.1\t{HOST_NAME}\n",
     "os-release": 'NAME="shoal"\nID=shoal\nPRETTY_NAME="shoal sandbox"\n',

@@ -38,7 +38,7 @@ def session(runtime):
     ("groupmod -n ops -g 3000 dev; gpasswd -a bob ops >/dev/null; getent group ops", "ops:x:3000:alice,bob\n"),
     ("adduser -q --disabled-password --gecos '' c; adduser -q c dev; id -Gn c", "c users dev\n"),
     ("echo '# mine' >> /etc/passwd; useradd c; grep -c mine /etc/passwd", "1\n"),
-    ("for n in {1..20}; do useradd u$n & done; wait; cut -d: -f3 /etc/passwd | sort -u | wc -l", "25\n"),
+    ("for n in {1..20}; do useradd u$n & done; wait; cut -d: -f3 /etc/passwd | sort -u | wc -l", "29\n"),
     ("echo bob:pw | chpasswd; passwd -l bob >/dev/null; getent shadow bob | cut -c1-12", "bob:!$pbkdf2\n"),
     ("su bob -c 'useradd c' 2>&1", "useradd: Permission denied.\nuseradd: cannot lock /etc/passwd; try again later.\n"),
     ("su bob -c 'cat /etc/shadow' 2>&1", "cat: /etc/shadow: Permission denied\n"),

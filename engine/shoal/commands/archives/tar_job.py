@@ -46,7 +46,7 @@ def _replacers(process: Process, scripts: Iterable[str]) -> Iterator[tuple[set[s
     usual = set("rsh")
     for script in scripts:
         from shoal.commands.sed.editor import replacer_for  # slow to import
-        from shoal.commands.sed.parser import Parser, SplitsCharacters
+        from shoal.commands.sed.parser import Dialect, Parser, SplitsCharacters
 
         at = 0
         while at < len(script):
@@ -60,7 +60,8 @@ def _replacers(process: Process, scripts: Iterable[str]) -> Iterator[tuple[set[s
                 continue
             text = found[2] + re.sub("[xrRsShH]", "", flags)
             try:
-                substitution = Parser((("", text),), "x" in flags, "\n", charset_of(process)).parse()[0].substitution
+                parser = Parser((("", text),), Dialect("x" in flags), "\n", charset_of(process))
+                substitution = parser.parse()[0].substitution
             except SplitsCharacters:
                 substitution = None
             if not substitution or not substitution.pattern:

@@ -9,7 +9,7 @@ from typing import Any
 
 from shoal.commands.archives.tar_format import FATAL
 from shoal.commands.archives.tar_options import Step
-from shoal.commands.kit import Failure, Source, UsageError, curly, decode, reason
+from shoal.commands.kit import Failure, Source, UsageError, curly, decode, read_patterns, reason
 from shoal.kernel import Process
 from shoal.text.globs import compile_glob
 
@@ -130,6 +130,7 @@ class Names:
 
     def _exclude(self, patterns: Iterable[str]) -> None:
         for text in patterns:
+            self._process.reserve(_NAME_BYTES)
             self.exclusions.append(Pattern(self._process, text, self.setting, True))
         self.setting = replace(self.setting, exclusions=len(self.exclusions))
 
@@ -147,10 +148,7 @@ class Names:
         elif option == "--files-from":
             self._read_list(text)
         elif option == "--exclude-from":
-            try:
-                self._exclude(filter(None, (line.rstrip(" \t\r\f\v") for line in lines_in(self._process, text))))
-            except OSError as error:
-                raise Failure(f"{text}: {reason(error)}{FATAL}") from None
+            self._exclude(read_patterns(self._process, text))
         elif option == "--exclude" or option in _PATTERNS:
             self._exclude(_PATTERNS.get(option, [text]))
         elif option == "--exclude-vcs-ignores":
