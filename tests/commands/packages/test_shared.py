@@ -161,3 +161,10 @@ def test_concurrently(session):
     assert process.reserved == process.call.memory == 190
     with pytest.raises(ZeroDivisionError):
         concurrently(process, lambda child, number: 1 / number, range(-5, 5))
+
+
+@pytest.mark.parametrize(
+    ("name", "start"), [("pip", "pip 25."), ("pip3", "pip 25."), ("uv", "uv 0."), ("npm", "11."), ("npx", "11.")]
+)
+def test_an_installer_gives_the_version_that_it_follows(session, name, start):
+    assert session.exec(f"{name} --version").stdout.startswith(start)

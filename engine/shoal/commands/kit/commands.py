@@ -23,7 +23,8 @@ class Syntax(NamedTuple):
     misused:  the status after a `UsageError`, if that is another.
     permute:  whether options may follow operands.
     abbreviate: whether a long option may be cut short.
-    raw:      the command parses its own arguments.
+    raw:      the command parses its own arguments, but for a lone --help or --version.
+    own_version: a raw command answers --version too, since scripts read its number.
     inert:    options that have nothing to do in a sandbox, such as "-u -S,--buffer-size=" (`=` takes an argument).
     rewrite:  turns obsolete syntax into options.
     short:    "h" and "V" if the original has those for --help and --version.
@@ -35,6 +36,7 @@ class Syntax(NamedTuple):
     permute: bool = True
     abbreviate: bool = True
     raw: bool = False
+    own_version: bool = False
     inert: str = ""
     rewrite: Callable[[list[str]], list[str]] | None = None
     short: str = ""
@@ -102,7 +104,7 @@ class Utility:
             if self.syntax.rewrite:
                 words = self.syntax.rewrite(words)
             values: dict[str, Any] = {}
-            if not self.syntax.raw or words in (["--help"], ["--version"]):
+            if not self.syntax.raw or words == ["--help"] or (words == ["--version"] and not self.syntax.own_version):
                 values, words = (self._parser or self.parser).parse(words, process.tick)
             if _HELP in values or _VERSION in values:
                 name = base_name(process.argv[0])

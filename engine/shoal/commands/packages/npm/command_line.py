@@ -90,6 +90,7 @@ def _help(names: list[str]) -> str:
     "<command> [options]",
     effect="depends",
     raw=True,
+    own_version=True,
 )
 def npm(process: Process, words: Operands) -> int:
     """`npm help` lists the commands. Packages are fetched only from the registries of `Policy.packages`."""
@@ -97,7 +98,12 @@ def npm(process: Process, words: Operands) -> int:
 
 
 @command(
-    "npx", "Run a command of a JavaScript package.", "[options] <command> [ARGUMENT]...", effect="interprets", raw=True
+    "npx",
+    "Run a command of a JavaScript package.",
+    "[options] <command> [ARGUMENT]...",
+    effect="interprets",
+    raw=True,
+    own_version=True,
 )
 def npx(process: Process, words: Operands) -> int:
     """It is `npm exec`, but takes its own options only before the command."""

@@ -34,7 +34,9 @@ _BEFORE = Grammar(General, permute=False)
 _USAGE = "pip <command> [options]"
 
 
-@command("pip pip3 pip3.14", "Install Python packages.", "<command> [options]", effect="depends", raw=True)
+@command(
+    "pip pip3 pip3.14", "Install Python packages.", "<command> [options]", effect="depends", raw=True, own_version=True
+)
 def pip(process: Process, words: Operands) -> int:
     """The commands are install, download, uninstall, freeze, list, show, check, index, wheel and cache.
     `pip help COMMAND` lists the options of one.

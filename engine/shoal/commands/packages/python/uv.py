@@ -38,7 +38,9 @@ class _Before(uv_pip.Locating):
 _BEFORE = Grammar(_Before, permute=False)
 
 
-@command("uv", "Manage Python projects and packages.", "[OPTIONS] <COMMAND>", effect="depends", raw=True)
+@command(
+    "uv", "Manage Python projects and packages.", "[OPTIONS] <COMMAND>", effect="depends", raw=True, own_version=True
+)
 def uv(process: Process, words: Operands) -> int:
     """The commands are run, init, add, remove, sync, venv, tool run, and pip with install, uninstall, sync, compile,
     list, freeze, show and check. `uv COMMAND --help` lists the options of one.
