@@ -31,7 +31,7 @@ _KINDS = (
         "Run CPython 3.14, with its standard library.",
         "python (CPython 3.14 with the standard library, threads, sockets and multiprocessing;"
         " 32-bit, so sys.maxsize is 2**31-1 and C's long has 4 bytes; "
-        "no os.fork, ctypes calls or TLS servers)",
+        "sys.platform is wasi; no os.fork, ctypes calls or TLS servers)",
         sources="python",
         folder=library.PYTHON,
         files=library.python_files,

@@ -91,3 +91,8 @@ def test_one_cannot_call_its_own_session():
 def test_only_pure_ones_run_in_a_trial(session):
     result = session.preview("echo a | shout; echo b | ashout; echo $?").result
     assert (result.stdout, result.denied) == ("A\n126\n", True)
+
+
+def test_writing_text_says_to_encode_it(runtime):
+    result = runtime.session(commands={"greet": lambda process: process.stdout.write("hi")}).exec("greet")
+    assert (result.exit_code, "use text.encode()" in result.stderr) == (1, True)

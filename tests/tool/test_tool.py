@@ -9,7 +9,7 @@ import time
 import pytest
 
 from pictures import png
-from shoal import Limits, Network, Policy
+from shoal import Limits, Network, Packages, Policy
 from shoal.tool import OutputLimits
 
 
@@ -24,6 +24,12 @@ def test_the_description_follows_the_session(runtime, make):
         part in text for part in ("https://example.test/v1", "refused: sqlite3", "64 MiB of memory", "7 seconds")
     )
     assert "There is no network" in make().description
+
+
+def test_the_description_names_only_the_installers_that_have_a_source(runtime, make, tmp_path):
+    session = runtime.session(policy=Policy(packages=Packages(python=[tmp_path], allow=["flask"])))
+    assert "Installers: pip, uv. They can fetch only these: flask." in make(session=session).description
+    assert "No package can be fetched" in make().description
 
 
 @pytest.mark.parametrize(

@@ -65,6 +65,8 @@ class _Binary(io.RawIOBase):
         return self._process.stream(self._fd).readline(limit=UNLIMITED if size is None or size < 0 else size)
 
     def write(self, data: ReadableBuffer) -> int:
+        if isinstance(data, str):
+            raise TypeError("a host command's output takes bytes, not str: use text.encode()")
         raw = bytes(memoryview(data))
         self._process.write(self._fd, raw)
         return len(raw)

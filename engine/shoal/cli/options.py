@@ -69,7 +69,7 @@ def _add_sandbox_options(parser: argparse.ArgumentParser) -> None:
     add("--env", "env", "NAME=VALUE", "set a variable; the host's are never inherited", _variable)
     add("--timeout", "limits", "SECONDS", "the time for one call", lambda text: _limit(f"timeout={text}"))
     add("--limit", "limits", "NAME=VALUE", "set a field of Limits, such as memory_bytes=256M or timeout=none", _limit)
-    add("--allow-url", "urls", "PREFIX", "let curl and wget GET the URLs under this prefix")
+    add("--allow-url", "urls", "PREFIX", "let scripts GET the URLs under this prefix")
     add("--allow-method", "methods", "METHOD", "allow another HTTP method")
     add("--python-package", "packages", "NAME", "show Python a pure-Python package that the host has installed")
     parser.add_argument(

@@ -256,7 +256,7 @@ def _js(request: ToolCall) -> ToolResult:
     "destroys",
     "query",
     query=_text("SQL statements, or the sqlite3 shell's dot commands."),
-    database=_text("The database's path; one in memory by default."),
+    database=_text("The database's path. Without one, nothing lasts to the next call."),
     timeout=_TIMEOUT,
 )
 def _sql(request: ToolCall) -> ToolResult:

@@ -63,19 +63,19 @@ def _of_session(session: Session) -> list[str]:
         lines.append(f"Besides bash's builtins, the commands are: {', '.join(usable)}.")
     else:
         tools = [name for name in "grep rg sed awk find xargs diff patch tar git make".split() if name in usable]
-        compiler = "" if "cc" in services.guests.packs() else ", but no compiler"
+        compiler = "" if "cc" in services.guests.packs() else ", but no C compiler"
         lines.append(f"It has the GNU tools, with {', '.join(tools)} (`help` lists all){compiler}.")
     if runtimes := [text for name, text in ABILITIES.items() if name in usable]:
         lines.append(f"Runtimes, which share the files: {'; '.join(runtimes)}.")
-    kinds = {"python": "pip", "npm": "npm"}
-    if installers := [name for kind, name in kinds.items() if getattr(policy.packages, kind, ()) and name in usable]:
+    kinds = {"pip": "python", "uv": "python", "npm": "npm"}
+    if installers := [name for name, kind in kinds.items() if getattr(policy.packages, kind, ()) and name in usable]:
         allow = policy.packages.allow if policy.packages else None
         which = (
             "packages with no native code, or built for wasm" if allow is None else f"only these: {', '.join(allow)}"
         )
-        lines.append(f"{' and '.join(installers)} can install {which}.")
+        lines.append(f"Installers: {', '.join(installers)}. They can fetch {which}.")
     else:
-        lines.append("No package can be fetched.")
+        lines.append("No package can be fetched, so pip and npm work only with what is here.")
     lines += [pack.manifest["ability"] for pack in services.guests.packs().values()]
     if "cc" in services.guests.packs() and not policy.wasm:
         lines.append("The policy does not let compiled programs run.")
