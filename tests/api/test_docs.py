@@ -1,16 +1,44 @@
 """The manual's examples, and those in examples/, run."""
 
+import os
 import re
 import shlex
 import subprocess
 import sys
+from importlib.metadata import distribution
 from pathlib import Path
 
 import pytest
 
+from wheels import zipped
+
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "SECURITY.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCKS = [(page.name, code) for page in PAGES for code in re.findall(r"(?ms)^```python\n(.*?)^```", page.read_text())]
+(_, JOB), *BLOCKS = BLOCKS  # the README's job installs packages, so it has a test of its own
+
+
+def wheel_of_installed(name, folder):
+    found = distribution(name)
+    kept = [path for path in found.files if path.parts[0] != ".." and path.suffix != ".pyc"]
+    data = zipped({str(path): path.read_binary() for path in kept})
+    (folder / f"{name}-{found.version}-py3-none-any.whl").write_bytes(data)
+
+
+def test_the_readmes_job(tmp_path):
+    (wheels := tmp_path / "wheels").mkdir()
+    for name in ("pytest", "iniconfig", "packaging", "pluggy", "pygments"):
+        wheel_of_installed(name, wheels)
+    offline = {"PIP_CONFIG_FILE": os.devnull, "PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(wheels)}
+    env = os.environ | offline | {"TMPDIR": str(tmp_path)}
+
+    printed = subprocess.check_output([sys.executable, "-c", JOB], env=env, cwd=tmp_path, text=True)
+
+    assert "1 failed" in printed and "+    return sorted(v)[" in printed
+    [project] = [path.parent for path in tmp_path.glob("*/stats.py")]
+    assert sorted(path.name for path in project.iterdir()) == [".git", "stats.py", "test_stats.py"]
+    assert "sorted(v)" in subprocess.check_output(["git", "show", "HEAD:stats.py"], cwd=project, text=True)
+    assert subprocess.check_output(["git", "status", "--short"], cwd=project) == b""
 
 
 @pytest.mark.parametrize("code", [code for _, code in BLOCKS], ids=[name for name, _ in BLOCKS])
