@@ -52,17 +52,17 @@ def online(runtime, url, limits=None, **network):
         ("echo '{}' | curl -X PUT --json @- $U/a", "PUT /api/a application/json {}\n\n"),
         ("curl -G -d q=1 $U/a", "GET /api/a?q=1 None \n"),
         ("echo hi > f; curl -F up=@f $U/a | grep -c -e 'filename=\"f\"' -e ^hi", "2\n"),
-        ("curl -sI $U/a | head -1", "HTTP/1.1 200 OK\r\n"),
+        ("curl -sI $U/a | head -1", "HTTP/1.0 200 OK\r\n"),
         ("curl -so /dev/null -w '%{http_code}\\n' $U/missing; curl -sf $U/missing; echo $?", "404\n22\n"),
         ("curl -s $U/go?a; curl -sL -d x $U/go?a; curl -sL --max-redirs 3 $U/loop; echo $?", "GET /api/a None \n47\n"),
         ("curl -O $U/name; curl --create-dirs -o d/e $U/a; cat name d/e", "GET /api/name None \nGET /api/a None \n"),
         (
             "curl -u me:pw -A bot -H 'Accept:' $U/headers | grep -e Auth -e Agent -e Accept",
-            "User-Agent: bot\nAuthorization: Basic bWU6cHc=\n",
+            "Authorization: Basic bWU6cHc=\nUser-Agent: bot\n",
         ),
         ("curl --compressed $U/bomb | wc -c", "1048576\n"),
         ("curl -sm 0.1 $U/slow; echo $?", "28\n"),
-        ("curl -k $U/a 2>&1 | head -1", "curl: invalid option -- 'k'\n"),
+        ("curl -x proxy $U/a 2>&1 | head -1", "curl: invalid option -- 'x'\n"),
         (
             "wget -q $U/a $U/a; wget -qnc 2> /dev/null; wget -q -nc $U/a; ls; wget -qO- --post-data x $U/go?b",
             "a\na.1\nGET /api/b None \n",
@@ -128,7 +128,7 @@ def test_a_trial_sends_only_get_and_head(runtime, site):
 
 @pytest.mark.parametrize("route", ["big", "bomb"])
 def test_a_long_response_fails(runtime, site, route):
-    result = online(runtime, site[0], Limits(network_bytes=4000)).exec(f"curl $U/{route}; echo $?")
+    result = online(runtime, site[0], Limits(network_bytes=4000)).exec(f"curl --compressed $U/{route}; echo $?")
     assert (result.stdout, result.limit, result.usage.network_bytes > 0) == ("63\n", "network_bytes", True)
 
 

@@ -137,7 +137,7 @@ class Repository:
                 if response.status not in _RETRIED:
                     break
             except http.Problem as problem:
-                if problem.kind != "transfer" or attempt == _ATTEMPTS:
+                if problem.kind not in ("transfer", "short", "empty") or attempt == _ATTEMPTS:
                     raise
             process.sleep(0.1 * attempt)
         return response

@@ -3,13 +3,21 @@
 from __future__ import annotations
 
 import posixpath
-import zlib
 from math import inf
 from time import monotonic
 from typing import TYPE_CHECKING
 from urllib.parse import SplitResult, quote, unquote, urlsplit
 
-from shoal.kernel.http.messages import Body, Headers, Problem, Response, basic_authorization
+from shoal.kernel.http.messages import (
+    Body,
+    Headers,
+    Manner,
+    Message,
+    Problem,
+    Response,
+    basic_authorization,
+    broken_off,
+)
 from shoal.kernel.limits import UNLIMITED
 from shoal.kernel.sockets import STREAM, UNIX, Socket, SocketTable, connect_to, new_socket
 from shoal.kernel.sockets.names import HERE, allowed_prefixes, is_local, local_addresses
@@ -37,24 +45,17 @@ def serves(process: Process, url: str) -> bool:
     return bool(addresses) and not any(prefix.port == port for prefix in allowed_prefixes(process))
 
 
-def request(
-    process: Process,
-    method: str,
-    url: str,
-    headers: Headers,
-    body: bytes | None,
-    timeout: float | None,
-    unix_socket: str | None,
-) -> Response:
+def request(process: Process, message: Message, manner: Manner) -> Response:
     import h11  # slow to import
 
-    parts, deadline = urlsplit(url), inf if timeout is None else monotonic() + timeout
-    socket = _connect(process, parts, timeout, unix_socket).hold()
+    method, url, headers, body = message
+    parts, timeout = urlsplit(url), min(manner.connect_timeout, manner.deadline - monotonic())
+    socket = _connect(process, parts, None if timeout == inf else timeout, manner).hold()
     assert isinstance(socket, Socket)
     try:
         if parts.scheme != "http":
             raise Problem("tls", "a server inside the sandbox speaks no TLS: use http://")
-        connection, link = h11.Connection(h11.CLIENT), _Link(process, socket, deadline)
+        connection, link = h11.Connection(h11.CLIENT), _Link(process, socket, manner)
         head = h11.Request(method=encode(method), target=_target(parts), headers=_headers(parts, headers, body))
         link.send(connection.send(head) or b"")
         for start in range(0, len(body or b""), _PIECE):
@@ -63,18 +64,23 @@ def request(
         return _response(process, url, connection, link)
     except h11.LocalProtocolError:
         raise Problem("transfer", "Transfer failed: an illegal header or method") from None
-    except (h11.RemoteProtocolError, zlib.error) as problem:
-        raise Problem("transfer", f"Transfer failed: {problem}") from None
+    except h11.RemoteProtocolError as problem:
+        raise broken_off(problem) from None
     except OSError as problem:
         raise Problem("transfer", f"Recv failure: {problem.strerror}") from None
     finally:
         socket.drop()
 
 
-def _connect(process: Process, parts: SplitResult, timeout: float | None, unix_socket: str | None) -> Socket:
+def _connect(process: Process, parts: SplitResult, timeout: float | None, manner: Manner) -> Socket:
     host, port = parts.hostname or "", parts.port or _PORTS.get(parts.scheme, 0)
     try:
-        if unix_socket is None:
+        if (unix_socket := manner.unix_socket) is None:
+            if manner.ip_version:
+                fitting = [each for each in local_addresses(process, host) if (":" in each) == (manner.ip_version == 6)]
+                if not fitting:
+                    raise Problem("connect", f"{host} has no IPv{manner.ip_version} address")
+                return connect_to(process, fitting[0], port, timeout=timeout)
             return connect_to(process, host, port, timeout=timeout)
         socket = new_socket(process, UNIX, STREAM)
         try:
@@ -109,13 +115,13 @@ def _headers(parts: SplitResult, given: Headers, body: bytes | None) -> list[tup
 class _Link:
     """A socket with a deadline."""
 
-    def __init__(self, process: Process, socket: Socket, deadline: float) -> None:
-        self._process, self._socket, self._deadline = process, socket, deadline
-        self.heard = False
+    def __init__(self, process: Process, socket: Socket, manner: Manner) -> None:
+        self._process, self._socket, self.manner = process, socket, manner
+        self.heard, self.connected = False, monotonic()
 
     def _await(self, writing: bool) -> None:
         self._process.tick()
-        left = self._deadline - monotonic()
+        left = min(self.manner.deadline - monotonic(), self.manner.idle)
         if left <= 0 or not self._process.wait_until(
             lambda: self._socket.ready(writing), self._socket.channel(), timeout=left
         ):
@@ -151,8 +157,13 @@ def _response(process: Process, url: str, connection: h11.Connection, link: _Lin
         if not isinstance(head, h11.InformationalResponse):
             raise Problem("transfer", "Transfer failed: the server switched protocols")
     headers = [(name.decode("latin-1"), value.decode("latin-1")) for name, value in head.headers.raw_items()]
-    body = Body(process, headers, UNLIMITED)
-    while isinstance(piece := next_event(), h11.Data):
-        body.add(piece.data)
     reason, version = head.reason.decode("latin-1"), head.http_version.decode()
-    return Response(url, head.status_code, reason, headers, bytes(body.data), version)
+    response = Response(url, head.status_code, reason, headers, b"", version, link.connected, monotonic())
+    body = Body(process, response, UNLIMITED, link.manner.unpack)
+    try:
+        while isinstance(piece := next_event(), h11.Data):
+            body.add(piece.data)
+    except (Problem, h11.RemoteProtocolError) as error:
+        problem = error if isinstance(error, Problem) else broken_off(error)
+        raise Problem(problem.kind, str(problem), body.response()) from None
+    return body.response()

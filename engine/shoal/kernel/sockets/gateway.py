@@ -29,7 +29,7 @@ _ERRNOS = {
     "denied": errno.EACCES,
     "url": errno.EINVAL,
     "resolve": errno.EHOSTUNREACH,
-    "connect": errno.ECONNREFUSED,
+    **dict.fromkeys(("connect", "tls", "certificate"), errno.ECONNREFUSED),
     "timeout": errno.ETIMEDOUT,
 }
 
@@ -178,7 +178,4 @@ class Gateway:
 
 
 def _forwarded(headers: Headers) -> Headers:
-    """It asks only for what the host can unpack, since the host must read a body to take its credentials out."""
-    kept = [(name, value) for name, value in headers if name.lower() not in (*_OF_THE_CONNECTION, "accept-encoding")]
-    accepted = ",".join(value.lower() for name, value in headers if name.lower() == "accept-encoding")
-    return [*kept, ("Accept-Encoding", "gzip" if "gzip" in accepted else "identity")]
+    return outside.with_readable_encoding([pair for pair in headers if pair[0].lower() not in _OF_THE_CONNECTION])
