@@ -6,8 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from shoal import Policy
+from shell.test_differential import Generator
+from shoal import Policy, Runtime
+from shoal.shell import fast_paths
 from shoal.shell.arithmetic import expression
+from shoal.shell.compiler import shortcuts
 from shoal.text.extglobs import ExtendedGlob
 from shoal.text.globs import SegmentedGlob, compile_glob
 
@@ -31,6 +34,27 @@ EXPRESSIONS = st.one_of(
     st.builds("{} {} {}".format, TARGETS, st.sampled_from(["=", "+=", "*=", "%=", "<<="]), PURE),
     st.builds("{}{}".format, TARGETS, st.sampled_from(["++", "--"])),
 )
+
+
+@pytest.fixture(
+    scope="module",
+    params=[{}, {"trace": "redacted"}, {"policy": Policy(deny_commands=["shift", "declare"])}],
+    ids=["plain", "traced", "denying"],
+)
+def both_ways(request):
+    """A function from a script to all that it shows with the fast paths on, and with them off."""
+    runtimes = {enabled: Runtime(packs=(), **request.param) for enabled in (True, False)}
+
+    def outcome(script, enabled):
+        with pytest.MonkeyPatch.context() as patch, runtimes[enabled].session() as session:
+            patch.setattr(fast_paths, "enabled", enabled)
+            result = session.exec(script)
+        events = [(event.kind, event.argv, event.exit_code, event.path) for event in result.events]
+        return result.stdout, result.stderr, result.exit_code, result.usage.commands, events
+
+    yield lambda script: (outcome(script, True), outcome(script, False))
+    for runtime in runtimes.values():
+        runtime.close()
 
 
 @QUICK
@@ -62,19 +86,53 @@ def test_generated_arithmetic(runtime, text):
         "f() { false; return; }; g() { return 0; }; h() { (return 1); echo $?; }; f; echo $? $_; g; echo $?; h; return 1",
         "f() { local a=$1; local b; echo $_; local a; local r=2; declare -p a b; }; f 1; readonly r; f $(printf %300d)",
         "trap 'echo ERR $?' ERR; set -T; trap 'echo R $?' RETURN; f() { : && return 1; }; g() { return 0; echo no; }; f; g",
+        "a=(1); a+=(x); x='p q'; a+=($x); a+=(\"$x\"); a+=($u); a+=({1,2}); (a+=(y)); declare -ai n=(); n+=(1+1); echo ${a[@]} $n",
+        "a=(1 2 3); unset 'a[-1]'; unset 'a[-3]'; echo $? ${#a[@]} ${a[-1]} ${a[-3]}; (unset 'a[0]'); readonly a; unset 'a[0]'; echo $a",
+        '[ -n "$u" ]; echo $? $_; [ -z "" ]; echo $?; x=!; [ "$x" = ! ]; echo $?; [ "$x" != "(" ]; echo $?; [ -n $u ]; echo $?',
+        "printf 'a  b\\tc d\\n e \\n' >f; x= y=; while IFS=' ' read -r x y; do echo \"$x/$y\"; done <f",
         "tr() { echo function; }; echo a | tr a b; echo a | cut -c1 | cat; PATH=/nowhere; echo | cat; echo ${PIPESTATUS[@]}",
     ],
 )
-def test_commands(runtime, script):
-    # Under a policy on commands, every command takes the general path.
-    fast, general = (
-        runtime.session(policy=policy).exec(script) for policy in (Policy(), Policy(deny_commands=["unused"]))
-    )
-    assert fast.stdout and (fast.stdout, fast.stderr, fast.exit_code) == (
-        general.stdout,
-        general.stderr,
-        general.exit_code,
-    )
+def test_commands(both_ways, script):
+    fast, general = both_ways(script)
+    assert fast[0] and fast == general
+
+
+@pytest.mark.parametrize("first", range(0, 300, 50))
+def test_generated_scripts(both_ways, first):
+    for seed in range(first, first + 50):
+        fast, general = both_ways(Generator(seed).script())
+        assert fast == general, seed
+
+
+def test_the_switch_leaves_no_shortcut(monkeypatch):
+    taken = []
+    monkeypatch.setattr(shortcuts, "shortcut", lambda node, general: taken.append(fast_paths.enabled))
+    for enabled in (True, False):
+        monkeypatch.setattr(fast_paths, "enabled", enabled)
+        assert Runtime(packs=()).session().exec("echo a").stdout == "a\n"
+    assert taken == [True]
+
+
+def test_a_denied_builtin_has_no_shortcut(runtime):
+    script = """f() { local a=1; local b c; return; }; x=; echo line >f; i=$((1))
+        for _ in 1 2; do f; [ -n a ]; [ $i -lt 2 ]; read -r x <f; { read -r x; cat; } <f; done"""
+    result = runtime.session(policy=Policy(deny_commands=["local", "test", "read", "return"])).exec(script)
+    refused = [line.split(": ")[1] for line in result.stderr.splitlines()]
+    assert (result.stdout, refused) == ("line\n" * 2, ["local", "local", "return", "[", "[", "read", "read"] * 2)
+
+
+def test_a_full_trace_still_leaves_the_deny_list_in_force(monkeypatch):
+    monkeypatch.setattr("shoal.kernel.trace.KEPT_EVENTS", 10)
+    session = Runtime(packs=(), trace="redacted", policy=Policy(deny_commands=["pwd", "ls"])).session()
+    result = session.exec("for i in {1..20}; do :; done; pwd; echo $?; ls; echo $?")
+    assert (result.stdout, len(result.events), result.denied) == ("126\n126\n", 10, True)
+
+
+def test_shifting_many_arguments_leaves_those_of_others(shell):
+    script = """set -- {1..100}; shift; shift; (shift; shift); { sleep 0.05; echo $1; } & shift; wait
+        f() { shift; shift; }; f "$@"; n=0; for x; do shift; n=$((n + x)); done; echo $n $#"""
+    assert shell(script) == "3\n5044 0\n"
 
 
 def test_parameter_operators(shell):

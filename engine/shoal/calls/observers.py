@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import islice
+from itertools import filterfalse, islice
 from time import time
 
 from shoal.calls.logged_output import LOGGED_CHARACTERS, LoggedOutput
@@ -35,12 +35,13 @@ class Observer:
         if self._redactor is not None:
             self._redactor.learn((request.env or {}).items())
             self._redactor.learn(shell.exported.items())
-            self._redactor.learn(_scalars(shell.table))
+            self._redactor.learn(_scalars(shell.table, self._redactor.innocent))
             self._streams = {name: LoggedOutput(self._redactor) for name in ("stdout", "stderr") if on_log}
         self.tracer = None
         if trace != "off":
+            listener = on_event and partial(deliver, on_event)
             self.tracer = Tracer(
-                session_id, self._ids["execution_id"], on_event and partial(deliver, on_event), self._redactor
+                session_id, self._ids["execution_id"], listener, self._redactor, is_logged=on_log is not None
             )
         script, most = request.script, LOGGED_CHARACTERS
         # Even with no log, this teaches the redactor the secrets that the script spells out.
@@ -57,9 +58,17 @@ class Observer:
             if variables.process.status is not None:
                 self._shells.pop(variables, None)
 
-    def _variables(self) -> Iterator[tuple[str, str]]:
-        for table in {id(each.table): each.table for each in tuple(self._shells)}.values():
-            yield from _scalars(table)
+    def _variables(self) -> list[tuple[str, str]]:
+        """Those whose names are not known to be innocent."""
+        assert self._redactor is not None
+        found: list[tuple[str, str]] = []
+        table, innocent = None, self._redactor.innocent
+        for variables in tuple(self._shells):
+            if variables.table is not table and len(found) < MOST_VARIABLES:
+                table = variables.table
+                if len(table) > MOST_VARIABLES or not innocent.issuperset(table):
+                    found += _scalars(table, innocent)
+        return found
 
     def _report(self, kind: str, **details: object) -> None:
         if self._log is not None:
@@ -86,8 +95,8 @@ class Observer:
         )
 
 
-def _scalars(table: dict[str, Variable]) -> Iterator[tuple[str, str]]:
-    """But for `key`, which is any loop's name for a mapping's key. They are copied first, as their shell runs on."""
-    for name, variable in list(islice(table.items(), MOST_VARIABLES)):
-        if type(value := variable.value) is str and name != "key":
-            yield name, value
+def _scalars(table: dict[str, Variable], innocent: set[str]) -> Iterator[tuple[str, str]]:
+    """But for `key`, which is any loop's name for a mapping's key. They are listed first, as their shell runs on."""
+    for name in list(filterfalse(innocent.__contains__, islice(table, MOST_VARIABLES))):
+        if name != "key" and (variable := table.get(name)) is not None:
+            yield name, value if type(value := variable.value) is str else ""

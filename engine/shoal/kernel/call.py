@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import errno
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 from time import monotonic
 from typing import TYPE_CHECKING, Any, Protocol
@@ -30,6 +30,14 @@ class Caller(Protocol):
 
     @property
     def venues(self) -> tuple[object, ...]: ...
+
+
+class _EveryName:
+    def __contains__(self, name: object) -> bool:
+        return True
+
+
+_EVERY_NAME = _EveryName()
 
 
 class Call:
@@ -69,8 +77,8 @@ class Call:
         self.max_commands = ceilings.commands
         self.processes: dict[int, Process] = {}
         self.pending: dict[Process, Program] = {}  # pipeline stages that have not started
-        # When this is set, the shell runs each builtin through `Process.run_builtin`.
-        self.watches_commands = trace is not None or bool(policy.deny_commands)
+        # The commands that the deny list or the trace has to see. A builtin among them needs `Process.run_builtin`.
+        self.screened: Container[str] = kernel.denied if trace is None else _EVERY_NAME
         self.watches_files = trace is not None or policy.read_roots is not None or policy.write_roots is not None
 
     def tasks(self) -> int:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Mapping
+from itertools import chain
 from time import monotonic
 from typing import TYPE_CHECKING, Any, Protocol
 from weakref import WeakValueDictionary
@@ -87,6 +88,7 @@ class Kernel:
         self.filesystem = filesystem
         self.ceilings = filesystem.ceilings
         self.policy = policy
+        self.denied = frozenset(chain.from_iterable(map(services.names_of, policy.deny_commands)))
         self.calls: dict[Call, None] = {}  # those with a process still running
         self.shared: dict[str, Any] = {}  # tables that the session's processes share, such as file locks
 
@@ -124,7 +126,7 @@ class Kernel:
         return sum([call.tasks() for call in self._sharers()])
 
     def denies(self, command: str) -> bool:
-        return any(name in self.policy.deny_commands for name in self.services.names_of(command))
+        return command in self.denied
 
     def allows(self, command: str) -> bool:
         allowed, names = self.policy.allow_commands, self.services.names_of(command)

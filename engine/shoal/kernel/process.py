@@ -354,7 +354,7 @@ class Process:
         return programs.which(self, name, self.env.get("PATH") if search_path is None else search_path)
 
     def run_builtin(self, argv: Sequence[str], builtin: Callable[[], int]) -> int:
-        """Put a shell builtin under the policy and the trace. Needed only when `call.watches_commands`."""
+        """Put a shell builtin under the policy and the trace. Needed only for those in `call.screened`."""
         return programs.run_watched(self, argv[0], argv, builtin, builtin=True)
 
     def pipeline(self, stages: Sequence[Program], *, last_here: bool = False) -> list[int]:
@@ -416,7 +416,7 @@ def host_process(kernel: Kernel, folder: Node, user: Credentials, seconds: float
     """A process for the host's own code. Given `seconds`, it may do no more than a script; else nothing binds it."""
     call = Call(kernel, seconds or UNLIMITED)
     if seconds is None:
-        call.watches_files = call.watches_commands = False
+        call.watches_files, call.screened = False, ()
         call.peak_memory = UNLIMITED
     process = Process(call, ("shoal",), {}, folder, {})
     process.user = user._replace(privileged=True) if seconds is None else user

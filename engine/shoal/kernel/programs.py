@@ -88,7 +88,7 @@ def prepare(process: Process, argv: Sequence[str], env: Mapping[str, str], path:
         if process.dispositions:
             process.dispositions = signals.inherited(process.dispositions)
         call = process.call
-        if call.watches_commands or call.policy.allow_commands is not None:
+        if name in call.screened or call.policy.allow_commands is not None:
             return run_watched(process, name, argv, lambda: _contained(process, program), builtin=False)
         return _contained(process, program)
 
@@ -165,12 +165,16 @@ def refuses(process: Process, name: str, *, builtin: bool = False) -> bool:
 def run_watched(process: Process, name: str, argv: Sequence[str], body: Callable[[], int], *, builtin: bool) -> int:
     """Run a command if the policy allows it, between its two trace events."""
     call = process.call
-    if refuses(process, name, builtin=builtin):
+    if (not builtin or name in process.kernel.denied) and refuses(process, name, builtin=builtin):
         return 126
-    if call.trace is None:
+    trace = call.trace
+    if trace is None:
         return body()
-    argv = call.trace.shown(argv, process.env)
-    call.trace.emit("command.start", argv=argv, pid=process.pid)
+    if trace.is_spent:
+        call.screened = process.kernel.denied
+        return body()
+    shown = trace.shown(argv, process.env)
+    trace.command("command.start", shown, None, process.pid)
     status = None
     try:
         status = body()
@@ -181,5 +185,5 @@ def run_watched(process: Process, name: str, argv: Sequence[str], body: Callable
         status = getattr(jump, "status", 0)
         raise
     finally:
-        call.trace.emit("command.exit", argv=argv, exit_code=status, pid=process.pid)
+        trace.command("command.exit", shown, status, process.pid)
     return status

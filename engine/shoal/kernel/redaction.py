@@ -20,6 +20,7 @@ MARGIN = 2048
 # The script chooses the secrets as well as the text, so each has a bound. Text that takes too long is hidden whole.
 MOST_VARIABLES, _MOST_OF_VARIABLES, _MOST_OF_TEXT = 4096, 4096, 256
 _SHORTEST, _LONGEST, _MOST_SECONDS = 4, 1 << 16, 0.1
+_SHORT_TEXT = 256
 
 _WORD = r"(?:secret|token|passw(?:or)?d|passphrase|credential|api[-_]?key|access[-_]?key|private[-_]?key|authorization)"
 _SHORT = r"(?<![a-z])(?:key|auth|pass|sig|signature|cookie|session)(?![a-z])"
@@ -39,10 +40,10 @@ class _Shape:
     """A pattern that is linear in the text. Most text has none of its `clues`, and those are far quicker to seek."""
 
     def __init__(self, pattern: str, clues: str = "secret token pass credential key auth sig cookie session") -> None:
-        self._pattern, self._clues = re.compile(pattern, re.IGNORECASE | re.MULTILINE), clues.split()
+        self._pattern, self.clues = re.compile(pattern, re.IGNORECASE | re.MULTILINE), clues.split()
 
     def find(self, text: str, folded: str) -> Iterable[re.Match[str]]:
-        return self._pattern.finditer(text) if any(map(folded.__contains__, self._clues)) else ()
+        return self._pattern.finditer(text) if any(map(folded.__contains__, self.clues)) else ()
 
 
 # A NUL stands between the words of a command.
@@ -74,6 +75,7 @@ _IN_COMMANDS = [
     _Shape(r"\0(?:-u|--user)\0[^\0:]*+:(?P<value>[^\0]+)", "-u"),
     _Shape(r"\0-b\0(?P<value>[^\0=]*+=[^\0]*)", "-b"),
 ]
+_CLUE_IN_COMMANDS = re.compile("|".join(sorted({re.escape(clue) for shape in _IN_COMMANDS for clue in shape.clues})))
 _FIRST_TOKEN = re.compile(r"""[^\s&;,|)"']*""")
 
 Span = tuple[int, int]
@@ -87,7 +89,9 @@ class Redactor:
 
     def __init__(self, variables: Callable[[], Iterable[tuple[str, str]]]) -> None:
         self._variables = variables
+        self.innocent: set[str] = set()  # names that are not secret, which `variables` may leave out
         self._is_secret = lru_cache(MOST_VARIABLES)(SECRET_NAME.search)
+        self._shapeless: set[str] = set()  # short commands in which no shape was found
         self._of_variables: set[str] = set()
         self._of_text: set[str] = set()
         self._learnt: set[int] = set()  # the hashes of values
@@ -96,7 +100,10 @@ class Redactor:
         for name, value in islice(variables, MOST_VARIABLES):
             if max(len(self._of_variables), len(self._learnt)) >= _MOST_OF_VARIABLES:
                 return
-            if len(value) >= _SHORTEST and self._is_secret(name[-256:]) and hash(value) not in self._learnt:
+            if not self._is_secret(name[-256:]):
+                if len(name) <= _SHORT_TEXT and len(self.innocent) < MOST_VARIABLES:
+                    self.innocent.add(name)
+            elif len(value) >= _SHORTEST and hash(value) not in self._learnt:
                 self._learnt.add(hash(value))
                 value = value[:_LONGEST]
                 words = value.split()  # as `echo $value` shows it
@@ -104,7 +111,8 @@ class Redactor:
                     _remember(self._of_variables, _forms(text), _MOST_OF_VARIABLES)
 
     def catch_up(self) -> None:
-        self.learn(self._variables())
+        if variables := self._variables():
+            self.learn(variables)
 
     def script(self, text: str, most: int) -> str:
         """The first `most` characters of a script."""
@@ -118,6 +126,8 @@ class Redactor:
 
     def words(self, words: Sequence[str], most: int) -> list[str]:
         """The first `most` characters of each word of a command. They are read together, as a secret may be split."""
+        if sum(map(len, words), len(words)) <= _SHORT_TEXT <= most and self._is_plain("\0" + "\0".join(words)):
+            return list(words)
         words = [word[: most + MARGIN] for word in words]
         text = "\0" + "\0".join(words)
         spans, start, shown = self._spans(text, _IN_COMMANDS), 1, []
@@ -125,6 +135,17 @@ class Redactor:
             shown.append(_shown(text, spans, start, start + min(len(word), most)))
             start += len(word) + 1
         return shown
+
+    def _is_plain(self, command: str) -> bool:
+        """A quick look at a short command, which is all that most need. If it fails, `_spans` decides."""
+        if command not in self._shapeless and _CLUE_IN_COMMANDS.search(folded := command.lower()):
+            if any(any(shape.find(command, folded)) for shape in _IN_COMMANDS):
+                return False
+            if len(self._shapeless) < _MOST_OF_TEXT:
+                self._shapeless.add(command)
+        if not self._of_variables and not self._of_text:
+            return True
+        return not any(map(command.replace("\0", " ").__contains__, (*self._of_variables, *self._of_text)))
 
     def _spans(self, text: str, shapes: Sequence[_Shape]) -> list[Span]:
         """Where the secrets are, in order and apart. All are found before any is hidden, since they may overlap."""
@@ -134,7 +155,7 @@ class Redactor:
             for match in shape.find(text, folded):
                 spans.append(match.span("value"))
                 _remember(self._of_text, _readings(match["value"]), _MOST_OF_TEXT)
-        give_up = thread_time() + _MOST_SECONDS if len(text) > 256 else None
+        give_up = thread_time() + _MOST_SECONDS if len(text) > _SHORT_TEXT else None
         spaced = text.replace("\0", " ")
         for secret in (*self._of_variables, *self._of_text):
             if give_up is not None and thread_time() > give_up:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, fields
 from itertools import accumulate
 from threading import get_ident
@@ -17,6 +17,7 @@ KEPT_EVENTS = 10_000
 _KEPT_CHARACTERS = 4 << 20
 _WORDS, _CHARACTERS = 256, 4096
 _REDACTED_CHARACTERS = 1 << 15  # of one command: no tick can end the work on them
+_NOTHING_HELD = nullcontext()
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,10 +46,15 @@ class Tracer:
         execution_id: str,
         deliver: Callable[[Event], None] | None,
         redactor: Redactor | None,
+        *,
+        is_logged: bool = False,
     ) -> None:
+        """`is_logged`: the redactor serves a log too, and so has to learn from every command."""
+        self.is_spent = False  # No one will see another event, except of a limit.
+        self._has_listener = deliver is not None or is_logged
         self.events: list[Event] = []
         self.redactor = redactor
-        self._ids = session_id, execution_id
+        self._session_id, self._execution_id = session_id, execution_id
         self._deliver = deliver
         self._characters = 0
         self._held: dict[int, Callable[[Event], None]] = {}
@@ -56,15 +62,19 @@ class Tracer:
 
     def shown(self, argv: Sequence[str], env: Mapping[str, str]) -> list[str]:
         """A command as its events give it. `env` only tells the redactor which values are secret."""
-        words = argv[:_WORDS]
-        if self.redactor is not None:
-            self.redactor.catch_up()
+        redactor = self.redactor
+        if redactor is not None:
+            redactor.catch_up()
             if env is not self._last_env:
                 self._last_env = env
-                self.redactor.learn(env.items())
+                redactor.learn(env.items())
+        if len(argv) <= _WORDS and sum(map(len, argv)) <= _CHARACTERS:
+            return list(argv) if redactor is None else redactor.words(argv, _CHARACTERS)
+        words = argv[:_WORDS]
+        if redactor is not None:
             ends = accumulate(min(len(word), _CHARACTERS) for word in words)
             words = words[: sum(end <= _REDACTED_CHARACTERS for end in ends)]
-            starts = self.redactor.words(words, _CHARACTERS)
+            starts = redactor.words(words, _CHARACTERS)
         else:
             starts = [word[:_CHARACTERS] for word in words]
         shown = [_marked(start, word) for start, word in zip(starts, words, strict=True)]
@@ -76,31 +86,35 @@ class Tracer:
         self.redactor.catch_up()
         return _marked(self.redactor.data(text, 0, _CHARACTERS), text)
 
-    def emit(
-        self,
-        kind: str,
-        *,
-        argv: Sequence[str] | None = None,
-        exit_code: int | None = None,
-        path: str | None = None,
-        action: str | None = None,
-        subject: str | None = None,
-        pid: int | None = None,
-    ) -> None:
+    def command(self, kind: str, argv: list[str], exit_code: int | None, pid: int) -> None:
         """`argv` is what `shown` gave."""
-        words = None if argv is None else list(argv)
-        path, subject = path and self._text(path), subject and self._text(subject)
-        event = Event(kind, time(), *self._ids, words, exit_code, path, action, subject, pid)
+        event = Event(kind, time(), self._session_id, self._execution_id, argv.copy(), exit_code, None, None, None, pid)
+        self._record(event, sum(map(len, argv)))
+
+    def emit(
+        self, kind: str, *, path: str | None = None, action: str | None = None, subject: str | None = None
+    ) -> None:
+        if not self.is_spent or kind == "limit.hit":
+            path, subject = path and self._text(path), subject and self._text(subject)
+            event = Event(kind, time(), self._session_id, self._execution_id, None, None, path, action, subject)
+            self._record(event, len(path or "") + len(subject or ""))
+
+    def _record(self, event: Event, characters: int) -> None:
         # Why a call stopped matters most, and comes last.
-        if kind == "limit.hit" or (len(self.events) < KEPT_EVENTS and self._characters < _KEPT_CHARACTERS):
-            self._characters += sum(map(len, words or ())) + len(path or "") + len(subject or "")
+        if (len(self.events) < KEPT_EVENTS and self._characters < _KEPT_CHARACTERS) or event.kind == "limit.hit":
+            self._characters += characters
             self.events.append(event)
+        else:
+            self.is_spent = not self._has_listener
         if self._deliver is not None:
-            self._held.get(get_ident(), self._deliver)(event)
+            (self._held.get(get_ident(), self._deliver) if self._held else self._deliver)(event)
+
+    def held(self) -> AbstractContextManager[None]:
+        """Keep this thread's events from the callback until the end, as it is about to hold a lock."""
+        return _NOTHING_HELD if self._deliver is None else self._holding()
 
     @contextmanager
-    def held(self) -> Iterator[None]:
-        """Keep this thread's events from the callback until the end, as it is about to hold a lock."""
+    def _holding(self) -> Iterator[None]:
         events: list[Event] = []
         self._held[get_ident()] = events.append
         try:

@@ -28,7 +28,7 @@ def invoke(shell: Shell, argv: list[str], *, functions: bool = True, search_path
     builtin = find_builtin(shell, name)
     if builtin is None:
         return run_program(shell, argv, search_path)
-    if shell.call.watches_commands:
+    if name in shell.call.screened:
         return shell.process.run_builtin(argv, lambda: run_builtin(shell, builtin, argv, functions))
     return run_builtin(shell, builtin, argv, functions)
 

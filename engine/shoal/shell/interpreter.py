@@ -99,7 +99,7 @@ _NOTHING: Mapping[str, Any] = {}
 
 
 class Shell:
-    """Every mapping and list here is replaced, never changed in place, so a subshell shares them all."""
+    """Every mapping and list here is replaced, not changed in place, so a subshell shares them all. But see `shift`."""
 
     __slots__ = (
         "aliases",
@@ -300,7 +300,7 @@ class Shell:
     def review(self) -> None:
         """Work out `watched` afresh."""
         plain = self.options.isdisjoint(WATCHING) and "DEBUG" not in self.traps and not self.settings.disabled
-        self.watched = not plain or self.call.watches_commands or self.scratch > 0
+        self.watched = not plain or self.scratch > 0
 
     def set_alias(self, name: str, value: str | None) -> None:
         aliases = dict(self.aliases)

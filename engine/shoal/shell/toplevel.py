@@ -85,7 +85,6 @@ def new_shell(process: Process, loader: Loader, state: ShellState, name: str) ->
     shell.settings = Particulars(name, process.pid, process.fds.get(0), state.directories)
     shell.last_argument = name
     shell.started = state.started or state.start_time()
-    shell.watched = process.call.watches_commands
     return shell
 
 

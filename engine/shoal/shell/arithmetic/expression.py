@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from shoal.shell import fast_paths
 from shoal.shell.arithmetic.evaluation import Evaluation, plain_number
 from shoal.shell.control import ArithmeticAbort, ExitShell, Jump
 from shoal.shell.interpreter import Shell
@@ -45,18 +46,9 @@ class Expression:
         """The fast path, if the expression has one. It is suited to the kinds of array that `shell` has now."""
         from shoal.shell.arithmetic.generation import generate
 
-        if self._tree is None or len(self._template) > _LONGEST_CACHED:
+        if not fast_paths.enabled or self._tree is None or len(self._template) > _LONGEST_CACHED:
             return None
         return generate(self._tree, self._slots, self.interpret, self.with_values, shell.variables.table)
-
-    def parsed(self) -> tuple[Node | None, Slots]:
-        """The tree and its slots. There is no tree if the template is long, or no expression as it stands."""
-        if len(self._template) > _LONGEST_CACHED or self._template.count("(") >= 20:
-            return None, self._slots
-        try:
-            return parse_expression(self._template), self._slots
-        except ExpressionError:
-            return None, self._slots
 
     def interpret(self, shell: Shell) -> int:
         return self.with_values(shell, self.expand(shell))
@@ -122,7 +114,7 @@ def _fill(shell: Shell, template: str, values: Sequence[str]) -> str:
 
 
 def _expression(text: str) -> Expression:
-    return _remembered(text) if len(text) <= _LONGEST_CACHED else Expression(text)
+    return _remembered(text) if len(text) <= _LONGEST_CACHED and fast_paths.enabled else Expression(text)
 
 
 _remembered = remembered(1024)(Expression)

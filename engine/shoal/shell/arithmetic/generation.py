@@ -54,6 +54,9 @@ TARGET = VARIABLE.value
 if type(TARGET) is not int:
     TARGET = number(TARGET)
 """
+_CONVERT = (
+    "TARGET = int(TEXT) if TEXT.isdigit() and TEXT.isascii() and '1' <= TEXT and len(TEXT) < 19 else number(TEXT)"
+)
 _STORE = """
 if VARIABLE.owner is variables.token and VARIABLE.flags <= 1:
     VARIABLE.value = new
@@ -73,15 +76,10 @@ class Unsupported(Exception):
     """No code is generated for this."""
 
 
-_COMMON = {str(number): number for number in range(1000)}
-
-
 def _number(value: object) -> int:
-    if type(value) is str and len(value) < 4 and value in _COMMON:
-        return _COMMON[value]
     if type(value) is str and value.isdigit() and value.isascii() and len(value) < 19 and value[0] != "0":
         return int(value)
-    number = plain_number(value) if isinstance(value, str) else None
+    number = 0 if value == "0" else plain_number(value) if isinstance(value, str) else None
     if number is None:
         raise KeyError
     return number
@@ -121,16 +119,17 @@ def generate(
         _FUNCTION, EXPANSIONS=expansions, ATTEMPT=generator.loads + attempt, GENERAL=general, AFTERWARDS=afterwards
     )
     names = {f"expand{number}": expansion for number, (_, expansion) in enumerate(slots)}
-    evaluate: Callable[[Shell], int] = define(function, {"interpret": interpret, "with_values": with_values, **names})
+    evaluate: Callable[[Shell], int] = _define(function, {"interpret": interpret, "with_values": with_values, **names})
     return evaluate
 
 
-def define(function: list[ast.stmt], names: Mapping[str, object]) -> Any:
+def _define(function: list[ast.stmt], names: Mapping[str, object]) -> Any:
     """Compile a function that sees only `names` and what our snippets use."""
     namespace: dict[str, Any] = {
         "__builtins__": {
             "type": type,
             "int": int,
+            "len": len,
             "str": str,
             "KeyError": KeyError,
             "ZeroDivisionError": ZeroDivisionError,
@@ -158,14 +157,11 @@ class Generator:
 
     def __init__(self, slots: Slots, table: Mapping[str, Variable]) -> None:
         self.loads: list[ast.stmt] = []
-        self.use_slots(slots)
+        self.expands = not all(_is_variable(part) for part, _ in slots)
+        self._slots = slots
         self._table = table
         self._loaded: dict[str, int] = {}
         self._slot_base = 0
-
-    def use_slots(self, slots: Slots) -> None:
-        self.expands = not all(_is_variable(part) for part, _ in slots)
-        self._slots = slots
 
     def statements(self, tree: Node) -> tuple[list[ast.stmt], list[ast.stmt]]:
         """What may still give up, and what follows it."""
@@ -211,7 +207,7 @@ class Generator:
         part = self._slots[position][0]
         if isinstance(part, nodes.Parameter) and not self.expands:
             return self._variable(part.name)
-        self.loads += statements_from("TARGET = number(TEXT)", TARGET=f"slot{position}", TEXT=f"text{position}")
+        self.loads += statements_from(_CONVERT, TARGET=f"slot{position}", TEXT=f"text{position}")
         return ast.Name(f"slot{position}", ast.Load())
 
     def _key(self, node: Name) -> ast.expr:

@@ -175,7 +175,9 @@ def split_line(separators: Separators, line: str, count: int) -> list[str]:
     line = line.strip(separators.blanks)
     if count == 1 and not separators.others:
         return [line]
-    if separators.is_default and line.isprintable() and line.isascii():  # Python too then splits only at spaces.
+    if (
+        not separators.others and " " in separators.blanks and line.isprintable() and line.isascii()
+    ):  # Python too then splits only at spaces.
         fields = line.split(None, count - 1)
         return fields if len(fields) == count else fields + [""] * (count - len(fields))
     if not separators.blanks and len(separators.others) == 1:

@@ -11,6 +11,19 @@ from shoal.shell.expansion.pieces import FIELD_COST
 from shoal.shell.interpreter import Shell
 from shoal.shell.options import SET_LETTERS, SET_OPTIONS, SHOPT_NAMES, SHOPT_OPTIONS, switched
 from shoal.shell.variables import assigning
+from shoal.shell.variables.table import Token
+
+_FEW_ARGUMENTS = 64
+
+
+class _Shifted(list[str]):
+    """Positional parameters that their `owner` may shift in place, as it may change its variables."""
+
+    __slots__ = ("owner",)
+
+    def __init__(self, arguments: list[str], owner: Token) -> None:
+        super().__init__(arguments)
+        self.owner = owner
 
 
 def set_(shell: Shell, argv: list[str]) -> int:
@@ -98,14 +111,20 @@ def shopt(shell: Shell, argv: list[str]) -> int:
 
 
 def shift(shell: Shell, argv: list[str]) -> int:
-    count = numeric_argument(shell, argv, 1)
+    count = 1 if len(argv) == 1 else numeric_argument(shell, argv, 1)
     if count is None:
         return 1
     if count < 0 or (count > len(shell.arguments) and "shift_verbose" in shell.options):
         raise BuiltinError(f"{argv[-1] + ': ' if len(argv) > 1 else ''}shift count out of range")
     if count > len(shell.arguments):
         return 1
-    shell.arguments = shell.arguments[count:]
+    arguments, token = shell.arguments, shell.variables.token
+    if type(arguments) is _Shifted and arguments.owner is token:
+        del arguments[:count]
+    elif len(arguments) < _FEW_ARGUMENTS:
+        shell.arguments = arguments[count:]
+    else:
+        shell.arguments = _Shifted(arguments[count:], token)
     return 0
 
 

@@ -32,6 +32,8 @@ def bracket(shell: Shell, argv: list[str]) -> int:
             first, second = parse_integer(left), parse_integer(right)
             if first is not None and second is not None:
                 return 0 if INTEGER_TESTS[operator](first, second) else 1
+    elif len(argv) == 4 and argv[1] in ("-n", "-z"):
+        return 0 if (argv[1] == "-z") == (argv[2] == "") else 1
     return test(shell, argv[:-1])
 
 

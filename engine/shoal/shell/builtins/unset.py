@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+import re
+
+from shoal.shell import fast_paths
 from shoal.shell.builtins.arguments import parse_options
 from shoal.shell.control import BuiltinError
 from shoal.shell.functions import set_function
 from shoal.shell.interpreter import Shell
 from shoal.shell.variables import assigning, reading
 from shoal.shell.variables.subscripts import Subscript, split_reference
-from shoal.shell.variables.table import ARRAY, ASSOCIATIVE, NAMEREF, READONLY
+from shoal.shell.variables.table import ARRAY, ASSOCIATIVE, INDEXED, LARGE, NAMEREF, READONLY
 
+_NUMBERED = re.compile(r"(?:0|-?[1-9][0-9]{0,17})\]")
 _PERMANENT = ("BASH_ARGC", "BASH_ARGV", "BASH_LINENO", "BASH_SOURCE")
 
 
 def unset(shell: Shell, argv: list[str]) -> int:
+    if len(argv) == 2 and fast_paths.enabled and _unset_plain_element(shell, argv[1]):
+        return 0
     options, operands = parse_options(argv, "fvn")
     if "f" in options and "v" in options:
         raise BuiltinError("cannot simultaneously unset a function and a variable")
@@ -27,6 +33,15 @@ def unset(shell: Shell, argv: list[str]) -> int:
             shell.complain(f"unset: {problem.message}")
             status = 1
     return status
+
+
+def _unset_plain_element(shell: Shell, operand: str) -> bool:
+    """A fast path for `name[number]` in an indexed array with no other attribute. If false, it has done nothing."""
+    name, _, rest = operand.partition("[")
+    variable = shell.variables.table.get(name)
+    if variable is None or variable.flags & ~LARGE != INDEXED or name in _PERMANENT or not _NUMBERED.fullmatch(rest):
+        return False
+    return assigning.unset_element(shell, name, variable, Subscript(rest[:-1]))
 
 
 def _unset_function(shell: Shell, name: str) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from shoal.commands.posix import conditions
+from shoal.shell import fast_paths
 from shoal.shell.compiler.body import Compile
 from shoal.shell.control import ArithmeticAbort, AssignmentAbort
 from shoal.shell.expansion.patterns import Pattern, compile_pattern_text
@@ -218,6 +219,9 @@ def _binary(node: nodes.Test, negation: str) -> Check:
     else:
         compare = lambda shell, a, b: conditions.compare_files(shell.process, test, a, b)  # noqa: E731
 
+    if not fast_paths.enabled:
+        quick = None
+
     def run(shell: Shell) -> bool:
         if quick is not None and not shell.watched:
             return quick(shell)
@@ -241,6 +245,8 @@ def _matching(left_of: Text, word: nodes.Word, negated: bool) -> tuple[Text, Cal
 
     def quick(shell: Shell) -> bool:
         text = left_of(shell)
+        if pattern.quick is not None and "nocasematch" not in shell.options:
+            return pattern.quick(text) != negated
         if is_quoted and "nocasematch" not in shell.options:
             other = right_of(shell)
             return (text == other or reading.from_characters(text) == reading.from_characters(other)) != negated

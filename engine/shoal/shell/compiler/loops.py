@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
 
-from shoal.shell.compiler.batches import Batches
 from shoal.shell.compiler.body import Compile
 from shoal.shell.control import ArithmeticAbort, AssignmentAbort, ExitShell, LoopJump
 from shoal.shell.dispatch import run_builtin
+from shoal.shell.expansion.targets import all_arguments
 from shoal.shell.expansion.words import compile_arithmetic, compile_words
 from shoal.shell.interpreter import Action, Shell
 from shoal.shell.redirects import closing_substitutions
@@ -23,7 +22,7 @@ from shoal_grammar import nodes
 def compile_loop(node: nodes.While | nodes.For | nodes.ArithmeticFor, compile_command: Compile) -> Action:
     body = compile_command(node.body)
     if isinstance(node, nodes.While):
-        return _while(compile_command(node.condition), body, node.until, Batches(node))
+        return _while(compile_command(node.condition), body, node.until)
     if isinstance(node, nodes.For):
         return closing_substitutions(_for(node, body), [word.text for word in node.words or ()])
     return _arithmetic_for(node, body)
@@ -38,17 +37,13 @@ def _ends_loop(shell: Shell, jump: LoopJump) -> bool:
     return not jump.resumes
 
 
-def _while(condition: Action, body: Action, until: bool, batches: Batches) -> Action:
+def _while(condition: Action, body: Action, until: bool) -> Action:
     def run(shell: Shell) -> int:
         status = turns = 0
-        limit, wait = shell.call.ceilings.loop_iterations, batches.wait
+        limit = shell.call.ceilings.loop_iterations
         shell.loops += 1
         try:
             while True:
-                if turns == wait:
-                    turns, status, ended = batches.run(shell, turns, status)
-                    if ended:
-                        break
                 turns += 1
                 try:
                     shell.tested += 1
@@ -68,7 +63,6 @@ def _while(condition: Action, body: Action, until: bool, batches: Batches) -> Ac
                         raise shell.call.exceeded("loop_iterations") from None
         finally:
             shell.loops -= 1
-        batches.note(turns)
         shell.status = status
         return status
 
@@ -77,8 +71,7 @@ def _while(condition: Action, body: Action, until: bool, batches: Batches) -> Ac
 
 def _for(node: nodes.For, body: Action) -> Action:
     name = node.name
-    expand = None if node.words is None else compile_words(node.words)
-    batches = Batches(node)
+    expand = all_arguments if node.words is None else compile_words(node.words)
 
     def run(shell: Shell) -> int:
         shell.current = node
@@ -89,15 +82,11 @@ def _for(node: nodes.For, body: Action) -> Action:
                 raise ExitShell(2)
             shell.status = 1
             return 1
-        words = shell.arguments if expand is None else expand(shell)
+        words = expand(shell)
         held = shell.keep_scratch() if shell.scratch else 0
         shell.loops += 1
         try:
-            if node.select or not 0 < batches.wait < len(words):
-                status = _iterate(shell, node, enumerate(_choices(shell, words) if node.select else words), body)
-                batches.note(0 if node.select else len(words))
-            else:
-                status = _iterate(shell, node, _unbatched(shell, words, batches), body)
+            status = _iterate(shell, node, _choices(shell, words) if node.select else words, body)
         finally:
             shell.loops -= 1
             shell.process.release(held)
@@ -107,22 +96,14 @@ def _for(node: nodes.For, body: Action) -> Action:
     return run
 
 
-def _unbatched(shell: Shell, words: list[str], batches: Batches) -> Iterator[tuple[int, str]]:
-    """The numbered turns that no batch takes. The last is always among them, and gives the loop its status."""
-    turns = max(batches.wait, 0)
-    yield from enumerate(words[:turns])
-    turns = batches.run(shell, turns, shell.status, words[:-1])[0]
-    yield from enumerate(islice(words, turns, None), turns)
-
-
-def _iterate(shell: Shell, node: nodes.For, values: Iterable[tuple[int, str | None]], body: Action) -> int:
+def _iterate(shell: Shell, node: nodes.For, values: Iterable[str | None], body: Action) -> int:
     name = node.name
     status = 0
     limit = shell.call.ceilings.loop_iterations
     variables = shell.variables
     variable = variables.table.get(name)
     rebinds = variable is not None and variable.flags & NAMEREF and not node.select
-    for turns, value in values:
+    for turns, value in enumerate(values):
         if value is None:
             return 1
         if turns >= limit:
@@ -208,22 +189,17 @@ def _arithmetic_for(node: nodes.ArithmeticFor, body: Action) -> Action:
     from shoal.shell.arithmetic.expression import Expression
     from shoal.shell.compiler.conditions import evaluate_watched
 
-    batches = Batches(node)
     words = (node.start, node.condition, node.step)
     start, condition, step = (compile_arithmetic(word) if word.text.strip() else Expression("1") for word in words)
 
     def run(shell: Shell) -> int:
         status = turns = 0
-        limit, wait = shell.call.ceilings.loop_iterations, batches.wait
+        limit = shell.call.ceilings.loop_iterations
         shell.process.tick()
         shell.loops += 1
         change = start
         try:
             while True:
-                if turns == wait:
-                    turns, status, ended = batches.run(shell, turns, status)
-                    if ended:
-                        break
                 shell.current = node
                 try:
                     if shell.watched:
@@ -251,7 +227,6 @@ def _arithmetic_for(node: nodes.ArithmeticFor, body: Action) -> Action:
                         break
         finally:
             shell.loops -= 1
-        batches.note(turns)
         shell.status = status
         return status
 

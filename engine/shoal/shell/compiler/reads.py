@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from shoal.shell.builtins.read import split_line
@@ -34,6 +35,23 @@ def compile_read(node: nodes.SimpleCommand, general: General) -> Action | None:
     fixed = None if constant is None else separators_for(constant)
     count, last = len(names), names[-1]
 
+    argv = ["read", *texts]
+
+    def store(shell: Shell, data: bytes) -> int:
+        line, table = decode(data[:-1]), shell.variables.table
+        fields = (
+            [line]
+            if constant == "" and count == 1
+            else split_line(fixed or separators_for(field_separators(shell)), line, count)
+        )
+        for name, field in zip(names, fields):  # noqa: B905  (`strict` would cost more than the rest of the loop.)
+            variable = table[name]
+            if variable.flags or len(field) > SMALL:
+                assign(shell, name, field)
+            else:
+                variable.value = field
+        return 0
+
     def run(shell: Shell) -> int:
         if shell.begin(node) or "read" in shell.functions:
             return general.carry_on(shell)
@@ -41,6 +59,10 @@ def compile_read(node: nodes.SimpleCommand, general: General) -> Action | None:
         table = variables.table
         file = process.fds.get(0)
         if file is None or not file.readable or "TMOUT" in table or "IFS" not in table or table["IFS"].flags & READONLY:
+            return general.carry_on(shell)
+        is_screened = "read" in shell.call.screened
+        # The line is taken before the trace is told, so the read must be allowed, and must not wait.
+        if is_screened and ("read" in process.kernel.denied or not file.seekable):
             return general.carry_on(shell)
         for name in names:
             variable = table.get(name)
@@ -53,18 +75,10 @@ def compile_read(node: nodes.SimpleCommand, general: General) -> Action | None:
         if not data.endswith(b"\n") or b"\0" in data or (not is_raw and b"\\" in data):
             shell.unread = data
             return general.carry_on(shell)
-        line = decode(data[:-1])
-        fields = (
-            [line]
-            if constant == "" and count == 1
-            else split_line(fixed or separators_for(field_separators(shell)), line, count)
-        )
-        for name, field in zip(names, fields):  # noqa: B905  (`strict` would cost more than the rest of the loop.)
-            variable = table[name]
-            if variable.flags or len(field) > SMALL:
-                assign(shell, name, field)
-            else:
-                variable.value = field
+        if is_screened:
+            process.run_builtin(argv, partial(store, shell, data))
+        else:
+            store(shell, data)
         shell.last_argument = last
         shell.status = shell.statuses = 0
         return 0

@@ -5,6 +5,8 @@ Each hands over to `general`, which can run any simple command, before it has do
 
 from __future__ import annotations
 
+from functools import partial
+from operator import eq, ne
 from typing import TYPE_CHECKING
 
 from shoal.shell import builtins, dispatch, functions
@@ -17,7 +19,7 @@ from shoal.shell.variables import assigning
 from shoal.shell.variables.arrays import Associative, Indexed
 from shoal.shell.variables.specials import DEFAULT_IFS, SPECIAL_NAMES
 from shoal.shell.variables.subscripts import WrittenSubscript
-from shoal.shell.variables.table import INTEGER, LARGE, READONLY, SMALL, VARIABLE_COST, is_name
+from shoal.shell.variables.table import INDEXED, INTEGER, LARGE, READONLY, SMALL, VARIABLE_COST, Scope, is_name
 from shoal_grammar import nodes
 
 if TYPE_CHECKING:
@@ -36,7 +38,7 @@ def shortcut(node: nodes.SimpleCommand, general: General) -> Action | None:
         return compile_read(node, general)
     if node.assignments:
         return None
-    special = {"local": _local, "[": _comparison, "return": _return}.get(name)
+    special = {"local": _local, "[": _test, "return": _return}.get(name)
     return (special and special(node, general)) or _plain_command(node, general)
 
 
@@ -48,7 +50,9 @@ def _return(node: nodes.SimpleCommand, general: General) -> Action | None:
     status = int(texts[0]) if texts else None
 
     def run(shell: Shell) -> int:
-        if shell.begin(node) or "return" in shell.functions or shell.frame is None or not shell.frame.is_function:
+        if shell.begin(node) or "return" in shell.functions or "return" in shell.call.screened:
+            return general.carry_on(shell)
+        if shell.frame is None or not shell.frame.is_function:
             return general.carry_on(shell)
         result = shell.status & 255 if status is None else status
         function = shell.functions.get(shell.frame.name)
@@ -81,6 +85,8 @@ def _plain_command(node: nodes.SimpleCommand, general: General) -> Action | None
             status = call_function(shell, shell.functions[name], argv)
         elif builtin is None:
             status = run_program(shell, argv)
+        elif name in call.screened:
+            status = shell.process.run_builtin(argv, partial(dispatch.run_builtin, shell, builtin, argv))
         else:
             try:
                 status = builtin(shell, argv)
@@ -95,19 +101,47 @@ def _plain_command(node: nodes.SimpleCommand, general: General) -> Action | None
     return run
 
 
+def _test(node: nodes.SimpleCommand, general: General) -> Action | None:
+    """`[ -n "$a" ]` and `[ "$a" = b ]`, where each operand is sure to be one field."""
+    if len(node.words) not in (4, 5) or node.words[-1].text != "]":
+        return None
+    *left, middle, right = node.words[1:-1]
+    holds = {"=": eq, "==": eq, "!=": ne}.get(middle.text) if left else {"-n": ne, "-z": eq}.get(middle.text)
+    if holds is None:
+        return _comparison(node, general)
+    if any("(" in word.text or "`" in word.text for word in node.words):
+        return None  # A substitution that is compiled twice at each level of nesting would cost without bound.
+    first, first_of, first_fields = words.compile_word(left[0]) if left else ("", None, None)
+    second, second_of, second_fields = words.compile_word(right)
+    if first_fields or second_fields:
+        return None
+
+    def run(shell: Shell) -> int:
+        if shell.begin(node) or "[" in shell.functions or "[" in shell.call.screened:
+            return general.carry_on(shell)
+        status = 0 if holds(first_of(shell) if first_of else first, second_of(shell) if second_of else second) else 1
+        shell.last_argument = "]"
+        shell.status = shell.statuses = status
+        if status and not shell.tested:
+            shell.failed(node)
+        return status
+
+    return run
+
+
 def _comparison(node: nodes.SimpleCommand, general: General) -> Action | None:
     """`[ $i -lt 10 ]`, where each side is a number or a variable that holds one."""
     from shoal.commands.posix.conditions import INTEGER_TESTS
 
     if len(node.words) != 5 or node.words[2].text not in INTEGER_TESTS or node.words[4].text != "]":
         return None
-    left, right = number_or_name(node.words[1]), number_or_name(node.words[3])
+    left, right = _number_or_name(node.words[1]), _number_or_name(node.words[3])
     if left is None or right is None:
         return None
     holds = INTEGER_TESTS[node.words[2].text]
 
     def run(shell: Shell) -> int:
-        if shell.begin(node) or "[" in shell.functions:
+        if shell.begin(node) or "[" in shell.functions or "[" in shell.call.screened:
             return general.carry_on(shell)
         table = shell.variables.table
         try:
@@ -129,7 +163,7 @@ def _comparison(node: nodes.SimpleCommand, general: General) -> Action | None:
     return run
 
 
-def number_or_name(word: nodes.Word) -> int | str | None:
+def _number_or_name(word: nodes.Word) -> int | str | None:
     """A number, or the name of a variable."""
     if word.text.isdigit() and word.text.isascii() and len(word.text) < 19:
         return int(word.text)
@@ -173,9 +207,8 @@ def _local(node: nodes.SimpleCommand, general: General) -> Action | None:
             if text and len(text) > SMALL:
                 are_small = False
         status = 0
-        if not (are_small and variables.add_locals(texts, cost, scope)):
-            argv = [name if text is None else f"{name}={text}" for name, text in texts.items()]
-            status = dispatch.run_builtin(shell, builtins.load("local"), ["local", *argv])
+        if not are_small or "local" in shell.call.screened or not variables.add_locals(texts, cost, scope):
+            status = _declare_locals(shell, texts, cost, scope)
         shell.last_argument = name if text is None else f"{name}={text}"
         shell.status = shell.statuses = status
         if status and not shell.tested:
@@ -196,8 +229,8 @@ def _one_local(node: nodes.SimpleCommand, general: General, name: str, value_of:
         text = value_of(shell) if value_of else None
         argument = name if text is None else head + text
         status = 0
-        if len(argument) > SMALL or not variables.add_local(name, text, cost, scope):
-            status = dispatch.run_builtin(shell, builtins.load("local"), ["local", argument])
+        if len(argument) > SMALL or "local" in shell.call.screened or not variables.add_local(name, text, cost, scope):
+            status = _declare_locals(shell, {name: text}, cost, scope)
         shell.last_argument = argument
         shell.status = shell.statuses = status
         if status and not shell.tested:
@@ -207,15 +240,28 @@ def _one_local(node: nodes.SimpleCommand, general: General, name: str, value_of:
     return run
 
 
+def _declare_locals(shell: Shell, texts: dict[str, str | None], cost: int, scope: Scope) -> int:
+    argv = ["local", *[name if text is None else f"{name}={text}" for name, text in texts.items()]]
+
+    def declare() -> int:
+        if max(map(len, argv)) <= SMALL and shell.variables.add_locals(texts, cost, scope):
+            return 0
+        return dispatch.run_builtin(shell, builtins.load("local"), argv)
+
+    return shell.process.run_builtin(argv, declare) if "local" in shell.call.screened else declare()
+
+
 def _assignments(node: nodes.SimpleCommand, general: General) -> Action | None:
-    """One assignment of a string, with no command substitution whose status it would take."""
+    """One assignment, with no command substitution whose status it would take."""
     if len(node.assignments) != 1:
         return None
     name, subscript, append, value, text = node.assignments[0]
-    if not isinstance(value, nodes.Word) or "`" in text or "@P" in text:
+    if "`" in text or "@P" in text:
         return None
     if "$(" in text and any(type(inner) is nodes.CommandSubstitution for inner in nodes.walk(node)):
         return None
+    if not isinstance(value, nodes.Word):
+        return _push(node, general, name, value) if append and subscript is None else None
     parts = list(flatten(value.parts))
     if subscript is None and not append and len(parts) == 1 and type(parts[0]) is nodes.ArithmeticExpansion:
         return _arithmetic(node, general, name, parts[0])
@@ -223,6 +269,30 @@ def _assignments(node: nodes.SimpleCommand, general: General) -> Action | None:
     if subscript is not None:
         return _element(node, general, name, subscript, value_of, append)
     return (_append if append else _scalar)(node, general, name, value_of)
+
+
+def _push(node: nodes.SimpleCommand, general: General, name: str, array: nodes.ArrayLiteral) -> Action | None:
+    """`a+=("$x")`."""
+    if len(array.elements) != 1 or array.elements[0].subscript is not None or "~" in array.elements[0].text:
+        return None
+    expand = words.compile_words([array.elements[0].value])
+
+    def run(shell: Shell) -> int:
+        if shell.begin(node):
+            return general.carry_on(shell)
+        variable = shell.variables.table.get(name)
+        if variable is None or variable.flags & ~LARGE != INDEXED:
+            return general.carry_on(shell)
+        values = expand(shell)
+        if shell.scratch:
+            shell.drop_scratch()
+        if len(values) != 1 or not assigning.push(shell, variable, values[0]):
+            assigning.assign_array(shell, name, values, True)
+        shell.last_argument = ""
+        shell.status = shell.statuses = 0
+        return 0
+
+    return run
 
 
 def _append(node: nodes.SimpleCommand, general: General, name: str, value_of: Text) -> Action:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from shoal.shell import builtins, dispatch, functions, redirects
+from shoal.shell import builtins, dispatch, fast_paths, functions, redirects
 from shoal.shell.compiler import assignments, shortcuts
 from shoal.shell.compiler.pacing import paced
 from shoal.shell.control import Abort, AssignmentAbort, ExitShell
@@ -20,7 +20,7 @@ _DECLARATIONS = frozenset(["alias", "declare", "export", "local", "readonly", "t
 
 def compile_simple(node: nodes.SimpleCommand) -> Action:
     general = General(node)
-    action = shortcuts.shortcut(node, general) or general.run
+    action = (shortcuts.shortcut(node, general) if fast_paths.enabled else None) or general.run
     texts = [word.text for word in node.words]
     if node.assignments or node.redirects:
         texts += [each.text for each in node.assignments] + [each.target.text for each in node.redirects]

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from shoal.shell import fast_paths
 from shoal.shell.expansion.fields import make_fields
 from shoal.shell.expansion.pieces import BOUNDARY, EXPANDED, QUOTED, Emit, Fields, Piece, Text, flatten
 from shoal.shell.expansion.targets import SPECIAL, Operand, Operation, Result, Starred, Target, Value
 from shoal.shell.interpreter import Shell
 from shoal.shell.variables import reading
+from shoal.shell.variables.arrays import Associative, Indexed
 from shoal.shell.variables.assigning import assign_to
 from shoal.shell.variables.specials import COMPUTED
 from shoal.shell.variables.subscripts import Subscript, WrittenSubscript, split_reference
@@ -39,12 +41,16 @@ def all_scalar(parts: Sequence[Part]) -> bool:
 
 
 def compile_text(parameter: Parameter, assignment: bool = False) -> Text:
+    if not fast_paths.enabled:
+        return general_text(parameter, assignment)
     name, subscript, prefix, operator, operands = parameter
     if not prefix and not operator and subscript is None and name.isidentifier():
         return _variable(name)
     if not prefix and not operator and len(name) == 1 and name in "123456789":
         return _positional(name)
     is_one = name not in ("@", "*") and (subscript is None or subscript.text not in ("@", "*"))
+    if name == "#" and not prefix and not operator:
+        return lambda shell: str(len(shell.arguments))
     if is_one and not prefix and operator in ("", ":-"):
         target = Target(name, None if subscript is None else WrittenSubscript(subscript))
         return _one_value(target, Operand(operands[0], True, assignment) if operator else None)
@@ -53,7 +59,7 @@ def compile_text(parameter: Parameter, assignment: bool = False) -> Text:
         from shoal.shell.expansion.shortcuts import with_shortcut
 
         return with_shortcut(parameter, general)
-    return general
+    return _count(name, general) if prefix == "#" and subscript is not None and not is_one else general
 
 
 def general_text(parameter: Parameter, assignment: bool = False) -> Text:
@@ -79,6 +85,18 @@ def _one_value(target: Target, default: Operand | None) -> Text:
         if default is not None:
             return default.text(shell)
         return target.unbound(shell) if value is None else ""
+
+    return text
+
+
+def _count(name: str, general: Text) -> Text:
+    """`${#name[@]}`."""
+
+    def text(shell: Shell) -> str:
+        variable = shell.variables.table.get(name)
+        if variable is not None and isinstance(variable.value, (Indexed, Associative)) and name not in COMPUTED:
+            return str(len(variable.value.items))
+        return general(shell)
 
     return text
 

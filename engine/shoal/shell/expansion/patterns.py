@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from shoal.shell import fast_paths
 from shoal.shell.compiler.pacing import paced
 from shoal.shell.expansion.pieces import Emit, Piece, Text, pattern_of
 from shoal.shell.expansion.tildes import mark_tildes
@@ -48,7 +49,7 @@ class Pattern:
             source = "".join(escape(part.text) if type(part) is Quoted else part.text for part in parts)
             if source.isascii() and (always_extended or "(" not in source):
                 self.fixed = compile_glob(source, extglob=always_extended)
-        self.quick = self.fixed.quick if self.fixed else None
+        self.quick = self.fixed.quick if self.fixed and fast_paths.enabled else None
 
     def glob(self, shell: Shell, ignore_case: bool = False) -> Glob:
         if self.fixed is not None and not ignore_case:

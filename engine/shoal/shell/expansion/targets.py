@@ -79,14 +79,14 @@ def _flags(shell: Shell) -> str:
     return "".join(sorted(letters, key=str.swapcase)) + shell.settings.invocation
 
 
-def _all_arguments(shell: Shell) -> list[str]:
+def all_arguments(shell: Shell) -> list[str]:
     shell.spend(8 * len(shell.arguments))
     return shell.arguments.copy()
 
 
 SPECIAL: dict[str, Callable[[Shell], Value]] = {
-    "@": _all_arguments,
-    "*": lambda shell: Starred(_all_arguments(shell)),
+    "@": all_arguments,
+    "*": lambda shell: Starred(all_arguments(shell)),
     "#": lambda shell: str(len(shell.arguments)),
     "?": lambda shell: str(shell.status),
     "$": lambda shell: str(shell.settings.pid),

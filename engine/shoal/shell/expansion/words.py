@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from shoal.shell import fast_paths
 from shoal.shell.compiler.pacing import pace
 from shoal.shell.expansion import parameters, substitution
 from shoal.shell.expansion.fields import make_fields, splitting
@@ -227,6 +228,8 @@ def compile_word(word: Word, braces: bool = True) -> tuple[str | None, Text | No
 
 
 def _compile_fields(parts: Sequence[Part]) -> Fields:
+    if not fast_paths.enabled:
+        return general_fields(parts)
     only = parts[0] if len(parts) == 1 else None
     if type(only) is DoubleQuoted and len(only.parts) == 1 and type(only.parts[0]) is Parameter:
         return parameters.compile_quoted_fields(only.parts[0])

@@ -91,6 +91,21 @@ def assign_element(
     assign_to(shell, name, Subscript(str(key)), value, append)
 
 
+def push(shell: Shell, variable: Variable, value: str) -> bool:
+    """A fast path for `name+=(value)`. It does nothing, and says so, unless the array is plain and owned."""
+    variables, array = shell.variables, variable.value
+    if variable.owner is not variables.token or variable.flags & _BEYOND_ARRAY or type(array) is not Indexed:
+        return False
+    if array.top >= _MAX_INDEX:
+        return False
+    growth = value.__sizeof__() + ELEMENT_COST
+    variables.charge(growth)
+    variable.cost += growth
+    array.top += 1
+    array.items[array.top] = value
+    return True
+
+
 def assign_reference(shell: Shell, text: str, value: str) -> bool:
     """Assign to `name` or `name[subscript]`; false if `text` is neither."""
     reference = split_reference(shell, text)

@@ -74,7 +74,9 @@ def get_element(shell: Shell, name: str, subscript: Subscript) -> str | None:
         return value.items.get(key) if (key := subscript.key(shell)) else element_of(shell, name, value, Subscript(""))
     if type(value) is Indexed:
         index = subscript.index(shell)
-        return value.items.get(index) if index >= 0 else element_of(shell, name, value, Subscript(str(index)))
+        if index < -1 - value.top:
+            return element_of(shell, name, value, Subscript(str(index)))
+        return value.items.get(index if index >= 0 else index + value.top + 1)
     return element_of(shell, name, load(shell, name), subscript)
 
 

@@ -13,6 +13,9 @@ from shoal_grammar import nodes, subscript_end
 if TYPE_CHECKING:
     from shoal.shell.arithmetic.expression import Expression
 
+_COMMON_INDICES = {str(index): index for index in range(-9, 100)}
+_SYNTAX = frozenset("$`\\'\"[]()<>")
+
 
 class Subscript:
     """One whose text is already expanded. `every` is "@" or "*" if it stands for all the elements."""
@@ -27,6 +30,8 @@ class Subscript:
         return self.text
 
     def index(self, shell: Shell) -> int:
+        if self.text in _COMMON_INDICES:
+            return _COMMON_INDICES[self.text]
         try:
             return shell.language.evaluate(shell, self.key(shell))
         except ArithmeticAbort:
@@ -48,6 +53,8 @@ class WrittenSubscript(Subscript):
 
     def index(self, shell: Shell) -> int:
         if self._expression is None:
+            if self.text in _COMMON_INDICES:
+                return _COMMON_INDICES[self.text]
             # In arithmetic a single quote is no quote, but an error.
             keeps_quotes = "'" in self.text and self._word.constant() is not None
             word = nodes.Word((nodes.Literal(self.text),), self.text) if keeps_quotes else self._word
@@ -73,6 +80,10 @@ class ExpandedElement(str):
     """An argument `name[subscript]`, whose subscript is not to be expanded again."""
 
 
+def _is_plain(text: str) -> bool:
+    return text.isalnum() or _SYNTAX.isdisjoint(text)
+
+
 def split_reference(shell: Shell, text: str) -> tuple[str, Subscript | None] | None:
     """Read `name` or `name[subscript]`; anything else gives None."""
     name, bracket, rest = text.partition("[")
@@ -85,7 +96,7 @@ def split_reference(shell: Shell, text: str) -> tuple[str, Subscript | None] | N
         return None
     if inside in ("@", "*"):
         return name, Subscript(inside, inside)
-    if inside.isalnum() or type(text) is ExpandedElement or "assoc_expand_once" in shell.options:
+    if _is_plain(inside) or type(text) is ExpandedElement or "assoc_expand_once" in shell.options:
         return name, Subscript(inside)
     closed = subscript_end(rest, 0, shell.parse_progress) == len(inside)
     return (name, SpelledSubscript(inside)) if closed else None
