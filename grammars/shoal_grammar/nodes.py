@@ -9,7 +9,8 @@ Arithmetic is a `Word` too, because bash expands an expression before it parses 
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 from .records import Record
 
@@ -111,6 +112,21 @@ class Word(Record):
     parts: tuple[Part, ...]
     text: str
 
+    # A word with no command in it may hold, in place of its parts, the function that parses its text when asked.
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.parts, self.text))
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is Word and self.text == other.text and self.parts == other.parts
+
+    def __hash__(self) -> int:
+        return hash(self.text)
+
+    def may_hold_commands(self) -> bool:
+        """A quick look, which parses nothing."""
+        return ("(" in self[1] or "`" in self[1]) and type(self[0]) is tuple
+
     def constant(self) -> str | None:
         """The word with its quotes removed, or None if it holds a `$`, backquote or process expansion."""
         pieces = []
@@ -119,6 +135,14 @@ class Word(Record):
                 return None
             pieces.append(part.text)
         return "".join(pieces)
+
+
+def _parts_of(word: Word) -> tuple[Part, ...]:
+    parts: tuple[Part, ...] | Callable[[str], tuple[Part, ...]] = word[0]
+    return parts if isinstance(parts, tuple) else parts(word[1])
+
+
+Word.parts = property(_parts_of)  # type: ignore[assignment]
 
 
 class Assignment(Record):
@@ -369,11 +393,18 @@ Node = (
 
 def children(node: Node) -> Iterator[Node]:
     """The nodes directly inside `node`, in the order of its fields."""
+    return iter(_children(node))
+
+
+def _children(node: Node) -> list[Node]:
+    found: list[Any] = []
     for field in node:
         if type(field) is tuple:
-            yield from (item for item in field if isinstance(item, Record))  # type: ignore[misc]
-        elif isinstance(field, Record):
-            yield field  # type: ignore[misc]  # Every record in a tree is a node.
+            if field and type(field[0]) in _KINDS:
+                found += field
+        elif type(field) in _KINDS:
+            found.append(field)
+    return found
 
 
 def walk(node: Node) -> Iterator[Node]:
@@ -382,4 +413,24 @@ def walk(node: Node) -> Iterator[Node]:
     while pending:
         current = pending.pop()
         yield current
-        pending.extend(reversed(list(children(current))))
+        pending += _children(current)[::-1]
+
+
+def command_children(node: Node) -> list[Node]:
+    """`children`, but none for a word that cannot hold a command, whose parts may then never need parsing."""
+    if type(node) is Word and not node.may_hold_commands():
+        return []
+    return _children(node)
+
+
+def outline(node: Node) -> Iterator[Node]:
+    """`walk`, by `command_children`."""
+    pending = [node]
+    while pending:
+        current = pending.pop()
+        yield current
+        if type(current) is not Word or current.may_hold_commands():
+            pending += _children(current)[::-1]
+
+
+_KINDS = frozenset(Record.__subclasses__())

@@ -1,6 +1,8 @@
 """Parses words into their parts: quotes, parameters, substitutions and arithmetic."""
 
 import re
+from functools import lru_cache
+from typing import NoReturn
 
 from .errors import ParseError, TooComplex
 from .escapes import decode_ansi_c
@@ -16,13 +18,23 @@ from .nodes import (
     Quoted,
     Word,
 )
-from .source import MAX_COMMAND_TEXT, Source
+from .source import MAX_COMMAND_TEXT, MAX_NESTING, Effort, Source
 
 _WORD_BREAK = re.compile(r"""[ \t\n|&;()<>\\'"`$]""")
 _QUOTING = re.compile(r"""[\\'"`$<>]""")
 _NAME = re.compile(r"[A-Za-z_](?:[A-Za-z0-9_]+|\\\n)*+|[0-9@*#?$!-]")
 _BRACED_NAME = r"(?:\\\n)*([#!]?)([A-Za-z_](?:[A-Za-z0-9_]+|\\\n)*+|[0-9]+|[@*#?$!-])(?:\\\n)*"
 _OPERATOR = r"(?::_)?[-=?+]|([#%^,~])(?:_\1)?|/(?:_[/#%])?|:|@_[A-Za-z]?$".replace("_", r"(?:\\\n)*")
+
+# A word with no command or newline in it. Nothing in it can be a syntax error, so its parts can wait.
+_PARAMETER = r"""\$(?:[\w@*#?!-]|\{(?:[^{}()<>\\'"`$\n]|\$\w)*+\})"""
+_EXPANSION = rf"""(?:{_PARAMETER}|\$\(\((?:[^()\\'"`$\n]|{_PARAMETER})*+\)\))"""
+_SIMPLE_WORD = re.compile(
+    rf"""(?:[^ \t\n|&;()<>\\'"`$]++|"(?:[^\\"`$\n]++|{_EXPANSION}|\\[^\n])*+"|{_EXPANSION}|'[^'\n]*+'|\\[^\n])++"""
+    r"(?=[ \t\n|&;)]|[<>][^(])",
+    re.ASCII,
+)
+_LONGEST_SIMPLE_WORD = 200
 
 # The contexts that quote as double quotes do, each with the characters that a backslash escapes there.
 DOUBLE_QUOTES = '$`\\"'
@@ -71,6 +83,24 @@ def read_word(
 
     In a `regex`, parentheses and `|` belong to the word. So does everything before `bare_until`.
     """
+    simple = None if regex or bare_until else _SIMPLE_WORD.match(source.text, start, start + _LONGEST_SIMPLE_WORD)
+    if simple is None or source.effort.depth > MAX_NESTING - 4:
+        return _read_parts(source, start, extglob, regex, bare_until)
+    written = simple[0]
+    source.effort.spend(len(written) >> 2)
+    return tuple.__new__(Word, (_simple_parts, written)), simple.end()
+
+
+@lru_cache(1024)
+def _simple_parts(text: str) -> tuple[Part, ...]:
+    return _read_parts(Source(text, 0, 1, False, Effort(None), _no_commands), 0, False, False, 0)[0].parts
+
+
+def _no_commands(source: Source, position: int, closed: bool) -> NoReturn:
+    raise source.unexpected(position)
+
+
+def _read_parts(source: Source, start: int, extglob: bool, regex: bool, bare_until: int) -> tuple[Word, int]:
     text = source.text
     parts = _Parts()
     position = start

@@ -38,7 +38,7 @@ EXPRESSIONS = st.one_of(
 
 @pytest.fixture(
     scope="module",
-    params=[{}, {"trace": "redacted"}, {"policy": Policy(deny_commands=["shift", "declare"])}],
+    params=[{}, {"trace": "redacted"}, {"policy": Policy(deny_commands=["shift", "test"])}],
     ids=["plain", "traced", "denying"],
 )
 def both_ways(request):

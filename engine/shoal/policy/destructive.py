@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from shoal.kernel.system import HOME, ROOT_HOME
 from shoal.policy.arguments import UNKNOWN, Argument, as_code, guesses, known
+from shoal.policy.inert import INERT
 from shoal.policy.wrappers import SHELLS, unwrap
 from shoal.text.globs import compile_glob
 from shoal.text.paths import normal
@@ -19,6 +20,7 @@ from shoal_grammar import ParseError, children, nodes, parse, walk
 _BLOCK_DEVICE = re.compile(r"/dev/((sd|hd|vd|xvd)[a-z]+\d*|(nvme|mmcblk|md|loop|dm-|r?disk)\d\w*|(mapper|disk)/.+)")
 _DEVICE_WRITERS = frozenset({"tee", "shred", "wipefs", "mkswap", "blkdiscard", "mke2fs", "truncate"})
 _HOMES = [home[1:].split("/") for home in (HOME, ROOT_HOME)]
+_OWN_FOLDER = frozenset({nodes.Subshell, nodes.CommandSubstitution, nodes.FunctionDefinition})
 _MOST_NESTING = 8
 _MOST_CHARACTERS = 100_000  # of one command, once its variables and braces are expanded
 _MOST_VARIABLES = 1000
@@ -78,20 +80,25 @@ class _Scan:
             if node is None or isinstance(node, str):
                 self._cwd = node  # the end of a subshell
                 continue
-            if isinstance(node, nodes.Subshell | nodes.CommandSubstitution | nodes.FunctionDefinition):
+            if type(node) in _OWN_FOLDER:
                 todo.append(self._cwd)
-            if isinstance(node, nodes.SimpleCommand):
-                self._simple(node, depth)
-            elif isinstance(node, nodes.Pipeline):
+            if type(node) is nodes.SimpleCommand:
+                if not node.words or node.words[0].text not in INERT:
+                    self._simple(node, depth)
+                todo += node.redirects[::-1]
+                todo += [word for word in node.words[::-1] if word.may_hold_commands()]
+                todo += node.assignments[::-1]
+                continue
+            if type(node) is nodes.Pipeline:
                 self._pipeline(node)
-            elif isinstance(node, nodes.Redirect) and ">" in node.operator:
+            elif type(node) is nodes.Redirect and ">" in node.operator:
                 self._device(guesses(node.target, self._variables) or [])
-            elif isinstance(node, nodes.FunctionDefinition):
+            elif type(node) is nodes.FunctionDefinition:
                 functions.append(node)
                 self._cwd = None  # it runs wherever it is called
-            elif isinstance(node, nodes.For):
+            elif type(node) is nodes.For:
                 self._variables.pop(node.name, None)
-            todo += reversed(list(children(node)))
+            todo += nodes.command_children(node)[::-1]
         if name := _fork_bomb(functions, self._tick):
             self._report("fork-bomb", f"the function {name} starts copies of itself without end")
 
@@ -184,8 +191,9 @@ class _Scan:
         for index, stage in reversed(list(enumerate(pipeline.commands))):
             while isinstance(stage, nodes.Group | nodes.Subshell):
                 stage = stage.body
-            commands = self._commands(self._arguments(stage)) if isinstance(stage, nodes.SimpleCommand) else ()
-            if any(_runs_its_input(name, arguments) for name, arguments in commands):
+            if not isinstance(stage, nodes.SimpleCommand) or (stage.words and stage.words[0].text in INERT):
+                continue
+            if any(_runs_its_input(name, arguments) for name, arguments in self._commands(self._arguments(stage))):
                 self._fed(pipeline.commands[:index])
                 return
 
@@ -269,9 +277,9 @@ def _fork_bomb(functions: Sequence[nodes.FunctionDefinition], tick: Callable[[],
 
 
 def _may_leave(node: nodes.Node, tick: Callable[[], object]) -> bool:
-    for inner in walk(node):
+    for inner in nodes.outline(node):
         tick()
-        if isinstance(inner, nodes.Word) and inner.text in ("return", "exit"):
+        if type(inner) is nodes.Word and inner.text in ("return", "exit"):
             return True
     return False
 

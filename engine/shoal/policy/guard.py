@@ -6,17 +6,14 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from shoal.kernel import Blocked, Process
-from shoal_grammar import children, nodes
+from shoal.policy.inert import INERT
+from shoal_grammar import nodes
 
 if TYPE_CHECKING:
     from shoal.policy.destructive import Finding
 
 # Commands that can neither be a destructive pattern nor carry one. A script of only these skips the full look.
-_HARMLESS = frozenset(
-    """: [ awk basename break cat cd continue cut date diff dirname echo exit export false grep head jq js local ls
-    mkdir printf pwd read return rev rg sed seq set shift sleep sort sqlite3 tac tail test touch tr true uniq
-    wc""".split()
-)
+_HARMLESS = INERT | {"cd", "export", "local", "read"}
 
 
 def screen(script: nodes.Script, tick: Callable[[], object] = bool) -> tuple[Finding, ...]:
@@ -37,7 +34,7 @@ def plainly_harmless(script: nodes.Script, tick: Callable[[], object] = bool) ->
             if node.words and node.words[0].text not in _HARMLESS:
                 return False
             for word in node.words:
-                if "(" in word.text or "`" in word.text:
+                if word.may_hold_commands():
                     todo.append(word)
             todo += node.assignments + node.redirects
         elif kind is nodes.Pipeline:
@@ -47,9 +44,9 @@ def plainly_harmless(script: nodes.Script, tick: Callable[[], object] = bool) ->
         elif kind is nodes.Redirect and node.target.text != "/dev/null":
             if "dev" in (node.target.constant() or "dev"):
                 return False
-            todo += children(node)
+            todo += nodes.command_children(node)
         else:
-            todo += children(node)
+            todo += nodes.command_children(node)
     return True
 
 

@@ -13,7 +13,7 @@ from shoal.shell.options import SHOPT_NAMES
 from shoal.shell.traps import inheritable, run_exit_trap, run_trap
 from shoal.shell.variables.reading import get
 from shoal.shell.variables.table import EXPORTED, Scope
-from shoal_grammar import ParseError, nodes, parse, walk
+from shoal_grammar import ParseError, nodes, parse
 
 _new_tuple = tuple.__new__  # Makes a named tuple at a third of the cost of calling its class.
 _PREFIX, _SUFFIX = "BASH_FUNC_", "%%"
@@ -43,12 +43,14 @@ class Function:
 
 
 def cost_of_definition(definition: nodes.FunctionDefinition) -> int:
-    words = []
-    for node in walk(definition):
+    words = characters = 0
+    for node in nodes.outline(definition):
         if type(node) is nodes.Word:
             pace()
-            words.append(node)
-    return TOKEN_COST * (len(words) + 2) + 2 * sum(len(word.text) for word in words) + len(definition.name)
+            text = node.text
+            words += 1 + text.count("${")  # Each may hold a word of its own.
+            characters += len(text)
+    return TOKEN_COST * (words + 2) + 2 * characters + len(definition.name)
 
 
 def parse_function(text: str, source: str) -> Function | None:
