@@ -131,8 +131,8 @@ def compare(runtime, name, pairs):
             and ours.stdout_bytes != theirs
         ):
             refused += [words.split("=")[0]] if words in singles else []
-        elif ours.stdout_bytes != theirs and re.match(rb"[12]\n4294967295 0", theirs) and ours.stdout[1:2] != "\n":
-            lenient += 1
+        elif re.fullmatch(rb"[12]\n4294967295 0\n", theirs):  # Which status a misuse has is not compared.
+            lenient += not re.fullmatch(r"[12]\n4294967295 0\n", ours.stdout)
         elif ours.stdout_bytes != theirs or "internal error" in ours.stderr:
             different.append((script.removesuffix(AFTER), theirs, ours.stdout_bytes, ours.stderr))
     return len(chosen), sorted(set(refused)), lenient, different

@@ -13,6 +13,12 @@ from shoal.tool import BashTool
 pytestmark = pytest.mark.skipif("science" not in find_packs(None), reason=how_to_get("science"))
 
 
+@pytest.fixture(scope="module")
+def runtime():
+    with Runtime(packs=["science"]) as runtime:
+        yield runtime
+
+
 @pytest.fixture
 def python(session):
     def run(code):

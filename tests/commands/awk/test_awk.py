@@ -65,3 +65,15 @@ def test_libraries_and_backups(shell, script, output):
 def test_a_precision_with_a_minus_sign_is_no_precision(shell):
     script = """awk 'BEGIN { printf "%.-c %.-d %.-3f %.-s %.-0s", 65, 3, 2.5, "abc", "abc" }'"""
     assert shell(script) == "A 3 2.500000 abc abc"
+
+
+@cases(
+    ("awk --posix 'function and(a) { return a + 1 } BEGIN { print and(1) }'", '2\n'),
+    ("awk --traditional 'BEGIN { gensub = 3; print gensub }'", '3\n'),
+    ('awk \'BEGIN { print srand(); print toupper("straße") }\'', '1\nSTRAßE\n'),
+    ("awk 'function f(a) { return a } BEGIN { print f(1, i++), i }' 2> /dev/null", '1 1\n'),
+    ('awk \'BEGIN { print "first"; if (0) g() }\' 2> /dev/null; echo $?', 'first\n0\n'),
+    safe=True,
+)  # fmt: skip
+def test_dialects_and_functions(shell, script, output):
+    assert shell(script) == output

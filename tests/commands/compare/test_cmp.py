@@ -11,3 +11,11 @@ CMP_FILES = "printf 'ab\\ncd' > a; printf 'ab\\ncXe' > b; printf 'ab\\n' > c; : 
 )  # fmt: skip
 def test_cmp(shell, script, output):
     assert shell(CMP_FILES + script) == output
+
+
+@cases(
+    ("printf 'a b' > f; printf ' ab' > g; cmp -lb f g", '1 141 a     40  \n2  40      141 a\n'),
+    safe=True,
+)  # fmt: skip
+def test_a_space_is_listed(shell, script, output):
+    assert shell(script) == output

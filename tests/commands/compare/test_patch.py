@@ -48,3 +48,12 @@ def test_a_malformed_hunk_names_its_file(shell, script, output):
 )
 def test_loose_matching_minds_line_ends(shell, script, output):
     assert shell(script) == output
+
+
+@cases(
+    ("echo old > f; printf '  --- f\\n  +++ f\\n  @@ -1 +1 @@\\n  -old\\n  +new\\n' | patch; cat f", '(Patch is indented 2 spaces.)\npatching file f\nnew\n'),
+    ("ln -s old l; printf '%s\\n' 'diff --git a/l b/l' 'index 1..2 120000' '--- a/l' '+++ b/l' '@@ -1 +1 @@' -old '\\ No newline at end of file' +new '\\ No newline at end of file' | patch -p1; readlink l", 'patching symbolic link l\nnew\n'),
+    safe=True,
+)  # fmt: skip
+def test_indented_patches_and_links(shell, script, output):
+    assert shell(script) == output

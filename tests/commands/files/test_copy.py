@@ -40,3 +40,20 @@ def test_mv(shell, script, output):
 
 def test_a_read_only_file_is_copied_whole(shell):
     assert shell("echo x > a; chmod 444 a; cp a b; cat b; stat -c %a b") == "x\n444\n"
+
+
+@cases(
+    ("echo x > a; ln a b; ln -s a l; mkdir d; cp -d a b l d; stat -c '%h %F' d/*", '2 regular file\n2 regular file\n1 symbolic link\n'),
+    ('mkdir -p a/b d; chmod 700 a; touch a/b/f; cp --parents a/b/f d; stat -c %a d/a', '700\n'),
+    safe=True,
+)  # fmt: skip
+def test_links_and_parents(shell, script, output):
+    assert shell(script) == output
+
+
+@cases(
+    ('touch a; cp --backup=x a b 2> /dev/null; echo $?; ls', '1\na\n'),
+    safe=True,
+)  # fmt: skip
+def test_a_bad_kind_of_backup(shell, script, output):
+    assert shell(script) == output

@@ -15,3 +15,11 @@ from tables import cases
 )  # fmt: skip
 def test_mkdir(shell, script, output):
     assert shell(script) == output
+
+
+@cases(
+    ('echo a > f; truncate -r f -s 3 g 2>&1; ls', "truncate: you must specify a relative ‘--size’ with ‘--reference’\nTry 'truncate --help' for more information.\nf\n"),
+    safe=True,
+)  # fmt: skip
+def test_a_reference_needs_a_relative_size(shell, script, output):
+    assert shell(script) == output

@@ -10,3 +10,13 @@ from tables import cases
 )  # fmt: skip
 def test_dd(shell, script, output):
     assert shell(script) == output
+
+
+@cases(
+    ("printf 'ab\\ncdefg\\nh' | dd conv=block cbs=4 status=none; echo '|'", 'ab  cdefh   |\n'),
+    ("printf 'ab  cdefh' | dd conv=unblock cbs=4 status=none", 'ab\ncdef\nh\n'),
+    ('head -c 2000 /dev/zero | dd of=f conv=sparse status=none; wc -c < f', '2000\n'),
+    safe=True,
+)  # fmt: skip
+def test_records(shell, script, output):
+    assert shell(script) == output

@@ -11,3 +11,11 @@ STAT_FILES = "printf abc > f; touch -d '2020-01-02 03:04:05.25' f; ln -s f l; : 
 )  # fmt: skip
 def test_stat(shell, script, output):
     assert shell(STAT_FILES + script) == output
+
+
+@cases(
+    ("touch f; stat --printf=%s -c '%n\\t' f; stat -c %n --printf='%s\\n' f; stat -c %n -t f", 'f\\t\n0\nf\n'),
+    safe=True,
+)  # fmt: skip
+def test_the_last_format_wins(shell, script, output):
+    assert shell(script) == output

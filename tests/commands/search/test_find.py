@@ -24,3 +24,13 @@ FIND_FILES = "mkdir -p a/b/c e; printf 12345 > a/f.txt; : > a/b/G.TXT; ln -s f.t
 )  # fmt: skip
 def test_find(shell, script, output):
     assert shell(FIND_FILES + script) == output
+
+
+@cases(
+    ('mkdir keep; touch keep/a b; find . -name keep -prune -o -type f -delete 2> /dev/null; echo $?; find . -type f | sort', '1\n./b\n./keep/a\n'),
+    ('touch a; find . -perm +111 2> /dev/null; echo $?', '1\n'),
+    ('mkdir d; ln -s .. d/up; find -L . 2> /dev/null | sort; echo "${PIPESTATUS[0]}"', '.\n./d\n1\n'),
+    safe=True,
+)  # fmt: skip
+def test_what_it_deletes_and_follows(shell, script, output):
+    assert shell(script) == output

@@ -42,3 +42,14 @@ def test_grep(shell, script, output):
 )
 def test_case_and_dense_matches(shell, script, output):
     assert shell(script) == output
+
+
+@cases(
+    ("echo 'é1 ß_' | grep -oP '\\p{L}'", 'é\nß\n'),
+    ("printf 'ab\\na-b\\n' | grep -P '^a\\Q-\\Eb'", 'a-b\n'),
+    ("printf 'Ab\\nab\\n' | grep -P '(?i)^ab$'", 'Ab\nab\n'),
+    ("mkdir d; echo w | tee d/a.c d/a.log > /dev/null; printf '*.log\\r\\n' > skip; grep -rl --exclude-from=skip w d", 'd/a.c\n'),
+    safe=True,
+)  # fmt: skip
+def test_perl_patterns_and_lists_of_them(shell, script, output):
+    assert shell(script) == output

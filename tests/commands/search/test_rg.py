@@ -42,3 +42,21 @@ def test_rg_encodings(shell, script, output):
 )
 def test_crlf_and_types(shell, script, output):
     assert shell(script) == output
+
+
+@cases(
+    ("echo eno > a.x; echo eno > b.y; rg --sort path --pre rev --pre-glob '*.x' 'one|eno' .", './a.x:one\n./b.y:eno\n'),
+    ("echo 'ab é' | rg -oP '(?<=a)b|\\w$'", 'b\né\n'),
+    ('echo a | rg --ignore-ca A 2> /dev/null; echo $?', '2\n'),
+    safe=True,
+)  # fmt: skip
+def test_preprocessors_and_engines(shell, script, output):
+    assert shell(script) == output
+
+
+@cases(
+    ("printf 'a\\nb\\nc\\n' > f; echo d > g; rg --passthru --sort path -n b .; rg --passthru z g; echo $?", './f-1-a\n./f:2:b\n./f-3-c\n./g-1-d\nd\n1\n'),
+    safe=True,
+)  # fmt: skip
+def test_passthru_shows_a_file_with_no_match(shell, script, output):
+    assert shell(script) == output

@@ -73,3 +73,21 @@ def test_sed_bytes(shell, script, output):
 )
 def test_a_folder_ends_the_run(shell, script, output):
     assert shell(script) == output
+
+
+@cases(
+    ("echo 'aa a+' | sed --posix 's/a\\+/X/'", 'aa X\n'),
+    ("printf '1\\n2\\n3\\n' | sed --posix N", '1\n2\n'),
+    ("echo 'straße ǆ' | sed 's/.*/\\U&/'", 'STRAßE Ǆ\n'),
+    safe=True,
+)  # fmt: skip
+def test_posix_and_case(shell, script, output):
+    assert shell(script) == output
+
+
+@cases(
+    ('sed -f none 2>&1; echo $?', "sed: couldn't open file none: No such file or directory\n4\n"),
+    safe=True,
+)  # fmt: skip
+def test_a_missing_script(shell, script, output):
+    assert shell(script) == output

@@ -25,3 +25,11 @@ def test_date(shell, script, output):
 )
 def test_posix_rules_with_summer_time(shell, script, output):
     assert shell(script) == output
+
+
+@cases(
+    ("date -d '2020-01-02 03:04:05,25' +%T.%N; date -d @-1.5 +%s.%N; date -d '2020-01-02 12:00 A' +%R; date -d '2020-01-02 12:00 Y' +%F", '03:04:05.250000000\n-2.500000000\n11:00\n2020-01-03\n'),
+    safe=True,
+)  # fmt: skip
+def test_fractions_and_military_zones(shell, script, output):
+    assert shell(script) == output

@@ -12,3 +12,11 @@ from tables import cases
 )  # fmt: skip
 def test_base64(shell, script, output):
     assert shell(script) == output
+
+
+@cases(
+    ("for kind in base64url base32hex base16 base2msbf base2lsbf z85; do printf '\\xfb\\xff?~' | basenc --$kind | tee e; basenc -d --$kind e | od -An -tx1; done", '-_8_fg==\n fb ff 3f 7e\nVFVJUVG=\n fb ff 3f 7e\nFBFF3F7E\n fb ff 3f 7e\n11111011111111110011111101111110\n fb ff 3f 7e\n11011111111111111111110001111110\n fb ff 3f 7e\n}#n)f\n fb ff 3f 7e\n'),
+    safe=True,
+)  # fmt: skip
+def test_basenc(shell, script, output):
+    assert shell(script) == output

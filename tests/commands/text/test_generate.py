@@ -35,3 +35,11 @@ def test_yes(shell, script, output):
 )  # fmt: skip
 def test_shuf(shell, script, output):
     assert shell(script) == output
+
+
+@cases(
+    ('seq -w -1 1; seq -w 0.5 4.5 10; seq -w 1e1 -5 0; seq -w 007 009', '-1\n00\n01\n00.5\n05.0\n09.5\n10\n05\n00\n007\n008\n009\n'),
+    safe=True,
+)  # fmt: skip
+def test_equal_widths(shell, script, output):
+    assert shell(script) == output

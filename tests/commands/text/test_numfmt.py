@@ -20,3 +20,12 @@ def test_the_fields_of_a_long_line_are_charged(runtime):
     session = runtime.session(files={"f": b"ab " * 1_000_000}, limits=Limits(memory_bytes=16 << 20))
     result = session.exec("numfmt --field=2 < f")
     assert (result.exit_code, result.limit) == (126, "memory_bytes")
+
+
+@cases(
+    ("numfmt --from-unit=K 2; numfmt --from-unit=Ki 2; numfmt --to-unit=1M 3000000; printf '1024\\n7' | numfmt -z --to=iec", '2000\n2048\n3\n1.0K 7'),
+    ("printf 'size\\n1024\\n2048' | numfmt --header --to=iec", 'size\n1.0K\n2.0K'),
+    safe=True,
+)  # fmt: skip
+def test_units_and_line_ends(shell, script, output):
+    assert shell(script) == output

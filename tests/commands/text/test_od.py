@@ -12,3 +12,12 @@ OD_FILES = "printf 'hello\\0\\1\\377 world, again\\n' > f\n"
 )  # fmt: skip
 def test_od(shell, script, output):
     assert shell(OD_FILES + script) == output
+
+
+@cases(
+    ('printf abcdefghijklmnop > f; od -B -D -H -I f; od -c f +10', '0000000 061141 062143 063145 064147 065151 066153 067155 070157\n           1684234849    1751606885    1818978921    1886350957\n             64636261      68676665      6c6b6a69      706f6e6d\n                7523094288207667809         8101815670912281193\n0000020\n0000010   i   j   k   l   m   n   o   p\n0000020\n'),
+    ("printf '\\0\\0word\\0ab\\0' | od -S 3", '0000002 word\n'),
+    safe=True,
+)  # fmt: skip
+def test_the_old_forms(shell, script, output):
+    assert shell(script) == output

@@ -28,3 +28,11 @@ def test_split(shell, script, output):
 )  # fmt: skip
 def test_csplit(shell, script, output):
     assert shell(CSPLIT_FILES + script) == output
+
+
+@cases(
+    ('seq 2 | split -l1 --hex-suffixes=12; ls', 'x12\nx13\n'),
+    safe=True,
+)  # fmt: skip
+def test_a_first_suffix_in_hexadecimal(shell, script, output):
+    assert shell(script) == output

@@ -14,3 +14,11 @@ MD5SUM_FILES = "echo a > a; echo b > 'b\\c'\n"
 )  # fmt: skip
 def test_md5sum(shell, script, output):
     assert shell(MD5SUM_FILES + script) == output
+
+
+@cases(
+    ('echo a > f; md5sum --status f 2>&1; md5sum -c --tag f 2>&1; cksum -z f; cksum -l 8 f 2>&1; cksum --strict f 2>&1', "md5sum: the --status option is meaningful only when verifying checksums\nTry 'md5sum --help' for more information.\nmd5sum: the --tag option is meaningless when verifying checksums\nTry 'md5sum --help' for more information.\n2418082923 2 f\x00cksum: --length is only supported with --algorithm=blake2b\ncksum: the --strict option is meaningful only when verifying checksums\nTry 'cksum --help' for more information.\n"),
+    safe=True,
+)  # fmt: skip
+def test_options_with_no_meaning(shell, script, output):
+    assert shell(script) == output

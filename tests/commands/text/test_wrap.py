@@ -29,3 +29,11 @@ def test_fmt(shell, script, output):
 )
 def test_crlf_words(shell, script, output):
     assert shell(script) == output
+
+
+@cases(
+    ("printf 'one\\ttwo three\\t\\tfour.\\tFive six\\nseven          eight\\n' > f; fmt f; fmt -w 20 f; fmt -u f", 'one\ttwo three\t\tfour.\tFive six seven\t\teight\none\ttwo three\nfour.\tFive\nsix seven\neight\none two three four.  Five six seven eight\n'),
+    safe=True,
+)  # fmt: skip
+def test_fmt_keeps_tabs(shell, script, output):
+    assert shell(script) == output

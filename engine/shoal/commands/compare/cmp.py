@@ -54,8 +54,9 @@ def cmp(
 
     def listing(left: bytes, right: bytes, offset: int) -> Iterator[bytes]:
         for at in compress(count(), map(ne, left, right)):
-            first, second = (f"{data[at]:3o}" + f" {visible(data[at]):4}" * print_bytes for data in (left, right))
-            yield f"{offset + at + 1:{width}} {first} {second}".rstrip().encode() + b"\n"
+            first = f"{left[at]:3o}" + f" {visible(left[at]):4}" * print_bytes
+            second = f"{right[at]:3o}" + f" {visible(right[at])}" * print_bytes
+            yield f"{offset + at + 1:{width}} {first} {second}\n".encode()
 
     offset = lines = status = 0
     last = b""

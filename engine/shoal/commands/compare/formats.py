@@ -104,10 +104,13 @@ class Report:
             tabs = max(end // 8 - start // 8, 0) * (tab > 1)
             return "\t" * tabs + " " * (end % 8 if tabs else end - start)
 
-        def cell(line: bytes) -> tuple[str, int]:
+        def cell(line: bytes, indent: int = 0) -> tuple[str, int]:
             text, column = "", 0
             shown = decode(line[: 4 * half]).removesuffix("\n")
             for char in shown if len(shown) < 4096 else paced(budget, shown):
+                if char == "\r":
+                    text, column = text + char + fill(0, indent), 0
+                    continue
                 step = 8 - column % 8 if char == "\t" else display_width(char)
                 if column + step > half - (char == "\t" and tab > 1):
                     break
@@ -128,7 +131,7 @@ class Report:
                     gutter = (half + right - 1) // 2
                     text, column = text + fill(column, gutter) + mark, gutter + 1
                 if second not in (b"", b"\n"):
-                    text += fill(column, right) + cell(second)[0]
+                    text += fill(column, right) + cell(second, right)[0]
                 yield encode(text) + b"\n" * any(ends)
 
     def custom(self, line_formats: dict[str, bytes], group_formats: dict[str, bytes]) -> Iterator[bytes]:

@@ -182,6 +182,8 @@ def truncate(
 ) -> int:
     if change is None and reference is None:
         raise UsageError("you must specify either ‘--size’ or ‘--reference’")
+    if change and not change[0] and reference is not None:
+        raise UsageError("you must specify a relative ‘--size’ with ‘--reference’")
     check_operands(names, 1, what="file operand")
     model = None if reference is None else _reference(process, reference, "cannot stat")
     operator, amount = change or ("+", 0)

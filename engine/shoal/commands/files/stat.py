@@ -108,6 +108,10 @@ def _expand(process: Process, template: str, name: str, inode: Inode, of_file_sy
     return "".join(each if isinstance(each, str) else shown(each) for each in scan(template, ".", process.tick))
 
 
+def _as_printf(template: str) -> str:
+    return template.replace("\\", "\\\\") + "\n"
+
+
 @command(
     "stat", "Print the size, permissions and times of files.", "[OPTION]... FILE...", inert="--cached=", effect="reads"
 )
@@ -115,15 +119,16 @@ def stat_(
     process: Process,
     names: Operands,
     dereference: Annotated[bool, Option("-L", "--dereference")] = False,
-    template: Annotated[
-        str,
-        Option("-c", "--format", parse="{}\n".format, help="use this format, such as '%n %s %a %y'"),
-        Option("-t", "--terse", const=_TERSE, help="print everything on one line"),
-    ] = _DEFAULT,
-    printf: Annotated[str | None, Option("--printf", help="as --format, but with escapes and no newline")] = None,
+    printf: Annotated[
+        str | None,
+        Option("-c", "--format", parse=_as_printf, help="use this format, such as '%n %s %a %y'"),
+        Option("--printf", help="as --format, but with escapes and no newline"),
+    ] = None,
+    terse: Annotated[bool, Option("-t", "--terse", help="print everything on one line")] = False,
     file_system: Annotated[bool, Option("-f", "--file-system", help="describe the disk that the file is on")] = False,
 ) -> int:
     check_operands(names, 1)
+    template = _TERSE if terse else _DEFAULT
     if printf is not None:
         template = decode_escapes(printf, FORMAT, process.tick)[0]
     template = _FILE_SYSTEM.get(template, template) if file_system else template

@@ -37,6 +37,8 @@ def pair_up(
     folder = options.target_directory
     if not operands:
         raise UsageError("missing file operand")
+    if options.backup:
+        choose(options.backup, _CONTROLS, "backup type")
     if folder is None:
         if len(operands) == 1:
             raise UsageError(f"missing destination file operand after {quote(operands[0])}")

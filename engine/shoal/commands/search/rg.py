@@ -103,8 +103,9 @@ class _Search:
         if not self.shows_lines:
             return
         scanner.before, scanner.after = (
-            (1 << 30, 1 << 30) if options.passthru else (options.before_context, options.after_context)
+            (0, 1 << 30) if options.passthru else (options.before_context, options.after_context)
         )
+        scanner.first = scanner.after * options.passthru
         printer.gap = options.context_separator if (scanner.before or scanner.after) and not options.passthru else None
         printer.numbers = options.column if options.line_number is None else options.line_number
         printer.columns, printer.offsets, printer.line_per_match = (

@@ -82,6 +82,7 @@ class Scanner:
         self.invert = self.numbered = self.with_offsets = self.detects_binary = self.only_counts = False
         self.only_pieces = False  # whether the matches are all that is wanted, so that lines need not be counted
         self.before = self.after = 0
+        self.first = 0  # lines at the start that are context whether or not a match follows
         self.most: int | None = None
         self.count, self.first_nul = 0, -1
 
@@ -125,7 +126,7 @@ class Scanner:
 class _Context:
     def __init__(self, scanner: Scanner) -> None:
         self.scanner = scanner
-        self.owed = 0  # lines of trailing context still to come
+        self.owed = scanner.first  # lines of trailing context still to come
         self.behind: deque[tuple[str, int, int, bool]] = deque(maxlen=min(scanner.before, 1 << 30))
 
     def around(self, text: str, indexes: list[int], number: int, offset: int) -> Batch:

@@ -102,12 +102,15 @@ def sed(process: Process, operands: Operands, options: SedOptions) -> int:
     if not options.scripts and not operands:
         raise UsageError("no script specified")
     charset, unopened = charset_of(process), "couldn't open file {2}"
-    pieces = tuple(
-        (name, charset.decode(open_source(process, name, unopened, unopened).start(MAX_SOURCE)).removesuffix("\n"))
-        if name
-        else ("", charset.from_argument(text))
-        for name, text in options.scripts or [("", operands.pop(0))]
-    )
+    try:
+        pieces = tuple(
+            (name, charset.decode(open_source(process, name, unopened, unopened).start(MAX_SOURCE)).removesuffix("\n"))
+            if name
+            else ("", charset.from_argument(text))
+            for name, text in options.scripts or [("", operands.pop(0))]
+        )
+    except Failure as failure:
+        raise Failure(str(failure), 4) from None
     dialect = Dialect(options.extended, options.posix, options.posix or "POSIXLY_CORRECT" in process.env)
     try:
         script = compile_script(process, pieces, dialect, options.quiet, options.separator, charset)

@@ -18,6 +18,7 @@ from shoal.commands.kit import (
     encode,
     positive,
     size,
+    split_lines,
     warn,
     write_pieces,
 )
@@ -26,7 +27,7 @@ from shoal.kernel import Process
 from shoal.text.pacing import find_all, split
 from shoal.text.sizes import UNITS
 
-_FIELD = re.compile(r"(?:^|[ \t])([ \t]*+[^ \t]*+)")  # Of the blanks before it, it keeps all but one.
+_FIELD = re.compile(r"(?:^|[ \t\n])([ \t\n]*+[^ \t\n]*+)")  # Of the blanks before it, it keeps all but one.
 _ROUNDINGS = {
     "up": decimal.ROUND_CEILING,
     "down": decimal.ROUND_FLOOR,
@@ -36,11 +37,16 @@ _ROUNDINGS = {
 }
 
 
+def _unit(text: str) -> int:
+    """Here K is 1,000, and Ki is 1,024."""
+    return size(text + "B" if text[-1:].isalpha() else text)
+
+
 class NumberOptions(Options):
     source: Annotated[str, Option("--from", choices=("none", "auto", "si", "iec", "iec-i"))] = "none"
     target: Annotated[str, Option("--to", choices=("none", "si", "iec", "iec-i"))] = "none"
-    from_unit: Annotated[int, Option("--from-unit", parse=size, invalid="invalid unit size")] = 1
-    to_unit: Annotated[int, Option("--to-unit", parse=size, invalid="invalid unit size")] = 1
+    from_unit: Annotated[int, Option("--from-unit", parse=_unit, invalid="invalid unit size")] = 1
+    to_unit: Annotated[int, Option("--to-unit", parse=_unit, invalid="invalid unit size")] = 1
     delimiter: Annotated[str | None, Option("-d", "--delimiter")] = None
     fields: Annotated[str, Option("--field")] = "1"
     format: Annotated[str, Option("--format", help="a printf format with one %f")] = "%f"
@@ -154,9 +160,14 @@ class _Converter:
 def numfmt(process: Process, numbers: Operands, options: NumberOptions) -> int:
     converter = _Converter(process, options)
 
-    def lines() -> Iterator[str]:
-        for index, line in enumerate(numbers or map(decode, Source(process, "-").lines(options.newline))):
-            yield line if index < options.header and not numbers else converter.line(line)
+    end = options.newline
 
-    write_pieces(process.stdout, (encode(line) + options.newline for line in lines()))
+    def from_input() -> Iterator[bytes]:
+        headers = options.header
+        for block in Source(process, "-").blocks(end):
+            for line in split_lines(block, end):
+                headers -= 1
+                yield (line if headers >= 0 else encode(converter.line(decode(line)))) + end * block.endswith(end)
+
+    write_pieces(process.stdout, (encode(converter.line(each)) + end for each in numbers) if numbers else from_input())
     return converter.status

@@ -35,6 +35,12 @@ def _positive_size(text: str) -> int:
     return size(text) or positive("0")
 
 
+def _hexadecimal(text: str) -> int:
+    if text.strip("0123456789abcdef"):
+        raise ValueError(text)
+    return int(text, 16)
+
+
 class SplitOptions(Options):
     lines: Annotated[int, Option("-l", "-NUM", "--lines", parse=positive, invalid="invalid number of lines")] = 0
     bytes_: Annotated[int, Option("-b", "--bytes", parse=_positive_size, invalid="invalid number of bytes")] = 0
@@ -53,7 +59,9 @@ class SplitOptions(Options):
         Option("-x", const="0123456789abcdef"),
         Option("--hex-suffixes", const="0123456789abcdef"),
     ] = "abcdefghijklmnopqrstuvwxyz"
-    first: Annotated[int, Option("--numeric-suffixes", implied="0"), Option("--hex-suffixes", implied="0")] = 0
+    first: Annotated[
+        int, Option("--numeric-suffixes", implied="0"), Option("--hex-suffixes", implied="0", parse=_hexadecimal)
+    ] = 0
     elide_empty: Annotated[bool, Option("-e", "--elide-empty-files")] = False
     filter: Annotated[str, Option("--filter", help="pipe each piece to this command, with its name in $FILE")] = ""
     separator: Annotated[bytes, Option("-t", "--separator")] = b"\n"

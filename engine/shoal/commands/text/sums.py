@@ -3,6 +3,7 @@
 import hashlib
 import re
 import zlib
+from itertools import compress
 from typing import Annotated
 
 from shoal.commands.kit import (
@@ -12,6 +13,7 @@ from shoal.commands.kit import (
     Option,
     Options,
     Source,
+    UsageError,
     Utility,
     command,
     decode,
@@ -129,9 +131,20 @@ def _check(listing: Source, algorithms: tuple[str, ...], options: SumOptions) ->
     return int(bool(unreadable or wrong or (options.strict and malformed)))
 
 
+def _refuse_what_has_no_meaning(options: SumOptions) -> None:
+    if options.check and options.end != "\n":
+        raise UsageError("the --zero option is not supported when verifying checksums")
+    if options.check and options.tag and not isinstance(options, CksumOptions):
+        raise UsageError("the --tag option is meaningless when verifying checksums")
+    given = (options.ignore_missing, options.status_only, options.warn, options.quiet, options.strict)
+    for name in compress(("ignore-missing", "status", "warn", "quiet", "strict"), () if options.check else given):
+        raise UsageError(f"the --{name} option is meaningful only when verifying checksums")
+
+
 def _run(process: Process, files: list[str], algorithms: tuple[str, ...], options: SumOptions, bits: int = 0) -> int:
     if bits % 8 or bits > 512:
         raise Failure(f"invalid length: ‘{bits}’")
+    _refuse_what_has_no_meaning(options)
     if not options.check:
         return _print_sums(process, files, algorithms[0], bits, options)
     inputs = Inputs(process, files)
@@ -186,6 +199,8 @@ def sum_(
 
 @command("cksum", "Print the POSIX CRC and size of files, or another checksum.", effect="reads")
 def cksum(process: Process, files: Operands, options: CksumOptions) -> int:
+    if options.bits and options.algorithm != "blake2b":
+        raise Failure("--length is only supported with --algorithm=blake2b")
     if options.algorithm in ("bsd", "sysv"):
         if options.check:
             raise Failure("--check is not supported with --algorithm={bsd,sysv,crc}")
@@ -194,6 +209,7 @@ def cksum(process: Process, files: Operands, options: CksumOptions) -> int:
         return _run(
             process, files, _ALGORITHMS if options.algorithm == "crc" else (options.algorithm,), options, options.bits
         )
+    _refuse_what_has_no_meaning(options)
     inputs = Inputs(process, files)
     for source in inputs:
         # POSIX's CRC is zlib's with the order of the bits reversed, a start of zero, and the length at the end.
@@ -201,5 +217,6 @@ def cksum(process: Process, files: Operands, options: CksumOptions) -> int:
         for data in source.chunks():
             crc, size = zlib.crc32(data.translate(_MIRRORED), crc), size + len(data)
         crc = zlib.crc32(size.to_bytes(8, "little").rstrip(b"\0").translate(_MIRRORED), crc)
-        say(process, f"{int(f'{crc:032b}'[::-1], 2)} {size}" + (f" {source.name}" if files else ""))
+        name = f" {source.name}" if files else ""
+        process.stdout.write(encode(f"{int(f'{crc:032b}'[::-1], 2)} {size}{name}{options.end}"))
     return inputs.status

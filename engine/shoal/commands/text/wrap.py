@@ -77,11 +77,27 @@ class _Word(NamedTuple):
     final: bool  # and that ends a sentence
 
 
-def _words(text: bytes, uniform: bool) -> Iterator[_Word]:
+def _words(text: bytes, column: int, uniform: bool) -> Iterator[_Word]:
     for found in re.finditer(rb"([^ \t]\S*+)([ \t]*+)", text):
         period, last = found[1].rstrip(b")]'\"")[-1:] in (b".", b"?", b"!"), found.end() == len(text)
-        final = period and (last or len(found[2]) > 1)
-        yield _Word(found[1], 1 + final if last or uniform else len(found[2]), period, final)
+        column += len(found[1])
+        space = len((b" " * (column % 8) + found[2]).expandtabs()) - column % 8
+        column += space
+        final = period and (last or space > 1)
+        yield _Word(found[1], 1 + final if last or uniform else space, period, final)
+
+
+def _spaced(lead: bytes, words: list[_Word], tabs: bool) -> Iterator[bytes]:
+    """A line. With `tabs`, a gap that reaches a tab stop from two or more columns before it is written with them."""
+    column = len(lead.expandtabs())
+    yield lead
+    for word in words[:-1]:
+        column += len(word.text)
+        end = column + word.space
+        stops = end // 8 - column // 8 if tabs and column + 1 < end // 8 * 8 else 0
+        yield word.text + b"\t" * stops + b" " * (end % 8 if stops else word.space)
+        column = end
+    yield words[-1].text + b"\n"
 
 
 def _break_cost(words: list[_Word], at: int) -> int:
@@ -100,7 +116,9 @@ def _break_cost(words: list[_Word], at: int) -> int:
     return cost + 150**2 // (len(word.text) + 2) * word.final
 
 
-def _fill(process: Process, words: list[_Word], leads: list[bytes], width: int, goal: int) -> Iterator[bytes]:
+def _fill(
+    process: Process, words: list[_Word], leads: list[bytes], width: int, goal: int, tabs: bool
+) -> Iterator[bytes]:
     """The breaks with the least total cost, found from the last word backwards."""
     count = len(words)
     words[-1] = words[-1]._replace(period=True, final=True)
@@ -119,11 +137,7 @@ def _fill(process: Process, words: list[_Word], leads: list[bytes], width: int, 
         costs[start] = (best or 0) + _break_cost(words, start)
     start = 0
     while start < count:
-        yield (
-            leads[start > 0]
-            + b"".join(word.text + b" " * word.space for word in words[start : breaks[start]]).rstrip(b" ")
-            + b"\n"
-        )
+        yield from _spaced(leads[start > 0], words[start : breaks[start]], tabs)
         start = breaks[start]
 
 
@@ -132,13 +146,14 @@ def _filled(process: Process, lines: Iterator[bytes], options: FillOptions, widt
     hanging = options.crown_margin or options.tagged_paragraph
     words: list[_Word] = []
     leads: list[bytes] = []
+    tabs = False
 
     def finish() -> Iterator[bytes]:
         if words:
             other = (
                 leads[1] if leads[1:] else (b"   " if not leads[0] else b"") if options.tagged_paragraph else leads[0]
             )
-            yield from _fill(process, words, [leads[0], other], width, goal)
+            yield from _fill(process, words, [leads[0], other], width, goal, tabs)
         words.clear()
 
     for line in lines:
@@ -153,7 +168,8 @@ def _filled(process: Process, lines: Iterator[bytes], options: FillOptions, widt
             yield from finish()
             leads.clear()
         leads[1:] = [lead]
-        for word in _words(line[len(lead) :], options.uniform_spacing):
+        tabs = tabs or b"\t" in line
+        for word in _words(line[len(lead) :], len(lead.expandtabs()), options.uniform_spacing):
             if len(words) == _MOST_WORDS:
                 yield from finish()
             words.append(word)
