@@ -53,10 +53,15 @@ An option that is not listed here is refused by name. In a script, `help` lists 
 """
 
 
-def index() -> str:
+def _ours() -> list[str]:
+    """The names of the stock commands, without any that the host's own code has declared."""
     for module in walk_packages(commands.__path__, "shoal.commands."):
         import_module(module.name)
-    every = sorted({declaration for declaration, _ in DECLARED.values()})
+    return sorted(name for name, (declaration, _) in DECLARED.items() if declaration.module.startswith("shoal."))
+
+
+def index() -> str:
+    every = sorted({DECLARED[name][0] for name in _ours()})
     rows = [
         "\t".join([" ".join(names), module, effect, *(["destroys"] if destroys else [])])
         for names, module, effect, destroys in every
@@ -65,7 +70,7 @@ def index() -> str:
 
 
 def render() -> str:
-    names = sorted(DECLARED)
+    names = _ours()
     programs = {name: DECLARED[name][1] for name in names}
     documented = {name: program for name, program in programs.items() if isinstance(program, Utility)}
     rows = "".join(

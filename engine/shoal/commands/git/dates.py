@@ -76,7 +76,7 @@ def rough_date(git: Git, text: str) -> int | None:
     if text in ("never", "all"):
         return 0 if text == "never" else _LATEST
     text = re.sub("|".join(rf"\b{word}\b" for word in _NUMBER_WORDS), lambda n: str(_NUMBER_WORDS.index(n[0])), text)
-    text = re.sub(r"(\d+ ?(?:second|minute|hour|day|week|month|year)s?)\b(?: ago)?", r"\1 ago", text)
+    text = re.sub(r"(?<!\d)(\d++ ?(?:second|minute|hour|day|week|month|year)s?)\b(?: ago)?", r"\1 ago", text)
     text = text.replace("midnight", "00:00").replace("noon", "12:00")
     text = re.sub(r"^([a-z]{3,9} \d\d?) (\d{4})", r"\1, \2", text)
     if not re.search(r"\d:\d|\d ?[ap]m|ago|now", text):

@@ -35,7 +35,7 @@ class End(NamedTuple):
 
 
 def ends_of(repo: Repository, word: str) -> list[End] | None:
-    if found := re.fullmatch(r"(.*?)(\.\.\.?)(.*)", word) if word != ".." else None:
+    if found := re.fullmatch(r"(?s)(.*?)(\.\.\.?)(.*)", word) if word != ".." else None:
         names = found[1] or "HEAD", found[3] or "HEAD"
         one, other = resolve(repo, names[0]), resolve(repo, names[1])
         if one and other and found[2] == "..":
