@@ -17,6 +17,7 @@ def test_three_ways_to_give_a_script(shoal, tmp_path):
     assert (done.stdout, done.returncode) == (b"s.sh --json b\n\xff\n", 3)
     assert shoal("-c", 'echo "$0 $1 $A"', "--env", "A=b=c", "name", "one").stdout == b"name one b=c\n"
     assert shoal(stdin=b"echo from stdin").stdout == b"from stdin\n"
+    assert shoal(stdin=b'read -r word\nnext line\necho "<$word>" $-\n').stdout == b"<next line> hBs\n"
 
 
 def test_json_and_trace(shoal):

@@ -79,3 +79,12 @@ def test_expansions(shell, script, output):
 )  # fmt: skip
 def test_only_a_literal_dot_finds_a_hidden_name(shell, script, output):
     assert shell(script) == output
+
+
+@cases(
+    ("echo a | xargs sh -c 'exit 141' 2>&1; echo $?", "123\n"),
+    ("tr a b 2>&1 <&-; tr a b 2>&1 < .", "tr: read error: Bad file descriptor\ntr: read error: Is a directory\n"),
+    safe=True,
+)
+def test_a_failure_is_given_its_own_cause(shell, script, output):
+    assert shell(script) == output

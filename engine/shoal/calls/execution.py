@@ -129,7 +129,7 @@ class Execution:
         request, kernel = self.request, venue.kernel
         self.venues += (venue,)
         # Unpacked at once, since reading a named tuple field by field shows in the time of a short call.
-        script, given, env, other_cwd, _, on_output, _, concurrent, wait_for_jobs, relay, name, args = request
+        script, given, env, other_cwd, _, on_output, _, concurrent, wait_for_jobs, relay, name, args, _ = request
         first_shell, first_cwd, root, umask, first_folder, user, python = context
         folder = first_folder
         if env is not None or other_cwd is not None:
@@ -171,7 +171,8 @@ class Execution:
                     _check_size(call, script)
                 if self._cell is None:
                     loader = venue.services.loader
-                    status, shell, jobs = run_script(process, loader, script, shell, env, name, args, jobs)
+                    text = None if request.from_stdin else script
+                    status, shell, jobs = run_script(process, loader, text, shell, env, name, args, jobs)
                 else:
                     status, python = self._cell.run(process, shell.exported, python)
                     context = context._replace(python=python)

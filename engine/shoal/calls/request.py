@@ -26,6 +26,7 @@ class Request(NamedTuple):
     relay: bool = False  # the output is only passed on, so no limit applies, and it goes on after the call
     name: str = "bash"
     args: tuple[str, ...] = ()
+    from_stdin: bool = False  # `stdin` holds the script too, and a command that reads it gets the lines that follow
 
 
 def checked(

@@ -19,7 +19,7 @@ from shoal.calls.sandbox import Sandbox
 from shoal.cli.settings import Settings, report
 from shoal.errors import ShoalError
 from shoal.kernel.limits import Ceilings
-from shoal.text.codec import decode
+from shoal.text.codec import decode, encode
 
 
 def write(fd: int, data: bytes) -> None:
@@ -80,9 +80,11 @@ def run(settings: Settings) -> int:
                 report(f"{name}: {problem.strerror}")
                 return 127 if isinstance(problem, FileNotFoundError) else 126
         session = settings.session(runtime)
-        stdin = b"" if from_stdin else _HostInput().live.file
+        stdin = encode(script) if from_stdin else _HostInput().live.file
         result = _execute(
-            sandbox_of(session), Request(script, stdin, name=name, args=tuple(args)), live=not settings.json
+            sandbox_of(session),
+            Request(script, stdin, name=name, args=tuple(args), from_stdin=from_stdin),
+            live=not settings.json,
         )
         if result is None:
             return 141

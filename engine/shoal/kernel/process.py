@@ -316,6 +316,14 @@ class Process:
         self.tick()
         return status
 
+    def run_child(self, argv: Sequence[str], env: Mapping[str, str] | None, fds: Redirects | None) -> Process:
+        """As `run`, for a caller that must tell an end by a signal from a status over 128."""
+        self.call.commands += 1
+        child, body = self._launch(argv, env, fds, None, None)
+        scheduler.perform(child, body)
+        self.tick()
+        return child
+
     def spawn(
         self,
         argv: Sequence[str],

@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 from shoal.commands.posix.conditions import parse_integer
-from shoal.kernel import BLOCK, Blocked, OpenFile, Process
+from shoal.kernel import Process
 from shoal.shell.builtins.sourcing import find_script, read_script, run_file
-from shoal.shell.compiler.body import Body
 from shoal.shell.functions import import_functions
 from shoal.shell.interpreter import Action, Frame, Shell
-from shoal.shell.loader import Findings, Loader
+from shoal.shell.loader import Loader
 from shoal.shell.options import DEFAULTS, SET_LETTERS, SET_OPTIONS, SHOPT_NAMES, switched
-from shoal.shell.scripts import admit_statement, read_statement, report_syntax_error, run_statement, run_text
+from shoal.shell.script_input import run_stdin
+from shoal.shell.scripts import run_text
 from shoal.shell.state import ShellState
 from shoal.shell.subshells import run_to_end
 from shoal.shell.toplevel import enter_folder, new_shell
 from shoal.shell.variables.assigning import assign
 from shoal.shell.variables.specials import MACHINE, VERSION
 from shoal.shell.variables.table import EXPORTED
-from shoal.text.codec import decode, encode
-from shoal_grammar import ParseError
 
 _USAGE = """Usage:\tbash [option] ... [script-file [argument] ...]
 \tbash [option] ... -c command [name [argument] ...]
@@ -114,7 +112,7 @@ def main(process: Process, loader: Loader) -> int:
     if "s" in line.modes or not words:
         shell.arguments = words
         shell.settings = shell.settings._replace(invocation="s")
-        return _run(shell, line, _run_stdin)
+        return _run(shell, line, run_stdin)
     try:
         text = read_script(shell, words[0] if process.fs.exists(words[0]) else find_script(shell, words[0]))
     except OSError as error:
@@ -162,97 +160,3 @@ def _run(shell: Shell, line: _CommandLine, script: Action) -> int:
         return script(shell)
 
     return run_to_end(shell, life)
-
-
-class _ScriptInput(OpenFile):
-    """Stdin, with what the shell has read ahead put back in front, so that a command reads on from its own line."""
-
-    readable = True
-
-    def __init__(self, file: OpenFile) -> None:
-        self.file = file.hold()
-        self.ahead = b""
-        self.offset = 0
-
-    def closed(self) -> None:
-        self.file.drop()
-
-    def read(self, process: Process, count: int) -> bytes:
-        data = self.ahead[self.offset : self.offset + count]
-        self.offset += len(data)
-        return data or self.file.read(process, count)
-
-    def readline(self, process: Process, delimiter: bytes, limit: int) -> bytes:
-        if self.offset >= len(self.ahead):
-            return self.file.readline(process, delimiter, limit)
-        end = self.ahead.find(delimiter, self.offset) + 1 or len(self.ahead)
-        return self.read(process, min(end - self.offset, limit))
-
-    def ready(self, writing: bool) -> bool:
-        return self.offset < len(self.ahead) or self.file.ready(writing)
-
-    def channel(self) -> set[Process]:
-        return self.file.channel()
-
-    def read_ahead(self, process: Process) -> bool:
-        """Take in all that has arrived, waiting for at least something. False at the end of the input."""
-        chunks = [self.ahead[self.offset :]]
-        size = len(chunks[0])
-        while len(chunks) == 1 or (chunks[-1] and self.file.ready(False)):
-            process.tick()
-            chunks.append(self.file.read(process, BLOCK))
-            size += len(chunks[-1])
-            process.afford(3 * size)
-            if size > process.call.ceilings.script_bytes:
-                raise process.call.exceeded("script_bytes")
-        process.release(len(self.ahead))
-        process.reserve(size)
-        self.ahead, self.offset = b"".join(chunks).replace(b"\0", b""), 0
-        return bool(chunks[-1])
-
-
-def _run_stdin(shell: Shell) -> int:
-    process = shell.process
-    if 0 not in process.fds or not process.fds[0].readable:
-        return 0
-    source = _ScriptInput(process.fds[0])
-    process.install(0, source.hold())
-    shell.settings = shell.settings._replace(stdin=source)
-    line, more = 1, True
-    try:
-        while more:
-            more = source.read_ahead(process)
-            end = source.ahead.rfind(b"\n") + 1 if more else len(source.ahead)
-            line = _run_available(shell, source, end, line, more)
-    except ParseError as error:
-        return report_syntax_error(shell, error, "")
-    except Blocked as refusal:
-        process.complain(str(refusal))
-        return 126
-    finally:
-        source.drop()
-    return shell.status
-
-
-def _run_available(shell: Shell, source: _ScriptInput, end: int, line: int, more: bool) -> int:
-    """Run the whole statements that have been read ahead, and give the line after them."""
-    text = decode(source.ahead[:end])
-    admitted: Findings = shell.loader.load(shell.process, text, line, "extglob" in shell.options).findings
-    shell.loader.admit(shell.process, admitted)
-    position = 0
-    while True:
-        try:
-            statement = read_statement(shell, text, position, line)
-        except ParseError as error:
-            if more and error.incomplete:
-                return line
-            raise
-        if statement is None:
-            return line
-        if more and statement.end == len(text) and (statement.warnings or text.endswith("\\\n")):
-            return line
-        admit_statement(shell, statement, admitted)
-        source.offset = offset = source.offset + len(encode(text[position : statement.end]))
-        shell.status = run_statement(shell, statement, Body(statement.command), text, position)
-        position = statement.end + len(decode(source.ahead[offset : source.offset]))
-        line = statement.next_line

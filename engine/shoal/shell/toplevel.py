@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 def run_script(
     process: Process,
     loader: Loader,
-    text: str,
+    text: str | None,
     state: ShellState,
     env: Mapping[str, str] | None = None,
     name: str = "bash",
@@ -32,6 +32,7 @@ def run_script(
 ) -> tuple[int, ShellState, Jobs | None]:
     """Run one call, as `bash -c` would. The state comes back even after a limit or a signal.
 
+    With no `text`, the script is read from stdin.
     `env` holds for this call only, and so shows in the new state's `final_environment` but not in its `environment`.
     `jobs` are those that the last call left, and those that this one leaves come back.
     """
@@ -50,8 +51,14 @@ def run_script(
                 if key not in NOT_IMPORTED:
                     export(shell, key, value)
         enter_folder(shell)
-        script = text if text.isascii() else _encodable(text)
-        status = run_to_end(shell, lambda shell: run_text(shell, script, 1, "-c"))
+        if text is None:
+            from shoal.shell.script_input import run_stdin
+
+            shell.settings = shell.settings._replace(invocation="s")
+            status = run_to_end(shell, run_stdin)
+        else:
+            script = text if text.isascii() else _encodable(text)
+            status = run_to_end(shell, lambda shell: run_text(shell, script, 1, "-c"))
     except (Stopped, Killed) as end:
         status = end.status
     jobs = shell.jobs and shell.jobs.left(shell.settings.last_job)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -129,7 +130,7 @@ class Utility:
                     return self.syntax.misused
             return self.syntax.trouble if failure.status is None else failure.status
         except OSError as error:
-            subject = quote_if_needed(error.filename) if isinstance(error.filename, str) else "write error"
+            subject = quote_if_needed(error.filename) if isinstance(error.filename, str) else _direction(process, error)
             warn(process, f"{subject}: {reason(error)}")
         except RecursionError:
             warn(process, "input is nested too deeply")
@@ -168,3 +169,9 @@ def command(
         return utility
 
     return made
+
+
+def _direction(process: Process, error: OSError) -> str:
+    """Of an error that names no file, and so is one of stdin or of stdout."""
+    closed = error.errno == errno.EBADF and not (0 in process.fds and process.fds[0].readable)
+    return "read error" if closed or error.errno == errno.EISDIR else "write error"

@@ -156,10 +156,10 @@ class _Runner:
             if self.slots > 1:
                 self.running[slot] = process.spawn(argv, env=env, fds=fds)
                 return
-            status = process.run(argv, env=env, fds=fds)
+            child = process.run_child(argv, env, fds)
         except OSError as error:
             raise cannot_run(argv[0], error) from None
-        self._ended(argv[0], status, 13 * (status == 141))
+        self._ended(argv[0], child.status or 0, child.signal)
 
     def _ended(self, name: str, status: int, signal: int) -> None:
         if signal:
