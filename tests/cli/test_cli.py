@@ -49,6 +49,12 @@ def test_state_lasts_and_a_damaged_one_is_left_alone(shoal, tmp_path):
     assert (done.returncode, b"truncated" in done.stderr, (tmp_path / "s").read_bytes()) == (2, True, damaged)
 
 
+def test_speculate_says_why_no_candidate_passed(shoal):
+    said = shoal("speculate", "missing.sh", "true\r\n").stderr.decode()
+    assert "candidate 0: bash: missing.sh: command not found" in said
+    assert "CRLF line ends" in said
+
+
 def test_speculate(shoal, tmp_path):
     (tmp_path / "fix.sh").write_text("echo good > f")
     done = shoal("speculate", "--mount", ".", "--apply", "--check", "grep -q good f", "false", "echo bad > f", "fix.sh")

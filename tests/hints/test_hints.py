@@ -24,6 +24,7 @@ FILES = {"notes.txt": "x\n", "src/main.py": "", "run.sh": "echo ran\n", "dos.sh"
         ("set -u; name=1; echo ${nmae}", "unset-variable", "set -u; name=1; echo ${name}"),
         ("echo a\r\nls\r\n", "crlf", "echo a\nls\n"),
         ("bash dos.sh", "crlf", None),
+        ("echo ls | iconv -t utf-16 > wide.sh; . wide.sh", "bom", None),
         ("\ufeffecho a", "bom", "echo a"),
         ("true &amp;&amp; echo a &gt; f", "html-escaped", "true && echo a > f"),
         ("python -c 'import numpy'", "missing-package", None),

@@ -5,10 +5,23 @@ from __future__ import annotations
 import json
 import os
 
-from shoal.cli.script import keep, read_script, show_patch, write
+from shoal.cli import report
+from shoal.cli.script import keep, read_script, show_hints, show_patch, write
 from shoal.cli.settings import Settings
 from shoal.kernel.limits import Ceilings
-from shoal.trials.speculation import table
+from shoal.text.printable import printable
+from shoal.trials.speculation import Candidate, table
+
+_MOST_LINES, _LONGEST_LINE = 3, 300
+
+
+def _explain(candidate: Candidate) -> None:
+    if (result := candidate.result if candidate.check is None else candidate.check) is None:
+        return
+    subject = f"{'candidate' if candidate.check is None else 'the check of'} {candidate.index}"
+    for line in result.stderr.rstrip("\n").split("\n")[-_MOST_LINES:] if result.stderr else ():
+        report(f"{subject}: {printable(line[:_LONGEST_LINE])}")
+    show_hints(result)
 
 
 def run(settings: Settings) -> int:
@@ -28,4 +41,6 @@ def run(settings: Settings) -> int:
         else:
             write(1, table(outcome, settings.words).encode() + b"\n" + (b"\n" if patch else b""))
             show_patch(patch)
+            for candidate in outcome.candidates if outcome.winner is None else ():
+                _explain(candidate)
         return keep(settings, session, 0 if outcome.winner else 1)

@@ -32,7 +32,7 @@ An option that is not listed here is refused by name. In a script, `help` lists 
 | `bc` | A number has at most 300,000 digits. There is no `read()`. |
 | `diff` | Rarely, or when thousands of lines have moved, it pairs up other lines than GNU's. The diff is still correct. |
 | `patch` | It never prompts, and takes the default answers. Rejects are always in the unified format. |
-| `tar` | It unpacks no devices. It reads incremental archives as plain ones, and makes none. There are no volumes, and `-I` takes only the compressors below. A damaged header ends the reading. |
+| `tar` | It unpacks no devices. With `-g`, a folder that was renamed is stored again. There are no volumes, and `-I` takes only the compressors below. A damaged header ends the reading. |
 | `gzip`, `xz`, `zstd`, `zip` | The compressed bytes may differ. `xz` compresses with a dictionary of 1 MiB, and has no `-l`. Files from `compress` (`.Z`) are refused. |
 | `zip`, `unzip` | Members are stored, deflated or bzipped, and `-P` is the traditional cipher. One in Deflate64, LZMA or AES is skipped by name. `zip` writes at most 4 GiB, in one part. A name that is not UTF-8 is read as code page 437 if it is from Windows, or as `unzip -O` says. |
 | `curl`, `wget` | See [the network](network.md#curl-and-wget). |

@@ -86,6 +86,10 @@ def _encoding(scene: Scene) -> Iterator[Hint]:
     plain = script.removeprefix("\ufeff").replace("\r\n", "\n")
     if script.startswith("\ufeff"):
         yield Hint("bom", "The script starts with a byte-order mark (BOM), which bash reads as part of a word.", plain)
+    if re.search(r"\$'\\37(7\\376|6\\377)", scene.stderr) or script.startswith(("\udcff\udcfe", "\udcfe\udcff")):
+        yield Hint(
+            "bom", "What was run is in UTF-16, which bash cannot read. Convert it with iconv -f utf-16 -t utf-8."
+        )
     if "\r\n" in script:
         yield Hint(
             "crlf", "The script has CRLF line ends, and bash reads each carriage return as part of a word.", plain

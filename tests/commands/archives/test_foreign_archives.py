@@ -120,3 +120,23 @@ def test_the_real_tools_read_ours(session, tmp_path, make, unpack):
         on_host(f"base64 -d | {{ {unpack}; }}{CHECK}", tmp_path / "o", archive)
         == session.exec(":" + CHECK).stdout_bytes
     )
+
+
+INCREMENTS = """
+mkdir -p s/d s/e; echo a > s/a; echo b > s/d/b; echo c > s/c; echo f > s/e/f; sleep .02
+tar cf 0.tar {0} -g snapshot s; sleep .02
+echo new > s/a; rm s/c; mv s/e s/moved; echo n > s/d/n
+tar cf 1.tar {0} -g snapshot s; tar c 0.tar 1.tar
+"""
+RESTORE = (
+    "tar x; tar xf 0.tar -g /dev/null; tar xf 1.tar -g /dev/null; grep -r . s | sort; tar tf 1.tar | grep -c d/b; :"
+)
+
+
+@needs("tar")
+@pytest.mark.parametrize("options", ["", "-H pax"])
+def test_increments_are_restored_by_either_tar(runtime, tmp_path, options):
+    theirs = on_host(INCREMENTS.format(options), tmp_path / "made")
+    ours = runtime.session().exec(INCREMENTS.format(options)).stdout_bytes
+    restored = [runtime.session().exec(RESTORE, stdin=each).stdout_bytes for each in (ours, theirs)]
+    assert [*restored, on_host(RESTORE, tmp_path / "o", ours)] == [b"s/a:new\ns/d/b:b\ns/d/n:n\ns/moved/f:f\n0\n"] * 3

@@ -37,7 +37,7 @@ def _write(job: Job, operation: str) -> None:
     if job.options.verify:
         compare(job, verifying=True)
     if not (job.options.verify and job.status):
-        writer.remove_files()
+        writer.finish()
 
 
 def _with_defaults(process: Process, defaults: str) -> tuple[Operands, TarOptions]:

@@ -17,7 +17,9 @@ from shoal.commands.archives.tar_sparse import Extent, Sparse
 from shoal.commands.kit import Failure, Source, decode
 
 Member = tuple[TarInfo, Iterable[bytes]]
-LABEL, CONTINUED, _LISTED_FOLDER = b"V", b"M", b"D"
+LABEL, CONTINUED, LISTED_FOLDER = b"V", b"M", b"D"
+LISTING = "GNU.dumpdir"
+"""Among the `pax_headers` of a folder in an incremental archive."""
 FATAL = "\ntar: Error is not recoverable: exiting now"
 _FORMATS: dict[str, Any] = {"gnu": tarfile.GNU_FORMAT, "oldgnu": tarfile.GNU_FORMAT, "ustar": tarfile.USTAR_FORMAT}
 _LONG_NAMES = {tarfile.GNUTYPE_LONGNAME: "path", tarfile.GNUTYPE_LONGLINK: "linkpath"}
@@ -25,7 +27,7 @@ _EXTENSIONS = (*_LONG_NAMES, tarfile.XHDTYPE, tarfile.XGLTYPE, tarfile.SOLARIS_X
 _LONGEST_NAME = 1 << 16
 _LONGEST_RECORDS = 1 << 20  # macOS keeps a file's extended attributes among them
 _RECORD = re.compile(rb"([1-9][0-9]{0,6}) ([^=]++)=")
-_KEPT = re.compile(r"(link)?path|size|mtime|[ug]id|[ug]name|GNU\.(sparse\.[a-z]{1,9}|volume\.label)")
+_KEPT = re.compile(r"(link)?path|size|mtime|[ug]id|[ug]name|GNU\.(sparse\.[a-z]{1,9}|volume\.label|dumpdir)")
 _SECOND = 10**9
 
 
@@ -67,7 +69,7 @@ def _records(source: Source, info: TarInfo) -> dict[str, str]:
             bounds.append(value)
         elif _KEPT.fullmatch(key) and len(key) < 20:
             records[key] = value
-            if (len(value) > _LONGEST_NAME and key != "GNU.sparse.map") or len(records) > 32:
+            if (len(value) > _LONGEST_NAME and key not in ("GNU.sparse.map", LISTING)) or len(records) > 32:
                 raise ValueError(key)
     return records | ({"GNU.sparse.map": ",".join(bounds)} if bounds else {})
 
@@ -76,13 +78,13 @@ def _extend(info: TarInfo, block: bytes, records: dict[str, str]) -> None:
     # Only POSIX's header has the start of a long name where GNU's has times.
     own = info.name if block[257:263] == b"ustar\0" else decode(block[:100].partition(b"\0")[0])
     name = records.get("GNU.sparse.name") or records.get("path", own)
-    if info.type == _LISTED_FOLDER or (info.type in (tarfile.REGTYPE, tarfile.AREGTYPE) and name.endswith("/")):
+    if info.type == LISTED_FOLDER or (info.type in (tarfile.REGTYPE, tarfile.AREGTYPE) and name.endswith("/")):
         info.type = tarfile.DIRTYPE
     info.name, info.linkname = name.rstrip("/") or name[:1], records.get("linkpath", info.linkname)
     info.size, info.mtime = int(records.get("size", info.size)), int(float(records.get("mtime", info.mtime)) // 1)
     info.uid, info.gid = int(records.get("uid", info.uid)), int(records.get("gid", info.gid))
     info.uname, info.gname = records.get("uname", info.uname), records.get("gname", info.gname)
-    info.pax_headers = {"mtime": records["mtime"]} if "mtime" in records else {}
+    info.pax_headers = {key: records[key] for key in ("mtime", LISTING) if key in records}
     if info.size < 0 or max(info.size, abs(info.mtime)) >= 1 << 63:
         raise ValueError(info.size)
 
@@ -144,6 +146,9 @@ class Reader:
             room += used
         elif size is None or not info.isreg():
             rest = _exactly(source, stored)
+            if block[156:157] == LISTED_FOLDER:
+                source.process.afford(4 * stored)
+                info.pax_headers = {LISTING: decode(b"".join(rest))}
             return (() if info.isdir() else rest), rest, room
         elif (layout := records.get("GNU.sparse.major", "0")) == "1":
             (extents, used), info.size = tar_sparse.read_leading_map(source, stored), int(size)

@@ -206,6 +206,12 @@ class TarOptions(Options):
     pax_keywords: Annotated[
         Sequence[list[str]], Option("--pax-option", parse=_pax_keywords, help="delete=atime, ctime or mtime")
     ] = ()
+    snapshot: Annotated[
+        str | None,
+        Option("-g", "--listed-incremental", help="store what changed since this file was written; unpack as -G"),
+        Option("-G", "--incremental", const="", help="store each folder's listing; remove what that does not name"),
+    ] = None
+    dump_level: Annotated[int, Option("--level", help="0 starts the file of -g afresh")] = 1
     label: Annotated[str, Option("-V", "--label")] = ""
     record_size: Annotated[
         int,

@@ -7,7 +7,8 @@ import stat
 from collections.abc import Iterable, Iterator
 from tarfile import TarInfo
 
-from shoal.commands.archives.tar_format import CONTINUED, LABEL, mtime_of
+from shoal.commands.archives.tar_format import CONTINUED, LABEL, LISTING, mtime_of
+from shoal.commands.archives.tar_incremental import entries_of
 from shoal.commands.archives.tar_job import Job
 from shoal.commands.archives.tar_sparse import Sparse
 from shoal.commands.files.targets import TargetOptions, back_up
@@ -47,6 +48,28 @@ class Extractor:
             path = inside(self._top, path)
         return path and posixpath.join(folder, path.rstrip("/") or path)
 
+    def _remove_tree(self, path: str) -> None:
+        for entry in walk(self.files, path, lambda _, error: self.job.fail(path, reason(error)), leave=True):
+            if entry.leaving or not entry.inode.is_dir:
+                (self.files.rmdir if entry.leaving else self.files.unlink)(entry.path)
+
+    def _follow_listing(self, listing: str, path: str, folder: str) -> None:
+        """Make a folder as it was when an incremental archive was made, but for the files that follow."""
+        marks, source, temporary = dict[str, str](), "", inside(path, f".shoal{self.process.pid}")
+        for mark, name in entries_of(self.process, listing):
+            if mark not in "RT":
+                marks[name] = mark
+            elif mark == "R":
+                source = self._destination(name, folder) if name else temporary
+            elif self.files.is_dir(source):
+                self.files.makedirs(parent_of(target := self._destination(name, folder) if name else temporary))
+                self.files.rename(source, target)
+        for name, inode in self.files.scandir(path):
+            if marks.get(name) not in (("D", "N") if inode.is_dir else ("Y", "N")):
+                if self.options.verbose:
+                    self.job.log.write(encode(f"tar: Deleting {curly(inside(path, name))}\n"))
+                self._remove_tree(inside(path, name))
+
     def _remove(self, path: str, old: Inode) -> None:
         options = self.options
         if not old.is_dir and back_up(self.process, path, self._backups):
@@ -54,9 +77,7 @@ class Extractor:
         if not old.is_dir:
             self.files.unlink(path)
         elif options.recursive_unlink:
-            for entry in walk(self.files, path, lambda _, error: self.job.fail(path, reason(error)), leave=True):
-                if entry.leaving or not entry.inode.is_dir:
-                    (self.files.rmdir if entry.leaving else self.files.unlink)(entry.path)
+            self._remove_tree(path)
         elif self.files.listdir(path):
             raise FileExistsError(17, "File exists", path)
         else:
@@ -151,6 +172,8 @@ class Extractor:
         try:
             if info.isdir():
                 self._make_folder(info, path)
+                if self.options.snapshot is not None and (listing := info.pax_headers.get(LISTING)):
+                    self._follow_listing(listing, path, folder)
             else:
                 self._make(info, content, path, folder)
         except OSError as error:

@@ -9,12 +9,35 @@ from tarfile import BLOCKSIZE, TarInfo
 from time import time
 
 from shoal.commands.archives.codecs import compressed
-from shoal.commands.archives.tar_format import FATAL, LABEL, Holed, Reader, blocks_of, finished, header_of
+from shoal.commands.archives.tar_format import (
+    FATAL,
+    LABEL,
+    LISTED_FOLDER,
+    LISTING,
+    Holed,
+    Reader,
+    blocks_of,
+    finished,
+    header_of,
+)
+from shoal.commands.archives.tar_incremental import Snapshot
 from shoal.commands.archives.tar_job import Job
 from shoal.commands.archives.tar_names import Pattern, Setting, lines_in
 from shoal.commands.archives.tar_sparse import Extent, extents_of
 from shoal.commands.files.metadata import apply_mode, type_letter
-from shoal.commands.kit import Failure, Source, UsageError, Visit, inside, reason, sized, walk, warn, write_pieces
+from shoal.commands.kit import (
+    Failure,
+    Source,
+    UsageError,
+    Visit,
+    encode,
+    inside,
+    reason,
+    sized,
+    walk,
+    warn,
+    write_pieces,
+)
 from shoal.commands.kit.clock import SECOND
 from shoal.commands.kit.replacing import Replacement
 from shoal.kernel import BLOCK, Inode
@@ -43,9 +66,12 @@ class Writer:
         self._links: dict[object, tuple[str, int]] = {}  # the first name of a file, and how many are still to come
         self._archived: list[Visit] = []
         self._size = 0
+        self._snapshot = None
+        if options.snapshot is not None:
+            self._snapshot = Snapshot(self.process, options.snapshot, not options.dump_level)
         if options.clamp_mtime and not options.mtime:
             raise UsageError("--clamp-mtime needs a date specified using --mtime", 2)
-        if options.sparse and options.format == "ustar":
+        if (options.sparse or self._snapshot) and options.format == "ustar":
             raise UsageError("GNU features wanted on incompatible archive format", 2)
 
     def _header(self, inode: Inode, name: str) -> TarInfo:
@@ -190,7 +216,7 @@ class Writer:
                     self.job.status = self.job.status or 1
                     yield from (bytes(min(BLOCK, length - at)) for at in range(0, length, BLOCK))
 
-    def _member(self, entry: Visit, name: str) -> Iterator[bytes]:
+    def _member(self, entry: Visit, name: str, listing: str = "") -> Iterator[bytes]:
         job, options, inode = self.job, self.options, sized(self.process, entry.inode)
         info = self._header(inode, name)
         if info.mtime <= self._stored.get(info.name, -1e30):
@@ -223,16 +249,56 @@ class Writer:
         job.show(info, options.verbose, info.name if options.show_transformed else name)
         if entry.foreign and inode.is_dir and options.verbose:
             job.warn(name + "/", "file is on a different filesystem; not dumped")
+        if listing and options.format in ("pax", "posix"):
+            info.pax_headers = {**info.pax_headers, LISTING: listing}
+        elif listing:
+            content = [data := encode(listing)]
+            info.name, info.type, info.size = info.name.rstrip("/") + "/", LISTED_FOLDER, len(data)
         yield from blocks_of(info, content, options.format)
         if options.remove_files:
             self._archived.append(entry)
 
+    def _found(self) -> Iterator[tuple[Visit, str]]:
+        for top, setting in self.job.names.names:
+            yield from ((entry, name) for entry, name in self._walk(top, setting) if self._is_wanted(entry.inode, name))
+
+    def _increment(self, snapshot: Snapshot) -> Iterator[bytes]:
+        """Every folder with its listing, and then the files that are new or changed."""
+        folders: list[tuple[Visit, str, list[tuple[Visit, str]]]] = []
+        above, changed = list[list[tuple[Visit, str]]](), list[tuple[Visit, str]]()
+        for entry, name in self._found():
+            self.process.reserve(400 + 2 * len(name))
+            del above[entry.depth :]
+            if above:
+                above[-1].append((entry, name))
+            elif not entry.inode.is_dir and snapshot.has_changed(entry.inode):
+                changed.append((entry, name))
+            if entry.inode.is_dir:
+                above.append([])
+                folders.append((entry, name, above[-1]))
+        for folder, name, held in sorted(folders, key=lambda each: each[1]):
+            # What is excluded is listed too, so that unpacking does not remove it.
+            names = self.files.listdir(folder.path) if self.files.access(folder.path, 4) else []
+            marks, is_new = dict.fromkeys(names, "N"), snapshot.is_new(name, folder.inode)
+            for entry, own in held:
+                if entry.inode.is_dir:
+                    marks[entry.name] = "D"
+                elif is_new or snapshot.has_changed(entry.inode):
+                    marks[entry.name] = "Y"
+                    changed.append((entry, own))
+            listing = "".join(f"{mark}{each}\0" for each, mark in marks.items()) + "\0"
+            snapshot.record(name, folder.inode, listing)
+            yield from self._member(folder, name, listing)
+        for entry, name in changed:
+            yield from self._member(entry, name)
+
     def _gathered(self) -> Iterator[bytes]:
         job = self.job
-        for top, setting in job.names.names:
-            for entry, name in self._walk(top, setting):
-                if self._is_wanted(entry.inode, name):
-                    yield from self._member(entry, name)
+        if self._snapshot:
+            yield from self._increment(self._snapshot)
+        else:
+            for entry, name in self._found():
+                yield from self._member(entry, name)
         for name, missing in self._links.values() if self.options.check_links else ():
             if missing > 0:
                 warn(self.process, f"Missing links to '{job.quoted(name)}'.")
@@ -256,7 +322,10 @@ class Writer:
             yield data
         self.job.total(self._size, "written")
 
-    def remove_files(self) -> None:
+    def finish(self) -> None:
+        """What is left to do once the archive is whole."""
+        if self._snapshot:
+            self._snapshot.save()
         for entry in reversed(self._archived):
             try:
                 if entry.name != "." and self.files.probe(entry.path, False):
