@@ -51,7 +51,7 @@ def test_state_lasts_and_a_damaged_one_is_left_alone(shoal, tmp_path):
 
 def test_speculate_says_why_no_candidate_passed(shoal):
     said = shoal("speculate", "missing.sh", "true\r\n").stderr.decode()
-    assert "candidate 0: bash: missing.sh: command not found" in said
+    assert "candidate 0: bash: line 1: missing.sh: command not found" in said
     assert "CRLF line ends" in said
 
 

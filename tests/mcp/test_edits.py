@@ -92,3 +92,11 @@ def test_an_edit_that_does_not_fit_leaves_the_file():
         assert await call("read_file", path="f") == "one\n"
 
     drive(job, "--limit", "file_bytes=100K")
+
+
+def test_reading_utf_16_says_how_to_convert_it():
+    async def job(client, call):
+        await call("bash", command="echo hi | iconv -t utf-16 > f")
+        assert "f is in UTF-16. Convert it with iconv" in await call("read_file", path="f")
+
+    drive(job)

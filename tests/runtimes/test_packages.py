@@ -61,6 +61,12 @@ def test_native_files_are_hidden_and_fail_by_name(site):
     assert "No module named 'greeter._fast': it is a native extension" in result.stderr
 
 
+def test_naming_a_native_package_logs_a_warning(site, caplog):
+    install(site, "greeter_fast", {"INFO/WHEEL": "Root-Is-Purelib: false\n"})
+    run(["greeter_words", "greeter_fast"], ":")
+    assert [message.partition(",")[0] for message in caplog.messages] == ["shoal: greeter-fast has native code"]
+
+
 def test_packages_are_read_only(site):
     assert not run(["greeter"], "echo x >> /usr/lib/python3.14/site-packages/greeter_words.py").ok
     assert (site / "greeter_words.py").read_text() == "HELLO = 'hello'"

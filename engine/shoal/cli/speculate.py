@@ -5,9 +5,8 @@ from __future__ import annotations
 import json
 import os
 
-from shoal.cli import report
 from shoal.cli.script import keep, read_script, show_hints, show_patch, write
-from shoal.cli.settings import Settings
+from shoal.cli.settings import Settings, report
 from shoal.kernel.limits import Ceilings
 from shoal.text.printable import printable
 from shoal.trials.speculation import Candidate, table

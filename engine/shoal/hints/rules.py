@@ -19,6 +19,7 @@ from shoal.hints.spelling import COMMAND_POSITION, nearest, places, replaced
 from shoal.kernel import Stopped
 from shoal.kernel.credentials import SUPERUSER
 from shoal.kernel.limits import explain
+from shoal.text.binary import FROM_UTF_16, UTF_16_MARKS
 from shoal.text.printable import printable
 
 _MOST_HINTS = 5
@@ -86,16 +87,15 @@ def _encoding(scene: Scene) -> Iterator[Hint]:
     plain = script.removeprefix("\ufeff").replace("\r\n", "\n")
     if script.startswith("\ufeff"):
         yield Hint("bom", "The script starts with a byte-order mark (BOM), which bash reads as part of a word.", plain)
-    if re.search(r"\$'\\37(7\\376|6\\377)", scene.stderr) or script.startswith(("\udcff\udcfe", "\udcfe\udcff")):
-        yield Hint(
-            "bom", "What was run is in UTF-16, which bash cannot read. Convert it with iconv -f utf-16 -t utf-8."
-        )
+    first_line = _first_line_of_refused(scene)
+    if script.startswith(("\udcff\udcfe", "\udcfe\udcff")) or first_line.startswith(UTF_16_MARKS):
+        yield Hint("bom", f"What was run is in UTF-16, which bash cannot read. {FROM_UTF_16}")
     if "\r\n" in script:
         yield Hint(
             "crlf", "The script has CRLF line ends, and bash reads each carriage return as part of a word.", plain
         )
     elif re.search(r"\\r'|\r|\^M", scene.stderr) or (
-        "required file not found" in scene.stderr and _runs_crlf_file(scene)
+        "required file not found" in scene.stderr and first_line.endswith(b"\r\n")
     ):
         yield Hint("crlf", "A file that was run seems to have CRLF line ends. Convert it with dos2unix.")
     elif "\ufeff" in scene.stderr and not script.startswith("\ufeff"):
@@ -107,12 +107,12 @@ def _encoding(scene: Scene) -> Iterator[Hint]:
         yield Hint("html-escaped", "The script holds HTML escapes, such as &amp; for & or &gt; for >.", fix)
 
 
-def _runs_crlf_file(scene: Scene) -> bool:
+def _first_line_of_refused(scene: Scene) -> bytes:
     for path in re.findall(r"(?<![^\s:])([^\s:]++): cannot execute", scene.stderr)[:3]:
         if (inode := scene.files.probe(path)) and inode.is_file:  # opening a FIFO would wait
             with suppress(OSError), scene.files.open(path) as file:
-                return file.readline(limit=256).endswith(b"\r\n")
-    return False
+                return file.readline(limit=256)
+    return b""
 
 
 def _limits(scene: Scene) -> Iterator[Hint]:

@@ -15,6 +15,7 @@ from shoal.mcp.workspace import MOST_FORKS, MOST_SNAPSHOTS, ToolCall, Workspace,
 from shoal.policy import analyze
 from shoal.policy.catalog import never_writes
 from shoal.policy.destructive import findings
+from shoal.text.binary import require_text
 from shoal.text.codec import encode
 from shoal.text.excerpts import excerpt, listing
 from shoal.text.globs import MOST_ALTERNATIVES, alternatives
@@ -112,8 +113,7 @@ def _read_file(request: ToolCall) -> ToolResult:
     data = read_file(request.session, path, MOST_FILE_BYTES)
     if image := as_image(path, data):
         return ToolResult(f"{path} is an image.", False, {"path": path, "size": len(data)}, [image])
-    if b"\0" in data[:8192]:
-        raise ValueError(f"{path} is a binary file of {len(data)} bytes. Look at it with od or xxd.")
+    require_text(path, data)
     lines, first = data.splitlines(keepends=True), max(given.get("offset", 1), 1) - 1
     whole = b"".join(lines[first : first + given.get("limit", len(lines))]).decode("utf-8", "replace")
     text = whole[:_MOST_TEXT]

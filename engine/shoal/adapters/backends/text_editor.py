@@ -9,6 +9,7 @@ from typing import Any
 
 from shoal import Session, ShoalError
 from shoal.adapters.backends.programs import INDEPENDENT, Files, script_for
+from shoal.text.binary import require_text
 from shoal.text.codec import encode
 from shoal.text.replacing import NotOnce, replaced
 from shoal.tool import ToolResult
@@ -64,8 +65,7 @@ class TextEditor:
             return self._list(path)
         if image := as_image(path, data):
             return ToolResult(f"{path} is an image.", images=[image])
-        if b"\0" in data[:8192]:
-            raise ValueError(f"{path} is a binary file of {len(data)} bytes.")
+        require_text(path, data)
         lines = io.BytesIO(data).readlines()
         if span is not None and (len(span) != 2 or not 1 <= span[0] <= len(lines) or -1 != span[1] < span[0]):
             raise ValueError(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import logging
 from collections.abc import Iterable
 from importlib import metadata
 from pathlib import Path, PurePosixPath
@@ -56,6 +57,10 @@ class Packages:
         if chosen and editable.is_editable(distribution) and not editable.sources(distribution):
             raise ValueError(
                 f"python_packages: cannot find the source of {name}, an editable install; install it plainly"
+            )
+        if chosen and "root-is-purelib: false" in (distribution.read_text("WHEEL") or "").lower():
+            logging.getLogger("shoal").warning(
+                "shoal: %s has native code, which cannot run in the sandbox. What has no pure fallback will fail.", name
             )
         self.distributions[name] = distribution
         for extra in {"", *requirement.extras}:
