@@ -180,9 +180,7 @@ class Host:
 
     def run_tool(self, tool: Tool, system: System) -> int:
         """Raises `Crash` if it crashes."""
-        if tool not in self._tools:
-            with system.clock_stopped():
-                system.on_guest_thread(lambda: self.warm_tool(tool))
+        self.prepare_tool(tool, system)
         engine, linker, module = self._tools[tool]
 
         def start(guest: Guest) -> int:
@@ -193,6 +191,11 @@ class Host:
             return guest.store.call("_start", returns=False)
 
         return self._run(system, start, engine)
+
+    def prepare_tool(self, tool: Tool, system: System) -> None:
+        if tool not in self._tools:
+            with system.clock_stopped():
+                system.on_guest_thread(lambda: self.warm_tool(tool))
 
     def warm_tool(self, tool: Tool) -> None:
         with self._modules.slow_work:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from itertools import chain
 from time import monotonic
 from typing import TYPE_CHECKING, Any, Protocol
@@ -17,6 +17,7 @@ from shoal.kernel.pool import Pool
 
 if TYPE_CHECKING:
     from shoal.kernel.accounts import Accounts
+    from shoal.kernel.descriptors import OpenFile
     from shoal.kernel.process import Process
 
 Program = Callable[["Process"], int]
@@ -51,6 +52,10 @@ class GuestRunner(Protocol):
         self, process: Process, cell: CellSource, last: Interpreter | None
     ) -> tuple[int, Interpreter | None]: ...
     def run_tool(self, process: Process, pack: str) -> int: ...
+
+    def product(
+        self, process: Process, pack: str, argv: Sequence[str], given: bytes, magic: bytes
+    ) -> OpenFile | None: ...
 
     def packs(self) -> Mapping[str, object]: ...
 

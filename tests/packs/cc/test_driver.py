@@ -106,3 +106,27 @@ def test_binary_tools(shell, script, output):
 )  # fmt: skip
 def test_what_is_ours(shell, script, output):
     assert shell(script) == output
+
+
+CHECKED = (
+    "printf '#include <cassert>\\n#include <cstdio>\\nint main() { assert(puts(\"on\") >= 0); }' > m.cc; g++ m.cc; ./a.out; "
+)
+
+
+@cases(
+    (CHECKED + "g++ -DNDEBUG m.cc; ./a.out", "on\n"),
+    (CHECKED + "sed -i '1i #define NDEBUG' m.cc; g++ m.cc; ./a.out", "on\n"),
+    (CHECKED + "echo '#define NDEBUG' > n.h; g++ -include n.h m.cc; ./a.out", "on\n"),
+    (CHECKED + "mkdir i; echo '#define assert(x) puts(\"mine\")' > i/assert.h; cp i/assert.h i/cassert; g++ -Ii m.cc; ./a.out", "on\nmine\n"),
+    (CHECKED + "sed -i 's,#include <cstdio>,// &,' m.cc; g++ m.cc; echo $?", "on\n1\n"),
+    (CHECKED + "g++ -c -MMD m.cc; cat m.d", "on\nm.o: m.cc\n"),
+    (CHECKED + "echo 'void f() { int n; }' >> m.cc; g++ -Wall -Werror m.cc; echo $?", "on\n1\n"),
+    safe=True,
+)  # fmt: skip
+def test_precompiled_headers_change_no_meaning(shell, script, output):
+    assert shell(script) == output
+
+
+def test_the_headers_that_a_source_starts_with_are_precompiled(session):
+    session.fs.write("m.cc", "// hello\n#include <new> // why\n#include <vector>\nstd::vector<int &> v;")
+    assert "In file included from /<stdin>:2" in session.exec("g++ -c m.cc").stderr

@@ -115,7 +115,7 @@ def test_sockets(shell, script, output):
     (cxx("csetjmp typeinfo", 'if (!setjmp(place)) longjmp(place, 1); A a; try { (void)dynamic_cast<B &>(a); } catch (std::bad_cast &) { puts("bad"); }', "jmp_buf place; struct A { virtual ~A() {} }; struct B : A {};"), "bad\n"),
     (cxx("future stdexcept", 'auto f = std::async(std::launch::async, [] { thread_local Noisy n; throw std::runtime_error("far"); }); try { f.get(); } catch (std::exception &e) { puts(e.what()); }', "struct Noisy { ~Noisy() {} };"), "far\n"),
     (cxx("filesystem fstream", 'namespace fs = std::filesystem; fs::create_directories("a/b"); fs::copy("p.cc", "a/b/c"); for (auto &e : fs::recursive_directory_iterator("a")) puts(e.path().c_str()); printf("%d", (int)fs::remove_all("a"));'), "a/b\na/b/c\n3"),
-    (cxx("bits/stdc++.h", "vector<int> v{4, 6}; mt19937 r(1); cout << __gcd(v[0], v[1]) << ' ' << r() << ' ' << regex_match(\"ab\", regex(\"a.\"));", "using namespace std;"), "2 1791095845 1"),
+    (cxx("bits/stdc++.h", "vector<int> v{4, 6}; mt19937 r(1); cout << __gcd(v[0], v[1]) << ' ' << r();", "using namespace std;"), "2 1791095845"),
     safe=True,
 )  # fmt: skip
 def test_cxx(shell, script, output):

@@ -33,13 +33,18 @@ def _strip(process: Process, words: list[str]) -> int:
     return status
 
 
+def _as_gnu_ld(words: list[str]) -> list[str]:
+    """libtool asks only a GNU-compatible ld whether it can make shared libraries, and assumes that any other can."""
+    return ["--version"] if words == ["-v"] else words
+
+
 def _declare(name: str, summary: str, effect: Effect) -> None:
     def tool(process: Process, words: Operands) -> int:
         """It needs the cc pack. It is LLVM's, which follows GNU's options, and lists them for -h or `--help --help`."""
         llvm.require_pack(process)
         return _strip(process, words) if name == "strip" else llvm.run(process, [_OWN_NAMES.get(name, name), *words])
 
-    command(name, summary, effect=effect, raw=True)(tool)
+    command(name, summary, effect=effect, raw=True, rewrite=_as_gnu_ld if name == "ld" else None)(tool)
 
 
 for _tool in _TOOLS:

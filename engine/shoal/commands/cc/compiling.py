@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from shoal.commands.cc import llvm
 from shoal.commands.cc.arguments import Source
+from shoal.commands.cc.prefixes import prefix_of
 from shoal.kernel import Process
 
 # The pack's libraries were built with the same.
@@ -12,6 +13,8 @@ _TARGET = f"""--target=wasm32-unknown-unknown -matomics -mbulk-memory -mexceptio
     --sysroot={llvm.ROOT} -resource-dir={llvm.ROOT}/clang""".split()
 _MANNERS = """--no-default-config -fintegrated-cc1 -Qunused-arguments -fno-crash-diagnostics
     -D__linux__ -D__linux -D__unix__ -D__unix""".split()
+_CLANG = ["clang", *_TARGET, *_MANNERS]
+_LOWEST_SPARE_FD = 10
 # gcc 12 only warns of these.
 _FORGIVEN = """implicit-function-declaration implicit-int int-conversion incompatible-pointer-types
     incompatible-function-pointer-types return-mismatch""".split()
@@ -38,11 +41,20 @@ def _closing(flags: Sequence[str]) -> Iterator[str]:
         yield "-fno-sanitize=function,vptr"
 
 
-def compile_source(process: Process, source: Source, flags: Sequence[str]) -> int:
+def _command(source: Source, flags: Sequence[str]) -> list[str]:
     language = ["-x", source.language] if source.language else []
-    words = [*_defaults(source.language, flags), *flags, *_closing(flags), *language, source.path]
-    return ask(process, words)
+    return [*_CLANG, *_defaults(source.language, flags), *flags, *_closing(flags), *language, source.path]
 
 
-def ask(process: Process, words: Sequence[str]) -> int:
-    return llvm.run(process, ["clang", *_TARGET, *_MANNERS, *words])
+def compile_source(process: Process, source: Source, flags: Sequence[str]) -> int:
+    if source.language == "c++" and (prefix := prefix_of(process, source.path, flags)):
+        text, bearing = prefix
+        making = _command(Source("-", "c++-header"), [*bearing, "-fpch-instantiate-templates", "-o", "-"])
+        if header := llvm.precompiled(process, making, text):
+            fd = process.free_fd(_LOWEST_SPARE_FD)
+            return llvm.run(process, _command(source, [*flags, "-include-pch", f"/dev/fd/{fd}"]), {fd: header})
+    return llvm.run(process, _command(source, flags))
+
+
+def ask(process: Process, flags: Sequence[str]) -> int:
+    return llvm.run(process, [*_CLANG, *flags])

@@ -59,7 +59,7 @@ def _command(process: Process, arguments: Arguments, objects: Mapping[Source, st
 
 def _run(process: Process, words: list[str]) -> tuple[int, str]:
     messages = Collector(process.call)
-    status = llvm.run(process, ["wasm-ld", *words], messages)
+    status = llvm.run(process, ["wasm-ld", *words], {2: messages})
     return status, decode(messages.collect(process)[:_MOST_MESSAGE_BYTES])
 
 

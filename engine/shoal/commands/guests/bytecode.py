@@ -23,6 +23,10 @@ _PATIENCE = 2  # seconds, since whoever is compiling may be a job that has been 
 _GUEST_BYTES, _BYTES_PER_BYTE = 40 << 20, {"bytecode": 100, "assertions": 600}
 
 
+def _python(clean: Process) -> int:
+    return clean.kernel.services.guests.run(clean, "python")
+
+
 class SharedBytecode:
     """That of installed packages is also kept on the host's disk. A project's own modules never are."""
 
@@ -75,7 +79,7 @@ class SharedBytecode:
         memory = _GUEST_BYTES + _BYTES_PER_BYTE[compiler] * size
         if code is None and 2 * memory <= process.call.memory_left():
             argv = ["python3", "-c", f"from _shoal.{compiler} import of_input; of_input()"]
-            code = self._clean_room.run_for(process, "python", argv, given, memory)
+            code = self._clean_room.run_for(process, _python, argv, given, memory)
             if code is None or len(code) > _LONGEST_CODE:
                 return None
             if is_installed:

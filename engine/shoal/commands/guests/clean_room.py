@@ -38,7 +38,7 @@ class CleanRoom:
         process, output = self._process(argv, env, b"", _LIMITS)
         return process.perform(program), output.collect(process)
 
-    def run_for(self, asker: Process, guest: str, argv: Sequence[str], stdin: bytes, memory: int) -> bytes | None:
+    def run_for(self, asker: Process, program: Program, argv: Sequence[str], stdin: bytes, memory: int) -> bytes | None:
         """The output, if it succeeds. A script chose the input, so the time and the memory are the asker's."""
         process, output = self._process(
             argv, {}, stdin, Limits(timeout=None, memory_bytes=memory, files=0, disk_bytes=0)
@@ -50,7 +50,7 @@ class CleanRoom:
             made = None
             try:
                 with suppress(Stopped):
-                    status = process.perform(lambda clean: self._services.guests.run(clean, guest))
+                    status = process.perform(program)
                     made = None if status else output.collect(process)
             finally:
                 outcome.append(made)

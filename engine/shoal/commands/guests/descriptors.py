@@ -7,6 +7,7 @@ import os
 from collections.abc import Callable, Collection
 from contextlib import suppress
 
+from shoal.commands.guests.products import Product
 from shoal.commands.guests.signals import Signals
 from shoal.kernel import Files, Inode, OpenFile, Preloaded, Process, error, pipe
 from shoal.kernel.descriptors import DeviceFile, RegularFile
@@ -110,6 +111,8 @@ class Descriptors:
         file = self.file(fd)
         if isinstance(file, DeviceFile):
             return file.read(self._process, count)
+        if isinstance(file, Product):
+            return file.data[offset : offset + count]
         return _regular(file, errno.ESPIPE).read_at(self._process, offset, count)
 
     def pwrite(self, fd: int, data: bytes, offset: int) -> None:

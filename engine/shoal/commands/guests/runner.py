@@ -13,8 +13,9 @@ from shoal.commands.guests.environments import tell_python
 from shoal.commands.guests.extensions import Extensions
 from shoal.commands.guests.library import Library
 from shoal.commands.guests.packs import Pack
+from shoal.commands.guests.products import Products
 from shoal.commands.guests.system import GuestSystem
-from shoal.kernel import Process
+from shoal.kernel import OpenFile, Process
 from shoal.kernel.machine import CellSource, Interpreter
 from shoal_wasi.catalog import GUESTS
 from shoal_wasi.host import Host
@@ -28,6 +29,7 @@ class Runner:
         self._clean_room = CleanRoom(library.tree, self)
         self._host = Host(cache_folder, self._run_clean, report)
         self._shared = SharedBytecode(self._host, self._clean_room)
+        self._products = Products(self._clean_room)
         self.extensions = Extensions(library.packs, self._host.secret)
         self._compiled: dict[str, bytes | None] = {}
 
@@ -60,6 +62,13 @@ class Runner:
     def run_tool(self, process: Process, pack: str) -> int:
         tool = _tool_of(self._library.packs()[pack])
         return GuestSystem(process, _no_bytecode, self.extensions).run(partial(self._host.run_tool, tool))
+
+    def product(self, process: Process, pack: str, argv: Sequence[str], given: bytes, magic: bytes) -> OpenFile | None:
+        # First, so that the clock that is stopped for it is the asker's.
+        self._host.prepare_tool(
+            _tool_of(self._library.packs()[pack]), GuestSystem(process, _no_bytecode, self.extensions)
+        )
+        return self._products.of(process, pack, argv, given, magic)
 
     def packs(self) -> Mapping[str, object]:
         return self._library.packs()

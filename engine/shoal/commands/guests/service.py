@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from threading import RLock
 from typing import TYPE_CHECKING
 
-from shoal.kernel import Process, Program
+from shoal.kernel import OpenFile, Process, Program
 from shoal.kernel.machine import CellSource, Interpreter
 from shoal.kernel.programs import refuses
 from shoal.kernel.system import Tree
@@ -108,6 +108,9 @@ class Guests:
 
     def run_tool(self, process: Process, pack: str) -> int:
         return self._runner_for(process).run_tool(process, pack)
+
+    def product(self, process: Process, pack: str, argv: Sequence[str], given: bytes, magic: bytes) -> OpenFile | None:
+        return self._runner_for(process).product(process, pack, argv, given, magic)
 
     def _run_script(self, name: str, process: Process) -> int:
         process.argv = ["/usr/bin/python3", "-P", f"{_SCRIPTS}/{name}", *process.argv[1:]]
