@@ -202,8 +202,9 @@ class Host:
             if tool not in self._tools:
                 self._ticker.add(engine := Engine(self._engine.settings._replace(quick=True)))
                 file = f"{tool.name}-{cache.key(self._modules.host_key, tool.sha256)}.cwasm"
-                module = self._modules.cached(file, tool.module.read_bytes, f"compiling {tool.name}", engine)
+                module = self._modules.cached(file, tool.read_to_compile, f"compiling {tool.name}", engine)
                 self._tools[tool] = engine, dispatch.new_linker(engine, (WASI,)), module
+                memories.trim_heap()
 
     def _compile_foreign(self, wasm: bytes, engine: Engine) -> Module:
         import hashlib

@@ -96,6 +96,12 @@ def _memory_for(request: Any) -> Memory:
     return memory
 
 
+def trim_heap() -> None:
+    """glibc would keep over a gigabyte that was freed after compiling a large module."""
+    if trim := getattr(_libc, "malloc_trim", None):
+        trim(0)
+
+
 def _capacity() -> int:
     """For code that has bounds checks, because address space is short."""
     return min(running.guest.system.memory_limit(), resource.getrlimit(resource.RLIMIT_AS)[0] // 4, 1 << 32)

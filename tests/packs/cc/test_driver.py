@@ -108,9 +108,7 @@ def test_what_is_ours(shell, script, output):
     assert shell(script) == output
 
 
-CHECKED = (
-    "printf '#include <cassert>\\n#include <cstdio>\\nint main() { assert(puts(\"on\") >= 0); }' > m.cc; g++ m.cc; ./a.out; "
-)
+CHECKED = "printf '#include <cassert>\\n#include <cstdio>\\nint main() { assert(puts(\"on\") >= 0); }' > m.cc; g++ m.cc; ./a.out; "
 
 
 @cases(

@@ -18,6 +18,7 @@ from shoal.commands.guests.system import GuestSystem
 from shoal.kernel import OpenFile, Process
 from shoal.kernel.machine import CellSource, Interpreter
 from shoal_wasi.catalog import GUESTS
+from shoal_wasi.failures import Crash
 from shoal_wasi.host import Host
 from shoal_wasi.system import System
 from shoal_wasi.tools import Tool
@@ -64,10 +65,11 @@ class Runner:
         return GuestSystem(process, _no_bytecode, self.extensions).run(partial(self._host.run_tool, tool))
 
     def product(self, process: Process, pack: str, argv: Sequence[str], given: bytes, magic: bytes) -> OpenFile | None:
-        # First, so that the clock that is stopped for it is the asker's.
-        self._host.prepare_tool(
-            _tool_of(self._library.packs()[pack]), GuestSystem(process, _no_bytecode, self.extensions)
-        )
+        tool = _tool_of(self._library.packs()[pack])
+        try:  # First, so that the clock that is stopped for it is the asker's.
+            self._host.prepare_tool(tool, GuestSystem(process, _no_bytecode, self.extensions))
+        except Crash:
+            return None
         return self._products.of(process, pack, argv, given, magic)
 
     def packs(self) -> Mapping[str, object]:
