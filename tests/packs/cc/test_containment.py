@@ -14,9 +14,10 @@ def test_a_program_does_not_run_unless_the_policy_says_so(runtime):
     assert result.exit_code == 126 and "set Policy.wasm" in result.stderr
 
 
-def test_a_timeout_stops_the_compiler_and_leaves_nothing(session):
+@pytest.mark.parametrize("flags", ["", "-c", "-c -o /tmp/x.o"])
+def test_a_timeout_stops_the_compiler_and_leaves_nothing(session, flags):
     session.fs.write("e.cc", ENDLESS)
-    result = session.exec("g++ -fconstexpr-steps=2000000000 e.cc", timeout=1)
+    result = session.exec(f"g++ {flags} -fconstexpr-steps=2000000000 e.cc", timeout=1)
     assert result.limit == "timeout" and session.exec("ls -A . /tmp").stdout == ".:\ne.cc\n\n/tmp:\n"
 
 

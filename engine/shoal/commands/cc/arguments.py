@@ -14,7 +14,7 @@ _WITH_VALUE = frozenset(
     """-o -x -I -D -U -L -l -u -z -e -T -include -imacros -isystem -iquote -idirafter -isysroot -iprefix -iwithprefix
     -MF -MT -MQ -Xlinker -Xclang -Xpreprocessor -Xassembler -mllvm --param -include-pch""".split()
 )
-_NO_LINKING = frozenset("-c -S -E -M -MM -fsyntax-only".split())
+_NO_LINKING = frozenset("-c -S -E -M -MM -fsyntax-only -###".split())
 _OF_THE_LINK = frozenset("-nostdlib -nodefaultlibs -nostartfiles -s".split())
 # Every program is static and runs anywhere, the stack's return addresses are out of its reach, and it is optimised as
 # a whole when it is first run. So what these ask for is so already.

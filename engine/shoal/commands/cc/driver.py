@@ -1,12 +1,11 @@
 """gcc and its other names: compile each source, and then link."""
 
-import os
 import posixpath
-from contextlib import suppress
 
 from shoal.commands.cc import compiling, linking, llvm
 from shoal.commands.cc.arguments import Arguments, Source, parse
-from shoal.commands.kit import Failure, Operands, command, curly, inside, parent_of
+from shoal.commands.cc.scratch import remove_unfinished, scratch_folder
+from shoal.commands.kit import Failure, Operands, base_name, command, curly
 from shoal.kernel import Process
 
 _USAGE = "[OPTION]... FILE..."
@@ -75,7 +74,15 @@ def _compile_only(process: Process, arguments: Arguments) -> int:
     for path in arguments.objects:
         process.complain(f"{process.argv[0]}: warning: {path}: linker input file unused because linking not done")
     flags = [*arguments.flags, *(["-o", arguments.output] if arguments.output else [])]
-    return max((compiling.compile_source(process, source, flags) for source in arguments.sources), default=0)
+    statuses = [0]
+    for source in arguments.sources:
+        status = None
+        try:
+            statuses.append(status := compiling.compile_source(process, source, flags))
+        finally:
+            if status not in (0, 1):
+                remove_unfinished(process, arguments.output or base_name(source.path))
+    return max(statuses)
 
 
 def _build(process: Process, arguments: Arguments) -> int:
@@ -83,29 +90,9 @@ def _build(process: Process, arguments: Arguments) -> int:
     if {"-MD", "-MMD"} & set(flags):
         flags += [] if "-MF" in flags else ["-MF", f"{posixpath.splitext(output)[0]}.d"]
         flags += [] if {"-MT", "-MQ"} & set(flags) else ["-MQ", output]
-    scratch = _scratch_folder(process, output)
+    scratch = scratch_folder(process, output)
     sources = [source for source in arguments.sources if not source.language.endswith("header")]
     arguments.link = [each for each in arguments.link if not isinstance(each, Source) or each in sources]
     objects = {source: f"{scratch}/{number}.o" for number, source in enumerate(sources)}
     statuses = [compiling.compile_source(process, source, [*flags, "-o", path]) for source, path in objects.items()]
     return max(statuses, default=0) or linking.link(process, arguments, objects, f"{scratch}/linked")
-
-
-def _scratch_folder(process: Process, output: str) -> str:
-    """It goes when the process ends, however that is."""
-    files = process.fs
-
-    def remove() -> None:
-        alarm, process.alarm = process.alarm, float("inf")  # The call may be stopping, when a tick would raise.
-        with suppress(OSError):
-            for name in files.listdir(folder):
-                files.unlink(f"{folder}/{name}")
-            files.rmdir(folder)
-        process.alarm = alarm
-
-    for parent in (process.env.get("TMPDIR") or "/tmp", "/tmp", parent_of(output)):
-        with suppress(OSError):
-            files.mkdir(folder := inside(parent, f"cc{process.pid}-{os.urandom(3).hex()}"), 0o700)
-            process.at_exit += (remove,)
-            return folder
-    raise Failure("fatal error: cannot create a temporary folder")
