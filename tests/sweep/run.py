@@ -64,7 +64,8 @@ def session_with(runtime, shape):
 
 def guest_of(case):
     """The command, if it is one that has to be loaded first."""
-    return case.command if case.command in DECLARATIONS and ".guests." in DECLARATIONS[case.command].module else ""
+    module = DECLARATIONS[case.command].module if case.command in DECLARATIONS else ""
+    return "gcc" if ".cc." in module else case.command if ".guests." in module else ""
 
 
 def sweep(planned):
