@@ -3,7 +3,8 @@
 import re
 
 from .extents import skip_to
-from .nodes import ArrayElement, ArrayLiteral, Assignment, Literal, Word
+from .nodes import ArrayElement, ArrayLiteral, Assignment, Word
+from .records import new
 from .source import Source
 from .words import read_bare, read_word
 
@@ -35,9 +36,8 @@ def read_leading_word(source: Source, start: int) -> tuple[Assignment | Word, in
     else:
         value, end = read_word(source, position)
     written = _array_text(value) if isinstance(value, ArrayLiteral) else value.text
-    return Assignment(
-        match[1].replace("\\\n", ""), subscript, append, value, text[start:position].replace("\\\n", "") + written
-    ), end
+    name, target = match[1].replace("\\\n", ""), text[start:position].replace("\\\n", "")
+    return new(Assignment, (name, subscript, append, value, target + written)), end
 
 
 def read_declaration_argument(source: Source, start: int) -> tuple[Word, int]:
@@ -88,8 +88,3 @@ def _read_element(source: Source, start: int) -> tuple[ArrayElement, int]:
         return ArrayElement(read_bare(source, start + 1, close - 1), append, value, text[start:end]), end
     value, end = read_word(source, start, bare_until=close)
     return ArrayElement(None, False, value, value.text), end
-
-
-def plain_word(text: str) -> Word:
-    # The same as `Word((Literal(text),), text)`, at half the cost.
-    return tuple.__new__(Word, ((tuple.__new__(Literal, (text,)),), text))

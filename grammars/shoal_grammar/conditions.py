@@ -1,10 +1,10 @@
 """Parses the inside of `[[ ]]`."""
 
-import re
 from collections.abc import Callable
 
 from .errors import ParseError
 from .nodes import Logical, Test, Word
+from .records import new
 from .source import Source
 from .words import read_word
 
@@ -41,19 +41,23 @@ class ConditionParser:
         if self.position > start:
             self._token, self._word = word.text, None if word.text == "]]" else word
         else:
-            operator = re.compile(r"(?s)&&|\|\||<<|>>|.").findall(source.text, start, start + 2)[0]
+            pair = source.text[start : start + 2]
+            operator = pair if pair in ("&&", "||", "<<", ">>") else pair[0]
             self._token, self._word = "newline" if operator == "\n" else operator, None
             self.position += len(operator)
         return self._word
 
     def _either(self) -> Test | Logical:
-        return self._joined("||", lambda: self._joined("&&", self._term))
+        return self._joined("||", self._both)
+
+    def _both(self) -> Test | Logical:
+        return self._joined("&&", self._term)
 
     def _joined(self, operator: str, read: Callable[[], Test | Logical]) -> Test | Logical:
         operands = [read()]
         while self._token == operator:
             operands.append(read())
-        return operands[0] if len(operands) == 1 else Logical(operator, tuple(operands))
+        return operands[0] if len(operands) == 1 else new(Logical, (operator, tuple(operands)))
 
     def _term(self) -> Test | Logical:
         first = self._advance(newlines=True)
@@ -63,11 +67,11 @@ class ConditionParser:
         if first is None:
             raise self._error(f"unexpected token `{token}' in conditional command")
         if token in UNARY_TESTS:
-            return Test(token, (self._operand("unary"),))
+            return new(Test, (token, (self._operand("unary"),)))
         self._advance()
         operator = self._token
         if operator in BINARY_TESTS:
-            return Test(operator, (first, self._operand("binary")))
+            return new(Test, (operator, (first, self._operand("binary"))))
         if operator in ("]]", "&&", "||", ")"):
             return Test("-n", (first,))
         detail = "" if self._word else f"unexpected token `{operator}', "

@@ -4,6 +4,7 @@ import re
 
 from .errors import ParseError, TooComplex
 from .nodes import ArithmeticExpansion, CommandSubstitution, Part, ProcessSubstitution
+from .records import new
 from .source import Source
 
 _SPECIAL = re.compile(r"""[\\'"`$(){}\[\]<>;:/?]""")
@@ -132,6 +133,6 @@ def read_substitution(source: Source, start: int, inside: int) -> tuple[Part, in
         source.effort.depth -= 1
         sign = source.text[start]
         text = source.text[inside : end - 1]
-        part = CommandSubstitution(body, text) if sign == "$" else ProcessSubstitution(sign, body, text)
+        part = new(CommandSubstitution, (body, text)) if sign == "$" else ProcessSubstitution(sign, body, text)
         known = source.substitutions[start] = (part, end)
     return known

@@ -6,22 +6,23 @@ in bash's words, and because tree-sitter's error recovery is neither quick nor s
 """
 
 import re
+from collections.abc import Sequence
 
-from .assignments import plain_word, read_declaration_argument, read_leading_word
+from .assignments import read_declaration_argument, read_leading_word
 from .conditions import ConditionParser
 from .errors import ParseError
 from .extents import find_arithmetic_end, find_unquoted
 from .nodes import ArithmeticCommand, Assignment, Conditional, Redirect, Word
 from .redirects import REDIRECT_STARTS, PendingDocument, read_documents, read_redirect, starts_redirect
-from .source import MAX_AND_OR_COMMANDS, MAX_PIPELINE_STAGES, Source
-from .words import read_arithmetic, read_word
+from .source import BLANKS, MAX_AND_OR_COMMANDS, MAX_COMMAND_TEXT, MAX_PIPELINE_STAGES, Source
+from .words import plain_word, read_arithmetic, read_simple_words, read_word
 
 _OPERATOR = re.compile(r";(?:\\\n)*;(?:(?:\\\n)*&)?|;(?:\\\n)*&|&(?:\\\n)*&|\|(?:\\\n)*[|&]|[;&|()\n]")
 _PLAIN_WORD = re.compile(r"""[ \t]*((?!#)[^ \t\n|&;()<>\\'"`$]++)(?:\\\n)*+(?![^ \t\n|&;()<>]|[<>]\()""")
-# Up to a hundred words that need no more than splitting.
-_PLAIN_WORDS = re.compile(
-    r"""[ \t]*+([^ \t\n|&;()<>\\'"`$#]++)(?![^ \t\n|&;)])(?:[ \t]++[^ \t\n|&;()<>\\'"`$#]++(?![^ \t\n|&;)])){0,99}+"""
-)
+# Past the blanks, a word that is sure to be no assignment and to need no parsing; or else one character, if any.
+_NEXT = re.compile(BLANKS.pattern + r"""(?:([^ \t\n|&;()<>\\'"`$=\[]++|\[\[?)(?![^ \t\n|&;)])|((?s:.?)))""")
+_EMPTY_LINES = re.compile(r"(?:[ \t]*+(?:#[^\n]*+)?\n){0,100}+")
+_BROKEN_KEYWORD = re.compile(r"(?:[a-z]|\\\n){3,40}(?![^ \t\n|&;()<>])")
 _DECLARATIONS = frozenset(["declare", "typeset", "export", "readonly", "local", "alias", "eval", "let"])
 _COMPOUND_STARTS = frozenset(["{", "[[", "if", "for", "while", "until", "case", "select"])
 # For each word that continues or closes a construct: what must be open, and what is open afterwards.
@@ -42,37 +43,20 @@ _KEYWORDS = _COMPOUND_STARTS | set(_CONTINUATIONS) | {"!", "time", "coproc", "fu
 class Entry:
     """All that the skeleton leaves out about one command."""
 
-    __slots__ = (
-        "assignments",
-        "clauses",
-        "coprocess",
-        "function",
-        "keyword",
-        "last_line",
-        "leaf",
-        "line",
-        "name",
-        "negated",
-        "pipes_errors",
-        "redirects",
-        "timed",
-        "words",
-    )
-
-    def __init__(self) -> None:
-        self.keyword = ""  # What opens a compound command: "for", "select", "for ((", "until"...
-        self.name = ""
-        self.line = self.last_line = 0
-        self.assignments: list[Assignment] = []
-        self.words: list[Word] | None = None
-        self.redirects: list[Redirect] = []
-        self.clauses: list[tuple[tuple[Word, ...], str]] = []
-        self.leaf: ArithmeticCommand | Conditional | None = None
-        self.function: tuple[str, int] | None = None
-        self.coprocess = ""
-        self.negated = False
-        self.timed = ""
-        self.pipes_errors = False
+    # Most commands set few of these, so the defaults are the class's.
+    keyword = ""  # What opens a compound command: "for", "select", "for ((", "until"...
+    name = ""
+    line = last_line = 0
+    assignments: Sequence[Assignment] = ()
+    words: list[Word] | None = None
+    redirects: list[Redirect] | None = None
+    clauses: list[tuple[tuple[Word, ...], str]]  # Of a `case`.
+    leaf: ArithmeticCommand | Conditional | None = None
+    function: tuple[str, int] | None = None
+    coprocess = ""
+    negated = False
+    timed = ""
+    pipes_errors = False
 
 
 class Lexer:
@@ -95,19 +79,31 @@ class Lexer:
     def read(self, position: int, one_statement: bool = False) -> int:
         """Read to the end of the text, the substitution or the statement, and give that position."""
         source = self._source
+        spend = source.effort.spend
         while True:
-            position = source.skip_blanks(position)
-            source.check_size(position)
-            source.effort.spend()
             text = source.text
-            if position >= len(text):
+            token = _NEXT.match(text, position)
+            assert token is not None
+            word, char = token.groups()
+            end = token.end()
+            position = end - len(word or char)
+            if position > MAX_COMMAND_TEXT:
+                source.check_size(position)
+            spend()
+            if word:
+                if self._finished is not None:
+                    position = self._after_compound(position, self._finished)
+                else:
+                    position = self._command(position, word, end, True)
+            elif not char:
                 return self._end_of_text(position)
-            char = text[position]
-            if char == "\n":
+            elif char == "\n":
                 position = self._newline(position)
                 if one_statement and self.skeleton and not (self._open or self._needs_command):
                     if not source.inside_alias(position):
                         return position
+                elif text[position : position + 1] in "#\n":
+                    position = _EMPTY_LINES.match(text, position).end()  # type: ignore[union-attr]  # It always does.
             elif char == ")" and self._in_substitution and not self._open:
                 self._end_list(position)
                 read_documents(source, len(text), self._documents, True)
@@ -117,7 +113,7 @@ class Lexer:
             elif self._finished is not None:
                 position = self._after_compound(position, self._finished)
             else:
-                position = self._command(position)
+                position = self._command(position, *self._peek(position))
 
     # Separators and operators
 
@@ -132,7 +128,8 @@ class Lexer:
         return read_documents(source, position, self._documents, False) if self._documents else position
 
     def _newline(self, position: int) -> int:
-        self._allow_bare_prefix()
+        if self._prefixed is not None:
+            self._allow_bare_prefix()
         if self._finished is not None:
             self._separate(";")
         if self._documents:
@@ -259,7 +256,7 @@ class Lexer:
         match = _PLAIN_WORD.match(self._source.text, position)
         if match:
             return match[1], match.end()
-        match = re.compile(r"(?:[a-z]|\\\n){3,40}(?![^ \t\n|&;()<>])").match(self._source.text, position)
+        match = _BROKEN_KEYWORD.match(self._source.text, position)
         return (match[0].replace("\\\n", ""), match.end()) if match else ("", position)
 
     def _after_aliases(self, position: int) -> int:
@@ -269,14 +266,16 @@ class Lexer:
         return position
 
     def _word(self, position: int) -> tuple[Word, int]:
-        position = self._after_aliases(position)
-        self._source.check_size(position)
-        word, end = read_word(self._source, position)
+        source = self._source
+        position = self._after_aliases(position) if source.aliases else source.skip_blanks(position)
+        source.check_size(position)
+        word, end = read_word(source, position)
         if end == position:
-            raise self._source.unexpected(position)
+            raise source.unexpected(position)
         return word, end
 
     def _after_compound(self, position: int, entry: Entry) -> int:
+        entry.redirects = entry.redirects or []
         end = read_redirect(self._source, position, entry.redirects, self._documents)
         if end > position:
             return end
@@ -285,13 +284,15 @@ class Lexer:
             raise self._source.unexpected(position)
         return self._continue(keyword, position, end)
 
-    def _command(self, position: int) -> int:
+    def _command(self, position: int, keyword: str, end: int, is_plain: bool = False) -> int:
+        """`keyword` is the first word if it has no quoting. One that `is_plain` is ready to be a command's name."""
         source = self._source
-        keyword, end = self._peek(position)
         if source.aliases and self._expand_alias(keyword, position, end):
             return position
         if keyword not in _KEYWORDS or (keyword == "!" and source.extglob and source.text.startswith("(", end)):
-            return self._simple_command(position)
+            if is_plain and not source.aliases and keyword[0] != "{":
+                return self._simple_command(position, [plain_word(keyword)], end)
+            return self._simple_command(position, [], position)
         if keyword in _CONTINUATIONS:
             return self._continue(keyword, position, end)
         piped = self._stages > 1
@@ -315,7 +316,7 @@ class Lexer:
         elif keyword == "coproc":
             end = self._coprocess(end)
         elif keyword == "time":
-            end = self._simple_command(position) if piped else self._time(end)
+            end = self._simple_command(position, [], position) if piped else self._time(end)
         elif keyword == "!" and not piped:
             self._prefix().negated ^= True
         else:
@@ -329,27 +330,23 @@ class Lexer:
             self._alias_blank = len(source.text) - stop
         return stop is not None
 
-    def _simple_command(self, position: int) -> int:
+    def _simple_command(self, start: int, words: list[Word], position: int) -> int:
+        """`words` has the name if that has been read already, up to `position`."""
         source = self._source
         assignments: list[Assignment] = []
-        words: list[Word] = []
         redirects: list[Redirect] = []
         line = 0
-        start = position
-        declares = False
         while True:
             text = source.text
-            plain = None if source.aliases else _PLAIN_WORDS.match(text, position)
-            if plain and (words or ("=" not in plain[0] and "[" not in plain[0])):
-                declares = declares or (not words and plain[1] in _DECLARATIONS)
-                words += [plain_word(word) for word in plain[0].replace("\t", " ").split(" ") if word]
-                position = plain.end()
-                source.effort.spend(len(plain[0]) >> 2)
-                if len(words) == 1 and not line:
-                    continue
+            char = text[position : position + 1]
+            if char in "\n;":
+                break
+            if words and not source.aliases and (end := read_simple_words(source, position, words)) > position:
+                position = end
             else:
-                position = source.skip_blanks(position)
-                char = text[position : position + 1]
+                if char in " \t\\#":
+                    position = source.skip_blanks(position)
+                    char = text[position : position + 1]
                 if (
                     char in REDIRECT_STARTS
                     and (end := read_redirect(source, position, redirects, self._documents)) > position
@@ -360,7 +357,8 @@ class Lexer:
                 elif source.aliases and self._alias_in_command(position, bool(words)):
                     continue
                 elif words:
-                    word, position = (read_declaration_argument if declares else read_word)(source, position)
+                    read = read_declaration_argument if words[0].text in _DECLARATIONS else read_word
+                    word, position = read(source, position)
                     words.append(word)
                 else:
                     leading, position = read_leading_word(source, position)
@@ -368,7 +366,6 @@ class Lexer:
                         assignments.append(leading)
                     else:
                         words.append(leading)
-                        declares = leading.text in _DECLARATIONS
                         if not line:
                             continue  # bash notes the line once it has looked at the token after a first word.
             line = line or source.line_at(position)
@@ -490,15 +487,15 @@ class Lexer:
         if keyword != "in":
             raise self._missing(position)
         entry = self._begin("case w in", "case", start)
-        entry.words = [subject]
+        entry.words, entry.clauses = [subject], []
         self._needs_command = False
         return self._patterns(entry, end)
 
     def _patterns(self, entry: Entry, position: int) -> int:
         source = self._source
-        keyword, end = self._peek(position := self._skip_newlines(position))
-        if keyword == "esac":
-            return self._continue(keyword, position, end)
+        position = self._skip_newlines(position)
+        if source.text.startswith(("e", "\\"), position) and (word := self._peek(position))[0] == "esac":
+            return self._continue("esac", position, word[1])
         if position >= len(source.text):
             raise source.unexpected_end()
         position += source.text[position] == "("

@@ -10,6 +10,7 @@ Arithmetic is a `Word` too, because bash expands an expression before it parses 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from operator import itemgetter
 from typing import Any
 
 from .records import Record
@@ -391,12 +392,11 @@ Node = (
 )
 
 
-def children(node: Node) -> Iterator[Node]:
+def children(node: Node) -> tuple[Node, ...]:
     """The nodes directly inside `node`, in the order of its fields."""
-    return iter(_children(node))
-
-
-def _children(node: Node) -> list[Node]:
+    known = _CHILDREN.get(type(node))
+    if known is not None:
+        return known(node)
     found: list[Any] = []
     for field in node:
         if type(field) is tuple:
@@ -404,7 +404,7 @@ def _children(node: Node) -> list[Node]:
                 found += field
         elif type(field) in _KINDS:
             found.append(field)
-    return found
+    return tuple(found)
 
 
 def walk(node: Node) -> Iterator[Node]:
@@ -413,24 +413,41 @@ def walk(node: Node) -> Iterator[Node]:
     while pending:
         current = pending.pop()
         yield current
-        pending += _children(current)[::-1]
+        pending += children(current)[::-1]
 
 
 def command_children(node: Node) -> list[Node]:
-    """`children`, but none for a word that cannot hold a command, whose parts may then never need parsing."""
-    if type(node) is Word and not node.may_hold_commands():
-        return []
-    return _children(node)
+    """`children`, less the words that cannot hold a command, whose parts may then never need parsing."""
+    if type(node) is Word:
+        return list(node.parts) if node.may_hold_commands() else []
+    return [child for child in children(node) if type(child) is not Word or child.may_hold_commands()]
 
 
-def outline(node: Node) -> Iterator[Node]:
-    """`walk`, by `command_children`."""
-    pending = [node]
-    while pending:
-        current = pending.pop()
-        yield current
-        if type(current) is not Word or current.may_hold_commands():
-            pending += _children(current)[::-1]
+def words_in(node: Node) -> list[Word]:
+    """The words below `node`, in no set order. It looks inside only those that may hold a command."""
+    words: list[Word] = []
+    pending: list[Any] = [node]
+    for current in pending:
+        if type(current) is not Word:
+            pending += _CHILDREN.get(type(current), children)(current)
+        else:
+            words.append(current)
+            parts, text = current[0], current[1]
+            if type(parts) is tuple and ("(" in text or "`" in text):
+                pending += parts
+    return words
 
 
 _KINDS = frozenset(Record.__subclasses__())
+# What a search of the fields would find, for the commonest kinds.
+_CHILDREN: dict[type, Callable[[Any], tuple[Node, ...]]] = {
+    **dict.fromkeys((Sequence, AndOr, Pipeline, DoubleQuoted), itemgetter(0)),
+    **dict.fromkeys((Test, Logical), itemgetter(1)),
+    **dict.fromkeys((Branch, While), itemgetter(0, 1)),
+    **dict.fromkeys((Group, Conditional), itemgetter(slice(1))),
+    **dict.fromkeys((Literal, Quoted), itemgetter(slice(0))),
+    SimpleCommand: lambda node: node.assignments + node.words + node.redirects,
+    If: lambda node: node.branches if node.otherwise is None else (*node.branches, node.otherwise),
+    CaseItem: lambda node: (*node.patterns, node.body),
+    Assignment: lambda node: (node.value,) if node.subscript is None else (node.subscript, node.value),
+}

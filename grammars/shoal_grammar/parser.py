@@ -9,6 +9,7 @@ from .extents import find_unquoted, skip_construct
 from .lexer import Lexer
 from .lowering import lower
 from .nodes import ArrayLiteral, Command, Script, Sequence, Statement, Word
+from .records import new
 from .redirects import parse_document
 from .skeleton import SkeletonError, shape_of
 from .source import MAX_COMMAND_TEXT, Effort, Progress, Source
@@ -49,7 +50,7 @@ def statements(
         except RecursionError:
             raise source.too_complex("nesting is too deep", position) from None
         if lexer.entries:
-            yield Statement(command, position - source.growth, source.line_at(position), tuple(source.warnings))
+            yield new(Statement, (command, position - source.growth, source.line_at(position), tuple(source.warnings)))
             source.warnings.clear()
 
 

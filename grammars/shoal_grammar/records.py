@@ -3,8 +3,13 @@
 `typing.NamedTuple` compiles code for each class, which for this many would double the time to start a shell.
 """
 
-from operator import itemgetter
+from collections import namedtuple
 from typing import Any, ClassVar, Self, dataclass_transform
+
+# `new(kind, fields)` is `kind(*fields)` with no defaults and no check, at a third of the cost.
+new = tuple.__new__
+# A named tuple's fields read any tuple, twice as fast as a property does.
+_Places = namedtuple("_Places", "a b c d e f")
 
 
 class _RecordType(type):
@@ -14,7 +19,7 @@ class _RecordType(type):
         record._fields = record.__match_args__ = fields  # type: ignore[misc]  # mypy works this one out itself.
         record._defaults = {field: namespace[field] for field in fields if field in namespace}
         for place, field in enumerate(fields):
-            setattr(record, field, property(itemgetter(place)))
+            setattr(record, field, getattr(_Places, _Places._fields[place]))
         return record  # type: ignore[no-any-return]
 
 

@@ -2,13 +2,12 @@
 
 import re
 
-from .assignments import plain_word
 from .errors import ParseError, TooComplex
 from .escapes import decode_ansi_c
 from .nodes import BadSubstitution, Quoted, Redirect, Word
-from .records import Record
+from .records import Record, new
 from .source import Source
-from .words import HERE_DOCUMENT, read_quoted, read_word
+from .words import HERE_DOCUMENT, plain_word, read_quoted, read_word
 
 REDIRECT_STARTS = frozenset("<>&{0123456789")
 _OPERATOR = re.compile(
@@ -48,7 +47,7 @@ def read_redirect(source: Source, start: int, redirects: list[Redirect], pending
         pending.append(PendingDocument(redirects, len(redirects), source.line_at(start)))
     prefix = match[1]
     descriptor = None if prefix is None else int(prefix) if prefix.isdigit() else prefix[1:-1]
-    redirects.append(Redirect(operator, descriptor, target))
+    redirects.append(new(Redirect, (operator, descriptor, target, None)))
     return end
 
 

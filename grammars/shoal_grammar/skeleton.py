@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
-from .records import Record
+from .records import Record, new
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
@@ -29,7 +29,8 @@ class AndOrShape(Record):
 ListShape = tuple[AndOrShape, ...]
 
 _LEAF = CommandShape("command")
-_ONE_COMMAND = (AndOrShape(((_LEAF,),), (), False),)
+_LONE = AndOrShape(((_LEAF,),), (), False)
+_ONE_COMMAND = (_LONE,)
 
 
 class SkeletonError(Exception):
@@ -67,10 +68,16 @@ def _language() -> Language:
 def _list(nodes: list[Node]) -> ListShape:
     shapes: list[AndOrShape] = []
     for node in nodes:
-        if node.is_named:
-            shapes.append(_and_or(node))
-        elif node.type == "&":
+        kind = node.type
+        if kind == ";":
+            continue
+        if kind == "&":
             shapes[-1] = shapes[-1]._replace(background=True)
+        elif kind in ("list", "pipeline"):
+            shapes.append(_and_or(node))
+        elif node.is_named:
+            command = _command(node, kind)
+            shapes.append(_LONE if command is _LEAF else new(AndOrShape, (((command,),), (), False)))
     return tuple(shapes)
 
 
@@ -88,12 +95,11 @@ def _and_or(root: Node) -> AndOrShape:
             operators.append(kind)
             pipelines.append([])
         elif kind != "|":
-            pipelines[-1].append(_command(node))
-    return AndOrShape(tuple(map(tuple, pipelines)), tuple(operators), False)
+            pipelines[-1].append(_command(node, kind))
+    return new(AndOrShape, (tuple(map(tuple, pipelines)), tuple(operators), False))
 
 
-def _command(node: Node) -> CommandShape:
-    kind = node.type
+def _command(node: Node, kind: str) -> CommandShape:
     if kind == "command" and node.end_byte - node.start_byte == 1:
         return _LEAF
     children = node.children
@@ -109,15 +115,17 @@ def _command(node: Node) -> CommandShape:
         lists = _if_lists(children)
     else:
         raise SkeletonError
-    return CommandShape(kind, tuple([_list(nodes) for nodes in lists]))
+    return new(CommandShape, (kind, tuple([_list(nodes) for nodes in lists])))
 
 
 def _if_lists(children: list[Node]) -> list[list[Node]]:
     lists: list[list[Node]] = []
     for child in children:
-        for node in child.children if child.type in ("elif_clause", "else_clause") else [child]:
-            if node.type in ("if", "then", "elif", "else"):
-                lists.append([])
-            elif node.type != "fi":
-                lists[-1].append(node)
+        kind = child.type
+        if kind in ("elif_clause", "else_clause"):
+            lists += _if_lists(child.children)
+        elif kind in ("if", "then", "elif", "else"):
+            lists.append([])
+        elif kind != "fi":
+            lists[-1].append(child)
     return lists

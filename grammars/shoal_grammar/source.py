@@ -95,6 +95,8 @@ class Source:
 
     def skip_blanks(self, position: int) -> int:
         """Pass blanks, line continuations and a comment."""
+        if self.text[position : position + 1] not in " \t\\#":
+            return position
         return BLANKS.match(self.text, position).end()  # type: ignore[union-attr]  # It matches the empty string.
 
     def descend(self, position: int) -> None:

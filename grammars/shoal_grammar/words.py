@@ -18,6 +18,7 @@ from .nodes import (
     Quoted,
     Word,
 )
+from .records import new
 from .source import MAX_COMMAND_TEXT, MAX_NESTING, Effort, Source
 
 _WORD_BREAK = re.compile(r"""[ \t\n|&;()<>\\'"`$]""")
@@ -30,11 +31,14 @@ _OPERATOR = r"(?::_)?[-=?+]|([#%^,~])(?:_\1)?|/(?:_[/#%])?|:|@_[A-Za-z]?$".repla
 _PARAMETER = r"""\$(?:[\w@*#?!-]|\{(?:[^{}()<>\\'"`$\n]|\$\w)*+\})"""
 _EXPANSION = rf"""(?:{_PARAMETER}|\$\(\((?:[^()\\'"`$\n]|{_PARAMETER})*+\)\))"""
 _SIMPLE_WORD = re.compile(
-    rf"""(?:[^ \t\n|&;()<>\\'"`$]++|"(?:[^\\"`$\n]++|{_EXPANSION}|\\[^\n])*+"|{_EXPANSION}|'[^'\n]*+'|\\[^\n])++"""
-    r"(?=[ \t\n|&;)]|[<>][^(])",
+    r"[ \t]*+(?!#|\{\w++\[)"
+    rf"""((?:[^ \t\n|&;()<>\\'"`$]++|"(?:[^\\"`$\n]++|{_EXPANSION}|\\[^\n])*+"|{_EXPANSION}|'[^'\n]*+'|\\[^\n])++)"""
+    r"(?=[ \t\n|&;)]|\Z|([<>])[^(])",
     re.ASCII,
 )
 _LONGEST_SIMPLE_WORD = 200
+_LONGEST_RUN = 100
+_IN_DOCUMENTS = re.compile(r"[\\`$]")
 
 # The contexts that quote as double quotes do, each with the characters that a backslash escapes there.
 DOUBLE_QUOTES = '$`\\"'
@@ -55,7 +59,8 @@ class _Parts:
 
     def text(self, kind: type[Literal] | type[Quoted], text: str) -> None:
         if kind is not self._kind:
-            self._flush()
+            if self._run:
+                self._flush()
             self._kind = kind
         self._run.append(text)
 
@@ -63,17 +68,18 @@ class _Parts:
         if type(part) is Literal or type(part) is Quoted:
             self.text(type(part), part.text)
         else:
-            self._flush()
+            if self._run:
+                self._flush()
             self._parts.append(part)
 
     def finish(self) -> tuple[Part, ...]:
-        self._flush()
+        if self._run:
+            self._flush()
         return tuple(self._parts)
 
     def _flush(self) -> None:
-        if self._run:
-            self._parts.append(self._kind("".join(self._run)))
-            self._run = []
+        self._parts.append(new(self._kind, ("".join(self._run),)))
+        self._run = []
 
 
 def read_word(
@@ -83,12 +89,46 @@ def read_word(
 
     In a `regex`, parentheses and `|` belong to the word. So does everything before `bare_until`.
     """
-    simple = None if regex or bare_until else _SIMPLE_WORD.match(source.text, start, start + _LONGEST_SIMPLE_WORD)
+    end = start + _LONGEST_SIMPLE_WORD
+    simple = None if regex or bare_until else _SIMPLE_WORD.match(source.text, start, end)
     if simple is None or source.effort.depth > MAX_NESTING - 4:
         return _read_parts(source, start, extglob, regex, bare_until)
-    written = simple[0]
+    written, stop = simple[1], simple.end()
+    if stop == end or stop - len(written) > start:
+        return _read_parts(source, start, extglob, regex, bare_until)
     source.effort.spend(len(written) >> 2)
-    return tuple.__new__(Word, (_simple_parts, written)), simple.end()
+    return _simple_word(written), stop
+
+
+def read_simple_words(source: Source, start: int, words: list[Word]) -> int:
+    """Add the words that come next on the line, for as long as their parts can wait, and give where they end.
+
+    It leaves one that touches a redirection, of which it may be the descriptor.
+    """
+    text, position, match = source.text, start, _SIMPLE_WORD.match
+    for _ in range(_LONGEST_RUN if source.effort.depth <= MAX_NESTING - 4 else 0):
+        end = position + _LONGEST_SIMPLE_WORD
+        simple = match(text, position, end)
+        if simple is None or simple[2] or (stop := simple.end()) == end:
+            break
+        words.append(_simple_word(simple[1]))
+        position = stop
+        if text[stop : stop + 1] in "\n;":
+            break
+    if position > start:
+        source.effort.spend((position - start) >> 2)
+    return position
+
+
+def plain_word(text: str) -> Word:
+    """One with no quoting or expansion."""
+    return _simple_word(text) if len(text) < _LONGEST_SIMPLE_WORD else Word((Literal(text),), text)
+
+
+# A script repeats its words, and each object that the tree does without is one less for the garbage collector to visit.
+@lru_cache(4096)
+def _simple_word(text: str) -> Word:
+    return new(Word, (_simple_parts if _QUOTING.search(text) else (new(Literal, (text,)),), text))
 
 
 @lru_cache(1024)
@@ -135,7 +175,7 @@ def _read_parts(source: Source, start: int, extglob: bool, regex: bool, bare_unt
     written = text[start:position]
     if "\\\n" in written and "'" not in written and "\\\\" not in written and "(" not in written:
         written = written.replace("\\\n", "")
-    return Word(parts.finish(), written), position
+    return new(Word, (parts.finish(), written)), position
 
 
 def read_bare(source: Source, start: int, end: int) -> Word:
@@ -199,7 +239,7 @@ def _read_double_quoted(source: Source, start: int) -> tuple[Part, int]:
     inside = parts.finish()
     if not inside:
         return Quoted(""), end + 1
-    return inside[0] if len(inside) == 1 and type(inside[0]) is Quoted else DoubleQuoted(inside), end + 1
+    return inside[0] if len(inside) == 1 and type(inside[0]) is Quoted else new(DoubleQuoted, (inside,)), end + 1
 
 
 def read_quoted(source: Source, start: int, end: int, context: str) -> Word:
@@ -211,7 +251,7 @@ def read_quoted(source: Source, start: int, end: int, context: str) -> Word:
 
 def _read_quoted(source: Source, position: int, end: int, context: str, parts: _Parts) -> int:
     text = source.text
-    special = re.compile(r"[\\`$]") if context == HERE_DOCUMENT else _QUOTING
+    special = _IN_DOCUMENTS if context == HERE_DOCUMENT else _QUOTING
     expansions = 0
     in_inner_quotes = False
     while position < end:
@@ -274,7 +314,7 @@ def _read_dollar(source: Source, start: int, end: int, context: str) -> tuple[Pa
     while text.startswith("\\\n", position):
         position += 2
     if name := _NAME.match(text, position, end):
-        return Parameter(name[0].replace("\\\n", ""), None, "", "", ()), name.end()
+        return new(Parameter, (name[0].replace("\\\n", ""), None, "", "", ())), name.end()
     char = text[position : min(position + 1, end)]
     position += 1
     if char == "{":
@@ -325,7 +365,7 @@ def _read_braced(source: Source, start: int, end: int, context: str) -> Paramete
             return None
         subscript, position = read_bare(source, position + 1, close), close + 1
     if position == end:
-        return Parameter(name, subscript, prefix)
+        return new(Parameter, (name, subscript, prefix, "", ()))
     if prefix == "!" and is_variable and subscript is None and text[position:end] in ("@", "*"):
         return Parameter(name, None, "", "names" + text[position])
     operator = re.compile(_OPERATOR).match(text, position, end)

@@ -160,7 +160,7 @@ class Survey:
         while todo:
             self._tick()
             self._node(node := todo.pop(), depth)
-            todo += reversed(list(children(node)))
+            todo += children(node)[::-1]
 
     def _node(self, node: nodes.Node, depth: int) -> None:
         match node:

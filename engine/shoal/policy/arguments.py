@@ -12,6 +12,9 @@ from shoal_grammar import nodes
 
 _WILDCARD = re.compile(r"[*?]|[+@!]\(")
 _BRACES = re.compile(r"\{([^{},]*+,[^{}]*+)\}")
+# These two settle most words by their text, so that their parts are never parsed.
+_LITERAL = re.compile(r"[\w./=:,+%@*?\[\]-]{1,200}", re.ASCII)
+_FIRST_PARAMETER = re.compile(r"""[^$'\\`]*+\$(?:\{[#!]?(\w++)(?!\\)|([A-Za-z_]\w*+(?!\\)|[0-9@*#?]))""", re.ASCII)
 _MOST_FIELDS, _LONGEST_GUESS = 64, 4096
 
 
@@ -75,6 +78,10 @@ def argument(word: nodes.Word) -> Argument:
 
 def guesses(word: nodes.Word, variables: Mapping[str, str]) -> list[str] | None:
     """The fields that a word probably becomes, given these variables, with globs left in. None if unknown."""
+    if _LITERAL.fullmatch(word.text):
+        return [word.text]
+    if (first := _FIRST_PARAMETER.match(word.text)) and (first[1] or first[2]) not in variables:
+        return None
     text, splits = "", False
     for part, quoted in _parts(word):
         if isinstance(part, nodes.Literal | nodes.Quoted):

@@ -12,15 +12,21 @@ from typing import NamedTuple
 from shoal.kernel.system import HOME, ROOT_HOME
 from shoal.policy.arguments import UNKNOWN, Argument, as_code, guesses, known
 from shoal.policy.inert import INERT
-from shoal.policy.wrappers import SHELLS, unwrap
+from shoal.policy.wrappers import SHELLS, WRAPPERS, unwrap
 from shoal.text.globs import compile_glob
 from shoal.text.paths import normal
 from shoal_grammar import ParseError, children, nodes, parse, walk
 
 _BLOCK_DEVICE = re.compile(r"/dev/((sd|hd|vd|xvd)[a-z]+\d*|(nvme|mmcblk|md|loop|dm-|r?disk)\d\w*|(mapper|disk)/.+)")
 _DEVICE_WRITERS = frozenset({"tee", "shred", "wipefs", "mkswap", "blkdiscard", "mke2fs", "truncate"})
+_MOVERS = frozenset({"cd", "pushd", "popd"})
+_DECLARERS = frozenset({"export", "declare", "local", "readonly", "unset", "read"})
+# With `mkfs*`, all the commands that the scan has anything to say about.
+_NOTED = WRAPPERS | _DEVICE_WRITERS | _MOVERS | _DECLARERS | {"rm", "find", "dd", "cp"}
+_NAME = re.compile(r"(?!mkfs)[\w.:-]+", re.ASCII)
 _HOMES = [home[1:].split("/") for home in (HOME, ROOT_HOME)]
 _OWN_FOLDER = frozenset({nodes.Subshell, nodes.CommandSubstitution, nodes.FunctionDefinition})
+_ONLY_COMMANDS = frozenset({nodes.Sequence, nodes.AndOr, nodes.Group, nodes.If, nodes.Branch, nodes.While})
 _MOST_NESTING = 8
 _MOST_CHARACTERS = 100_000  # of one command, once its variables and braces are expanded
 _MOST_VARIABLES = 1000
@@ -55,6 +61,11 @@ def _precious(path: str) -> bool:
     )
 
 
+def _is_passed_over(name: str) -> bool:
+    """Whether a command's first word, as written, shows that its arguments need not be guessed."""
+    return name in INERT or (name not in _NOTED and _NAME.fullmatch(name) is not None)
+
+
 class _Scan:
     """Goes through the commands in the order written, following `cd` and plain assignments as if every one ran."""
 
@@ -77,18 +88,29 @@ class _Scan:
         while todo:
             self._tick()
             node = todo.pop()
+            if type(node) is nodes.SimpleCommand:
+                assignments, words, redirects, _ = node
+                if not words or not _is_passed_over(words[0].text):
+                    self._simple(node, depth)
+                if redirects:
+                    todo += redirects[::-1]
+                for word in words[::-1]:
+                    if ("(" in word.text or "`" in word.text) and word.may_hold_commands():
+                        todo.append(word)
+                for assignment in assignments[::-1]:
+                    if assignment.subscript or type(assignment.value) is not nodes.Word:
+                        todo.append(assignment)
+                    elif assignment.value.may_hold_commands():
+                        todo.append(assignment.value)
+                continue
             if node is None or isinstance(node, str):
                 self._cwd = node  # the end of a subshell
                 continue
+            if type(node) in _ONLY_COMMANDS:
+                todo += children(node)[::-1]
+                continue
             if type(node) in _OWN_FOLDER:
                 todo.append(self._cwd)
-            if type(node) is nodes.SimpleCommand:
-                if not node.words or node.words[0].text not in INERT:
-                    self._simple(node, depth)
-                todo += node.redirects[::-1]
-                todo += [word for word in node.words[::-1] if word.may_hold_commands()]
-                todo += node.assignments[::-1]
-                continue
             if type(node) is nodes.Pipeline:
                 self._pipeline(node)
             elif type(node) is nodes.Redirect and ">" in node.operator:
@@ -99,19 +121,23 @@ class _Scan:
             elif type(node) is nodes.For:
                 self._variables.pop(node.name, None)
             todo += nodes.command_children(node)[::-1]
-        if name := _fork_bomb(functions, self._tick):
+        if functions and (name := _fork_bomb(functions, self._tick)):
             self._report("fork-bomb", f"the function {name} starts copies of itself without end")
 
-    def _arguments(self, command: nodes.SimpleCommand) -> list[Argument]:
-        arguments: list[Argument] = []
+    def _fields(self, command: nodes.SimpleCommand) -> list[str | None]:
+        """None stands for what cannot be guessed."""
+        found: list[str | None] = []
         room = _MOST_CHARACTERS
         for word in command.words:
             self._tick()
             fields = guesses(word, self._variables)
-            arguments += [UNKNOWN] if fields is None else map(known, fields)
-            if (room := room - sum(len(field) + 16 for field in fields or [""])) < 0:
-                return [*arguments, UNKNOWN]
-        return arguments
+            found += [None] if fields is None else fields
+            if (room := room - (sum(map(len, fields)) + 16 * len(fields) if fields else 16)) < 0:
+                return [*found, None]
+        return found
+
+    def _arguments(self, command: nodes.SimpleCommand) -> list[Argument]:
+        return [UNKNOWN if field is None else known(field) for field in self._fields(command)]
 
     def _commands(self, argv: Sequence[Argument], depth: int = 0) -> Iterator[tuple[str, Sequence[Argument]]]:
         """A command and those that it wraps, each as its name and arguments."""
@@ -124,7 +150,13 @@ class _Scan:
                 yield from self._commands(inner, depth + 1)
 
     def _simple(self, command: nodes.SimpleCommand, depth: int) -> None:
-        if command.words and _hides_behind_ifs(command.words[0]):
+        if not command.words:
+            self._assign(command.assignments)
+            return
+        if command.words[0].text in _DECLARERS:
+            self._command(command.words[0].text, self._fields(command)[1:])
+            return
+        if _hides_behind_ifs(command.words[0]):
             self._report("ifs-obfuscation", "a command is spelled with $IFS, which hides what it is")
         cwd, login = self._cwd, False
         for name, arguments in self._commands(self._arguments(command)):
@@ -139,7 +171,9 @@ class _Scan:
                 self._fed(_code_words(name, command))
         if login:
             self._cwd = cwd
-        for assignment in command.assignments if not command.words else ():
+
+    def _assign(self, assignments: Sequence[nodes.Assignment]) -> None:
+        for assignment in assignments:
             value = guesses(assignment.value, self._variables) if isinstance(assignment.value, nodes.Word) else None
             self._variables.pop(assignment.name, None)
             plain = not assignment.append and assignment.subscript is None
@@ -149,12 +183,12 @@ class _Scan:
     def _command(self, name: str, words: list[str | None]) -> None:
         options = [word for word in words if word and word.startswith("-")]
         operands = [word for word in words if word and not word.startswith("-")]
-        if name in ("cd", "pushd", "popd"):
+        if name in _MOVERS:
             target = None if None in words or "-" in words or name == "popd" else operands[0] if operands else "~"
             target = self._variables.get("HOME") if target == "~" else target
             lost = target is None or (self._cwd is None and not target.startswith("/"))
             self._cwd = None if lost else posixpath.join(self._cwd or "", target or "")[:4096]
-        elif name in ("export", "declare", "local", "readonly", "unset", "read"):
+        elif name in _DECLARERS:
             for variable, equals, value in (operand.partition("=") for operand in operands):
                 self._variables.pop(variable, None)
                 self._variables.update({variable: value} if equals and len(self._variables) < _MOST_VARIABLES else {})
@@ -191,7 +225,7 @@ class _Scan:
         for index, stage in reversed(list(enumerate(pipeline.commands))):
             while isinstance(stage, nodes.Group | nodes.Subshell):
                 stage = stage.body
-            if not isinstance(stage, nodes.SimpleCommand) or (stage.words and stage.words[0].text in INERT):
+            if not isinstance(stage, nodes.SimpleCommand) or (stage.words and _is_passed_over(stage.words[0].text)):
                 continue
             if any(_runs_its_input(name, arguments) for name, arguments in self._commands(self._arguments(stage))):
                 self._fed(pipeline.commands[:index])
@@ -258,7 +292,13 @@ def _decodes(name: str, words: list[str]) -> bool:
 
 def _fork_bomb(functions: Sequence[nodes.FunctionDefinition], tick: Callable[[], object]) -> str | None:
     """A function that, with nothing to stop it, reaches itself again in two processes at once."""
-    calls = {function.name: _unconditional_calls(function.body, tick) for function in functions}
+    # Finding the ways out takes a look at every word, so it waits until there seems to be a bomb without them.
+    if not _multiplying({each.name: _unconditional_calls(each.body, tick, None) for each in functions}, tick):
+        return None
+    return _multiplying({each.name: _unconditional_calls(each.body, tick, _may_leave) for each in functions}, tick)
+
+
+def _multiplying(calls: dict[str, list[tuple[str, bool]]], tick: Callable[[], object]) -> str | None:
     callers: dict[str, set[str]] = {}
     for name, made in calls.items():
         for callee, _ in made:
@@ -276,15 +316,13 @@ def _fork_bomb(functions: Sequence[nodes.FunctionDefinition], tick: Callable[[],
     return None
 
 
-def _may_leave(node: nodes.Node, tick: Callable[[], object]) -> bool:
-    for inner in nodes.outline(node):
-        tick()
-        if type(inner) is nodes.Word and inner.text in ("return", "exit"):
-            return True
-    return False
+def _may_leave(node: nodes.Node) -> bool:
+    return any(word.text in ("return", "exit") for word in nodes.words_in(node))
 
 
-def _unconditional_calls(body: nodes.Node, tick: Callable[[], object]) -> list[tuple[str, bool]]:
+def _unconditional_calls(
+    body: nodes.Node, tick: Callable[[], object], may_leave: Callable[[nodes.Node], bool] | None
+) -> list[tuple[str, bool]]:
     """Each command that is sure to be reached, and whether it is in a process of its own."""
     found: list[tuple[str, bool]] = []
     todo = [(body, False)]
@@ -295,13 +333,13 @@ def _unconditional_calls(body: nodes.Node, tick: Callable[[], object]) -> list[t
         node, forked = todo.pop()
         if isinstance(node, nodes.SimpleCommand):
             found += [(word.constant() or "", forked) for word in node.words[:1]]
-        elif isinstance(node, nodes.If | nodes.Case | nodes.AndOr):
-            if _may_leave(node, tick):
+        elif isinstance(node, (nodes.If, nodes.Case, nodes.AndOr)):
+            if may_leave is not None and may_leave(node):
                 break
         elif isinstance(node, nodes.While) and isinstance(test := node.condition, nodes.SimpleCommand):
             todo += [(node.body, forked)] * 2 * (bool(test.words) and test.words[0].text in (":", "true"))
-        elif isinstance(node, nodes.Sequence | nodes.Group | nodes.Subshell | nodes.Redirected):
-            todo += [(child, forked) for child in reversed(list(children(node)))]
-        elif isinstance(node, nodes.Background | nodes.Pipeline):
-            todo += [(child, True) for child in reversed(list(children(node)))]
+        elif isinstance(node, (nodes.Sequence, nodes.Group, nodes.Subshell, nodes.Redirected)):
+            todo += [(child, forked) for child in children(node)[::-1]]
+        elif isinstance(node, (nodes.Background, nodes.Pipeline)):
+            todo += [(child, True) for child in children(node)[::-1]]
     return found

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from itertools import repeat
 
 from shoal.kernel import Blocked
 from shoal.shell.compiler.body import Body
@@ -43,14 +44,10 @@ class Function:
 
 
 def cost_of_definition(definition: nodes.FunctionDefinition) -> int:
-    words = characters = 0
-    for node in nodes.outline(definition):
-        if type(node) is nodes.Word:
-            pace()
-            text = node.text
-            words += 1 + text.count("${")  # Each may hold a word of its own.
-            characters += len(text)
-    return TOKEN_COST * (words + 2) + 2 * characters + len(definition.name)
+    texts = [word.text for word in nodes.words_in(definition)]
+    pace(len(texts))
+    words = len(texts) + sum(map(str.count, texts, repeat("${")))  # Each may hold a word of its own.
+    return TOKEN_COST * (words + 2) + 2 * sum(map(len, texts)) + len(definition.name)
 
 
 def parse_function(text: str, source: str) -> Function | None:

@@ -34,9 +34,9 @@ def paced(shell: Shell, compile_: Callable[[], T]) -> T:
         _waiting.process, _waiting.pieces = before
 
 
-def pace() -> None:
+def pace(count: int = 1) -> None:
     """Call for each piece that is compiled."""
-    _waiting.pieces = pieces = _waiting.pieces + 1
-    if not pieces & 255 and _waiting.process is not None:
+    _waiting.pieces = pieces = _waiting.pieces + count
+    if pieces & 255 < count and _waiting.process is not None:
         _waiting.process.tick()
         _waiting.process.afford(pieces * TOKEN_COST)
