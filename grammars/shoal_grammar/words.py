@@ -136,6 +136,12 @@ def _simple_parts(text: str) -> tuple[Part, ...]:
     return _read_parts(Source(text, 0, 1, False, Effort(None), _no_commands), 0, False, False, 0)[0].parts
 
 
+def forget_words() -> None:
+    """Empty the caches that hold a script's text."""
+    _simple_word.cache_clear()
+    _simple_parts.cache_clear()
+
+
 def _no_commands(source: Source, position: int, closed: bool) -> NoReturn:
     raise source.unexpected(position)
 

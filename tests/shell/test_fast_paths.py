@@ -16,7 +16,7 @@ from shoal.text.globs import SegmentedGlob, compile_glob
 
 QUICK = settings(max_examples=200, deadline=None, derandomize=True, database=None)
 OPERANDS = st.sampled_from(
-    "0 1 3 64 9223372036854775807 n m $n text unset a[1] a[n] a[$m] h[k] h[$key] ${#key} $1".split()
+    "0 1 3 64 9223372036854775807 n m $n text unset a[1] a[n] a[$m] h[k] h[$key] ${#key} $1 $2 $# ${#a[@]} ${#n} ${#unset[@]} ${#a}".split()
 )
 OPERATORS = st.sampled_from("+ - * ** / % << >> & | ^ < <= > >= == != && ||".split())
 PURE = st.recursive(
@@ -90,6 +90,16 @@ def test_generated_arithmetic(runtime, text):
         "a=(1 2 3); unset 'a[-1]'; unset 'a[-3]'; echo $? ${#a[@]} ${a[-1]} ${a[-3]}; (unset 'a[0]'); readonly a; unset 'a[0]'; echo $a",
         '[ -n "$u" ]; echo $? $_; [ -z "" ]; echo $?; x=!; [ "$x" = ! ]; echo $?; [ "$x" != "(" ]; echo $?; [ -n $u ]; echo $?',
         "printf 'a  b\\tc d\\n e \\n' >f; x= y=; while IFS=' ' read -r x y; do echo \"$x/$y\"; done <f",
+        "a=({1..30}); i=3 e= s='1+1'; for x in i '$i' '${#a[@]}-1' 12-2 10+1 -1 -99 010 1-08 '$e' '$s' '*'; do unset -v \"a[$x]\"; echo $? ${!a[@]}; done",
+        "a=(1 2 3); b=(1); (unset 'a[i++]'; echo $i); shopt -s assoc_expand_once; i=1; unset 'a[$i]'; echo ${a[@]}",
+        "for t in 10+20 11+20 11+20 12/0 '10 20' 16#10+10 0x10*10 10++ 'x=15' 'x=16,x*=010' 10+09; do let \"y=$t\"; echo $? $y; done",
+        r"""a=; b=; p=(); for s in 'a b  c' ' a' 'a ' '' $'a\tb\nc' 'é:\ :'; do read -r a b <<<"$s"; IFS=: read -ra p <<<$s; declare -p a b p; done""",
+        r"""printf 'a b\n\na  b \n' >f; p=(); while read -r -a p; do declare -p p; done <f; a= b=; while IFS=' ' read -r a b; do echo "$a/$b"; done <f""",
+        r"""for v in 0 7 07 -1 é '' %s; do printf '%s|%3s|%-3d|%03d%%\n' "$v" "$v" "$v" "$v"; printf -v x '%s\0b' "$v"; printf -v y '<%2s>' "$v"; echo $x $y; done""",
+        'set -- 2 x; a=(1); s=é; for t in 1 2; do [ $# -gt 1 ]; echo $?; [ ${#a[@]} -eq "$1" ]; echo $?; [ ${#s} = 1 ]; [ $2 -lt ${#s} ]; [ $3 -lt ${#u[@]} ]; done',
+        'test -n "$u"; echo $? $_; x=a; test "$x" = a; echo $? $_; test() { echo own; }; test -z ""',
+        """s='a*b.c'; for p in 'a*' '*' . '' é; do echo "${s#"$p"}" "${s%"$p"}" ${s#$p} "${s%%[.*]*}" "${s#?[!a]}"; [[ $s == *"$p"* ]]; echo $?; done""",
+        """for r in '(a)(x)?' . 'é' '[' z; do [[ aé. =~ $r ]]; echo $? ${#BASH_REMATCH[@]}; [[ a. =~ ^a"$r" ]]; declare -p BASH_REMATCH; done""",
         "tr() { echo function; }; echo a | tr a b; echo a | cut -c1 | cat; PATH=/nowhere; echo | cat; echo ${PIPESTATUS[@]}",
     ],
 )

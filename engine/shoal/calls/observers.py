@@ -98,5 +98,7 @@ class Observer:
 def _scalars(table: dict[str, Variable], innocent: set[str]) -> Iterator[tuple[str, str]]:
     """But for `key`, which is any loop's name for a mapping's key. They are listed first, as their shell runs on."""
     for name in list(filterfalse(innocent.__contains__, islice(table, MOST_VARIABLES))):
-        if name != "key" and (variable := table.get(name)) is not None:
+        if name == "key":
+            innocent.add(name)
+        elif (variable := table.get(name)) is not None:
             yield name, value if type(value := variable.value) is str else ""

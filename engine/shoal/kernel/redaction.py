@@ -138,9 +138,10 @@ class Redactor:
 
     def _is_plain(self, command: str) -> bool:
         """A quick look at a short command, which is all that most need. If it fails, `_spans` decides."""
-        if command not in self._shapeless and _CLUE_IN_COMMANDS.search(folded := command.lower()):
-            if any(any(shape.find(command, folded)) for shape in _IN_COMMANDS):
-                return False
+        if command not in self._shapeless:
+            if _CLUE_IN_COMMANDS.search(folded := command.lower()):
+                if any(any(shape.find(command, folded)) for shape in _IN_COMMANDS):
+                    return False
             if len(self._shapeless) < _MOST_OF_TEXT:
                 self._shapeless.add(command)
         if not self._of_variables and not self._of_text:

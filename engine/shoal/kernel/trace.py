@@ -39,6 +39,12 @@ class Event:
         return {field.name: value for field in fields(self) if (value := getattr(self, field.name)) is not None}
 
 
+class _Draft:
+    """An event that can still be set. A frozen dataclass takes four times as long to make, and commands make many."""
+
+    __slots__ = Event.__slots__
+
+
 class Tracer:
     def __init__(
         self,
@@ -88,8 +94,13 @@ class Tracer:
 
     def command(self, kind: str, argv: list[str], exit_code: int | None, pid: int) -> None:
         """`argv` is what `shown` gave."""
-        event = Event(kind, time(), self._session_id, self._execution_id, argv.copy(), exit_code, None, None, None, pid)
-        self._record(event, sum(map(len, argv)))
+        event: Any = _Draft()
+        event.kind, event.at = kind, time()
+        event.session_id, event.execution_id = self._session_id, self._execution_id
+        event.argv, event.exit_code, event.pid = argv.copy(), exit_code, pid
+        event.path = event.action = event.subject = None
+        event.__class__ = Event
+        self._record(event, len("".join(argv)))
 
     def emit(
         self, kind: str, *, path: str | None = None, action: str | None = None, subject: str | None = None

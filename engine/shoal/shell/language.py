@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import cache
+
 from shoal.shell.compiler.commands import compile_command
 from shoal.shell.expansion.words import compile_arithmetic, compile_pieces, compile_text
 from shoal.shell.interpreter import Shell
@@ -11,6 +14,11 @@ __all__ = ["compile_arithmetic", "compile_command", "compile_pieces", "compile_t
 
 
 def evaluate(shell: Shell, text: str) -> int:
+    return _evaluation()(shell, text)
+
+
+@cache
+def _evaluation() -> Callable[[Shell, str], int]:
     from shoal.shell.arithmetic.expression import evaluate_nested  # a script with no arithmetic starts sooner
 
-    return evaluate_nested(shell, text)
+    return evaluate_nested

@@ -13,15 +13,19 @@ from shoal.kernel import Process
 from shoal.shell import language
 from shoal.shell.compiler.body import Body
 from shoal.shell.interpreter import TOKEN_COST, Language
+from shoal.text.caches import on_forgetting
 from shoal.text.codec import encode
 from shoal_grammar import ParseError, TooComplex, statements
 from shoal_grammar.nodes import Script, Statement
+from shoal_grammar.words import forget_words
 
 Findings = tuple[Any, ...]
 Screen = Callable[[Script, Callable[[], None]], Findings]
 Key = tuple[str | int, int, bool]
 _CACHE_BYTES = 32 << 20
 _SHORT = 200
+
+on_forgetting(forget_words)
 
 
 class Loaded:

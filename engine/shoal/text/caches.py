@@ -27,6 +27,11 @@ def remembered(count: int) -> Callable[[Callable[..., T]], _lru_cache_wrapper[T]
     return decorate
 
 
+def on_forgetting(clear: Callable[[], None]) -> None:
+    """For a cache that cannot be `remembered`, since its package does not know this one."""
+    _CLEARERS.append(clear)
+
+
 def forget_all() -> None:
     for clear in _CLEARERS:
         clear()

@@ -139,32 +139,26 @@ class Expression:
             raise Malformed(f"{words[1]}: binary operator expected")
         return None
 
-    def _accept(self, word: str) -> bool:
-        found = self._position < len(self._words) and self._words[self._position] == word
-        self._position += found
-        return found
-
     def _either(self) -> bool:
-        result = self._both()
-        while self._accept("-o"):
-            result |= self._both()
-        return result
-
-    def _both(self) -> bool:
-        result = self._term()
-        while self._accept("-a"):
-            result &= self._term()
-        return result
+        """Terms joined by `-o` and `-a`, which binds tighter. Every term is evaluated."""
+        words, either, both = self._words, False, self._term()
+        while self._position < len(words) and (joint := words[self._position]) in ("-a", "-o"):
+            self._position += 1
+            if joint == "-o":
+                either, both = either or both, True
+            both &= self._term()
+        return either or both
 
     def _term(self) -> bool:
         self._process.tick()
         negated = False
-        while self._accept("!"):
+        while (words := self._words[self._position : self._position + 3]) and words[0] == "!":
+            self._position += 1
             negated = not negated
-        words = self._words[self._position : self._position + 3]
         if not words:
             raise Malformed("argument expected")
-        if self._accept("("):
+        if words[0] == "(":
+            self._position += 1
             return self._parenthesized() != negated
         if len(words) == 3 and words[1] in _BINARY:
             self._position += 3
@@ -181,9 +175,10 @@ class Expression:
             raise Malformed(f"parentheses are nested more than {_MAX_NESTING} deep")
         result = self._either()
         self._depth -= 1
-        if not self._accept(")"):
-            found = self._words[self._position : self._position + 1]
+        found = self._words[self._position : self._position + 1]
+        if not found or found[0] != ")":
             raise Malformed(f"`)' expected, found {found[0]}" if found else "`)' expected")
+        self._position += 1
         return result
 
     def _unary(self, test: str, operand: str) -> bool:

@@ -52,6 +52,37 @@ def _parse_short(template: str) -> list[str | _Directive]:
     return _parse(template, lambda: None)
 
 
+@remembered(256)
+def _in_python(template: str) -> tuple[str, int, tuple[int, ...], bool] | None:
+    """A template for `%`, how many arguments it takes, which of them are numbers, and whether it pads any."""
+    items = _parse_short(template)
+    directives = [item for item in items if not isinstance(item, str)]
+    if not all(each.template for each in directives):
+        return None
+    text = "".join(item.replace("%", "%%") if isinstance(item, str) else item.template for item in items)
+    numbers = tuple(place for place, each in enumerate(directives) if each.conversion == "d")
+    return text, len(directives), numbers, any(each.width for each in directives)
+
+
+def format_plainly(template: str, arguments: list[str]) -> str | None:
+    """What `Printer` would write, where Python's `%` can tell: one short argument for each `%s` and `%d`."""
+    known = _in_python(template) if len(template) <= 100 else None
+    if known is None or known[1] != len(arguments) or sum(map(len, arguments)) > 1000:
+        return None
+    text, _, numbers, pads = known
+    if pads and not all(map(str.isascii, arguments)):
+        return None
+    if not numbers:
+        return text % tuple(arguments)
+    values: list[str | int] = [*arguments]
+    for place in numbers:
+        digits = arguments[place]
+        if not (digits.isdigit() and digits.isascii() and len(digits) < 19 and (digits[0] != "0" or digits == "0")):
+            return None
+        values[place] = int(digits)
+    return text % tuple(values)
+
+
 class _Halt(Exception):
     """A `\\c` or a bad directive ends all output."""
 

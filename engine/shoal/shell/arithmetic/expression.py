@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -19,13 +20,15 @@ if TYPE_CHECKING:
 # Generating code costs as much as about a hundred evaluations.
 HOT = 60
 _LONGEST_CACHED = 200
+# Numbers of one digit are few, so they stay in the text.
+_VARYING_NUMBER = re.compile(r"(?<![\w@#])([1-9][0-9]{1,17})(?![\w@#])")
 _SPEAKERS: dict[type, str] = {nodes.ArithmeticCommand: "((: ", nodes.ArithmeticFor: "((: ", nodes.Conditional: "[[: "}
 
 
 class Expression:
     """Text with a slot for each expansion in it. `evaluate` is replaced by generated code once it has run often."""
 
-    __slots__ = ("_expansions", "_runs", "_slots", "_spliced", "_template", "_tree", "evaluate")
+    __slots__ = ("_expansions", "_runs", "_slots", "_spliced", "_template", "_tree", "evaluate", "last_text")
 
     def __init__(self, template: str, slots: Slots = ()) -> None:
         self._template = template
@@ -34,6 +37,7 @@ class Expression:
         self._spliced = list(_outside_subscripts(template)) if slots else []
         self._tree: Node | None = None
         self._runs = 0
+        self.last_text = ""  # Of a form: the text that last had it.
         self.evaluate: Callable[[Shell], int] = self._warm_up
 
     def _warm_up(self, shell: Shell) -> int:
@@ -120,10 +124,24 @@ def _expression(text: str) -> Expression:
 _remembered = remembered(1024)(Expression)
 
 
+def _evaluator(text: str) -> Callable[[Shell], int]:
+    """In a loop, text such as `let "n = $n - 1"` is new each time but for its form. So each form is parsed once."""
+    if len(text) > _LONGEST_CACHED or not fast_paths.enabled:
+        return Expression(text).evaluate
+    pieces = _VARYING_NUMBER.split(text) if "[" not in text else ()
+    if len(pieces) < 2:
+        return _remembered(text).evaluate
+    form, numbers = _remembered(SLOT.join(pieces[::2])), pieces[1::2]
+    if form.last_text == text:
+        return _remembered(text).evaluate  # It does not vary after all, and may grow hot.
+    form.last_text = text
+    return lambda shell: form.with_values(shell, numbers)
+
+
 def evaluate_text(shell: Shell, text: str) -> int:
     """The value of text that has already been expanded."""
     number = plain_number(text)
-    return _expression(text).evaluate(shell) if number is None else number
+    return _evaluator(text)(shell) if number is None else number
 
 
 def evaluate_nested(shell: Shell, text: str) -> int:
@@ -136,7 +154,7 @@ def evaluate_nested(shell: Shell, text: str) -> int:
     shell.process.tick()
     shell.substitutions += 1
     try:
-        evaluate = _expression(text).evaluate
+        evaluate = _evaluator(text)
         return shell.deeper(evaluate) if shell.substitutions > 1 else evaluate(shell)
     finally:
         shell.substitutions -= 1

@@ -15,6 +15,7 @@ from shoal.shell.arithmetic.evaluation import divide, plain_number, remainder
 from shoal.shell.interpreter import Shell
 from shoal.shell.variables.arrays import Associative, Indexed
 from shoal.shell.variables.assigning import assign_element, assign_number
+from shoal.shell.variables.specials import COMPUTED
 from shoal.shell.variables.table import Variable
 from shoal.text.templates import compile_module
 from shoal.text.templates import expression as snippet
@@ -43,7 +44,7 @@ def evaluate(shell):
     table = variables.table
     try:
         ATTEMPT
-    except (KeyError, ZeroDivisionError):
+    except (LookupError, ZeroDivisionError):
         return GENERAL
     AFTERWARDS
     return result
@@ -57,6 +58,11 @@ if type(TARGET) is not int:
 _CONVERT = (
     "TARGET = int(TEXT) if TEXT.isdigit() and TEXT.isascii() and '1' <= TEXT and len(TEXT) < 19 else number(TEXT)"
 )
+_ARGUMENT = "TEXT = shell.arguments[PLACE]"
+_LENGTH = """
+TARGET = table[NAME].value
+TARGET = len(TARGET) if type(TARGET) is str and TARGET.isascii() else length(TARGET)
+"""
 _STORE = """
 if VARIABLE.owner is variables.token and VARIABLE.flags <= 1:
     VARIABLE.value = new
@@ -83,6 +89,18 @@ def _number(value: object) -> int:
     if number is None:
         raise KeyError
     return number
+
+
+def _length(value: object) -> int:
+    if type(value) is not int:
+        raise KeyError
+    return len(str(value))
+
+
+def _count(array: object) -> int:
+    if type(array) is not Indexed and type(array) is not Associative:
+        raise KeyError
+    return len(array.items)
 
 
 def _power(base: int, exponent: int) -> int:
@@ -131,13 +149,15 @@ def _define(function: list[ast.stmt], names: Mapping[str, object]) -> Any:
             "int": int,
             "len": len,
             "str": str,
-            "KeyError": KeyError,
+            "LookupError": LookupError,
             "ZeroDivisionError": ZeroDivisionError,
         },
         "assign_element": assign_element,
         "assign_number": assign_number,
+        "count": _count,
         "divide": divide,
         "element": _element,
+        "length": _length,
         "number": _number,
         "power": _power,
         "remainder": remainder,
@@ -148,16 +168,33 @@ def _define(function: list[ast.stmt], names: Mapping[str, object]) -> Any:
     return namespace["evaluate"]
 
 
-def _is_variable(part: nodes.Part) -> bool:
-    return isinstance(part, nodes.Parameter) and part == nodes.Parameter(part.name) and part.name.isidentifier()
+def _is_readable(part: nodes.Part) -> bool:
+    """`$name`, `$1`, `$#`, `${#name}` or `${#name[@]}`."""
+    if type(part) is not nodes.Parameter or part.operator:
+        return False
+    if part.prefix:
+        is_whole = part.subscript is None or part.subscript.text in ("@", "*")
+        return part.prefix == "#" and part.name.isidentifier() and part.name not in COMPUTED and is_whole
+    return part.subscript is None and (part.name.isidentifier() or (len(part.name) == 1 and part.name in "123456789#"))
+
+
+def _reading(part: nodes.Parameter, target: str, text: str) -> list[ast.stmt]:
+    """For a part that is readable, other than `$name`."""
+    if part.prefix:
+        source = _LENGTH if part.subscript is None else "TARGET = count(table[NAME].value)"
+        return statements_from(source, TARGET=target, NAME=ast.Constant(part.name))
+    if part.name == "#":
+        return statements_from("TARGET = len(shell.arguments)", TARGET=target)
+    fetching = statements_from(_ARGUMENT, TEXT=text, PLACE=ast.Constant(int(part.name) - 1))
+    return fetching + statements_from(_CONVERT, TARGET=target, TEXT=text)
 
 
 class Generator:
-    """If the slots are all plain variables they are read as such. Otherwise it `expands` them first, into `textN`."""
+    """If every slot is readable, they are read in place. Otherwise it `expands` them first, into `textN`."""
 
     def __init__(self, slots: Slots, table: Mapping[str, Variable]) -> None:
         self.loads: list[ast.stmt] = []
-        self.expands = not all(_is_variable(part) for part, _ in slots)
+        self.expands = not all(_is_readable(part) for part, _ in slots)
         self._slots = slots
         self._table = table
         self._loaded: dict[str, int] = {}
@@ -204,11 +241,14 @@ class Generator:
 
     def _slot(self, position: int) -> ast.expr:
         position += self._slot_base
-        part = self._slots[position][0]
+        part, target, text = self._slots[position][0], f"slot{position}", f"text{position}"
         if isinstance(part, nodes.Parameter) and not self.expands:
-            return self._variable(part.name)
-        self.loads += statements_from(_CONVERT, TARGET=f"slot{position}", TEXT=f"text{position}")
-        return ast.Name(f"slot{position}", ast.Load())
+            if part.name.isidentifier() and not part.prefix:
+                return self._variable(part.name)
+            self.loads += _reading(part, target, text)
+        else:
+            self.loads += statements_from(_CONVERT, TARGET=target, TEXT=text)
+        return ast.Name(target, ast.Load())
 
     def _key(self, node: Name) -> ast.expr:
         text = node.subscript or "?"

@@ -144,7 +144,7 @@ def read(shell: Shell, argv: list[str]) -> int:
         fields = separators.split(shell, line)[1]
         _check_indexed(shell, options["a"])
         shell.drop_scratch()
-        assigning.assign_array(
+        assigning.assign_strings(
             shell,
             options["a"],
             [field.translate(restore) for field in paced(shell.process, fields)] if restore else fields,

@@ -10,16 +10,19 @@ from shoal.shell.control import BuiltinError
 from shoal.shell.functions import set_function
 from shoal.shell.interpreter import Shell
 from shoal.shell.variables import assigning, reading
-from shoal.shell.variables.subscripts import Subscript, split_reference
+from shoal.shell.variables.subscripts import ExpandedElement, Subscript, WrittenSubscript, small_sum, split_reference
 from shoal.shell.variables.table import ARRAY, ASSOCIATIVE, INDEXED, LARGE, NAMEREF, READONLY
+from shoal.text.caches import remembered
+from shoal_grammar import parse_word
 
-_NUMBERED = re.compile(r"(?:0|-?[1-9][0-9]{0,17})\]")
+_ARITHMETIC = r"(?a)(?:[\w +*/%-]|\$\w|\$\{\w++\}|\$\{#\w++\[[@*]\]\})++"
 _PERMANENT = ("BASH_ARGC", "BASH_ARGV", "BASH_LINENO", "BASH_SOURCE")
 
 
 def unset(shell: Shell, argv: list[str]) -> int:
-    if len(argv) == 2 and fast_paths.enabled and _unset_plain_element(shell, argv[1]):
-        return 0
+    if (len(argv) == 2 or (len(argv) == 3 and argv[1] == "-v")) and fast_paths.enabled:
+        if (status := _unset_plain_element(shell, argv[-1])) is not None:
+            return status
     options, operands = parse_options(argv, "fvn")
     if "f" in options and "v" in options:
         raise BuiltinError("cannot simultaneously unset a function and a variable")
@@ -35,13 +38,32 @@ def unset(shell: Shell, argv: list[str]) -> int:
     return status
 
 
-def _unset_plain_element(shell: Shell, operand: str) -> bool:
-    """A fast path for `name[number]` in an indexed array with no other attribute. If false, it has done nothing."""
+def _unset_plain_element(shell: Shell, operand: str) -> int | None:
+    """A fast path for an element of an indexed array with no other attribute. It gives the status, or does nothing."""
     name, _, rest = operand.partition("[")
     variable = shell.variables.table.get(name)
-    if variable is None or variable.flags & ~LARGE != INDEXED or name in _PERMANENT or not _NUMBERED.fullmatch(rest):
-        return False
-    return assigning.unset_element(shell, name, variable, Subscript(rest[:-1]))
+    if variable is None or variable.flags & ~LARGE != INDEXED or name in _PERMANENT:
+        return None
+    if rest[-1:] != "]" or len(rest) > 60:
+        return None
+    text = rest[:-1]
+    index = small_sum(text)
+    if index is None:
+        if "$" in text and (type(operand) is ExpandedElement or "assoc_expand_once" in shell.options):
+            return None
+        if (subscript := _compiled(text)) is None:
+            return None
+        index = subscript.index(shell)
+    if assigning.unset_index(shell, name, variable, index):
+        return 0
+    shell.complain(f"unset: [{text}]: bad array subscript")
+    return 1
+
+
+@remembered(256)
+def _compiled(text: str) -> Subscript | None:
+    """A subscript that means just what it would if it were written in `${name[...]}`, and so can grow hot."""
+    return WrittenSubscript(parse_word(text)) if re.fullmatch(_ARITHMETIC, text) and text != "*" else None
 
 
 def _unset_function(shell: Shell, name: str) -> None:

@@ -17,7 +17,7 @@ from shoal.shell.interpreter import Action, Shell
 from shoal.shell.options import SHOPT_NAMES
 from shoal.shell.redirects import closing_substitutions
 from shoal.shell.variables import reading
-from shoal.shell.variables.assigning import assign_array
+from shoal.shell.variables.assigning import assign_strings
 from shoal.shell.variables.subscripts import Subscript, WrittenSubscript
 from shoal.shell.variables.table import NAMEREF
 from shoal_grammar import ParseError, nodes, parse_word, walk
@@ -113,7 +113,10 @@ def _conditional(node: nodes.Conditional) -> Action:
     check = _check(node.expression, "")
 
     def run(shell: Shell) -> int:
-        shell.begin(node)
+        shell.current, call = node, shell.call  # `shell.begin`, written out.
+        call.commands = count = call.commands + 1
+        if shell.watched or count > call.max_commands or not count & 15 or not shell.process.alarm:
+            shell.attend()
         try:
             status = 0 if check(shell) else 1
         except _BadRegex:
@@ -207,11 +210,14 @@ def _binary(node: nodes.Test, negation: str) -> Check:
     test, (left, right) = node.operator, node.operands
     left_of, right_of = compile_text(left), compile_text(right)
     quick: Check | None = None
+    matches = None
     compare: Callable[[Shell, str, str], bool]
     if test in ("=", "==", "!="):
-        right_of, compare, quick = _matching(left_of, right, test == "!=")
+        pattern = Pattern(right, always_extended=True)
+        matches = pattern.quick
+        right_of, compare, quick = _matching(left_of, right, pattern, test == "!=")
     elif test == "=~":
-        right_of, compare = _compile_regex_text(right), _search
+        right_of, compare = _compile_regex_text(right), _searching()
     elif test in conditions.INTEGER_TESTS:
         compare, quick = _numeric(conditions.INTEGER_TESTS[test], left, right)
     elif test in conditions.STRING_TESTS:
@@ -219,23 +225,30 @@ def _binary(node: nodes.Test, negation: str) -> Check:
     else:
         compare = lambda shell, a, b: conditions.compare_files(shell.process, test, a, b)  # noqa: E731
 
-    if not fast_paths.enabled:
-        quick = None
-
-    def run(shell: Shell) -> bool:
-        if quick is not None and not shell.watched:
-            return quick(shell)
+    def general(shell: Shell) -> bool:
         tracing = "xtrace" in shell.options
         first, second = left_of(shell), right_of(shell)
         if tracing:
             _trace(shell, f"[[ {negation}{first or chr(39) * 2} {test} {second or chr(39) * 2} ]]")
         return compare(shell, first, second)
 
-    return run
+    if quick is None or not fast_paths.enabled:
+        return general
+    if matches is None:
+        return lambda shell: general(shell) if shell.watched else quick(shell)
+    negated = test == "!="
+
+    def fixed(shell: Shell) -> bool:
+        if shell.watched or "nocasematch" in shell.options:
+            return general(shell)
+        return matches(left_of(shell)) != negated
+
+    return fixed
 
 
-def _matching(left_of: Text, word: nodes.Word, negated: bool) -> tuple[Text, Callable[[Shell, str, str], bool], Check]:
-    pattern = Pattern(word, always_extended=True)
+def _matching(
+    left_of: Text, word: nodes.Word, pattern: Pattern, negated: bool
+) -> tuple[Text, Callable[[Shell, str, str], bool], Check]:
     is_quoted = all(isinstance(part, (nodes.Quoted, nodes.DoubleQuoted)) for part in word.parts)
     right_of = compile_text(word)
 
@@ -245,8 +258,6 @@ def _matching(left_of: Text, word: nodes.Word, negated: bool) -> tuple[Text, Cal
 
     def quick(shell: Shell) -> bool:
         text = left_of(shell)
-        if pattern.quick is not None and "nocasematch" not in shell.options:
-            return pattern.quick(text) != negated
         if is_quoted and "nocasematch" not in shell.options:
             other = right_of(shell)
             return (text == other or reading.from_characters(text) == reading.from_characters(other)) != negated
@@ -296,21 +307,26 @@ def _compile_regex_text(word: nodes.Word) -> Text:
     return text
 
 
-def _search(shell: Shell, text: str, source: str) -> bool:
-    from shoal.commands.patterns import PatternError, compile_pattern
+def _searching() -> Callable[[Shell, str, str], bool]:
+    from shoal.commands.patterns import PatternError, compile_pattern  # Slow to load, and few scripts need it.
 
-    is_ascii = text.isascii() and source.isascii()
-    if not is_ascii:
-        text, source = reading.as_characters(shell, text), reading.as_characters(shell, source)
-    try:
-        if source.startswith(("*", "+", "?", "{")):
-            raise _BadRegex
-        pattern = compile_pattern(source, "extended", ignore_case="nocasematch" in shell.options, budget=shell.process)
-        found = pattern.search(shell.process, text)
-    except PatternError:
-        raise _BadRegex from None
-    if found:
-        shell.process.afford(len(found[0]) * (found.re.groups + 1))
-    groups = [reading.from_characters(group) for group in (found[0], *found.groups(""))] if found else []
-    assign_array(shell, "BASH_REMATCH", groups)
-    return found is not None
+    def search(shell: Shell, text: str, source: str) -> bool:
+        is_ascii, ignore_case = text.isascii() and source.isascii(), "nocasematch" in shell.options
+        if not is_ascii:
+            text, source = reading.as_characters(shell, text), reading.as_characters(shell, source)
+        try:
+            if source.startswith(("*", "+", "?", "{")):
+                raise _BadRegex
+            regex = compile_pattern(source, "extended", ignore_case=ignore_case, budget=shell.process)
+            is_plain = is_ascii and len(text) <= regex.quick[1] and fast_paths.enabled
+            found = regex.quick[0].search(text) if is_plain else regex.search(shell.process, text)
+        except PatternError:
+            raise _BadRegex from None
+        groups = []
+        if found:
+            shell.process.afford(len(found[0]) * (found.re.groups + 1))
+            groups = [found[0], *found.groups("")]
+        assign_strings(shell, "BASH_REMATCH", groups if is_ascii else list(map(reading.from_characters, groups)))
+        return found is not None
+
+    return search

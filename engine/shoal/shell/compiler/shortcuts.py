@@ -5,6 +5,7 @@ Each hands over to `general`, which can run any simple command, before it has do
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 from operator import eq, ne
 from typing import TYPE_CHECKING
@@ -27,18 +28,16 @@ if TYPE_CHECKING:
 
 
 def shortcut(node: nodes.SimpleCommand, general: General) -> Action | None:
-    if node.redirects:
-        return None
     if not node.words:
-        return _assignments(node, general)
+        return None if node.redirects else _assignments(node, general)
     name = node.words[0].text
     if name == "read":
         from shoal.shell.compiler.reads import compile_read
 
         return compile_read(node, general)
-    if node.assignments:
+    if node.assignments or node.redirects:
         return None
-    special = {"local": _local, "[": _test, "return": _return}.get(name)
+    special = {"local": _local, "[": _test, "test": _test, "return": _return}.get(name)
     return (special and special(node, general)) or _plain_command(node, general)
 
 
@@ -102,26 +101,32 @@ def _plain_command(node: nodes.SimpleCommand, general: General) -> Action | None
 
 
 def _test(node: nodes.SimpleCommand, general: General) -> Action | None:
-    """`[ -n "$a" ]` and `[ "$a" = b ]`, where each operand is sure to be one field."""
-    if len(node.words) not in (4, 5) or node.words[-1].text != "]":
-        return None
-    *left, middle, right = node.words[1:-1]
+    """`[ -n "$a" ]`, `test "$a" = b` and `[ $i -lt 10 ]`, where each operand is sure to be one field."""
+    name, operands = node.words[0].text, node.words[1:]
+    if name == "[":
+        if not operands or operands[-1].text != "]":
+            return None
+        operands = operands[:-1]
+    if len(operands) not in (2, 3) or any("(" in word.text or "`" in word.text for word in operands):
+        return None  # A substitution that is compiled twice at each level of nesting would cost without bound.
+    *left, middle, right = operands
     holds = {"=": eq, "==": eq, "!=": ne}.get(middle.text) if left else {"-n": ne, "-z": eq}.get(middle.text)
     if holds is None:
-        return _comparison(node, general)
-    if any("(" in word.text or "`" in word.text for word in node.words):
-        return None  # A substitution that is compiled twice at each level of nesting would cost without bound.
+        return _comparison(node, general, left[0], middle.text, right) if left and name == "[" else None
     first, first_of, first_fields = words.compile_word(left[0]) if left else ("", None, None)
     second, second_of, second_fields = words.compile_word(right)
     if first_fields or second_fields:
         return None
 
     def run(shell: Shell) -> int:
-        if shell.begin(node) or "[" in shell.functions or "[" in shell.call.screened:
+        shell.current, call = node, shell.call  # `shell.begin`, written out.
+        call.commands = count = call.commands + 1
+        is_due = shell.watched or count > call.max_commands or not count & 15 or not shell.process.alarm
+        if (is_due and shell.attend()) or name in shell.functions or name in call.screened:
             return general.carry_on(shell)
-        status = 0 if holds(first_of(shell) if first_of else first, second_of(shell) if second_of else second) else 1
-        shell.last_argument = "]"
-        shell.status = shell.statuses = status
+        one, other = first_of(shell) if first_of else first, second_of(shell) if second_of else second or ""
+        shell.last_argument = "]" if name == "[" else other
+        shell.status = shell.statuses = status = 0 if holds(one, other) else 1
         if status and not shell.tested:
             shell.failed(node)
         return status
@@ -129,27 +134,28 @@ def _test(node: nodes.SimpleCommand, general: General) -> Action | None:
     return run
 
 
-def _comparison(node: nodes.SimpleCommand, general: General) -> Action | None:
-    """`[ $i -lt 10 ]`, where each side is a number or a variable that holds one."""
+def _comparison(
+    node: nodes.SimpleCommand, general: General, left_word: nodes.Word, operator: str, right_word: nodes.Word
+) -> Action | None:
+    """`[ $i -lt 10 ]`, where each side is a number, a variable that holds one, or a count."""
     from shoal.commands.posix.conditions import INTEGER_TESTS
 
-    if len(node.words) != 5 or node.words[2].text not in INTEGER_TESTS or node.words[4].text != "]":
+    holds, left, right = INTEGER_TESTS.get(operator), _number_or_name(left_word), _number_or_name(right_word)
+    if holds is None or left is None or right is None:
         return None
-    left, right = _number_or_name(node.words[1]), _number_or_name(node.words[3])
-    if left is None or right is None:
-        return None
-    holds = INTEGER_TESTS[node.words[2].text]
 
     def run(shell: Shell) -> int:
         if shell.begin(node) or "[" in shell.functions or "[" in shell.call.screened:
             return general.carry_on(shell)
         table = shell.variables.table
         try:
-            first = left if isinstance(left, int) else table[left].value
-            second = right if isinstance(right, int) else table[right].value
+            first = left if isinstance(left, int) else table[left].value if isinstance(left, str) else left(shell)
+            second = right if isinstance(right, int) else table[right].value if isinstance(right, str) else right(shell)
             is_default = table["IFS"].value == DEFAULT_IFS  # Or else digits might split the operands.
         except KeyError:
             return general.carry_on(shell)
+        if type(first) is str and first.isdigit() and first.isascii() and len(first) < 19:
+            first = int(first)
         if type(second) is str and second.isdigit() and second.isascii() and len(second) < 19:
             second = int(second)
         if type(first) is not int or type(second) is not int or not is_default:
@@ -163,14 +169,29 @@ def _comparison(node: nodes.SimpleCommand, general: General) -> Action | None:
     return run
 
 
-def _number_or_name(word: nodes.Word) -> int | str | None:
-    """A number, or the name of a variable."""
+def _number_or_name(word: nodes.Word) -> int | str | Callable[[Shell], int | str | None] | None:
+    """A number, the name of a variable, or a function that only looks at a count or an argument."""
     if word.text.isdigit() and word.text.isascii() and len(word.text) < 19:
         return int(word.text)
     parts = list(flatten(word.parts))
-    if len(parts) == 1 and type(parts[0]) is nodes.Parameter and parts[0] == nodes.Parameter(parts[0].name):
-        return parts[0].name if is_name(parts[0].name) else None
-    return None
+    if len(parts) != 1 or type(parts[0]) is not nodes.Parameter or parts[0].operator:
+        return None
+    name, subscript, prefix, _, _ = parts[0]
+    if not prefix and subscript is None:
+        if len(name) == 1 and name in "123456789":
+            place = int(name) - 1
+            return lambda shell: shell.arguments[place] if place < len(shell.arguments) else None
+        return name if is_name(name) else (lambda shell: len(shell.arguments)) if name == "#" else None
+    if prefix != "#" or not is_name(name) or name in SPECIAL_NAMES or (subscript and subscript.text not in ("@", "*")):
+        return None
+
+    def count(shell: Shell) -> int | None:
+        value = shell.variables.table[name].value
+        if subscript is None:
+            return len(value) if type(value) is str and value.isascii() else None
+        return len(value.items) if isinstance(value, (Indexed, Associative)) else None
+
+    return count
 
 
 def _local(node: nodes.SimpleCommand, general: General) -> Action | None:

@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from shoal.kernel import Blocked
+from shoal.shell import fast_paths
 from shoal.shell.compiler.pacing import paced
 from shoal.shell.control import Abort
 from shoal.shell.interpreter import Shell
+from shoal.text.caches import remembered
 from shoal_grammar import ParseError, nodes, parse_template, parse_word
+
+if TYPE_CHECKING:
+    from shoal.shell.expansion.pieces import Text
 
 N = TypeVar("N", nodes.Word, nodes.ArrayLiteral)
 T = TypeVar("T")
@@ -40,12 +45,24 @@ def recursively(shell: Shell, expand: Callable[[Shell], T]) -> T:
     shell.process.tick()
     shell.substitutions += 1
     try:
-        return shell.deeper(expand)
+        return shell.deeper(expand) if shell.substitutions > 1 else expand(shell)
     finally:
         shell.substitutions -= 1
 
 
+@remembered(256)
+def _compiled_word(compile_text: Callable[[nodes.Word], Text], text: str) -> Text | None:
+    try:
+        return compile_text(parse_word(text))
+    except ParseError:
+        return None
+
+
 def expand_as_word(shell: Shell, text: str) -> str:
+    # A short word with no command needs no screening and knows no line, so a loop can use it again.
+    if len(text) < 100 and "(" not in text and "`" not in text and text.count("${") < 4 and fast_paths.enabled:
+        if (expand := _compiled_word(shell.language.compile_text, text)) is not None:
+            return recursively(shell, expand)
     word = parse_piece(shell, parse_word, text)
     return recursively(shell, paced(shell, lambda: shell.language.compile_text(word)))
 

@@ -13,6 +13,8 @@ from shoal.text.budget import Budget
 from shoal.text.caches import compile_regex, remembered
 from shoal.text.pacing import SLICE, mapped, paced, split, split_by
 
+SPLIT_OR_MATCHED = frozenset(DEFAULT_IFS + "*?[(")
+
 
 class Separators:
     """One value of IFS."""
@@ -83,8 +85,9 @@ def splitting(expansion: Callable[[Shell], str]) -> Callable[[Shell], list[str]]
     def fields(shell: Shell) -> list[str]:
         text = expansion(shell)
         variable = shell.variables.table.get("IFS")
-        if variable is not None and variable.value == DEFAULT_IFS and text.isalnum():
-            return [text]
+        if variable is not None and variable.value == DEFAULT_IFS:
+            if text.isalnum() or (0 < len(text) < 200 and SPLIT_OR_MATCHED.isdisjoint(text)):
+                return [text]
         if may_glob(text):
             return make_fields(shell, [(text, EXPANDED)])
         return separators_for(field_separators(shell), shell.process).split(shell, text)[1]

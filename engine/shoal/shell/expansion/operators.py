@@ -8,9 +8,10 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from shoal.shell import fast_paths
 from shoal.shell.compiler.pacing import paced
 from shoal.shell.expansion.patterns import Pattern, compile_later
-from shoal.shell.expansion.pieces import FIELD_COST, QUOTED
+from shoal.shell.expansion.pieces import FIELD_COST, QUOTED, Text
 from shoal.shell.expansion.targets import Operation, Result, Target, Value
 from shoal.shell.interpreter import NEGLIGIBLE, Shell
 from shoal.shell.variables import reading
@@ -18,7 +19,7 @@ from shoal.shell.variables.arrays import Indexed
 from shoal.shell.variables.casing import change_case
 from shoal.shell.variables.reading import as_characters, from_characters
 from shoal.text.glob_syntax import Glob
-from shoal_grammar.nodes import Word
+from shoal_grammar.nodes import DoubleQuoted, Word
 
 if TYPE_CHECKING:
     from shoal.shell.arithmetic.expression import Expression
@@ -33,7 +34,8 @@ def compile_operator(operator: str, operands: Sequence[Word]) -> Operation:
         return _slicing(operands)
     pattern = Pattern(operands[0])
     if operator[0] in "#%":
-        return _removing(operator, pattern)
+        removing = _removing(operator, pattern)
+        return _removing_text(operator, operands[0], removing) if fast_paths.enabled else removing
     if operator[0] == "/":
         return _replacing(operator, pattern, operands[1] if len(operands) > 1 else Word((), ""))
     return _casing(operator, pattern if operands[0].parts else None)
@@ -75,6 +77,23 @@ def _removing(operator: str, pattern: Pattern) -> Operation:
         if type(value) is str and len(value) < NEGLIGIBLE and value.isascii():
             return remove(shell, glob, value)
         return edit_each(shell, target, value, lambda text: remove(shell, glob, text))
+
+    return operate
+
+
+def _removing_text(operator: str, word: Word, general: Operation) -> Operation:
+    """A fast path for `${x#"$prefix"}`, where the quotes leave no pattern to compile."""
+    if len(word.parts) != 1 or type(word.parts[0]) is not DoubleQuoted or "@" in word.text or "${!" in word.text:
+        return general
+    remove = str.removeprefix if operator[0] == "#" else str.removesuffix
+    text_of: Text | None = None
+
+    def operate(shell: Shell, target: Target, value: Value) -> Result:
+        nonlocal text_of
+        if type(value) is not str or not 0 < len(value) < NEGLIGIBLE or not value.isascii():
+            return general(shell, target, value)
+        text_of = text_of or paced(shell, lambda: shell.language.compile_text(word))
+        return remove(value, text_of(shell))
 
     return operate
 

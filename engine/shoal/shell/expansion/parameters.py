@@ -53,7 +53,8 @@ def compile_text(parameter: Parameter, assignment: bool = False) -> Text:
         return lambda shell: str(len(shell.arguments))
     if is_one and not prefix and operator in ("", ":-"):
         target = Target(name, None if subscript is None else WrittenSubscript(subscript))
-        return _one_value(target, Operand(operands[0], True, assignment) if operator else None)
+        default = Operand(operands[0], True, assignment) if operator else None
+        return _one_value(target, default) if target.subscript is None else _element(target, target.subscript, default)
     general = general_text(parameter, assignment)
     if is_one and subscript is None and name not in COMPUTED:
         from shoal.shell.expansion.shortcuts import with_shortcut
@@ -82,6 +83,26 @@ def _one_value(target: Target, default: Operand | None) -> Text:
         value = fetch(shell)
         if value:
             return value  # type: ignore[return-value]  # The target is not a list.
+        if default is not None:
+            return default.text(shell)
+        return target.unbound(shell) if value is None else ""
+
+    return text
+
+
+def _element(target: Target, subscript: Subscript, default: Operand | None) -> Text:
+    name = target.name
+
+    def text(shell: Shell) -> str:
+        variable = shell.variables.table.get(name)
+        if variable is None or type(array := variable.value) is not Indexed:
+            value = reading.get_element(shell, name, subscript)
+        elif (index := subscript.index(shell)) >= -1 - array.top:
+            value = array.items.get(index if index >= 0 else index + array.top + 1)
+        else:
+            value = reading.element_of(shell, name, array, Subscript(str(index)))
+        if value:
+            return value
         if default is not None:
             return default.text(shell)
         return target.unbound(shell) if value is None else ""

@@ -12,7 +12,7 @@ from shoal.shell.interpreter import Shell
 from shoal.shell.variables.reading import as_characters
 from shoal.text.glob_syntax import Glob
 from shoal.text.globs import compile_glob, escape
-from shoal_grammar.nodes import Literal, Quoted, Word
+from shoal_grammar.nodes import DoubleQuoted, Literal, Parameter, Quoted, Word
 
 
 def compile_later(word: Word) -> Callable[[Shell], list[Piece]]:
@@ -31,7 +31,35 @@ def compile_later(word: Word) -> Callable[[Shell], list[Piece]]:
 
 def compile_pattern_text(word: Word, quote: Callable[[str], str] = escape) -> Text:
     expand = compile_later(word)
-    return lambda shell: pattern_of(shell, expand(shell), quote)
+
+    def general(shell: Shell) -> str:
+        return pattern_of(shell, expand(shell), quote)
+
+    if len(word.text) > 200 or "~" in word.text or not fast_paths.enabled:
+        return general
+    pieces: list[tuple[str, bool, bool]] = []
+    for outer in word.parts:
+        for part in outer.parts if type(outer) is DoubleQuoted else (outer,):
+            if type(part) is Literal or type(part) is Quoted:
+                pieces.append((quote(part.text) if type(part) is Quoted else part.text, False, False))
+            elif type(part) is Parameter and part.name.isidentifier() and not any(part[1:]):
+                pieces.append((part.name, True, part is not outer))
+            else:
+                return general
+
+    def text(shell: Shell) -> str:
+        """A fast path for text and plain variables, which are only looked at before `general` takes over."""
+        source = ""
+        for piece, is_name, is_quoted in pieces:
+            if not is_name:
+                source += piece
+            elif type(value := getattr(shell.variables.table.get(piece), "value", None)) is str and len(value) < 200:
+                source += quote(value) if is_quoted else value
+            else:
+                return general(shell)
+        return source
+
+    return text
 
 
 class Pattern:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from operator import itemgetter
 
 from shoal.shell.expansion.patterns import Pattern
 from shoal.shell.expansion.pieces import Text
@@ -58,7 +59,7 @@ def _slice(operands: tuple[Word, ...]) -> Edit | None:
     ):
         return None
     start, end = int(texts[0]), sum(map(int, texts)) if len(texts) > 1 else None
-    return lambda text: text[start:end]
+    return itemgetter(slice(start, end))
 
 
 def _replacement(operator: str, glob: Glob, operands: tuple[Word, ...]) -> Edit | None:
@@ -75,7 +76,10 @@ def _removal(operator: str, glob: Glob) -> Edit | None:
     if literal is not None:
         return (lambda text: text.removeprefix(literal)) if from_start else lambda text: text.removesuffix(literal)
     if len(tokens) != 2 or tokens[not from_start] is not None or not isinstance(mark := tokens[from_start], str):
-        return None
+        longest = len(operator) == 2
+        if from_start:
+            return lambda text: text[max(glob.prefix(text, longest), 0) :]
+        return lambda text: text[: len(text) - max(glob.suffix(text, longest), 0)]
     return {
         "#": lambda text: text.split(mark, 1)[-1],
         "##": lambda text: text.rpartition(mark)[2],

@@ -22,10 +22,11 @@ class Starred(list[str]):
 class Operand:
     """The word in `${x:-word}`, which keeps its own quoting and so is expanded by whoever wants the result."""
 
-    __slots__ = ("_assignment", "_emit", "_quoted", "_text", "_word")
+    __slots__ = ("_assignment", "_emit", "_is_deep", "_quoted", "_text", "_word")
 
     def __init__(self, word: Word, quoted: bool, assignment: bool) -> None:
         self._word = word
+        self._is_deep = word.text.count("${") > 8
         self._quoted = quoted
         self._assignment = assignment
         self._text: Text | None = None
@@ -34,7 +35,7 @@ class Operand:
     def text(self, shell: Shell) -> str:
         if self._text is None:
             self._text = paced(shell, lambda: shell.language.compile_text(self._word, assignment=self._assignment))
-        return shell.deeper(self._text) if self._word.text.count("${") > 8 else self._text(shell)
+        return shell.deeper(self._text) if self._is_deep else self._text(shell)
 
     def emit(self, shell: Shell, pieces: list[Piece]) -> None:
         if self._emit is None:
@@ -42,7 +43,7 @@ class Operand:
                 shell, lambda: shell.language.compile_pieces(mark_tildes(self._word, False), self._quoted, EXPANDED)
             )
         emit = self._emit
-        if self._word.text.count("${") > 8:
+        if self._is_deep:
             shell.deeper(lambda shell: emit(shell, pieces))
         else:
             emit(shell, pieces)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from shoal.shell import fast_paths
 from shoal.shell.compiler.pacing import pace
 from shoal.shell.expansion import parameters, substitution
-from shoal.shell.expansion.fields import make_fields, splitting
+from shoal.shell.expansion.fields import SPLIT_OR_MATCHED, make_fields, splitting
 from shoal.shell.expansion.pieces import EXPANDED, LITERAL, QUOTED, Emit, Fields, Part, Piece, Text, flatten, may_glob
 from shoal.shell.expansion.tildes import Tilde, mark_tildes
 from shoal.shell.interpreter import NEGLIGIBLE, Shell
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from shoal.shell.arithmetic.expression import Expression
 
 _LIVE = frozenset("*?[({~")
-_SPLIT_OR_MATCHED = frozenset(DEFAULT_IFS + "*?[(")
 
 # One string
 
@@ -261,7 +260,7 @@ def _likely_one_field(parts: Sequence[Part]) -> Fields:
         variable = shell.variables.table.get("IFS")
         if size < NEGLIGIBLE and variable is not None and variable.value == DEFAULT_IFS:
             text = "".join(texts)
-            if text.isalnum() or (0 < len(text) < NEGLIGIBLE and _SPLIT_OR_MATCHED.isdisjoint(text)):
+            if text.isalnum() or (0 < len(text) < NEGLIGIBLE and SPLIT_OR_MATCHED.isdisjoint(text)):
                 return [text]
         return make_fields(shell, list(zip(texts, kinds, strict=True)))
 

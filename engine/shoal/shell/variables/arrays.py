@@ -49,9 +49,9 @@ class Indexed:
     def remove(self, index: int) -> str | None:
         if index != self.top:
             return self.items.pop(index, None)
-        items = self.in_order()
+        items = self.items if self.ordered else self.in_order()
         value = items.popitem()[1]
-        self.top = next(reversed(items), -1)
+        self.top = index - 1 if index - 1 in items else next(reversed(items), -1)
         return value
 
     def in_order(self, tick: Callable[[], None] = lambda: None) -> dict[int, str]:

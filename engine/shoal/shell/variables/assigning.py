@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from shoal.shell import fast_paths
 from shoal.shell.control import ArithmeticAbort, AssignmentAbort
 from shoal.shell.interpreter import NEGLIGIBLE, Shell
 from shoal.shell.variables.arrays import ELEMENT_COST, Array, Associative, Indexed, in_batches
@@ -104,6 +105,18 @@ def push(shell: Shell, variable: Variable, value: str) -> bool:
     array.top += 1
     array.items[array.top] = value
     return True
+
+
+def assign_strings(shell: Shell, name: str, values: list[str]) -> None:
+    """`assign_array` with no keys, and with a fast path for a few values in place of a plain array's."""
+    variables = shell.variables
+    variable = variables.table.get(name)
+    is_short = len(values) <= 20 and fast_paths.enabled
+    if not is_short or variable is None or variable.flags & ~LARGE != INDEXED or variable.owner is not variables.token:
+        assign_array(shell, name, values)
+    elif values or type(variable.value) is not Indexed or variable.value.items:
+        cost = sum(map(str.__sizeof__, values)) + ELEMENT_COST * len(values)
+        variables.store(name, variable, Indexed(values), cost)
 
 
 def assign_reference(shell: Shell, text: str, value: str) -> bool:
@@ -372,22 +385,31 @@ def unset(shell: Shell, name: str, variable: Variable) -> None:
 
 def unset_element(shell: Shell, name: str, variable: Variable, subscript: Subscript) -> bool:
     """False if the subscript is out of range."""
-    key: str | int
     if variable.flags & ASSOCIATIVE:
         key = subscript.key(shell)
-    elif subscript.every:
-        shell.variables.store(name, shell.variables.own(name, variable.depth, False), Indexed())
-        return True
-    else:
-        key = subscript.index(shell)
-        key += variable.value.top + 1 if key < 0 and isinstance(variable.value, Indexed) else 0
-        if key < 0:
-            return False
-    variable = shell.variables.own(name, variable.depth)
-    if isinstance(variable.value, (Indexed, Associative)):
-        old = variable.value.remove(key)  # type: ignore[arg-type]  # The key's type follows the array's.
-        if old is not None:
-            freed = old.__sizeof__() + ELEMENT_COST + (key.__sizeof__() if isinstance(key, str) else 0)
+        variable = shell.variables.own(name, variable.depth)
+        if isinstance(variable.value, Associative) and (old := variable.value.remove(key)) is not None:
+            freed = old.__sizeof__() + ELEMENT_COST + key.__sizeof__()
             shell.variables.charge(-freed)
             variable.cost -= freed
+    elif subscript.every:
+        shell.variables.store(name, shell.variables.own(name, variable.depth, False), Indexed())
+    else:
+        return unset_index(shell, name, variable, subscript.index(shell))
+    return True
+
+
+def unset_index(shell: Shell, name: str, variable: Variable, index: int) -> bool:
+    """`unset_element`, for an indexed array."""
+    variables = shell.variables
+    if index < 0:
+        index += variable.value.top + 1 if type(variable.value) is Indexed else 0
+        if index < 0:
+            return False
+    if variable.owner is not variables.token:
+        variable = variables.own(name, variable.depth)
+    if type(variable.value) is Indexed and (old := variable.value.remove(index)) is not None:
+        freed = old.__sizeof__() + ELEMENT_COST
+        variables.charge(-freed)
+        variable.cost -= freed
     return True

@@ -8,6 +8,7 @@ from shoal.shell.control import ArithmeticAbort
 from shoal.shell.expansion.dynamic import expand_as_word
 from shoal.shell.interpreter import Shell
 from shoal.shell.variables.table import is_name
+from shoal.text.caches import remembered
 from shoal_grammar import nodes, subscript_end
 
 if TYPE_CHECKING:
@@ -15,6 +16,22 @@ if TYPE_CHECKING:
 
 _COMMON_INDICES = {str(index): index for index in range(-9, 100)}
 _SYNTAX = frozenset("$`\\'\"[]()<>")
+_QUOTING = frozenset("$`\\'\"")
+_short_subscript_end = remembered(256)(subscript_end)
+
+
+def small_sum(text: str) -> int | None:
+    """A fast path for `7`, `7-1` or `7+1`, which is what most subscripts come to once they are expanded."""
+    if text in _COMMON_INDICES:
+        return _COMMON_INDICES[text]
+    if len(text) > 18 or not text.isascii() or text < "1":
+        return None
+    if text.isdigit():
+        return int(text)
+    first, sign, second = text.partition("-" if "-" in text else "+")
+    if not (first.isdigit() and second.isdigit()) or second < "1":
+        return None
+    return int(first) - int(second) if sign == "-" else int(first) + int(second)
 
 
 class Subscript:
@@ -71,7 +88,7 @@ class SpelledSubscript(Subscript):
     __slots__ = ()
 
     def key(self, shell: Shell) -> str:
-        if not any(char in self.text for char in "$`\\'\""):
+        if _QUOTING.isdisjoint(self.text):
             return self.text
         return expand_as_word(shell, self.text)
 
@@ -98,5 +115,6 @@ def split_reference(shell: Shell, text: str) -> tuple[str, Subscript | None] | N
         return name, Subscript(inside, inside)
     if _is_plain(inside) or type(text) is ExpandedElement or "assoc_expand_once" in shell.options:
         return name, Subscript(inside)
-    closed = subscript_end(rest, 0, shell.parse_progress) == len(inside)
-    return (name, SpelledSubscript(inside)) if closed else None
+    is_short = len(rest) < 40 and "(" not in rest
+    end = _short_subscript_end(rest, 0) if is_short else subscript_end(rest, 0, shell.parse_progress)
+    return (name, SpelledSubscript(inside)) if end == len(inside) else None

@@ -273,25 +273,31 @@ class Variables:
     def add_locals(self, values: dict[str, str | None], cost: int, scope: Scope) -> bool:
         """A fast path for `local` with small values. It does nothing, and says so, unless all are new and plain."""
         table, depth = self.table, scope.depth
-        size = self.size + cost
-        if self._shared or size > self._covered:
+        if self._shared:
             return False
         for name in values:
             if name in table and (table[name].flags or table[name].depth == depth):
                 return False
-        self.size = size
+        if self.size + cost > self._covered:
+            self.charge(cost)
+        else:
+            self.size += cost
+        token, names = self.token, scope.names
         for name in values:
-            table[name] = Variable(values[name], 0, self.token, depth, table.get(name))
-            scope.names[name] = None
+            table[name] = Variable(values[name], 0, token, depth, table.get(name))
+            names[name] = None
         return True
 
     def add_local(self, name: str, value: str | None, cost: int, scope: Scope) -> bool:
         """`add_locals` for one variable."""
-        table, size = self.table, self.size + cost
+        table = self.table
         outer = table.get(name)
-        if self._shared or size > self._covered or (outer is not None and (outer.flags or outer.depth == scope.depth)):
+        if self._shared or (outer is not None and (outer.flags or outer.depth == scope.depth)):
             return False
-        self.size = size
+        if self.size + cost > self._covered:
+            self.charge(cost)
+        else:
+            self.size += cost
         table[name] = Variable(value, 0, self.token, scope.depth, outer)
         scope.names[name] = None
         return True
