@@ -20,6 +20,9 @@ class Unlimited:
     def afford(self, size):
         pass
 
+    def reserve(self, size):
+        pass
+
     def remaining(self):
         return 60.0
 
@@ -73,10 +76,15 @@ def test_replacing_one_character_in_slices():
 
 
 @pytest.mark.parametrize("extent", ["", "word", "line"])
-def test_word_lists(extent):
-    words, text = ["ab", "abb", "cc", "b a"], "\n".join(texts())
-    general = Matcher(Unlimited(), compile_pattern(tuple(words), "fixed", mode="lines", extent=extent))
-    assert WordListMatcher(Unlimited(), words, False, extent, "\n").find(text, True) == general.find(text, True)
+@pytest.mark.parametrize("ignore_case", [False, True])
+@pytest.mark.parametrize(
+    "words", [["ab", "abb", "cc", "b a"], ["abc", "é"], ["aabba", "b a b", "Cab a"], ["a ", " "], ["", "cc"]]
+)
+def test_word_lists(words, ignore_case, extent):
+    pattern = compile_pattern(tuple(words), "fixed", mode="lines", extent=extent, ignore_case=ignore_case)
+    quick, general = WordListMatcher(Unlimited(), words, ignore_case, extent, "\n"), Matcher(Unlimited(), pattern)
+    for text in ("\n".join(texts(2000)), "\n".join(texts(2000)).replace("é", "A")):
+        assert quick.find(text, True) == general.find(text, True)
 
 
 @pytest.mark.parametrize("definition", ["1,1", "2", "2,2", "2b,2", "2,3", "3", "4,4"])

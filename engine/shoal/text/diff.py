@@ -4,9 +4,10 @@ There are often several equally short answers. The choice among them follows wha
 """
 
 import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, compress, repeat
+from itertools import chain, compress, count, repeat
 from math import isqrt, log
 from typing import NamedTuple, TypeVar
 
@@ -61,7 +62,8 @@ def find_changes(
     tail = shared_length(old[::-1], 0, new[::-1], 0, shorter - head)
     head, tail = max(head - horizon, 0), max(tail - horizon, 0)
     numbers: dict[bytes, int] = {}
-    left, right = (_numbered(lines[head : len(lines) - tail], numbers, key, tick) for lines in (old, new))
+    fresh = count()
+    left, right = (_numbered(lines[head : len(lines) - tail], numbers, fresh, key, tick) for lines in (old, new))
     left_kept, right_kept = _candidates(left, right, minimal, tick), _candidates(right, left, minimal, tick)
     matches = find_matches([left[at] for at in left_kept], [right[at] for at in right_kept], spend, minimal)
     deleted = _runs(left_kept, [(match.old, match.length) for match in matches], len(left), tick)
@@ -76,13 +78,17 @@ def _ticking(items: Iterable[T], tick: Callable[[], None]) -> Iterator[T]:
 
 
 def _numbered(
-    lines: Sequence[bytes], numbers: dict[bytes, int], key: Callable[[bytes], bytes] | None, tick: Callable[[], None]
+    lines: Sequence[bytes],
+    numbers: dict[bytes, int],
+    fresh: Iterator[int],
+    key: Callable[[bytes], bytes] | None,
+    tick: Callable[[], None],
 ) -> list[int]:
     numbered: list[int] = []
     for start in range(0, len(lines), _BLOCK):
         tick()
         block = lines[start : start + _BLOCK]
-        numbered += [numbers.setdefault(line, len(numbers)) for line in (map(key, block) if key else block)]
+        numbered += map(numbers.setdefault, map(key, block) if key else block, fresh)
     return numbered
 
 
@@ -97,15 +103,15 @@ def _candidates(lines: list[int], others: list[int], minimal: bool, tick: Callab
     tick()
     # The thresholds here and in `_rewritten` were fitted to the output of `diff`.
     commonplace = 5 * 2 ** max(int(log(len(lines) + 1, 4)) - 3, 0)
-    kinds = {
-        line: "." if count > commonplace else "="
-        for line, count in _ticking(Counter(_ticking(others, tick)).items(), tick)
-    }
+    counts = Counter(_ticking(others, tick))
+    kinds = dict.fromkeys(_ticking(counts, tick), "=")
+    if len(others) - len(counts) >= commonplace:
+        kinds.update(zip(compress(counts, map(commonplace.__lt__, _ticking(counts.values(), tick))), repeat(".")))
     # One character a line: "x" has no twin, "." has very many, and "=" has few enough to be a landmark.
     sketch = "".join(map(kinds.get, _ticking(lines, tick), repeat("x")))
     tick()
     sketch = re.sub(r"x[x.]{5,}x", lambda passage: _rewritten(passage[0]), sketch)
-    return list(compress(range(len(lines)), map("x".__ne__, _ticking(sketch, tick))))
+    return list(compress(range(len(lines)), _ticking(sketch.encode().replace(b"x", b"\0"), tick)))
 
 
 def _rewritten(passage: str) -> str:
@@ -128,11 +134,18 @@ def _runs(kept: list[int], matches: list[tuple[int, int]], size: int, tick: Call
     runs: _Runs = {}
     common = expected = 0
     for start, length in matches:
-        tick()
-        for at in kept[start : start + length] if length < _BLOCK else _ticking(kept[start : start + length], tick):
-            if at > expected:
-                runs[common] = at - expected
-            common, expected = common + 1, at + 1
+        while length:
+            # `kept[at] - at` grows at each line that was left out, so a search finds the end of a stretch with none.
+            first = kept[start]
+            whole = (
+                bisect_right(range(start, start + length), first - start, key=lambda at: kept[at] - at)
+                if length > 1
+                else 1
+            )
+            if first > expected:
+                runs[common] = first - expected
+            common, expected, start, length = common + whole, first + whole, start + whole, length - whole
+            tick()
     if size > expected:
         runs[common] = size - expected
     return runs

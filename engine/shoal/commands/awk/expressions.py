@@ -88,6 +88,8 @@ class Expressions:
     def as_text(self, code: Code, converter: str = "to_text") -> ast.expr:
         if code.kind is Kind.TEXT or (code.kind is Kind.FIELD and (converter == "to_text" or not self._fields_change)):
             return code.tree
+        if isinstance(code.tree, ast.Constant) and type(number := code.tree.value) is float and number.is_integer():
+            return constant(str(int(number)))
         return expression("F(A)", F=name(converter), A=self.as_value(code))
 
     @property

@@ -153,6 +153,18 @@ class Functions:
 
     def call_split(self, text: str, array: Array, separator: str | None = None, between: Array | None = None) -> float:
         machine = self.machine
+        if (
+            separator is not None
+            and len(separator) == 1
+            and separator != " "
+            and between is None
+            and 0 < len(text) < 256
+        ):
+            pieces = text.split(separator)  # The usual case, which has few enough pieces to need no pacing.
+            machine.memory.charge(len(text) + 260 * len(pieces))
+            array.clear()
+            array.update(zip(_SMALL_KEYS, map(Input, pieces)))  # noqa: B905  (`strict` would slow it by a tenth.)
+            return float(len(pieces))
         if separator is None and machine.csv:
             splitter: Splitter = partial(split_csv, self.process)
         else:

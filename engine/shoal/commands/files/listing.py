@@ -104,10 +104,12 @@ class Item(NamedTuple):
 
 def scaled(amount: int, units: str, default: int) -> str:
     """A size in the units that -h, --si or --block-size named."""
+    if not units:
+        return str(-(-amount // default))
     if units in ("human", "human-readable", "si"):
         return human(amount, 1000 if units == "si" else 1024)
     suffix = units.replace("KB", "kB") if units[:1].isalpha() else ""
-    return f"{-(-amount // (size(units) or 1 if units else default))}{suffix}"
+    return f"{-(-amount // (size(units) or 1))}{suffix}"
 
 
 class _Name(str):
@@ -124,6 +126,8 @@ class Layout:
         self.time_style = (
             style[1:] if style[:1] == "+" else _TIME_STYLES[choose(style, tuple(_TIME_STYLES), "time style")]
         )
+        self._shows_nanoseconds = "N" in self.time_style
+        self._known_times: dict[tuple[int, bool], str] = {}
         # As in GNU's, there are colours only if the environment names a terminal that has them.
         self.uses_colour = options.colour == "always" and any(map(process.env.get, ("LS_COLORS", "TERM", "COLORTERM")))
         self.coloured = False
@@ -181,10 +185,16 @@ class Layout:
         return self._known_owners[owner]
 
     def _time(self, inode: Inode) -> str:
-        from shoal.commands.kit.clock import strftime, zone_of
+        moment = getattr(inode, self.time_attribute)
+        is_recent = 0 <= time_ns() - moment < _HALF_YEAR
+        key = moment if self._shows_nanoseconds else moment // 10**9, is_recent
+        if (text := self._known_times.get(key)) is None:
+            from shoal.commands.kit.clock import strftime, zone_of
 
-        moment, styles = getattr(inode, self.time_attribute), self.time_style.split("\n")
-        return strftime(styles[-1 if 0 <= time_ns() - moment < _HALF_YEAR else 0], moment, zone_of(self.process))
+            text = strftime(self.time_style.split("\n")[-1 if is_recent else 0], moment, zone_of(self.process))
+            if len(self._known_times) < 1024 and len(text) < 100:
+                self._known_times[key] = text
+        return text
 
     def render(self, items: list[Item], also_aligned: list[Item]) -> str:
         options = self.options
@@ -194,8 +204,10 @@ class Layout:
         for item, row in zip(items, details, strict=False):
             self.process.tick()
             lead = "".join(
-                (cell.ljust(width) if type(cell) is _Name else cell.rjust(width)) + " "
-                for cell, width in zip(row, widths, strict=True)
+                [
+                    (cell.ljust(width) if type(cell) is _Name else cell.rjust(width)) + " "
+                    for cell, width in zip(row, widths, strict=True)
+                ]
             )
             name, width = self._name(item)
             self.process.afford(3 * len(cells) * len(cells[-1][0]) if cells else 0)

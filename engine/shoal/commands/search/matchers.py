@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import compress, count
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, compress, count
 from operator import not_
 
 from shoal.commands.patterns import Pattern
@@ -18,6 +19,10 @@ Found = tuple[list[str], list[int]]
 Span = tuple[int, int]
 _SAMPLE = 4096
 _SLICE = 1 << 13  # short enough that most patterns are safe on it without a timeout
+_LONGEST_SIEVED, _LONGEST_PIECE = 1 << 19, 8
+_TOKEN = re.compile(r"\w+")
+_BOUNDARY = re.compile(r"(?<!\w)")
+_BLANKED = "".join(char if char.isalnum() or char in "_\n" else " " for char in map(chr, range(128)))
 
 
 class Matcher:
@@ -190,6 +195,18 @@ class SpanningMatcher(Matcher):
         return list(touched.values()), list(touched)
 
 
+def _rarest_tokens(process: Process, words: set[str]) -> list[str]:
+    """For each word, the one of its last few tokens that the others have least. Empty if it has none, or is long."""
+
+    def tokens_of(word: str) -> list[str]:
+        process.tick()
+        return _TOKEN.findall(word)[-4:] if len(word) < _SAMPLE else []
+
+    process.afford(sum(map(len, words)) + 500 * len(words))
+    counts = Counter(chain.from_iterable(map(tokens_of, words)))
+    return [min(reversed(tokens_of(word)), key=counts.__getitem__, default="") for word in words]
+
+
 class WordListMatcher(Matcher):
     """For thousands of fixed strings, which as one regular expression would be tried one by one."""
 
@@ -201,10 +218,41 @@ class WordListMatcher(Matcher):
         for word in paced(process, self.words):
             lengths.setdefault(word[: self.shortest], set()).add(len(word))
         self.lengths = {start: sorted(sizes, reverse=True) for start, sizes in paced(process, lengths.items())}
+        # A sieve: each match holds one of the `clues`, as a whole token or else as one of the line's equal pieces.
+        self.clues: set[str] = set()
+        tokens = _rarest_tokens(process, self.words) if extent == "word" else []
+        self.by_tokens = bool(tokens) and all(tokens)
+        self.sieve_is_proof = extent == "line" or (self.by_tokens and self.words.issuperset(tokens))
+        self.piece = min((self.shortest + 1) // 2, _LONGEST_PIECE)
+        if self.by_tokens:
+            self.clues.update(tokens)
+        elif extent != "line":
+            process.reserve(100 * self.piece * len(self.words))
+            for word in paced(process, self.words):
+                self.clues.update(word[start : start + self.piece] for start in range(self.piece))
+
+    def _likely(self, text: str) -> Iterable[bool]:
+        """For each line, false if it cannot match."""
+        text, separator = text.lower() if self.ignore_case else text, self.separator
+        parts: Iterable[list[str]]
+        if self.extent == "line":
+            return map(self.words.__contains__, text.split(separator))
+        if not self.piece:
+            return [True] * (text.count(separator) + 1)
+        if not self.by_tokens:
+            parts = map(compile_regex(f"(?s).{{{self.piece}}}").findall, text.split(separator))
+        elif text.isascii() and separator == "\n":
+            parts = map(str.split, text.translate(_BLANKED).split(separator))
+        else:
+            parts = map(_TOKEN.findall, text.split(separator))
+        return map(not_, map(self.clues.isdisjoint, parts))
 
     def find(self, text: str, indexed: bool) -> Found:
         lines = text.split(self.separator)
-        kept = [next(self.spans(line), None) for line in paced(self.process, lines)]
+        kept: list[object] = [*self._likely(text)] if len(text) <= _LONGEST_SIEVED else [True] * len(lines)
+        if not self.sieve_is_proof or len(text) > _LONGEST_SIEVED:
+            for index in paced(self.process, list(compress(count(), kept))):
+                kept[index] = next(self.spans(lines[index]), None)
         return list(compress(lines, kept)), list(compress(count(), kept))
 
     def spans(self, line: str) -> Iterator[Span]:
@@ -213,8 +261,13 @@ class WordListMatcher(Matcher):
             yield from ([(0, len(line))] if line in self.words else [])
             return
         end, shortest, lengths, tick = 0, self.shortest, self.lengths, self.process.tick
-        for start in range(len(line) - shortest + 1):
-            if not start & 63:
+        starts = (
+            map(re.Match.start, _BOUNDARY.finditer(line))
+            if self.extent and len(line) < _SLICE
+            else range(len(line) - shortest + 1)
+        )
+        for turn, start in enumerate(starts):
+            if not turn & 63:
                 tick()
             for length in lengths.get(line[start : start + shortest], ()) if start >= end else ():
                 if start + length <= len(line) and line[start : start + length] in self.words:
