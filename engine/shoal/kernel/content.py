@@ -32,6 +32,10 @@ class Content:
         self.size = size
         self.footprint = footprint
 
+    @property
+    def is_one_piece(self) -> bool:
+        return self.patches is _NO_PATCHES and self.size == len(self.base)
+
     def read(self, offset: int, count: int) -> bytes:
         end = min(offset + count, self.size)
         if self.patches is _NO_PATCHES and end <= len(self.base):

@@ -341,6 +341,38 @@ class Files:
                 raise
             self._process.call.bytes_written += len(data)
 
+    @_atomic
+    def clone(self, source: str, path: str, mode: int) -> bool:
+        """Make a new file that shares the bytes of another, in one step. A fast path beside opening the two.
+
+        If it is false, nothing has been done or traced, and opening them will show whether anything is amiss.
+        """
+        process, filesystem = self._process, self._filesystem
+        call, user = process.call, process.user
+        try:
+            origin, destination = self._resolve(source), self._resolve(path, False)
+            (_, _, inode), (folder, name, taken) = origin, destination
+            if inode is None or taken is not None or inode.mode & TYPE_MASK != S_IFREG or not inode.permits(user, 4):
+                return False
+            whole = inode.content if isinstance(inode.content, content.Content) else inode.content.pinned
+            if whole is None or not whole.is_one_piece or path.endswith("/") or folder.node is DEV_FD:
+                return False
+            if call.watches_files and not (
+                call.may_use(join(filesystem, origin), "read") and call.may_use(join(filesystem, destination), "write")
+            ):
+                return False
+            permissions.check_adding(user, folder, path)
+            mode, owner = permissions.inherited(user, folder, S_IFREG | mode & 0o7777 & ~process.umask)
+            filesystem.create(folder, name, mode, owner, content=content.of(whole.base))
+        except OSError:
+            return False
+        if call.watches_files:
+            self._permit(origin, source, "read", "read")
+            self._permit(destination, path, "write", "create")
+        call.bytes_read += whole.size
+        call.bytes_written += whole.size
+        return True
+
     def truncate(self, path: str, size: int) -> None:
         with self.open(path, os.O_WRONLY) as stream:
             stream.truncate(size)

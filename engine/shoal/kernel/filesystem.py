@@ -9,8 +9,8 @@ from threading import RLock
 from time import time_ns
 from typing import NamedTuple
 
-from shoal.kernel.content import Content, Deferred
-from shoal.kernel.credentials import Owner
+from shoal.kernel.content import EMPTY, Content, Deferred
+from shoal.kernel.credentials import Credentials, Owner
 from shoal.kernel.inodes import TYPE_MASK, WHITEOUT, Inode, Node, Table, find, updated
 from shoal.kernel.interrupts import error
 from shoal.kernel.limits import Ceilings, DiskFull
@@ -23,6 +23,9 @@ _ROOT_PATH = (ROOT, "/")
 _BATCH = 64
 # What a name costs the host beyond this is charged to `disk_bytes`, so that empty files cannot exhaust it.
 ENTRY_BYTES = 512
+
+# The folders that lookups have lately reached, by path: where each began, as whom, and where it led.
+Ways = dict[str, tuple[Node, Credentials, Node]]
 
 
 class State(NamedTuple):
@@ -60,6 +63,7 @@ class FileSystem:
         "pins",
         "stock",
         "used",
+        "ways",
     )
 
     def __init__(self, state: State, ceilings: Ceilings, pins: Pins | None = None) -> None:
@@ -74,9 +78,21 @@ class FileSystem:
         self.pins = pins or Pins()
         self.lock = RLock()
         self.last_path = _ROOT_PATH  # the answer that `path_of` gave last, which is nearly always the shell's cwd
+        # A change that could bar or divert a way gives this a new dict, so a lookup that was running meanwhile notes
+        # its way only in the old one.
+        self.ways: Ways = {}
 
     def get(self, node: Node) -> Inode:
-        inode = self._recent.get(node) or find(self._state.table, node)
+        inode = self._recent.get(node)
+        if inode is None:
+            number, table = node.number, self._state.table
+            if node.original is None:  # `find`, written out, for a node that is nearly sure to be in the table
+                try:
+                    return table[number >> 18][number >> 12][number >> 6][number]
+                except KeyError:
+                    pass
+            else:
+                inode = find(table, node)
         if inode is None or not inode.links:
             inode = self._orphans.get(node)
             if inode is None:
@@ -136,10 +152,10 @@ class FileSystem:
     def replace(self, state: State) -> None:
         """Become another state. What is open here and absent there lives on, unlinked."""
         with self.lock:
-            self.last_path = _ROOT_PATH
+            self.last_path, self.ways = _ROOT_PATH, {}
             still_open = [self.get(node) for node in self._opened]
             self._state, self._recent, self.used, self.names = state, {}, state.used, state.names
-            self.stock = state.stock
+            self.stock, self.ways = state.stock, {}
             self._orphans = {inode.node: _unlinked(inode) for inode in still_open if not self.holds(inode.node)}
 
     def _flush(self) -> None:
@@ -148,15 +164,24 @@ class FileSystem:
             self._state = State(table, self.used, self.names, self._state.mounts, self.stock)
             self._recent = {}
 
-    def commit(self, *inodes: Inode, grown: int = 0, named: int = 0) -> None:
-        """Make new versions current, all at once: `dict.update` cannot be interrupted."""
-        versions = {inode.node: inode for inode in inodes}
-        for node in versions:
-            if node.stock:
+    def commit(self, *inodes: Inode, grown: int = 0, named: int = 0, ways: Ways | None = None) -> None:
+        """Make new versions current, all at once: `dict.update` cannot be interrupted.
+
+        `ways` are those that still lead where they did, for the same users. Without it, all are forgotten.
+        """
+        versions = {}
+        for inode in inodes:
+            versions[inode.node] = inode
+            if inode.node.stock:
                 self.stock = False
         self.used += grown
         self.names += named
-        self._recent.update(versions)
+        if ways is self.ways:
+            self._recent.update(versions)
+        else:
+            self.ways = {}  # as well as afterwards, in case of an interrupt
+            self._recent.update(versions)
+            self.ways = ways or {}
         if len(self._recent) > _BATCH:
             self._flush()
 
@@ -225,13 +250,15 @@ class FileSystem:
 
     def update(self, old: Inode, new: Inode) -> None:
         """Replace one version of a file by another with the same links."""
-        if new.links and new.node in self._recent:  # as `commit` would do it, for a file that is written again
+        bars = old.mode & TYPE_MASK == S_IFDIR and (old.mode & ~new.mode & 0o111 or old.owner != new.owner)
+        if not new.links:
+            self._orphans[new.node] = new
+            self.ways = {} if bars else self.ways
+        elif bars or new.node not in self._recent:
+            self.commit(new, grown=new.content.footprint - old.content.footprint, ways=None if bars else self.ways)
+        else:  # as `commit` would do it, for a file that is written again
             self.used += new.content.footprint - old.content.footprint
             self._recent[new.node] = new
-        elif new.links:
-            self.commit(new, grown=new.content.footprint - old.content.footprint)
-        else:
-            self._orphans[new.node] = new
 
     def rewrite(self, inode: Inode, content: Content | Deferred) -> None:
         self.require(content.size, content.footprint - inode.content.footprint)
@@ -240,11 +267,16 @@ class FileSystem:
         new.content, new.mtime_ns = content, now
         self.update(inode, new)
 
-    def create(self, folder: Inode, name: str, mode: int, owner: Owner, target: str = "") -> Inode:
+    def create(
+        self, folder: Inode, name: str, mode: int, owner: Owner, target: str = "", content: Content = EMPTY
+    ) -> Inode:
         self.require_name(len(target))
+        if content is not EMPTY:
+            self.require(content.size, content.footprint)
         inode = Inode(Node(), mode, ((folder.node, name),), now := time_ns(), owner)
-        inode.target = target
-        self.commit(self._with_entry(folder, name, inode, now), inode, grown=len(target), named=1)
+        inode.target, inode.content = target, content
+        grown = len(target) + content.footprint
+        self.commit(self._with_entry(folder, name, inode, now), inode, grown=grown, named=1, ways=self.ways)
         return inode
 
     def graft(self, folder: Inode, name: str, inode: Inode) -> None:
@@ -280,7 +312,12 @@ class FileSystem:
     def unlink(self, folder: Inode, name: str, inode: Inode) -> None:
         now, self.last_path = time_ns(), _ROOT_PATH
         remains, freed, unnamed = self._drop_link(inode, folder, name, now)
-        self.commit(_without_entry(folder, name, inode, now), remains, grown=-freed, named=-unnamed)
+        emptier = _without_entry(folder, name, inode, now)
+        ways = self.ways
+        if inode.mode & TYPE_MASK == S_IFDIR:  # If it is empty, a way can only end in it or climb out of it.
+            others = () if inode.entries or inode.listing else ways.copy().items()
+            ways = {path: way for path, way in others if way[2] is not inode.node and ".." not in path}
+        self.commit(emptier, remains, grown=-freed, named=-unnamed, ways=ways)
 
     def move(self, source: Inode, old_name: str, inode: Inode, folder: Inode, name: str, victim: Inode | None) -> None:
         if folder.listing is not None:
@@ -309,7 +346,8 @@ class FileSystem:
 
     def _drop_link(self, inode: Inode, folder: Inode, name: str, now: int) -> tuple[Inode, int, int]:
         """The version with one name fewer, the bytes that this frees, and whether the name had been counted."""
-        links = tuple(link for link in inode.links if link != (folder.node, name))
+        dropped = folder.node, name
+        links = () if inode.links == (dropped,) else tuple(link for link in inode.links if link != dropped)
         from_outside = inode.node.original is not None or inode.host is not None
         if links:
             remains = inode.revised(now)

@@ -51,9 +51,7 @@ class HostFolder:
         self.top = HostFile(self, None, "")
         self.top.status = self.status
 
-    @contextmanager
-    def opened(self, names: Sequence[str]) -> Iterator[int]:
-        """A descriptor of the folder that these names lead to."""
+    def _open(self, names: Sequence[str]) -> int:
         fd = os.open(self.root, _FOLDER)
         try:
             if not os.path.samestat(os.fstat(fd), self.status):
@@ -61,6 +59,16 @@ class HostFolder:
             for name in names:
                 fd, parent = os.open(name, _FOLDER, dir_fd=fd), fd
                 os.close(parent)
+        except BaseException:
+            os.close(fd)
+            raise
+        return fd
+
+    @contextmanager
+    def opened(self, names: Sequence[str]) -> Iterator[int]:
+        """A descriptor of the folder that these names lead to."""
+        fd = self._open(names)
+        try:
             yield fd
         finally:
             os.close(fd)
@@ -68,11 +76,14 @@ class HostFolder:
     @contextmanager
     def opened_file(self, names: Sequence[str]) -> Iterator[tuple[int, os.stat_result]]:
         """A descriptor from which a regular file can be read, and the file's status."""
-        with self.opened(names[:-1]) as folder:
+        folder = self._open(names[:-1])
+        try:
             # Opening a device can do something, so look first. The flags and the second look cover a swap in between.
             if not stat.S_ISREG(os.lstat(names[-1], dir_fd=folder).st_mode):
                 raise error(errno.ESTALE)
             fd = os.open(names[-1], os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY, dir_fd=folder)
+        finally:
+            os.close(folder)
         try:
             if not stat.S_ISREG((status := os.fstat(fd)).st_mode):
                 raise error(errno.ESTALE)

@@ -181,21 +181,25 @@ def find(table: Table, node: Node) -> Inode | None:
 
 def updated(table: Table, inodes: Iterable[Inode], *, forget: bool = False) -> Table:
     """A table with these versions in it, or with `forget`, without their nodes. It shares all else with the old one."""
+    by_leaf: dict[int, list[Inode]] = {}
+    for inode in inodes:
+        by_leaf.setdefault(inode.node.number >> 6, []).append(inode)
     root: dict[int, Any] = dict(table)
     copied: set[tuple[int, int]] = set()
-    for inode in inodes:
-        number, branch, trail = inode.node.number, root, []
-        for shift in (18, 12, 6):
-            key = number >> shift
+    for leaf, versions in by_leaf.items():
+        branch, trail = root, []
+        for shift in (12, 6, 0):
+            key = leaf >> shift
             if (shift, key) not in copied or key not in branch:
                 copied.add((shift, key))
                 branch[key] = dict(branch.get(key, _NOTHING))
             trail.append((branch, key))
             branch = branch[key]
-        if not forget and (inode.links or inode.node.original is not None):
-            branch[number] = inode
-            continue
-        branch.pop(number, None)
+        for inode in versions:
+            if not forget and (inode.links or inode.node.original is not None):
+                branch[inode.node.number] = inode
+            else:
+                branch.pop(inode.node.number, None)
         for parent, key in reversed(trail):
             if not parent[key]:
                 del parent[key]

@@ -6,6 +6,7 @@ import errno
 from stat import S_IFDIR, S_IFLNK
 from typing import TYPE_CHECKING
 
+from shoal.kernel.credentials import Credentials
 from shoal.kernel.filesystem import ROOT, FileSystem
 from shoal.kernel.inodes import TYPE_MASK, Inode, Listing, Node
 from shoal.kernel.interrupts import error
@@ -20,7 +21,9 @@ PATH_MAX, NAME_MAX, SYMLINKS_MAX = 4096, 255, 40
 # The folder that holds a path's last name, that name, and what it names if anything.
 Place = tuple[Inode, str, Inode | None]
 
-_OPEN_FOLDER = S_IFDIR | 0o111
+_SEARCHING, _OPEN_FOLDER = TYPE_MASK | 0o111, S_IFDIR | 0o111
+_SPECIAL_NAMES = ("", ".", "..")
+_MOST_WAYS, _LONGEST_WAY = 64, 512
 
 
 def resolve(filesystem: FileSystem, start: Node, path: str, follow: bool, viewer: Process | None = None) -> Place:
@@ -28,10 +31,56 @@ def resolve(filesystem: FileSystem, start: Node, path: str, follow: bool, viewer
     if not path or len(path) >= PATH_MAX or "\0" in path:
         raise error(errno.ENAMETOOLONG if len(path) >= PATH_MAX else errno.ENOENT, path)
     try:
+        head, slash, name = path.rpartition("/")
+        if viewer is None or name in _SPECIAL_NAMES:
+            return _walk(filesystem, start, path, follow, viewer)
+        if slash:
+            way = filesystem.ways.get(head)
+            if way is not None and way[0] is start and way[1] is viewer.user:
+                folder = filesystem.get(way[2])
+            elif (found := _find_way(filesystem, start, head, viewer.user)) is not None:
+                folder = found
+            else:
+                return _walk(filesystem, start, path, follow, viewer)
+        elif (folder := filesystem.get(start)).mode & _SEARCHING != _OPEN_FOLDER or start is PROC:
+            return _walk(filesystem, start, path, follow, viewer)
+        if (node := folder.child(name)) is not None:
+            inode = filesystem.get(node)
+            if not follow or inode.mode & TYPE_MASK != S_IFLNK:
+                return folder, name, inode
+        elif len(name) <= NAME_MAX // 4:
+            return folder, name, None
         return _walk(filesystem, start, path, follow, viewer)
     except OSError as problem:
         problem.filename = path
         raise
+
+
+def _find_way(filesystem: FileSystem, start: Node, path: str, user: Credentials) -> Inode | None:
+    """The folder at `path`, if the way into it is plain: no symlink, bar or /proc. It is noted for the next lookup."""
+    get, ways = filesystem.get, filesystem.ways
+    head, slash, name = path.rpartition("/")
+    if slash and (way := ways.get(head)) is not None and way[0] is start and way[1] is user:
+        folder, names = get(way[2]), [name]
+    else:
+        folder, names = get(ROOT if path[:1] in ("", "/") else start), path.split("/")
+        if not _can_search(folder, user):
+            return None
+    for name in names:
+        if name not in ("", "."):
+            node = folder.links[0][0] if name == ".." and folder.links else folder.child(name)
+            if node is None or not _can_search(folder := get(node), user):
+                return None
+    if len(path) < _LONGEST_WAY:
+        if len(ways) >= _MOST_WAYS:
+            ways.clear()
+        ways[path] = start, user, folder.node
+    return folder
+
+
+def _can_search(folder: Inode, user: Credentials) -> bool:
+    is_open = folder.mode & _SEARCHING == _OPEN_FOLDER or (folder.is_dir and folder.permits(user, 1))
+    return is_open and folder.node is not PROC
 
 
 def _walk(filesystem: FileSystem, start: Node, path: str, follow: bool, viewer: Process | None) -> Place:
@@ -43,7 +92,7 @@ def _walk(filesystem: FileSystem, start: Node, path: str, follow: bool, viewer: 
     followed = 0
     while names:
         step = names.pop()
-        if inode.mode & (TYPE_MASK | 0o111) != _OPEN_FOLDER:
+        if inode.mode & _SEARCHING != _OPEN_FOLDER:
             if inode.mode & TYPE_MASK != S_IFDIR:
                 raise error(errno.ENOTDIR)
             if step and viewer is not None and not inode.permits(viewer.user, 1):

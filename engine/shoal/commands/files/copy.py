@@ -119,6 +119,7 @@ class _Copier:
         self.preserved: set[str] = set().union(*options.preserve) - self.dropped
         self.copies: dict[int, str] = {}  # of files with several names
         self.made: set[int] = set()  # folders
+        self.only_copies = not (options.link or options.attributes_only or options.verbose)
 
     def _unreadable(self, path: str, error: OSError) -> None:
         verb = "access" if self.files.is_dir(path) and error.errno == errno.EACCES else "stat"
@@ -212,6 +213,9 @@ class _Copier:
     def _copy_file(self, entry: Visit, path: str) -> None:
         options, files, inode = self.options, self.files, entry.inode
         twin = self.copies.get(inode.ino)
+        if self.only_copies and not twin and inode.is_file and files.clone(entry.path, path, self._mode(inode)):
+            self._finish_file(inode, path)
+            return
         special = inode.is_symlink or (options.recursive and stat.S_IFMT(inode.mode) in (stat.S_IFIFO, stat.S_IFSOCK))
         if (note := self._clear_way(entry, path, not (special or twin or options.link))) is None:
             return
@@ -232,9 +236,13 @@ class _Copier:
             files.open(path, "a", self._mode(inode)).close()
         else:
             copy_content(self.process, entry.path, inode, path, self._mode(inode))
+        self._finish_file(inode, path)
+
+    def _finish_file(self, inode: Inode, path: str) -> None:
+        options = self.options
         if "links" in self.preserved and (inode.nlink > 1 or options.follow_symlinks in ("always", "top")):
             self.copies.setdefault(inode.ino, path)
-        if not options.link:
+        if self.preserved and not options.link:
             self._preserve(inode, path)
 
     def _preserve(self, inode: Inode, path: str) -> None:
