@@ -8,6 +8,7 @@ import pytest
 from shoal.commands.patterns import Replacer, compile_pattern
 from shoal.commands.patterns.timed import Timed
 from shoal.commands.search.matchers import BlockMatcher, Matcher, WordListMatcher
+from shoal.commands.search.scanner import Scanner
 from shoal.commands.text import sort, sort_keys, uniq
 
 
@@ -156,3 +157,15 @@ def test_sorting_only_the_ties(session, monkeypatch, flags):
     quick = session.exec(f"sort {flags} f").stdout
     monkeypatch.setattr(sort, "_split_by_ties", lambda process, values: ([], list(range(len(values)))))
     assert session.exec(f"sort {flags} f").stdout == quick != ""
+
+
+@pytest.mark.parametrize("locale", ["C", "C.UTF-8"])
+@pytest.mark.parametrize("flags", ["-n", "-i", "-c", "-L", "-lw", "-v", "-C1", "-cI", "-ql"])
+def test_ruling_out_files(session, monkeypatch, flags, locale):
+    for number, text in enumerate([*texts(40), "AB\nÉ", "a\0b", "\u212a", "x\nab\ny"]):
+        session.fs.write(f"f{number}", text)
+    script = "; ".join(f"LC_ALL={locale} grep -rE {flags} '{each}'; echo $?" for each in [*PATTERNS, "é", "k", "a|"])
+    quick = session.exec(script)
+    monkeypatch.setattr(Scanner, "rules_out", lambda self, data: False)
+    general = session.exec(script)
+    assert (quick.stdout, quick.stderr) == (general.stdout, general.stderr)

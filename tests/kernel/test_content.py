@@ -35,3 +35,19 @@ def test_a_small_write_to_a_large_file_copies_one_chunk():
     assert changed.base is large.base
     assert changed.footprint - large.footprint == CHUNK
     assert not changed.equals(large)
+
+
+@settings(max_examples=200, deadline=None)
+@given(places, st.lists(st.integers(1, 1500), max_size=12), places)
+def test_a_tail_changes_neither_the_bytes_nor_the_footprint(start, sizes, cut):
+    quick = plain = content.of(b"s" * max(start - 3000, 0))
+    for number, size in enumerate(sizes):
+        data, before = bytes([number]) * size, quick
+        quick, plain = quick.written(quick.size, data), plain.overlaid(plain.size, data)
+        assert (quick.size, quick.footprint, quick.digest()) == (plain.size, plain.footprint, plain.digest())
+        assert quick.read(before.size // 2, before.size) == plain.read(before.size // 2, before.size)
+        assert quick.read(before.size + 1, 9) == data[1:10]
+        assert quick.equals(plain)
+        assert not quick.equals(before.written(before.size, b"x" * size))
+    assert quick.resized(cut).equals(plain.resized(cut))
+    assert quick.written(cut, b"x").equals(plain.written(cut, b"x"))

@@ -11,8 +11,10 @@ from rpds import HashTrieMap
 
 if TYPE_CHECKING:
     from shoal.kernel.filesystem import FileSystem
+    from shoal.kernel.host_reading import HeldFolder
 
 CHUNK = 1 << 16
+_LONGEST_TAIL = 1 << 11
 _NO_PATCHES: HashTrieMap[int, bytes] = HashTrieMap()
 
 
@@ -34,7 +36,7 @@ class Content:
 
     @property
     def is_one_piece(self) -> bool:
-        return self.patches is _NO_PATCHES and self.size == len(self.base)
+        return type(self) is Content and self.patches is _NO_PATCHES and self.size == len(self.base)
 
     def read(self, offset: int, count: int) -> bytes:
         end = min(offset + count, self.size)
@@ -51,6 +53,21 @@ class Content:
         return b"".join(pieces)
 
     def written(self, offset: int, data: bytes) -> Content:
+        if offset == self.size and len(data) < _LONGEST_TAIL // 2 and self._last_chunk_can_grow():
+            limit = min(offset + _LONGEST_TAIL, offset - offset % CHUNK + CHUNK)
+            if offset + len(data) <= limit:
+                return _Appended(self, data, limit)
+        return self.overlaid(offset, data)
+
+    def _last_chunk_can_grow(self) -> bool:
+        """Whether each byte that is added to it adds just one to the footprint."""
+        if self.patches is _NO_PATCHES:
+            return 0 < self.size == self.footprint == len(self.base) < CHUNK
+        index, length = divmod(self.size, CHUNK)
+        return len(patch := self.patches.get(index, b"")) == length == _cost(patch)
+
+    def overlaid(self, offset: int, data: bytes) -> Content:
+        """As `written`, but never with a tail."""
         end = offset + len(data)
         if offset == 0 and end >= self.size:
             return of(data)
@@ -102,9 +119,38 @@ class Content:
         if self.size != other.size:
             return False
         if self.base and self.base is other.base:
-            indices = {*self.patches.keys(), *other.patches.keys()}
+            indices = {*self.patches.keys(), *other.patches.keys(), (self.size - 1) // CHUNK}  # a tail is in the last
             return all(self.read(index * CHUNK, CHUNK) == other.read(index * CHUNK, CHUNK) for index in indices)
         return all(mine == theirs for mine, theirs in zip_longest(self.chunks(), other.chunks()))
+
+
+class _Appended(Content):
+    """Other content and a short tail, so that adding a line does not copy a chunk. It may grow to the size `limit`."""
+
+    __slots__ = ("_limit", "_stem", "_tail")
+
+    def __init__(self, stem: Content, tail: bytes, limit: int) -> None:
+        self._stem, self._tail, self._limit = stem, tail, limit
+        self.base, self.patches = stem.base, stem.patches
+        self.size, self.footprint = stem.size + len(tail), stem.footprint + len(tail)
+
+    def _joined(self) -> Content:
+        return self._stem.overlaid(self._stem.size, self._tail)
+
+    def read(self, offset: int, count: int) -> bytes:
+        start = offset - self._stem.size
+        return self._stem.read(offset, count) + self._tail[max(start, 0) : max(start + count, 0)]
+
+    def written(self, offset: int, data: bytes) -> Content:
+        if offset == self.size and offset + len(data) <= self._limit:
+            return _Appended(self._stem, self._tail + data, self._limit)
+        return self._joined().written(offset, data)
+
+    def resized(self, size: int) -> Content:
+        return self._joined().resized(size)
+
+    def chunks(self) -> Iterator[tuple[int, bytes]]:
+        return self._joined().chunks()
 
 
 def _spliced(old: bytes, start: int, piece: bytes) -> bytes:
@@ -151,7 +197,7 @@ class Deferred:
         """Pin all of it. Raises `DiskFull` if there is no room."""
         raise NotImplementedError
 
-    def open(self, filesystem: FileSystem) -> Content:
+    def open(self, filesystem: FileSystem, held: HeldFolder | None = None) -> Content:
         """What is enough for reading."""
         return self.load(filesystem)
 

@@ -1,4 +1,4 @@
-"""The file system calls, by path. Every file access of every language passes `Files._permit`."""
+"""The file system calls, by path. Every file access of every language passes `Call.permit_file`."""
 
 from __future__ import annotations
 
@@ -12,17 +12,18 @@ from time import time_ns
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
 from shoal.kernel import content, permissions
-from shoal.kernel.descriptors import DeviceFile, OpenFile, RegularFile
+from shoal.kernel.descriptors import OpenFile, RegularFile
 from shoal.kernel.filesystem import ROOT
 from shoal.kernel.inodes import TYPE_MASK, Inode, Node
 from shoal.kernel.interrupts import error
 from shoal.kernel.limits import DiskFull
+from shoal.kernel.opening import Opened, fetch, open_fifo, open_inode
 from shoal.kernel.paths import Place, join, processes_folder, resolve
-from shoal.kernel.pipes import Pipe, PipeEnd, wake_all
 from shoal.kernel.streams import Stream
 from shoal.kernel.system import DEV_FD, PROC
 
 if TYPE_CHECKING:
+    from shoal.kernel.host_reading import HeldFolder
     from shoal.kernel.process import Process
 
 P = ParamSpec("P")
@@ -207,8 +208,7 @@ class Files:
         return opened if isinstance(opened, OpenFile) else opened()
 
     @_atomic
-    def _open(self, path: str, flags: int, mode: int) -> OpenFile | Callable[[], OpenFile]:
-        """A function stands for the part of the opening that may wait or call back."""
+    def _open(self, path: str, flags: int, mode: int) -> Opened:
         access = flags & os.O_ACCMODE
         readable, writable = access != os.O_WRONLY, access != os.O_RDONLY
         exclusive = bool(flags & os.O_CREAT and flags & os.O_EXCL)
@@ -230,55 +230,10 @@ class Files:
         if exclusive:
             raise error(errno.EEXIST, path)
         if inode.mode & TYPE_MASK == S_IFIFO and not flags & os.O_DIRECTORY:
-            return partial(self._open_fifo, inode, path, flags, readable, writable)
-        return self._open_inode(inode, path, flags, readable, writable)
+            return partial(open_fifo, self._process, inode, path, flags, readable, writable)
+        return open_inode(self._process, inode, path, flags, readable, writable)
 
-    def _open_inode(
-        self, inode: Inode, path: str, flags: int, readable: bool, writable: bool
-    ) -> OpenFile | Callable[[], OpenFile]:
-        kind = inode.mode & TYPE_MASK
-        changing = writable or bool(flags & os.O_TRUNC)
-        if kind == S_IFLNK:
-            raise error(errno.ELOOP, path)
-        if kind != S_IFDIR and flags & os.O_DIRECTORY:
-            raise error(errno.ENOTDIR, path)
-        if kind == S_IFDIR and (changing or flags & os.O_CREAT):
-            raise error(errno.EISDIR, path)
-        allowed = inode.permits(self._process.user, 4 * readable + 2 * changing)
-        if changing and kind != S_IFCHR:
-            permissions.check_change(inode, allowed, errno.EACCES, path)
-        elif not allowed:
-            raise error(errno.EACCES, path)
-        if kind == S_IFSOCK or (kind == S_IFCHR and inode.target == "tty"):
-            raise error(errno.ENXIO, path)
-        if kind == S_IFCHR:
-            return DeviceFile(inode, readable, writable)
-        if flags & os.O_TRUNC:
-            self._filesystem.rewrite(inode, content.EMPTY)
-        file = RegularFile(self._filesystem, inode.node, readable, writable, bool(flags & os.O_APPEND))
-        is_here = flags & os.O_TRUNC or not isinstance(inode.content, content.Deferred) or inode.content.pinned
-        return file if is_here else partial(self._fetched, file, inode, path)
-
-    def _fetched(self, file: OpenFile, inode: Inode, path: str) -> OpenFile:
-        try:
-            self._fetch(inode, path)
-        except BaseException:
-            file.closed()
-            raise
-        return file
-
-    def _fetch(self, inode: Inode, path: str, *, whole: bool = False) -> content.Content:
-        try:
-            return self._filesystem.loaded(inode) if whole else self._filesystem.content(inode)
-        except OSError as problem:
-            if isinstance(problem, DiskFull):
-                self._process.call.note_limit(problem.limit)
-            problem.filename = path
-            raise
-
-    def _reopen(
-        self, place: Place, path: str, flags: int, readable: bool, writable: bool
-    ) -> OpenFile | Callable[[], OpenFile]:
+    def _reopen(self, place: Place, path: str, flags: int, readable: bool, writable: bool) -> Opened:
         """/dev/fd/N, as on Linux: a file is opened afresh, with an offset of its own, and anything else is shared."""
         file = self._descriptor(place)
         if file is None:
@@ -289,43 +244,22 @@ class Files:
         for intent, wanted in (("read", readable), ("write", writable or flags & os.O_TRUNC)):
             if wanted:
                 self._permit_inode(inode, path, intent, intent)
-        return self._open_inode(inode, path, flags, readable, writable)
+        return open_inode(self._process, inode, path, flags, readable, writable)
 
-    def _open_fifo(self, inode: Inode, path: str, flags: int, readable: bool, writable: bool) -> OpenFile:
-        if not inode.permits(self._process.user, 4 * readable + 2 * writable):
-            raise error(errno.EACCES, path)
+    def read_bytes(self, path: str, held: HeldFolder | None = None) -> bytes:
+        """A whole file. It must fit in the memory budget, but is not reserved. `held` helps to read many in a mount."""
         process = self._process
-        with self._filesystem.lock:
-            pipe = process.kernel.fifos.setdefault(inode.node, Pipe(process.call))
-            if flags & os.O_NONBLOCK and not readable and not pipe.readers:
-                raise error(errno.ENXIO, path)
-            partnered = bool(flags & os.O_NONBLOCK or (readable and writable))
-            partnered = partnered or bool(pipe.writers if readable else pipe.readers)
-            end = PipeEnd(pipe, readable, writable)
-            pipe.inode = inode
-            pipe.openings += partnered
-            seen = pipe.openings
-        wake_all(pipe.waiters)
-        try:
-            process.wait_until(lambda: partnered or pipe.openings != seen, pipe.waiters)
-        except BaseException:
-            end.closed()
-            raise
-        return end
-
-    def read_bytes(self, path: str) -> bytes:
-        """A whole file. It must fit in the memory budget, but is not reserved."""
-        self._process.tick()
-        place = self._resolve(path)
-        inode = place[2]
-        if inode is None or inode.mode & TYPE_MASK != S_IFREG or not inode.permits(self._process.user, 4):
+        process.tick()
+        place = _, _, inode = resolve(self._filesystem, self._start or process.folder, path, True, process)
+        if inode is None or inode.mode & TYPE_MASK != S_IFREG or not inode.permits(process.user, 4):
             with self.open(path) as stream:
                 return stream.read_all()
-        self._permit(place, path, "read", "read")
-        whole = self._fetch(inode, path)
-        self._process.afford(whole.size)
-        self._process.call.bytes_read += whole.size
-        return whole.read(0, whole.size)
+        if process.call.watches_files:
+            self._permit(place, path, "read", "read")
+        whole = inode.content if isinstance(inode.content, content.Content) else fetch(process, inode, path, held=held)
+        process.afford(size := whole.size)
+        process.call.bytes_read += size
+        return whole.read(0, size)
 
     def write_bytes(self, path: str, data: bytes, mode: int = 0o666) -> None:
         """Create or replace a file's content. If there is no room, a regular file keeps what it had."""
@@ -340,38 +274,6 @@ class Files:
                 self._process.call.note_limit(full.limit)
                 raise
             self._process.call.bytes_written += len(data)
-
-    @_atomic
-    def clone(self, source: str, path: str, mode: int) -> bool:
-        """Make a new file that shares the bytes of another, in one step. A fast path beside opening the two.
-
-        If it is false, nothing has been done or traced, and opening them will show whether anything is amiss.
-        """
-        process, filesystem = self._process, self._filesystem
-        call, user = process.call, process.user
-        try:
-            origin, destination = self._resolve(source), self._resolve(path, False)
-            (_, _, inode), (folder, name, taken) = origin, destination
-            if inode is None or taken is not None or inode.mode & TYPE_MASK != S_IFREG or not inode.permits(user, 4):
-                return False
-            whole = inode.content if isinstance(inode.content, content.Content) else inode.content.pinned
-            if whole is None or not whole.is_one_piece or path.endswith("/") or folder.node is DEV_FD:
-                return False
-            if call.watches_files and not (
-                call.may_use(join(filesystem, origin), "read") and call.may_use(join(filesystem, destination), "write")
-            ):
-                return False
-            permissions.check_adding(user, folder, path)
-            mode, owner = permissions.inherited(user, folder, S_IFREG | mode & 0o7777 & ~process.umask)
-            filesystem.create(folder, name, mode, owner, content=content.of(whole.base))
-        except OSError:
-            return False
-        if call.watches_files:
-            self._permit(origin, source, "read", "read")
-            self._permit(destination, path, "write", "create")
-        call.bytes_read += whole.size
-        call.bytes_written += whole.size
-        return True
 
     def truncate(self, path: str, size: int) -> None:
         with self.open(path, os.O_WRONLY) as stream:
@@ -536,7 +438,7 @@ class Files:
             if each.is_dir:
                 leaving += map(self._filesystem.get, each.children().values())
             elif not isinstance(each.content, content.Fetched):
-                self._fetch(each, path, whole=True)
+                fetch(self._process, each, path, whole=True)
 
     def _read_ahead(self, source: str, follow: bool, into: Files, path: str) -> None:
         """Do the slow part of `_take_along` before the lock is taken. What fails here fails again under it."""

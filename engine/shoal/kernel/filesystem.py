@@ -7,14 +7,17 @@ import os
 from stat import S_IFDIR
 from threading import RLock
 from time import time_ns
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from shoal.kernel.content import EMPTY, Content, Deferred
+from shoal.kernel.content import Content, Deferred
 from shoal.kernel.credentials import Credentials, Owner
-from shoal.kernel.inodes import TYPE_MASK, WHITEOUT, Inode, Node, Table, find, updated
+from shoal.kernel.inodes import TYPE_MASK, WHITEOUT, Inode, Node, Table, find, updated, with_entries, without_entries
 from shoal.kernel.interrupts import error
 from shoal.kernel.limits import Ceilings, DiskFull
 from shoal.kernel.mount_table import NO_MOUNTS, MountTable
+
+if TYPE_CHECKING:
+    from shoal.kernel.host_reading import HeldFolder
 
 ROOT = Node(anchored=True)
 _ROOT_PATH = (ROOT, "/")
@@ -210,14 +213,19 @@ class FileSystem:
         if (self.names + self.pins.names) * ENTRY_BYTES > max(self.ceilings.disk_bytes, 1 << 24):
             raise _full("disk_bytes", errno.ENOSPC)
 
+    def room(self) -> tuple[int, int]:
+        """How many more names, and how many more bytes, are sure to fit."""
+        allowance = max(self.ceilings.disk_bytes, 1 << 24) // ENTRY_BYTES - self.names - self.pins.names
+        return min(self.ceilings.files - self.names, allowance // 2), self.ceilings.disk_bytes - self.occupied()
+
     def can_spare(self, size: int) -> bool:
         """Whether there is room for what could be done without. Half of the disk is left for writing."""
         return self.occupied() + size <= self.ceilings.disk_bytes // 2
 
-    def content(self, inode: Inode) -> Content:
+    def content(self, inode: Inode, held: HeldFolder | None = None) -> Content:
         """For reading."""
         content = inode.content
-        return content if isinstance(content, Content) else content.pinned or content.open(self)
+        return content if isinstance(content, Content) else content.pinned or content.open(self, held)
 
     def loaded(self, inode: Inode) -> Content:
         """The content, all in memory, so that it can be changed and no longer depends on the host."""
@@ -251,33 +259,40 @@ class FileSystem:
     def update(self, old: Inode, new: Inode) -> None:
         """Replace one version of a file by another with the same links."""
         bars = old.mode & TYPE_MASK == S_IFDIR and (old.mode & ~new.mode & 0o111 or old.owner != new.owner)
-        if not new.links:
+        if new.links:
+            self.commit(new, grown=new.content.footprint - old.content.footprint, ways=None if bars else self.ways)
+        else:
             self._orphans[new.node] = new
             self.ways = {} if bars else self.ways
-        elif bars or new.node not in self._recent:
-            self.commit(new, grown=new.content.footprint - old.content.footprint, ways=None if bars else self.ways)
-        else:  # as `commit` would do it, for a file that is written again
-            self.used += new.content.footprint - old.content.footprint
-            self._recent[new.node] = new
 
     def rewrite(self, inode: Inode, content: Content | Deferred) -> None:
-        self.require(content.size, content.footprint - inode.content.footprint)
-        self.supersede(inode)
+        old = inode.content
+        self.require(content.size, grown := content.footprint - old.footprint)
+        if isinstance(old, Deferred):
+            old.supersede(self, kept=False)
         new = inode.revised(now := time_ns())
         new.content, new.mtime_ns = content, now
-        self.update(inode, new)
+        if new.links and new.node in self._recent:  # as `commit` would do it, for a file that is written again
+            self.used += grown
+            self._recent[new.node] = new
+        else:
+            self.update(inode, new)
 
-    def create(
-        self, folder: Inode, name: str, mode: int, owner: Owner, target: str = "", content: Content = EMPTY
-    ) -> Inode:
+    def create(self, folder: Inode, name: str, mode: int, owner: Owner, target: str = "") -> Inode:
         self.require_name(len(target))
-        if content is not EMPTY:
-            self.require(content.size, content.footprint)
         inode = Inode(Node(), mode, ((folder.node, name),), now := time_ns(), owner)
-        inode.target, inode.content = target, content
-        grown = len(target) + content.footprint
-        self.commit(self._with_entry(folder, name, inode, now), inode, grown=grown, named=1, ways=self.ways)
+        inode.target = target
+        self.commit(self._with_entry(folder, name, inode, now), inode, grown=len(target), named=1, ways=self.ways)
         return inode
+
+    def add_files(self, folder: Inode, files: list[Inode], grown: int) -> None:
+        """Put new regular files under the vacant names that they give as their links. The caller has checked `room`."""
+        added = {file.links[0][1]: file.node for file in files}
+        if folder.listing is not None:
+            self.pins.names += sum(map(folder.listing.pin, added))
+        fuller = folder.revised(now := time_ns())
+        fuller.entries, fuller.mtime_ns = with_entries(folder.entries, added), now
+        self.commit(fuller, *files, grown=grown, named=len(files), ways=self.ways)
 
     def graft(self, folder: Inode, name: str, inode: Inode) -> None:
         """Show a tree from outside under this name, in place of whatever is there."""
@@ -319,6 +334,15 @@ class FileSystem:
             ways = {path: way for path, way in others if way[2] is not inode.node and ".." not in path}
         self.commit(emptier, remains, grown=-freed, named=-unnamed, ways=ways)
 
+    def remove_files(self, folder: Inode, files: dict[str, Inode]) -> None:
+        """Unlink several names at once. None is a folder, and no two are the same file."""
+        now, versions, freed, unnamed = time_ns(), [], 0, 0
+        for name, inode in files.items():
+            remains, size, counted = self._drop_link(inode, folder, name, now)
+            versions.append(remains)
+            freed, unnamed = freed + size, unnamed + counted
+        self.commit(_without_names(folder, list(files), now), *versions, grown=-freed, named=-unnamed, ways=self.ways)
+
     def move(self, source: Inode, old_name: str, inode: Inode, folder: Inode, name: str, victim: Inode | None) -> None:
         if folder.listing is not None:
             self._require_room_for_names()
@@ -340,7 +364,7 @@ class FileSystem:
         if folder.listing is not None:
             self.pins.names += folder.listing.pin(name)
         new = folder.revised(now)
-        new.entries, new.mtime_ns = folder.entries.insert(name, inode.node), now
+        new.entries, new.mtime_ns = with_entries(folder.entries, {name: inode.node}), now
         new.subfolders += inode.mode & TYPE_MASK == S_IFDIR
         return new
 
@@ -372,13 +396,16 @@ def _unlinked(inode: Inode) -> Inode:
     return orphan
 
 
-def _without_entry(folder: Inode, name: str, inode: Inode, now: int) -> Inode:
+def _without_names(folder: Inode, names: list[str], now: int) -> Inode:
     new = folder.revised(now)
-    if folder.listing is not None and folder.listing.get(name) is not None:
-        new.entries = folder.entries.insert(name, WHITEOUT)
-    else:
-        new.entries = folder.entries.discard(name)
-    new.mtime_ns = now
+    new.entries, new.mtime_ns = without_entries(folder.entries, names), now
+    if (listing := folder.listing) is not None:
+        new.entries = with_entries(new.entries, {name: WHITEOUT for name in names if listing.get(name) is not None})
+    return new
+
+
+def _without_entry(folder: Inode, name: str, inode: Inode, now: int) -> Inode:
+    new = _without_names(folder, [name], now)
     new.subfolders -= inode.mode & TYPE_MASK == S_IFDIR
     return new
 

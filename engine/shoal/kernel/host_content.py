@@ -13,12 +13,13 @@ from contextlib import contextmanager, suppress
 from time import time_ns
 from typing import TYPE_CHECKING, NamedTuple
 
-from shoal.kernel.content import CHUNK, EMPTY, Content, Deferred, assembled
+from shoal.kernel.content import CHUNK, EMPTY, Content, Deferred, assembled, of
 from shoal.kernel.filesystem import FileSystem, Pins
 from shoal.kernel.interrupts import error
 
 if TYPE_CHECKING:
     from shoal.kernel.host_files import HostFile
+    from shoal.kernel.host_reading import HeldFolder
 
 SMALL = 1 << 20
 _ENTRY = 128  # about what it costs to note a chunk
@@ -35,7 +36,7 @@ class Stamp(NamedTuple):
 
     @classmethod
     def of(cls, status: os.stat_result) -> Stamp:
-        return cls(status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        return tuple.__new__(cls, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))  # quicker
 
     @property
     def is_recent(self) -> bool:
@@ -66,13 +67,19 @@ class HostContent(Deferred):
         if self._pins is not None:
             self._pins.size -= self._held
 
-    def open(self, filesystem: FileSystem) -> Content:
+    def open(self, filesystem: FileSystem, held: HeldFolder | None = None) -> Content:
         if not self.read:
-            with self._lock, self._opened() as fd:
-                if self.size <= SMALL:
-                    filesystem.require(self.size, 0)
-                    if self.size <= self.footprint or filesystem.can_spare(self.size):
-                        self._pin(fd, filesystem)
+            with self._lock:
+                fd = self._open(held)
+                try:
+                    if (size := self.size) <= SMALL:
+                        if size <= self.footprint or filesystem.can_spare(size):
+                            self._pin(fd, filesystem)
+                        else:
+                            filesystem.require(size, 0)
+                    self.read = True
+                finally:
+                    os.close(fd)
         return self.pinned or _Ranges(self, filesystem)
 
     def load(self, filesystem: FileSystem) -> Content:
@@ -112,17 +119,29 @@ class HostContent(Deferred):
         kept = self.pinned.chunks() if self.pinned is not None else list(self._chunks.items())
         return all(self._chunk(fd, index) == chunk for index, chunk in kept)
 
-    @contextmanager
-    def _opened(self) -> Iterator[int]:
-        with self.file.folder.opened_file(self.file.names()) as (fd, status):
+    def _open(self, held: HeldFolder | None = None) -> int:
+        file = self.file
+        fd, status = file.folder.open_file(file.names()) if held is None else held.open_file(file)
+        try:
             stamp = Stamp.of(status)
             if not self.read:
                 self.stale = self._superseded and stamp != self.seen
                 self.seen, self.expected_size, self.doubtful = stamp, stamp.size, stamp.is_recent
             elif stamp != self.seen and not self._has_only_grown(fd, stamp):
                 raise error(errno.ESTALE)
+        except BaseException:
+            os.close(fd)
+            raise
+        return fd
+
+    @contextmanager
+    def _opened(self) -> Iterator[int]:
+        fd = self._open()
+        try:
             yield fd
             self.read = True
+        finally:
+            os.close(fd)
 
     def _has_only_grown(self, fd: int, stamp: Stamp) -> bool:
         """As a log does. The two ends of what has been read stand for the rest."""
@@ -139,9 +158,9 @@ class HostContent(Deferred):
         self._held += size
 
     def _pin(self, fd: int, filesystem: FileSystem) -> None:
-        if self.size <= SMALL:
-            filesystem.require(self.size, self.size - self.footprint)
-            whole = assembled(data := os.pread(fd, self.size, 0), {}, len(data))
+        if (size := self.size) <= SMALL:
+            filesystem.require(size, size - self.footprint)
+            whole = of(os.pread(fd, size, 0))
         else:
             filesystem.require(self.size, 0)
             indices = list(_chunks_with_data(fd, 0, self.size))

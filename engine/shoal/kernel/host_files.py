@@ -15,6 +15,7 @@ from time import time_ns
 from typing import TYPE_CHECKING
 
 from shoal.kernel.credentials import DEFAULT_USER, Owner
+from shoal.kernel.host_reading import open_regular
 from shoal.kernel.interrupts import error
 from shoal.text.ignore_rules import IgnoreRules
 
@@ -45,13 +46,15 @@ class HostFolder:
             raise ValueError(f"cannot mount {os.fspath(mount.source)}: {problem.strerror}") from None
         if not stat.S_ISDIR(self.status.st_mode):
             raise ValueError(f"cannot mount {os.fspath(mount.source)}: it is not a folder")
+        self.excludes = bool(mount.exclude)
         self.excluded = IgnoreRules(mount.exclude)
         self.excluded_in_any_case = IgnoreRules(mount.exclude, ignore_case=True)
         self.mounted_ns = time_ns()
         self.top = HostFile(self, None, "")
         self.top.status = self.status
 
-    def _open(self, names: Sequence[str]) -> int:
+    def open_folder(self, names: Sequence[str]) -> int:
+        """A descriptor of the folder that these names lead to."""
         fd = os.open(self.root, _FOLDER)
         try:
             if not os.path.samestat(os.fstat(fd), self.status):
@@ -66,27 +69,24 @@ class HostFolder:
 
     @contextmanager
     def opened(self, names: Sequence[str]) -> Iterator[int]:
-        """A descriptor of the folder that these names lead to."""
-        fd = self._open(names)
+        fd = self.open_folder(names)
         try:
             yield fd
         finally:
             os.close(fd)
 
-    @contextmanager
-    def opened_file(self, names: Sequence[str]) -> Iterator[tuple[int, os.stat_result]]:
+    def open_file(self, names: Sequence[str]) -> tuple[int, os.stat_result]:
         """A descriptor from which a regular file can be read, and the file's status."""
-        folder = self._open(names[:-1])
+        folder = self.open_folder(names[:-1])
         try:
-            # Opening a device can do something, so look first. The flags and the second look cover a swap in between.
-            if not stat.S_ISREG(os.lstat(names[-1], dir_fd=folder).st_mode):
-                raise error(errno.ESTALE)
-            fd = os.open(names[-1], os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY, dir_fd=folder)
+            return open_regular(folder, names[-1])
         finally:
             os.close(folder)
+
+    @contextmanager
+    def opened_file(self, names: Sequence[str]) -> Iterator[tuple[int, os.stat_result]]:
+        fd, status = self.open_file(names)
         try:
-            if not stat.S_ISREG((status := os.fstat(fd)).st_mode):
-                raise error(errno.ESTALE)
             yield fd, status
         finally:
             os.close(fd)

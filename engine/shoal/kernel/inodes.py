@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import reduce
 from itertools import count
 from stat import S_IFDIR, S_IFLNK, S_IFREG
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, cast
 
 from rpds import HashTrieMap
 
@@ -52,8 +53,27 @@ class Listing(Protocol):
         """Keep answering as now for this name, or for all, since a change relies on it. True if that takes memory."""
 
 
-NO_ENTRIES: HashTrieMap[str, Node] = HashTrieMap()
+# A folder's names. A few are a dict that is copied at each change, which is quicker than a persistent map in every way.
+Entries = Mapping[str, Node]
+_FEW_ENTRIES = 128
+NO_ENTRIES: Entries = {}
 WHITEOUT = Node()  # hides an entry of a listing
+
+
+def with_entries(entries: Entries, added: dict[str, Node]) -> Entries:
+    if isinstance(entries, dict):
+        merged = entries | added
+        return merged if len(merged) <= _FEW_ENTRIES else HashTrieMap(merged)
+    return cast("HashTrieMap[str, Node]", entries).update(added)
+
+
+def without_entries(entries: Entries, names: Iterable[str]) -> Entries:
+    if not isinstance(entries, dict):
+        return reduce(HashTrieMap.discard, names, cast("HashTrieMap[str, Node]", entries))
+    left = entries.copy()
+    for name in names:
+        left.pop(name, None)
+    return left
 
 
 class Inode:
@@ -160,9 +180,10 @@ class Inode:
         return None if node is WHITEOUT else node
 
     def children(self) -> dict[str, Node]:
+        own = self.entries.copy() if isinstance(self.entries, dict) else dict(self.entries.items())
         if self.listing is None:
-            return dict(self.entries.items())
-        merged = {**self.listing.all(), **dict(self.entries.items())}
+            return own
+        merged = {**self.listing.all(), **own}
         return {name: node for name, node in merged.items() if node is not WHITEOUT}
 
 

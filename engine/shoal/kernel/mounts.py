@@ -11,8 +11,8 @@ from typing import Literal
 
 from shoal.kernel.access import absolute
 from shoal.kernel.host_content import HostContent
-from shoal.kernel.host_files import NOT_THERE, HostFile, is_reserved
-from shoal.kernel.inodes import Inode, Node
+from shoal.kernel.host_files import NOT_THERE, HostFile, Names, is_reserved
+from shoal.kernel.inodes import TYPE_MASK, Inode, Node
 from shoal.kernel.interrupts import error
 from shoal.text.paths import within
 
@@ -57,11 +57,12 @@ def host_inode(file: HostFile, node: Node, link: tuple[Node, str], target: str =
     inode = Inode(node, status.st_mode, (link,), status.st_mtime_ns, file.folder.owner)
     inode.atime_ns, inode.ctime_ns, inode.target, inode.host = status.st_atime_ns, status.st_ctime_ns, target, file
     file.number = file.number or node.number
-    if inode.is_dir:
+    kind = status.st_mode & TYPE_MASK
+    if kind == stat.S_IFDIR:
         # An overlay is how a script gets to work in a folder that may not be written to.
         inode.mode |= stat.S_IWUSR if file.folder.mode == "overlay" else 0
         inode.listing, inode.subfolders = HostListing(file, node), max(status.st_nlink - 2, 0)
-    elif inode.is_file:
+    elif kind == stat.S_IFREG:
         if file.content is None or not file.content.is_current(status):
             file.content = HostContent(file, status)
         inode.content = file.content
@@ -106,24 +107,27 @@ class HostListing:
             with self._file.folder.opened(names) as fd:
                 for name in os.listdir(fd) if wanted is None else [wanted]:
                     if name not in self._known:
-                        self._discover(fd, (*names, name))
+                        self._discover(fd, names, name)
         except OSError as problem:
             if problem.errno not in NOT_THERE:
                 raise error(problem.errno or errno.EIO) from None
 
-    def _discover(self, fd: int, names: tuple[str, ...]) -> None:
-        name, host = names[-1], self._file.folder
+    def _discover(self, fd: int, above: Names, name: str) -> None:
+        host = self._file.folder
         try:
             status = os.lstat(name, dir_fd=fd)
-            target = os.readlink(name, dir_fd=fd) if stat.S_ISLNK(status.st_mode) else ""
+            kind = status.st_mode & TYPE_MASK
+            target = os.readlink(name, dir_fd=fd) if kind == stat.S_IFLNK else ""
         except (FileNotFoundError, UnicodeError):
             return
-        is_dir = stat.S_ISDIR(status.st_mode)
-        special = not (target or is_dir or stat.S_ISREG(status.st_mode))  # a device, a socket or a FIFO
-        if special or is_reserved(name) or host.excluded.verdict(names, is_dir):
+        is_dir = kind == stat.S_IFDIR
+        special = not (target or is_dir or kind == stat.S_IFREG)  # a device, a socket or a FIFO
+        if special or is_reserved(name) or (host.excludes and host.excluded.verdict((*above, name), is_dir)):
             self.hides = True
         # A host that folds case would give .env for .ENV.
-        elif not host.excluded_in_any_case.verdict(names, is_dir) or name in os.listdir(fd):
+        elif not (host.excludes and host.excluded_in_any_case.verdict((*above, name), is_dir)) or name in os.listdir(
+            fd
+        ):
             file, node = self._file.child(name), Node(read_only=host.mode == "ro")
             file.status = status
             node.original = host_inode(file, node, (self._folder, name), target)

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeAlias
 from shoal.kernel import content
 from shoal.kernel.credentials import DEFAULT_USER, SUPERUSER, Owner
 from shoal.kernel.filesystem import ROOT, State
-from shoal.kernel.inodes import Inode, Node, updated
+from shoal.kernel.inodes import Inode, Node, updated, with_entries
 from shoal.text.codec import encode
 
 HOST_NAME = "shoal"
@@ -137,7 +137,7 @@ def _skeleton() -> tuple[Node, Node, Node, Node]:
         parent = folders.get(above or "/")
         inode = system_file(parent.node if parent else ROOT, name, entry, node)
         if parent is not None:
-            parent.entries = parent.entries.insert(name, inode.node)
+            parent.entries = with_entries(parent.entries, {name: inode.node})
             parent.subfolders += inode.is_dir
         return inode
 

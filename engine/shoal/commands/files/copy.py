@@ -27,6 +27,7 @@ from shoal.commands.kit import (
 )
 from shoal.commands.kit.replacing import keep_owner
 from shoal.kernel import Inode, Process
+from shoal.kernel.bulk import Kept, copy_files
 
 _ATTRIBUTES = ("mode", "ownership", "timestamps", "links", "context", "xattr", "all")
 _AT_ONCE = 1 << 24  # a file up to this size is copied in one piece, which then shares its memory with the original
@@ -119,7 +120,15 @@ class _Copier:
         self.preserved: set[str] = set().union(*options.preserve) - self.dropped
         self.copies: dict[int, str] = {}  # of files with several names
         self.made: set[int] = set()  # folders
-        self.only_copies = not (options.link or options.attributes_only or options.verbose)
+        preserved = self.preserved
+        self.kept = Kept(
+            bits="mode" not in self.dropped,
+            mode="mode" in preserved,
+            times="timestamps" in preserved,
+            owner="ownership" in preserved,
+            links="links" in preserved,
+        )
+        self.notes_every_copy = self.kept.links and options.follow_symlinks in ("always", "top")
 
     def _unreadable(self, path: str, error: OSError) -> None:
         verb = "access" if self.files.is_dir(path) and error.errno == errno.EACCES else "stat"
@@ -146,6 +155,14 @@ class _Copier:
     def _copy_tree(self, source: str, destination: str, follow: str) -> None:
         options = self.options
         self.made.clear()
+
+        def target_of(entry: Visit) -> str:
+            return inside(destination, entry.path[len(source) :].lstrip("/")) if entry.depth else destination
+
+        def copy_run(folder: Visit, names: Sequence[str]) -> int:
+            return copy_files(self.process, folder.path, names, target_of(folder), self.kept)
+
+        is_plain = not (options.link or options.attributes_only or options.verbose or self.notes_every_copy)
         for entry in walk(
             self.process.fs,
             source,
@@ -153,8 +170,9 @@ class _Copier:
             follow=follow,
             leave=True,
             one_file_system=options.one_file_system,
+            in_bulk=copy_run if is_plain else None,
         ):
-            path = inside(destination, entry.path[len(source) :].lstrip("/")) if entry.depth else destination
+            path = target_of(entry)
             try:
                 if entry.leaving:
                     self._finish_folder(entry.inode, path)
@@ -213,9 +231,6 @@ class _Copier:
     def _copy_file(self, entry: Visit, path: str) -> None:
         options, files, inode = self.options, self.files, entry.inode
         twin = self.copies.get(inode.ino)
-        if self.only_copies and not twin and inode.is_file and files.clone(entry.path, path, self._mode(inode)):
-            self._finish_file(inode, path)
-            return
         special = inode.is_symlink or (options.recursive and stat.S_IFMT(inode.mode) in (stat.S_IFIFO, stat.S_IFSOCK))
         if (note := self._clear_way(entry, path, not (special or twin or options.link))) is None:
             return
@@ -236,16 +251,14 @@ class _Copier:
             files.open(path, "a", self._mode(inode)).close()
         else:
             copy_content(self.process, entry.path, inode, path, self._mode(inode))
-        self._finish_file(inode, path)
-
-    def _finish_file(self, inode: Inode, path: str) -> None:
-        options = self.options
-        if "links" in self.preserved and (inode.nlink > 1 or options.follow_symlinks in ("always", "top")):
+        if self.notes_every_copy or (self.kept.links and inode.nlink > 1):
             self.copies.setdefault(inode.ino, path)
-        if self.preserved and not options.link:
+        if not options.link:
             self._preserve(inode, path)
 
     def _preserve(self, inode: Inode, path: str) -> None:
+        if not self.preserved:
+            return
         with failing_as("preserving attributes for {}", path):
             if "timestamps" in self.preserved:
                 self.files.utime(path, inode.atime_ns, inode.mtime_ns, follow=not inode.is_symlink)

@@ -1,6 +1,7 @@
 """rm, rmdir and unlink."""
 
 import errno
+from collections.abc import Sequence
 from typing import Annotated
 
 from shoal.commands.kit import (
@@ -21,6 +22,7 @@ from shoal.commands.kit import (
     warn,
 )
 from shoal.kernel import Process
+from shoal.kernel.bulk import remove_files
 
 
 def confirm(process: Process, question: str) -> bool:
@@ -75,10 +77,16 @@ class Remover:
             if self.options.verbose:
                 say(self.process, f"removed {'directory ' * inode.is_dir}{quote(entry.path)}")
 
+    def _remove_run(self, folder: Visit, names: Sequence[str]) -> int:
+        return remove_files(self.process, folder.path, names)
+
     def remove(self, top: str) -> None:
         options = self.options
         self.kept.clear()
-        for entry in walk(self.process.fs, top, self._fail, leave=True, one_file_system=options.one_file_system):
+        in_bulk = None if options.verbose or options.prompt == "always" else self._remove_run
+        for entry in walk(
+            self.process.fs, top, self._fail, leave=True, one_file_system=options.one_file_system, in_bulk=in_bulk
+        ):
             if entry.leaving:
                 if entry.path.rstrip("/") not in self.kept:
                     self._remove(entry)

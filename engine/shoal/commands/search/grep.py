@@ -2,6 +2,7 @@
 
 import errno
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from itertools import compress
 from typing import Annotated
 
@@ -23,8 +24,9 @@ from shoal.commands.kit import (
     warn,
 )
 from shoal.commands.search.printer import Palette, Printer
-from shoal.commands.search.scanner import Batch, Scanner, blocks_of, matcher_for
+from shoal.commands.search.scanner import Batch, Scanner, blocks_of, is_small, matcher_for
 from shoal.kernel import Process
+from shoal.kernel.host_reading import HeldFolder
 from shoal.text.globs import compile_glob
 from shoal.text.pacing import paced
 
@@ -111,6 +113,7 @@ class Search:
         self.process, self.options, self.operands = process, options, operands
         self.charset = charset = charset_of(process)
         self.matched = self.failed = False
+        self.read_bytes, self.held = process.fs.read_bytes, HeldFolder()
         extent = "line" if options.whole_lines else "word" if options.whole_words else ""
         matcher = matcher_for(
             process, self._patterns(), options.dialect, options.ignore_case, extent, options.separator, charset
@@ -201,17 +204,23 @@ class Search:
                     yield entry
 
     def run(self) -> int:
+        with closing(self.held):
+            return self._search_all()
+
+    def _search_all(self) -> int:
         options, process, named = self.options, self.process, self.options.file_names
         output = process.stdout.file.node if self.shows_lines and process.stdout.stat().is_file else None
+        reports_misses = not options.quiet and (
+            options.list_files == "without" or (options.count and not options.list_files)
+        )
         for file in self.files():
-            name, deep = (
-                (options.label if file == "-" else file, False)
-                if isinstance(file, str)
-                else (file.path, file.depth > 0)
-            )
-            if output is not None and not isinstance(file, str) and file.inode.node is output:
-                self.failed = bool(warn(process, f"{name}: input file is also the output"))
+            if isinstance(file, str):
+                name, deep = options.label, False
+            elif file.inode.node is output:
+                self.failed = bool(warn(process, f"{file.path}: input file is also the output"))
                 continue
+            else:
+                name, deep = file.path, file.depth > 0
             try:
                 blocks = self.blocks(file)
             except OSError as error:
@@ -219,13 +228,18 @@ class Search:
                 if error.errno != errno.EISDIR:
                     continue
                 blocks = ()
-            self.search(blocks, name, (deep or len(self.operands) > 1) if named is None else named)
-            if self.matched and options.quiet:
-                return 0
+            if blocks or reports_misses:
+                self.search(blocks, name, (deep or len(self.operands) > 1) if named is None else named)
+                if self.matched and options.quiet:
+                    return 0
         return 2 if self.failed else 1 - self.matched
 
     def blocks(self, file: Visit | str) -> Iterable[bytes]:
-        return blocks_of(self.process, file, self.options.separator.encode())
+        """A small file that cannot match has none."""
+        if isinstance(file, str) or not is_small(file):
+            return blocks_of(self.process, file, self.options.separator.encode())
+        data = self.read_bytes(file.path, self.held)
+        return () if self.scanner.rules_out(data) else (data,)
 
     def search(self, blocks: Iterable[bytes], name: str, named: bool) -> None:
         options, scanner, printer = self.options, self.scanner, self.printer

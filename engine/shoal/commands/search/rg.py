@@ -3,6 +3,7 @@
 import errno
 import re
 from collections.abc import Iterator
+from contextlib import closing
 from time import monotonic
 from typing import Any
 
@@ -29,6 +30,7 @@ from shoal.commands.search.rg_files import FileFinder, file_types
 from shoal.commands.search.rg_options import RgOptions
 from shoal.commands.search.scanner import Batch, Scanner, blocks_of, matcher_for
 from shoal.kernel import Collector, Process
+from shoal.kernel.host_reading import HeldFolder
 from shoal.kernel.pipes import PipeEnd
 from shoal.text.ignore_rules import last_match, parse_rule
 from shoal.text.pacing import paced
@@ -67,6 +69,7 @@ def _transcoded(process: Process, first: bytes, rest: Iterator[bytes], codec: st
 
 class _Search:
     def __init__(self, process: Process, sources: list[str], options: RgOptions) -> None:
+        self.held_folder = HeldFolder()
         self.process, self.options, self.started = process, options, monotonic()
         self.codec = ""
         self.preprocessed = [rule for glob in options.pre_globs if (rule := parse_rule(glob, False, True, process))]
@@ -217,7 +220,7 @@ class _Search:
 
             blocks = Decompressed(Source(self.process, file.path)).blocks()
         else:
-            blocks = iter(blocks_of(self.process, file, b"\n"))
+            blocks = iter(blocks_of(self.process, file, b"\n", self.held_folder))
         held = bytearray(first)
         for index, block in enumerate(blocks):
             self.totals["bytes_searched"] += len(block)
@@ -383,16 +386,17 @@ def rg(process: Process, operands: Operands, options: RgOptions) -> int:
     tops = operands or ["" if first is None else "-"]
     several = len(tops) > 1 or process.fs.is_dir(tops[0] or ".") or options.line_per_match
     output = process.stdout.file.node
-    for file in files.all(tops):
-        try:
-            if isinstance(file, str) or file.inode.node is not output:
-                search.search(file, several if options.file_names is None else options.file_names, first or b"")
-        except OSError as error:
-            if error.filename is None:
-                raise
-            files.complain(error.filename, error)
-        if options.quiet and search.totals["matched_lines"] and not options.stats:
-            return 0
+    with closing(search.held_folder):
+        for file in files.all(tops):
+            try:
+                if isinstance(file, str) or file.inode.node is not output:
+                    search.search(file, several if options.file_names is None else options.file_names, first or b"")
+            except OSError as error:
+                if error.filename is None:
+                    raise
+                files.complain(error.filename, error)
+            if options.quiet and search.totals["matched_lines"] and not options.stats:
+                return 0
     search.summarise()
     totals = search.totals
     found = (

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import accumulate
+from stat import S_IFREG
 from typing import NamedTuple
 
 from shoal.commands.kit import Charset, Source, Visit
 from shoal.commands.patterns import compile_pattern
 from shoal.commands.search.matchers import BlockMatcher, Matcher, WordListMatcher
 from shoal.kernel import BLOCK, Process
+from shoal.kernel.host_reading import HeldFolder
+from shoal.kernel.inodes import TYPE_MASK
 
-_MANY_WORDS = 64
+_MANY_WORDS, _MOST_CLUES = 64, 16
 _SPECIAL = frozenset("\\.[]*^$+?(){}|")
 
 
@@ -60,10 +64,15 @@ def matcher_for(
     return BlockMatcher(process, longest, any_match) if separator == "\n" else Matcher(process, longest, separator)
 
 
-def blocks_of(process: Process, file: Visit | str, separator: bytes) -> Iterable[bytes]:
+def is_small(file: Visit) -> bool:
+    """Whether to read it whole."""
+    return file.inode.mode & TYPE_MASK == S_IFREG and 0 < file.inode.content.size <= BLOCK
+
+
+def blocks_of(process: Process, file: Visit | str, separator: bytes, held: HeldFolder | None = None) -> Iterable[bytes]:
     """Raises OSError at once if the file cannot be opened."""
-    if not isinstance(file, str) and file.inode.is_file and 0 < file.inode.size <= BLOCK:
-        return (process.fs.read_bytes(file.path),)
+    if not isinstance(file, str) and is_small(file):
+        return (process.fs.read_bytes(file.path, held),)
     return _streamed(
         Source(process, file if isinstance(file, str) else ("./" if file.path == "-" else "") + file.path), separator
     )
@@ -85,6 +94,32 @@ class Scanner:
         self.first = 0  # lines at the start that are context whether or not a match follows
         self.most: int | None = None
         self.count, self.first_nul = 0, -1
+
+    @cached_property
+    def _clues(self) -> tuple[list[bytes], bool]:
+        """Every line that is selected holds one of these, if there are any; and whether that is in lower case."""
+        matcher = self.matcher
+        if self.invert or not isinstance(matcher, BlockMatcher) or not (sets := matcher.existence.clues):
+            return [], False
+        folds = matcher.existence.ignore_case
+        if len(sets[0]) > _MOST_CLUES or (folds and not all(map(str.isascii, sets[0]))):
+            return [], False
+        try:
+            return list(map(self.charset.encode, sets[0])), folds
+        except UnicodeEncodeError:
+            return [], False
+
+    def rules_out(self, data: bytes) -> bool:
+        """Whether a glance at a file's bytes shows that no line would be selected."""
+        clues, folds = self._clues
+        if folds:
+            if not data.isascii():
+                return False
+            data = data.lower()
+        for clue in clues:
+            if data.find(clue) >= 0:
+                return False
+        return bool(clues)
 
     def scan(self, blocks: Iterable[bytes]) -> Iterator[Batch]:
         matcher, separator, most = self.matcher, self.matcher.separator, self.most
