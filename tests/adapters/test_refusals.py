@@ -58,7 +58,10 @@ def test_langchain_sends_chat_completions_no_image(bash, ending, switch, shown):
     state = {"messages": [AIMessage("", tool_calls=[call], response_metadata=ending)]}
     for answer in (graph.invoke(state), asyncio.run(graph.ainvoke(state))):
         assert isinstance(answer["messages"][-1].content, list) == shown
-    assert isinstance(tool.invoke(call).content, list) == (switch is True)
+    assert isinstance(tool.invoke(call).content, list) == (switch is not False)
+    of_openai = {**call, "id": "call_1"}
+    for answer in (tool.invoke(of_openai), asyncio.run(tool.ainvoke(of_openai))):
+        assert (isinstance(answer.content, list), answer.status) == (switch is True, "success")
 
 
 @pytest.mark.parametrize(

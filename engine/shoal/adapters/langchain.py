@@ -12,20 +12,38 @@ from shoal.tool.results import ToolResult, plain_if_failed, without_images
 
 with needs("langchain"):
     from langchain_core.messages import AIMessage
+    from langchain_core.runnables import RunnableConfig
     from langchain_core.tools import BaseTool, InjectedToolArg, StructuredTool, ToolException
 
 __all__ = ["langchain_tool"]
 
 
-def _takes_images(runtime: Any) -> bool:
-    """Chat Completions refuses an image in a tool message. Its replies are known by how they say that they ended.
+_OF_OPENAI = object()  # in place of a graph's `runtime`
 
-    Outside a graph there is no `runtime`, and so no telling which model has called.
-    """
+
+def _takes_images(runtime: Any) -> bool:
+    """Chat Completions refuses an image in a tool message. Its replies are known by how they say that they ended."""
     state = getattr(runtime, "state", [])
     messages = state.get("messages", []) if isinstance(state, Mapping) else getattr(state, "messages", state)
     replies = [each for each in messages if isinstance(each, AIMessage)] if isinstance(messages, list) else []
-    return bool(replies) and not str(replies[-1].response_metadata.get("finish_reason", "")).islower()
+    if not replies:
+        return runtime is not _OF_OPENAI
+    return not str(replies[-1].response_metadata.get("finish_reason", "")).islower()
+
+
+def _with_caller(call: Any) -> Any:
+    """Outside a graph, only a call's id tells whose model made it."""
+    if isinstance(call, dict) and call.get("type") == "tool_call" and str(call.get("id")).startswith("call_"):
+        return {**call, "args": {"runtime": _OF_OPENAI, **call["args"]}}
+    return call
+
+
+class _Tool(StructuredTool):
+    def invoke(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Any:
+        return super().invoke(_with_caller(input), config, **options)
+
+    async def ainvoke(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Any:
+        return await super().ainvoke(_with_caller(input), config, **options)
 
 
 def langchain_tool(tool: AnyTool, *, images: bool | None = None) -> BaseTool:
@@ -52,7 +70,7 @@ def langchain_tool(tool: AnyTool, *, images: bool | None = None) -> BaseTool:
     ) -> tuple[object, dict[str, Any]]:
         return message(await tool.aexecute(arguments), runtime)
 
-    return StructuredTool(
+    return _Tool(
         name=tool.name,
         description=tool.description,
         args_schema=tool.parameters,
