@@ -2,6 +2,8 @@
 
 import itertools
 import random
+import shlex
+import sys
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -162,6 +164,21 @@ def test_on_log(against_bash, work):
 def test_on_tree(against_bash, work):
     script, target = ON_TREE[work]
     against_bash(f"On 5,000 files: {work}", script, tree(5000), target)
+
+
+def test_pytest(compare, folder):
+    files = {"project/__init__.py": "", "pytest.ini": "[pytest]\npythonpath = .\n"}
+    for number in map(str, range(10)):
+        files[f"project/module{number}.py"] = MODULE.replace("NUMBER", number)
+        files[f"tests/test_module{number}.py"] = TESTS.replace("NUMBER", number)
+    base = Runtime(python_packages=["pytest"]).session(files=files)
+    # The host may have plug-ins that the session lacks. Its first run, which is not timed, leaves its bytecode.
+    script = "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {} -m pytest -q | tail -1 | cut -d' ' -f1,2"
+    contenders = {
+        "shoal": lambda: base.fork().exec(script.format("python")).stdout,
+        "native": partial(peers.bash(files, folder), script.format(shlex.quote(sys.executable))),
+    }
+    compare("pytest on a small project, in a fresh fork", contenders, "50 passed\n", against="native", target=1)
 
 
 def test_first_search_of_a_mount(compare, folder):
