@@ -8,6 +8,7 @@ import sys
 import threading
 import tracemalloc
 
+import growth
 import pytest
 from peers import RUNTIME
 from workloads import LARGE
@@ -71,6 +72,7 @@ def test_one_row_of_a_large_database(fact):
     )
 
 
+LEAST_PEAK = 2  # MB. A smaller peak may fit in memory that the process had freed, and so not show.
 MEASURE = """
 import pickle, re, sys, time
 from shoal import Limits, Runtime
@@ -101,7 +103,7 @@ def test_growth(fact, work):
     fact(
         f"Ten times the size: {work}",
         f"time ×{time_10 / time_1:.1f}, memory {peak_1:.0f} to {peak_10:.0f} MB",
-        "in line",
+        growth.verdict((time_1, time_10), (max(peak_1, LEAST_PEAK), peak_10)),
     )
 
 
@@ -115,9 +117,9 @@ def test_threaded_runs_leak_nothing(fact):
         return resident(), threading.active_count(), len(os.listdir("/proc/self/fd"))
 
     before, after = runs(200), runs(2000)
-    growth = [late - early for early, late in zip(before, after, strict=True)]
+    grown = [late - early for early, late in zip(before, after, strict=True)]
     fact(
         "2,000 runs of Python with four threads",
-        f"{growth[0] / 1e6:+.1f} MB, {growth[1]:+} threads, {growth[2]:+} descriptors",
+        f"{grown[0] / 1e6:+.1f} MB, {grown[1]:+} threads, {grown[2]:+} descriptors",
         "no leak",
     )

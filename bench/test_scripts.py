@@ -6,6 +6,7 @@ import timeit
 from functools import partial
 from pathlib import Path
 
+import growth
 import peers
 import pytest
 from workloads import LARGE, log
@@ -13,8 +14,8 @@ from workloads import LARGE, log
 from shoal_grammar import parse
 
 SMALL = {
-    "A cached `echo hi`": ("echo hi", "hi\n", 2),
-    r"`x=$(echo a b \| tr a-z A-Z \| cut -d' ' -f1)`": ("x=$(echo a b | tr a-z A-Z | cut -d' ' -f1)", "", 1.5),
+    "A cached `echo hi`": ("echo hi", "hi\n", 1.5),
+    r"`x=$(echo a b \| tr a-z A-Z \| cut -d' ' -f1)`": ("x=$(echo a b | tr a-z A-Z | cut -d' ' -f1)", "", 1.3),
 }
 
 
@@ -45,7 +46,7 @@ def test_small(compare, tmp_path, work):
 def test_never_seen(compare, tmp_path):
     scripts = (f"echo a b {number} | tr a-z A-Z | cut -d' ' -f1" for number in itertools.count())
     contenders = {name: lambda run=run: run(next(scripts)) for name, run in peers.shells({}, tmp_path).items()}
-    compare("A one-line pipeline never seen before", contenders, "A\n", against="bash", target=0.1, batch=20)
+    compare("A one-line pipeline never seen before", contenders, "A\n", against="bashkit", target=2, batch=20)
 
 
 def test_new_session(compare):
@@ -75,9 +76,11 @@ def test_parse_time(fact):
     fact(
         "Parsing examples/mixed.sh, and 10 and 100 copies",
         ", ".join(f"{each * 1e3:.1f} ms" for each in times),
-        "in line",
+        growth.verdict(times),
     )
     times = [seconds(f"cat <<END\n{log(lines)}END\n") for lines in (12_300, 123_000)]
     fact(
-        "Parsing a here-document of 1 MB, and of 10 MB", ", ".join(f"{each * 1e3:.1f} ms" for each in times), "in line"
+        "Parsing a here-document of 1 MB, and of 10 MB",
+        ", ".join(f"{each * 1e3:.1f} ms" for each in times),
+        growth.verdict(times),
     )
