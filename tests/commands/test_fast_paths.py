@@ -5,6 +5,7 @@ import shlex
 
 import pytest
 
+from shoal.commands.archives.tar_writing import Writer
 from shoal.commands.patterns import Replacer, compile_pattern
 from shoal.commands.patterns.timed import Timed
 from shoal.commands.search.matchers import BlockMatcher, Matcher, WordListMatcher
@@ -169,3 +170,27 @@ def test_ruling_out_files(session, monkeypatch, flags, locale):
     monkeypatch.setattr(Scanner, "rules_out", lambda self, data: False)
     general = session.exec(script)
     assert (quick.stdout, quick.stderr) == (general.stdout, general.stderr)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "d",
+        "-v d/f ./d ../workspace/d/ /workspace/d/sub",
+        "-h --owner=me:99999999 --mode=g+w --mtime=@5 --clamp-mtime d",
+        "-v --transform=s/d/é/ --show-transformed-names --exclude=sub d",
+        "--format=ustar d",
+        "--format=pax d",
+        "--format=pax --mtime=@5 --group=é:7 d",
+        "--format=oldgnu -z d",
+    ],
+)
+def test_tar_members_in_one_piece(session, monkeypatch, arguments):
+    names = ["f", "é", "sub/x", "n" * 98, "n" * 99, "l" * 200 + "/" + "m" * 200 + "/" + "o" * 108, "p" * 97 + "/q"]
+    for number, name in enumerate(names):
+        session.fs.write(f"d/{name}", "x" * 256 * number)
+    session.exec("cd d; ln é twin; ln -s f link; touch -d 1960-01-01 old; touch -d @9 shut whole; chmod 0 shut")
+    quick = session.exec(f"tar c {arguments}")
+    monkeypatch.setattr(Writer, "_whole_member", lambda self, entry, name: None)
+    general = session.exec(f"tar c {arguments}")
+    assert (quick.stdout_bytes, quick.stderr, quick.exit_code) == (general.stdout_bytes, general.stderr, 2)

@@ -119,7 +119,7 @@ class Job:
         return name
 
     def relative(self, name: str, what: str = "member names") -> str:
-        if self.options.absolute_names:
+        if self.options.absolute_names or (name and name[0] != "/" and ".." not in name):
             return name
         kept = f"/{name}/".rpartition("/../")[2].lstrip("/")[:-1]
         if (prefix := name[: len(name) - len(kept)]) and prefix + what not in self._notes:

@@ -59,6 +59,7 @@ class Pattern:
         self._wanted = self._folded(text if excluding else text.rstrip("/") or text)
         wild = (excluding if setting.wildcards is None else setting.wildcards) and re.search(r"[*?[\\]", text)
         self._glob = compile_glob(self._wanted, budget=process) if wild else None
+        self._clue = _longest_literal(self._wanted) if wild else self._wanted.strip("/\0")  # any match holds this
         self.is_plain = self._anchored and not (wild or setting.ignore_case)
 
     def _folded(self, text: str) -> str:
@@ -67,6 +68,8 @@ class Pattern:
     def matches(self, name: str) -> bool:
         name, process = self._folded(name), self._process
         process.tick()
+        if self._clue not in name:
+            return False
         if self._glob is None:
             start, end = "" if self._anchored else "/", "/" if self.setting.recursion else "/\0"
             found = f"{start}{name}/\0".find(start + self._wanted + end)
@@ -79,6 +82,11 @@ class Pattern:
                 if fits and self._glob.matches("/".join(parts[first:last]), process):
                     return True
         return False
+
+
+def _longest_literal(glob: str) -> str:
+    """Of those before the first bracket or backslash."""
+    return max(re.split("[*?]", glob.partition("[")[0].partition("\\")[0]), key=len)
 
 
 def _unquoted(name: str) -> str:

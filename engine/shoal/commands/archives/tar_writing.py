@@ -4,6 +4,7 @@ import posixpath
 import stat
 import tarfile
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from itertools import chain
 from tarfile import BLOCKSIZE, TarInfo
 from time import time
@@ -20,6 +21,7 @@ from shoal.commands.archives.tar_format import (
     finished,
     header_of,
 )
+from shoal.commands.archives.tar_headers import Headers
 from shoal.commands.archives.tar_incremental import Snapshot
 from shoal.commands.archives.tar_job import Job
 from shoal.commands.archives.tar_names import Pattern, Setting, lines_in
@@ -31,6 +33,7 @@ from shoal.commands.kit import (
     UsageError,
     Visit,
     encode,
+    gathered,
     inside,
     reason,
     sized,
@@ -42,6 +45,9 @@ from shoal.commands.kit.clock import SECOND
 from shoal.commands.kit.replacing import Replacement
 from shoal.kernel import BLOCK, Inode
 from shoal.kernel.accounts import Group, User
+from shoal.kernel.credentials import Owner
+from shoal.kernel.host_reading import HeldFolder
+from shoal.kernel.inodes import TYPE_MASK, Node
 
 _TYPES = {"f": tarfile.REGTYPE, "d": tarfile.DIRTYPE, "l": tarfile.SYMTYPE, "p": tarfile.FIFOTYPE, "c": tarfile.CHRTYPE}
 _SUFFIXES = {
@@ -61,11 +67,15 @@ class Writer:
         self._mtime = job.time_given(options.mtime)
         self._after = job.time_given(options.changed_after or options.modified_after)
         self._exact_times = options.format in ("pax", "posix") and "delete=mtime" not in chain(*options.pax_keywords)
-        self._own: list[Inode | None] = []  # the archive, and the file that is to replace it
+        self._archive: Node | None = None
+        self._successor: Node | None = None  # the file that is to replace it
         self._stored: dict[str, float] = {}  # the times of the members that --update found
         self._links: dict[object, tuple[str, int]] = {}  # the first name of a file, and how many are still to come
         self._archived: list[Visit] = []
         self._size = 0
+        self._headers: dict[tuple[int, Owner], Headers] = {}
+        self._held = HeldFolder()
+        self._any_may_recur = len(job.names.names) > 1 or options.dereference
         self._snapshot = None
         if options.snapshot is not None:
             self._snapshot = Snapshot(self.process, options.snapshot, not options.dump_level)
@@ -74,15 +84,18 @@ class Writer:
         if (options.sparse or self._snapshot) and options.format == "ustar":
             raise UsageError("GNU features wanted on incompatible archive format", 2)
 
+    def _time_of(self, inode: Inode) -> int:
+        if self._mtime is None:
+            return inode.mtime_ns
+        return min(self._mtime, inode.mtime_ns) if self.options.clamp_mtime else self._mtime
+
     def _header(self, inode: Inode, name: str) -> TarInfo:
         options, job = self.options, self.job
         info = TarInfo(job.renamed(job.relative(name)))
         info.type, info.size = _TYPES[type_letter(inode)], inode.size if inode.is_file else 0
         info.linkname = job.renamed(inode.target, "s") if inode.is_symlink else ""
         info.mode = apply_mode(options.mode, inode.mode, self.process.umask) if options.mode else inode.mode & 0o7777
-        mtime = inode.mtime_ns
-        if self._mtime is not None:
-            mtime = min(self._mtime, mtime) if options.clamp_mtime else self._mtime
+        mtime = self._time_of(inode)
         info.mtime = mtime // SECOND
         if self._exact_times and mtime % SECOND and mtime > 0:
             info.pax_headers = {"mtime": f"{info.mtime}.{mtime % SECOND:09}".rstrip("0")}
@@ -146,6 +159,7 @@ class Writer:
         path = posixpath.join(setting.folder, top) if top else ""
         rules: list[list[Pattern]] = []  # those of each folder on the way down
         only: list[str] = []  # and the one file that is kept of it, if it is tagged
+        takes_all = not (setting.exclusions or job.names.tags or job.names.ignore_files)
         for entry in walk(
             self.files,
             path,
@@ -154,10 +168,16 @@ class Writer:
             one_file_system=options.one_file_system,
         ):
             name, entry.pruned = top + entry.path[len(path) :], True
+            if takes_all:
+                entry.pruned = not setting.recursion
+                yield entry, name
+                continue
             del rules[entry.depth :], only[entry.depth :]
             if job.names.excludes(name, setting) or (only and only[-1] not in ("", entry.name)):
                 continue
-            if any(rule.matches(name.removeprefix("./")) or rule.matches(entry.name) for rule in chain(*rules)):
+            if any(rules) and any(
+                rule.matches(name.removeprefix("./")) or rule.matches(entry.name) for rule in chain(*rules)
+            ):
                 continue
             if entry.inode.is_dir:
                 tag, kept = self._tag_of(entry.path)
@@ -172,16 +192,17 @@ class Writer:
             yield entry, name
 
     def _is_wanted(self, inode: Inode, name: str) -> bool:
-        if any(own and inode.node is own.node for own in self._own[1:]):
+        if inode.node is self._successor:
             return False
-        if self._own[0] and inode.node is self._own[0].node and inode.is_file:
+        if inode.node is self._archive and inode.is_file:
             self.job.warn(name, "file is the archive; not dumped")
             return False
         if stat.S_ISSOCK(inode.mode):
             self.job.warn(name, "socket ignored")
             return False
-        changed = max(inode.mtime_ns, inode.ctime_ns) if self.options.changed_after else inode.mtime_ns
-        if self._after is not None and not inode.is_dir and changed < self._after:
+        if self._after is None or inode.is_dir:
+            return True
+        if (max(inode.mtime_ns, inode.ctime_ns) if self.options.changed_after else inode.mtime_ns) < self._after:
             if self.options.verbose:
                 self.job.warn(name, "file is unchanged; not dumped")
             return False
@@ -189,19 +210,23 @@ class Writer:
 
     def _link(self, info: TarInfo, inode: Inode, name: str) -> None:
         """Make a member a hard link if its file has been stored. Several names may also lead to one file."""
-        options = self.options
-        may_recur = inode.nlink > 1 or len(self.job.names.names) > 1 or options.dereference
-        if inode.is_dir or options.hard_dereference or not may_recur:
-            return
         if first := self._links.get(inode.node):
             info.type, info.linkname, info.size = tarfile.LNKTYPE, first[0], 0
             self._links[inode.node] = first[0], first[1] - 1
         else:
+            self._note_first_name(inode, name)
+
+    def _note_first_name(self, inode: Inode, name: str) -> None:
+        if (self._any_may_recur or len(inode.links) > 1) and not (inode.is_dir or self.options.hard_dereference):
             self.process.reserve(200 + len(name))
             self._links[inode.node] = (
                 self.job.renamed(self.job.relative(name, "hard link targets"), "h"),
                 inode.nlink - 1,
             )
+
+    def _note_shrinking(self, name: str, length: int) -> None:
+        self.job.warn(name, f"File shrank by {length} bytes; padding with zeros")
+        self.job.status = self.job.status or 1
 
     def _content(self, source: Source, name: str, extents: list[Extent]) -> Iterator[bytes]:
         with source.stream:
@@ -212,8 +237,7 @@ class Writer:
                     length -= len(data)
                     yield data
                 if length:
-                    self.job.warn(name, f"File shrank by {length} bytes; padding with zeros")
-                    self.job.status = self.job.status or 1
+                    self._note_shrinking(name, length)
                     yield from (bytes(min(BLOCK, length - at)) for at in range(0, length, BLOCK))
 
     def _member(self, entry: Visit, name: str, listing: str = "") -> Iterator[bytes]:
@@ -258,9 +282,48 @@ class Writer:
         if options.remove_files:
             self._archived.append(entry)
 
+    def _whole_member(self, entry: Visit, name: str) -> bytes | None:
+        """A folder or a small file in one piece: a fast path beside `_member`. None if that is needed."""
+        job, inode = self.job, entry.inode
+        is_file = inode.mode & TYPE_MASK == stat.S_IFREG
+        size = sized(self.process, inode).content.size
+        if not (is_file or inode.is_dir) or size > BLOCK or entry.foreign or inode.node in self._links:
+            return None
+        if (headers := self._headers.get(key := (inode.mode, inode.owner))) is None:
+            self.process.reserve(2048)
+            headers = self._headers[key] = Headers(self._header(inode, name), self.options.format)
+        stored, mtime = job.renamed(job.relative(name)), self._time_of(inode)
+        header = headers.of(encode(stored if is_file or stored.endswith("/") else stored + "/"), size, mtime // SECOND)
+        if header is None or (self._exact_times and mtime % SECOND):
+            return None
+        try:
+            data = self.files.read_bytes(entry.path, self._held) if is_file else b""
+        except OSError as error:
+            self._unreadable(entry.path, name, error)
+            return b""
+        self._note_first_name(inode, name)
+        if self.options.verbose:
+            shown = stored if self.options.show_transformed else name
+            job.log.write(encode(job.quoted(shown if is_file else shown.rstrip("/") + "/") + "\n"))
+        if len(data) < size:
+            self._note_shrinking(name, size - len(data))
+        return header + data[:size].ljust(size + -size % BLOCKSIZE, b"\0")
+
+    def _members(self) -> Iterator[bytes]:
+        options = self.options
+        shows_details = options.verbose > 1 or options.utc or options.block_numbers
+        is_plain = not (shows_details or options.sparse or options.remove_files or self._stored)
+        for entry, name in self._found():
+            if is_plain and (member := self._whole_member(entry, name)) is not None:
+                yield member
+            else:
+                yield from self._member(entry, name)
+
     def _found(self) -> Iterator[tuple[Visit, str]]:
         for top, setting in self.job.names.names:
-            yield from ((entry, name) for entry, name in self._walk(top, setting) if self._is_wanted(entry.inode, name))
+            for entry, name in self._walk(top, setting):
+                if self._is_wanted(entry.inode, name):
+                    yield entry, name
 
     def _increment(self, snapshot: Snapshot) -> Iterator[bytes]:
         """Every folder with its listing, and then the files that are new or changed."""
@@ -294,11 +357,7 @@ class Writer:
 
     def _gathered(self) -> Iterator[bytes]:
         job = self.job
-        if self._snapshot:
-            yield from self._increment(self._snapshot)
-        else:
-            for entry, name in self._found():
-                yield from self._member(entry, name)
+        yield from self._increment(self._snapshot) if self._snapshot else self._members()
         for name, missing in self._links.values() if self.options.check_links else ():
             if missing > 0:
                 warn(self.process, f"Missing links to '{job.quoted(name)}'.")
@@ -316,9 +375,11 @@ class Writer:
             yield header_of(info, "gnu")
 
     def _counted(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
+        reports = self.options.checkpoint or self.options.checkpoint_action
         for data in finished(blocks, self.options.record_size):
             self._size += len(data)
-            self.job.progress(self._size, "Write")
+            if reports:
+                self.job.progress(self._size, "Write")
             yield data
         self.job.total(self._size, "written")
 
@@ -344,10 +405,11 @@ class Writer:
             output = self.process.stdout if options.archive == "-" else self.files.open(options.archive, "w")
         except OSError as error:
             raise Failure(f"{options.archive}: Cannot open: {reason(error)}{FATAL}") from None
-        self._own = [output.stat() if output.seekable() else None]
+        self._archive = output.stat().node if output.seekable() else None
         data = self._counted(chain(self._label(), self._gathered()))
         level = (9 if form == "bzip2" else 6) if options.level is None else options.level
-        write_pieces(output, compressed(self.process, data, form, level) if form else data)
+        with closing(self._held):
+            write_pieces(output, compressed(self.process, gathered(data), form, level) if form else data)
 
     def _stretches(self, path: str, stretches: Iterable[tuple[int, int]]) -> Iterator[bytes]:
         source = Source(self.process, path)
@@ -386,7 +448,9 @@ class Writer:
                     self._stored[info.name] = max(info.mtime, self._stored.get(info.name, info.mtime))
         kept = self._stretches(archive, zip(bounds[::2], [*bounds[1::2], reader.end], strict=True))
         replacement = Replacement(self.process, self.files.realpath(archive))
-        self._own = [self.files.probe(archive), replacement.stream.stat()]
+        self._archive = old.node if (old := self.files.probe(archive)) else None
+        self._successor = replacement.stream.stat().node
         added = () if operation == "delete" else self._joined() if operation == "concatenate" else self._gathered()
-        write_pieces(replacement.stream, self._counted(chain(kept, added)))
+        with closing(self._held):
+            write_pieces(replacement.stream, self._counted(chain(kept, added)))
         replacement.commit()

@@ -17,6 +17,7 @@ from shoal.commands.kit.errors import (
 from shoal.commands.kit.inputs import (
     Inputs,
     Source,
+    gathered,
     lines_of,
     open_source,
     read_names,
@@ -56,6 +57,7 @@ __all__ = [
     "duration",
     "encode",
     "failing_as",
+    "gathered",
     "human",
     "inside",
     "lines_of",

@@ -194,8 +194,8 @@ def write_lines(stream: Stream, lines: list[bytes], separator: bytes = b"\n") ->
         stream.write(separator.join(lines[start : start + 16384]) + separator)
 
 
-def write_pieces(stream: Stream, pieces: Iterable[bytes]) -> None:
-    """Gather many small pieces into few writes, in constant memory. What came before a failure is still written."""
+def gathered(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    """Many small pieces as few, in constant memory. What came before a failure is still given."""
     held: list[bytes] = []
     length = 0
     try:
@@ -204,11 +204,16 @@ def write_pieces(stream: Stream, pieces: Iterable[bytes]) -> None:
             length += len(piece) + 16
             if length > 1 << 16:
                 ready, held, length = held, [], 0
-                stream.write(b"".join(ready))
+                yield b"".join(ready)
     except Failure:
-        stream.write(b"".join(held))
+        yield b"".join(held)
         raise
-    stream.write(b"".join(held))
+    yield b"".join(held)
+
+
+def write_pieces(stream: Stream, pieces: Iterable[bytes]) -> None:
+    for data in gathered(pieces):
+        stream.write(data)
 
 
 def regrouped(chunks: Iterable[bytes], unit: int) -> Iterator[bytes]:
