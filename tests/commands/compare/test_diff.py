@@ -43,3 +43,14 @@ def test_suppress_blank_empty(shell, script, output):
 )  # fmt: skip
 def test_side_by_side_with_crlf(shell, script, output):
     assert shell(script) == output
+
+
+@cases(
+    ("printf 'x\\n' > f; printf '.\\ny\\n.\\n.\\n' > g; diff -e f g", "1c\n..\n.\ns/.//\na\ny\n..\n.\ns/.//\na\n..\n.\ns/.//\n"),
+    ("printf 'a\\nb\\n' > f; printf 'a\\nc' > g; diff -e f g 2> err; echo $?; cat err", "2c\nc\n.\n2\ndiff: g: No newline at end of file\n\n"),
+    ("echo abcd > f; echo xbcd > g; cmp -i 1 -i 0 f g && cmp -i 1 f g 0 0 && echo same", "same\n"),
+    ("echo abcd > f; hexdump -s 100 f", "0000005\n"),
+    safe=True,
+)  # fmt: skip
+def test_edges_of_scripts_and_skips(shell, script, output):
+    assert shell(script) == output

@@ -28,10 +28,9 @@ def cmp(
     process: Process,
     operands: Operands,
     print_bytes: Annotated[bool, Option("-b", "--print-bytes")] = False,
-    skips: Annotated[tuple[int, int], Option("-i", "--ignore-initial", parse=_skips, help="skip N, or N:M, bytes")] = (
-        0,
-        0,
-    ),
+    ignored: Annotated[
+        list[tuple[int, int]] | None, Option("-i", "--ignore-initial", parse=_skips, help="skip N, or N:M, bytes")
+    ] = None,
     list_all: Annotated[bool, Option("-l", "--verbose")] = False,
     limit: Annotated[int, Option("-n", "--bytes", parse=byte_count)] = 1 << 62,
     quiet: Annotated[bool, Option("-s", "--quiet", "--silent")] = False,
@@ -40,7 +39,8 @@ def cmp(
         raise UsageError(f"extra operand '{operands[4]}'" if operands else "missing operand after 'cmp'")
     names = [*operands, "-"][:2]
     try:
-        skips = _skips(":".join([*operands[2:], "0"][:2])) if operands[2:] else skips
+        asked = [*(ignored or ()), _skips(":".join([*operands[2:], "0", "0"][:2]))]
+        skips = [max(counts) for counts in zip(*asked, strict=True)]
         sources = [open_source(process, name, "{2}", "{2}") for name in names]
     except ValueError:
         raise UsageError(f"invalid --ignore-initial value '{operands[-1]}'") from None

@@ -286,12 +286,17 @@ class _Comparison:
         differs = contents[0] != contents[1]
         binary = not options.text and any(b"\0" in data[:4096] for data in contents)
         if (differs or shows_all) and not binary and not (options.brief and self._key() is None):
-            report = self._report(contents)
+            # An ed script cannot say that a file has no last newline.
+            unended = [options.style == "ed" and not options.brief and data[-1:] not in b"\n" for data in contents]
+            report = self._report([data + b"\n" * lacks for data, lacks in zip(contents, unended, strict=True)])
             differs = any(map(report.matters, report.changes))
             if (differs or shows_all) and not options.brief:
                 if nested:
                     say(self.process, " ".join([self.invocation, *map(_shown, names)]))
                 write_pieces(self.process.stdout, self._formatted(report, old, new))
+            for name, lacks in zip(names, unended, strict=True):
+                if lacks:
+                    self.status = 1 + warn(self.process, f"{name}: No newline at end of file\n")
         if differs and (binary or options.brief):
             self.differ(f"{'Files' if options.brief else 'Binary files'} {names[0]} and {names[1]} differ")
         elif not differs and options.report_identical:

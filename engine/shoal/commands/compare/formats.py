@@ -50,8 +50,12 @@ class Report:
     def ed(self) -> Iterator[bytes]:
         for change in filter(self.matters, reversed(self.changes)):
             yield _span(*change[:2]) + _letter(change) + b"\n"
-            yield from (line.removesuffix(b"\n") + b"\n" for line in self.new[change.new : change.new_end])
-            yield (b".\n" if _letter(change) != b"d" else b"")
+            previous = None
+            for line in self.new[change.new : change.new_end]:
+                # A lone dot would end the text, so it is written doubled and then mended, which leaves input mode.
+                yield b"a\n" * (previous == b".\n") + (b"..\n.\ns/.//\n" if line == b".\n" else line)
+                previous = line
+            yield b".\n" * (previous not in (None, b".\n"))
 
     def rcs(self) -> Iterator[bytes]:
         for old, old_end, new, new_end in filter(self.matters, self.changes):

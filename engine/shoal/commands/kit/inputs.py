@@ -114,6 +114,7 @@ class Inputs:
         self.process, self.names = process, names or ["-"]
         self.unopened, self.unread = unopened, unread
         self.status = 0
+        self.skipped = 0  # bytes, by `chunks`
         self.on_folder: Callable[[str], object] | None = None  # GNU opens a folder, and only then fails to read it
 
     def describe(self, name: str, problem: OSError) -> str:
@@ -135,7 +136,7 @@ class Inputs:
     def chunks(self, skip: int = 0, limit: int | None = None) -> Iterator[bytes]:
         """All the inputs as one: at most `limit` bytes, after the first `skip`."""
         for source in self if limit != 0 else ():
-            skip -= source.skip(skip) if skip else 0
+            self.skipped += source.skip(skip - self.skipped) if skip > self.skipped else 0
             for data in source.chunks(limit):
                 limit = limit and limit - len(data)
                 yield data

@@ -114,7 +114,7 @@ def hexdump(
             elif not starred:
                 yield "*\n"
             offset, previous, starred = offset + len(row), row, row == previous
-        if closing and offset:
+        if closing and (offset := offset - (skip - inputs.skipped if length != 0 else 0)):
             yield from _render(closing[-1], b"", offset)
 
     write_pieces(process.stdout, map(encode, pieces()))
