@@ -30,6 +30,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 MAX_OPEN_FILES = 1024
+_EXCLUSIVE = os.O_CREAT | os.O_EXCL
 _FLAGS = {
     "r": os.O_RDONLY,
     "w": os.O_WRONLY | os.O_CREAT | os.O_TRUNC,
@@ -204,34 +205,42 @@ class Files:
 
     def open_file(self, path: str, flags: int | str = os.O_RDONLY, mode: int = 0o666) -> OpenFile:
         """A description that nothing holds yet. Pass it to `Process.install` at once."""
-        opened = self._open(path, _FLAGS[flags] if isinstance(flags, str) else flags, mode)
+        process, bits = self._process, _FLAGS[flags] if isinstance(flags, str) else flags
+        process.tick()  # `_atomic`, written out, as a loop may open a file for each line
+        if (trace := process.call.trace) is None:
+            with self._filesystem.lock:
+                opened = self._open(path, bits, mode)
+        else:
+            with trace.held(), self._filesystem.lock:
+                opened = self._open(path, bits, mode)
         return opened if isinstance(opened, OpenFile) else opened()
 
-    @_atomic
     def _open(self, path: str, flags: int, mode: int) -> Opened:
-        access = flags & os.O_ACCMODE
+        process, access = self._process, flags & os.O_ACCMODE
         readable, writable = access != os.O_WRONLY, access != os.O_RDONLY
-        exclusive = bool(flags & os.O_CREAT and flags & os.O_EXCL)
-        place = folder, name, inode = self._resolve(path, not (exclusive or flags & os.O_NOFOLLOW))
+        exclusive = flags & _EXCLUSIVE == _EXCLUSIVE
+        follow = not (exclusive or flags & os.O_NOFOLLOW)
+        place = folder, name, inode = resolve(self._filesystem, self._start or process.folder, path, follow, process)
         if inode is None and folder.node is DEV_FD:
             return self._reopen(place, path, flags, readable, writable)
         creating = inode is None and bool(flags & os.O_CREAT)
-        if readable:
-            self._permit(place, path, "read", "read")
-        if writable or creating or flags & os.O_TRUNC:
-            self._permit(place, path, "write", "create" if creating else "write")
+        if process.call.watches_files:
+            if readable:
+                self._permit(place, path, "read", "read")
+            if writable or creating or flags & os.O_TRUNC:
+                self._permit(place, path, "write", "create" if creating else "write")
         if inode is None:
             if not creating:
                 raise error(errno.ENOENT, path)
             if path.endswith("/"):
                 raise error(errno.EISDIR, path)
-            inode = self._create(folder, name, S_IFREG | mode & 0o7777 & ~self._process.umask, path)
+            inode = self._create(folder, name, S_IFREG | mode & 0o7777 & ~process.umask, path)
             return RegularFile(self._filesystem, inode.node, readable, writable, bool(flags & os.O_APPEND))
         if exclusive:
             raise error(errno.EEXIST, path)
         if inode.mode & TYPE_MASK == S_IFIFO and not flags & os.O_DIRECTORY:
-            return partial(open_fifo, self._process, inode, path, flags, readable, writable)
-        return open_inode(self._process, inode, path, flags, readable, writable)
+            return partial(open_fifo, process, inode, path, flags, readable, writable)
+        return open_inode(process, inode, path, flags, readable, writable)
 
     def _reopen(self, place: Place, path: str, flags: int, readable: bool, writable: bool) -> Opened:
         """/dev/fd/N, as on Linux: a file is opened afresh, with an offset of its own, and anything else is shared."""

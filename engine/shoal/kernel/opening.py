@@ -26,13 +26,13 @@ Opened = OpenFile | Callable[[], OpenFile]
 
 def open_inode(process: Process, inode: Inode, path: str, flags: int, readable: bool, writable: bool) -> Opened:
     filesystem, kind = process.kernel.filesystem, inode.mode & TYPE_MASK
-    changing = writable or bool(flags & os.O_TRUNC)
-    if kind == S_IFLNK:
-        raise error(errno.ELOOP, path)
-    if kind != S_IFDIR and flags & os.O_DIRECTORY:
-        raise error(errno.ENOTDIR, path)
-    if kind == S_IFDIR and (changing or flags & os.O_CREAT):
-        raise error(errno.EISDIR, path)
+    truncating = flags & os.O_TRUNC != 0
+    changing = writable or truncating
+    if kind == S_IFDIR:
+        if changing or flags & os.O_CREAT:
+            raise error(errno.EISDIR, path)
+    elif kind == S_IFLNK or flags & os.O_DIRECTORY:
+        raise error(errno.ELOOP if kind == S_IFLNK else errno.ENOTDIR, path)
     allowed = inode.permits(process.user, 4 * readable + 2 * changing)
     if changing and kind != S_IFCHR:
         permissions.check_change(inode, allowed, errno.EACCES, path)
@@ -42,10 +42,10 @@ def open_inode(process: Process, inode: Inode, path: str, flags: int, readable: 
         raise error(errno.ENXIO, path)
     if kind == S_IFCHR:
         return DeviceFile(inode, readable, writable)
-    if flags & os.O_TRUNC:
+    if truncating:
         filesystem.rewrite(inode, content.EMPTY)
-    file = RegularFile(filesystem, inode.node, readable, writable, bool(flags & os.O_APPEND))
-    is_here = flags & os.O_TRUNC or not isinstance(inode.content, content.Deferred) or inode.content.pinned
+    file = RegularFile(filesystem, inode.node, readable, writable, flags & os.O_APPEND != 0)
+    is_here = truncating or isinstance(inode.content, content.Content) or inode.content.pinned
     return file if is_here else partial(_fetched, process, file, inode, path)
 
 

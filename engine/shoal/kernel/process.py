@@ -185,6 +185,13 @@ class Process:
             self.fds.pop(fd).drop()
             raise error(errno.EBADF)
 
+    def exchange(self, fd: int, file: OpenFile | None) -> OpenFile | None:
+        """As `install`, but the caller's reference to `file` passes to the descriptor, and the old one to the caller."""
+        old = self.fds.pop(fd, None)
+        if file is not None:
+            self.fds[fd] = file
+        return old
+
     def free_fd(self, lowest: int = 0) -> int:
         for fd in range(lowest, MAX_OPEN_FILES):
             if fd not in self.fds:

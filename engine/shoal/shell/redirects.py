@@ -6,7 +6,8 @@ import errno
 import os
 from collections.abc import Callable, Iterable, Sequence
 
-from shoal.kernel import OpenFile, Preloaded
+from shoal.kernel import Files, OpenFile, Preloaded
+from shoal.kernel.files import MAX_OPEN_FILES
 from shoal.shell.control import AssignmentAbort, RedirectError
 from shoal.shell.expansion.pieces import Text
 from shoal.shell.expansion.words import compile_text, compile_word
@@ -44,9 +45,8 @@ def restore(shell: Shell, undo: Undo) -> None:
     process = shell.process
     while undo:
         fd, file = undo.pop()
-        process.install(fd, file)
-        if file is not None:
-            file.drop()
+        if (replaced := process.exchange(fd, file)) is not None:
+            replaced.drop()
 
 
 def keep(undo: Undo) -> None:
@@ -57,12 +57,12 @@ def keep(undo: Undo) -> None:
 
 
 def _replace(shell: Shell, fd: int, file: OpenFile | None, undo: Undo) -> None:
-    old = shell.process.fds.get(fd)
-    undo.append((fd, None if old is None else old.hold()))
-    try:
-        shell.process.install(fd, file)
-    except OSError as error:
-        raise RedirectError(f"{fd}: {error.strerror}") from None
+    if file is not None:
+        file.hold()
+        if fd >= MAX_OPEN_FILES:
+            file.drop()
+            raise RedirectError(f"{fd}: {os.strerror(errno.EBADF)}")
+    undo.append((fd, shell.process.exchange(fd, file)))
 
 
 def compile_target(word: Word) -> Text:
@@ -98,6 +98,8 @@ def compile_redirect(redirect: Redirect) -> Step:
         return lambda shell, undo: _duplicate(shell, redirect, target(shell), place, undo)
     if operator[0] == "&":
         return lambda shell, undo: _send_both(shell, _open(shell, target(shell), operator), undo)
+    if isinstance(fd := _own_descriptor(redirect), int):
+        return lambda shell, undo: _replace(shell, fd, _open(shell, target(shell), operator), undo)
     return lambda shell, undo: place(shell, _open(shell, target(shell), operator), undo)
 
 
@@ -130,7 +132,7 @@ def _document(shell: Shell, text: str, is_string: bool) -> OpenFile:
 
 
 def _open(shell: Shell, path: str, operator: str) -> OpenFile:
-    files = shell.process.fs
+    files = Files(shell.process)
     if "noclobber" in shell.options and operator in (">", "&>", ">&"):
         existing = files.probe(path) or files.probe(path, follow=False)
         if existing is not None and (existing.is_file or existing.is_symlink):
