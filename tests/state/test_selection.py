@@ -6,7 +6,7 @@ import pytest
 
 from host_trees import contents, resumed
 from shoal import ConflictError, Mount, ShoalError
-from shoal.kernel.host_content import Stamp
+from shoal.kernel import host_content
 
 
 def listed(changes):
@@ -174,7 +174,7 @@ def test_what_is_written_into_a_folder_that_has_yet_to_move_stays_in_view(runtim
 
 @pytest.mark.parametrize("script", ["rm a twin", "mv a c; mv twin d"])
 def test_writing_one_name_of_a_file_is_no_conflict_for_its_other(runtime, host, monkeypatch, script):
-    monkeypatch.setattr(Stamp, "is_recent", False)
+    monkeypatch.setattr(host_content, "is_recent", lambda status: False)
     os.link(host / "a", host / "twin")
     session = runtime.session(mounts=[Mount(host)])
     session.exec(script)

@@ -1,4 +1,4 @@
-"""Copies or removes a run of one folder's files in one step: a fast path beside doing each by its path.
+"""Copies, removes or reads a run of one folder's files in one step: a fast path beside doing each by its path.
 
 Each function takes names from the start for as long as nothing is amiss or unusual, and returns how many it took.
 It never fails. The caller deals with the next name by its path, and so meets any error in the usual way.
@@ -6,14 +6,15 @@ It never fails. The caller deals with the next name by its path, and so meets an
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
 from stat import S_IFDIR, S_IFREG, S_ISVTX
 from time import time_ns
 from typing import TYPE_CHECKING, NamedTuple
 
 from shoal.kernel import permissions
 from shoal.kernel.content import Content, Fetched, of
+from shoal.kernel.descriptors import BLOCK
 from shoal.kernel.filesystem import FileSystem
 from shoal.kernel.host_reading import HeldFolder
 from shoal.kernel.inodes import TYPE_MASK, Inode, Node
@@ -22,7 +23,7 @@ from shoal.kernel.paths import NAME_MAX, PATH_MAX, resolve
 if TYPE_CHECKING:
     from shoal.kernel.process import Process
 
-_MOST_FETCHED = 1 << 20  # bytes that one run reads from the host, as it cannot tick
+_MOST_FETCHED = 1 << 20  # bytes that one run reads, as it cannot tick
 
 
 class Kept(NamedTuple):
@@ -90,6 +91,36 @@ def remove_files(process: Process, path: str, names: Sequence[str]) -> int:
     for name in doomed if _is_traced(process) else ():
         folder.note(name, "write", "delete")
     return len(doomed)
+
+
+def pass_over_files(
+    process: Process, path: str, names: Sequence[str], is_dull: Callable[[bytes], bool], held: HeldFolder
+) -> int:
+    """Read small files for as long as their bytes are of no interest."""
+    process.tick()
+    filesystem, user, call = process.kernel.filesystem, process.user, process.call
+    longest, passed, size = min(BLOCK, call.memory_left()), 0, 0
+    with suppress(OSError):
+        folder = _Folder(process, path, False)
+        child = folder.inode.child
+        for name in names:
+            if (node := child(name)) is None or (folder.is_fenced and not folder.allows(name, "read")):
+                break
+            inode = filesystem.get(node)
+            whole = inode.content
+            if inode.mode & TYPE_MASK != S_IFREG or not inode.permits(user, 4) or whole.size > longest:
+                break
+            if not isinstance(whole, Content):
+                if (fetched := whole.pinned or _fetch_small(filesystem, inode, size, held)) is None:
+                    break
+                whole = fetched
+            if size > _MOST_FETCHED or not (whole.is_one_piece and is_dull(whole.base)):
+                break
+            passed, size = passed + 1, size + whole.size
+    call.bytes_read += size
+    for name in names[:passed] if _is_traced(process) else ():
+        folder.note(name, "read", "read")
+    return passed
 
 
 def copy_files(process: Process, source: str, names: Sequence[str], destination: str, kept: Kept) -> int:

@@ -8,10 +8,11 @@ from __future__ import annotations
 
 import errno
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from operator import attrgetter
 from time import time_ns
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from shoal.kernel.content import CHUNK, EMPTY, Content, Deferred, assembled, of
 from shoal.kernel.filesystem import FileSystem, Pins
@@ -25,24 +26,15 @@ SMALL = 1 << 20
 _ENTRY = 128  # about what it costs to note a chunk
 _CHUNKS_AT_ONCE = 16
 
+# It changes when the file does. A plain tuple, since the garbage collector need not follow those, and there are many.
+Stamp = tuple[int, int, int, int]
+stamp_of: Callable[[os.stat_result], Stamp] = attrgetter("st_ino", "st_size", "st_mtime_ns", "st_ctime_ns")
 
-class Stamp(NamedTuple):
-    """It changes when the file does."""
 
-    inode: int
-    size: int
-    mtime_ns: int
-    ctime_ns: int
-
-    @classmethod
-    def of(cls, status: os.stat_result) -> Stamp:
-        return tuple.__new__(cls, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))  # quicker
-
-    @property
-    def is_recent(self) -> bool:
-        """File times move in ticks, so a second write in the same tick can leave the stamp as it is."""
-        tick = 2_000_000_000 if self.ctime_ns % 1_000_000_000 == 0 else 20_000_000
-        return time_ns() - self.ctime_ns < tick
+def is_recent(status: os.stat_result) -> bool:
+    """File times move in ticks, so a second write in the same tick can leave the stamp as it is."""
+    changed = status.st_ctime_ns
+    return time_ns() - changed < (20_000_000 if changed % 1_000_000_000 else 2_000_000_000)
 
 
 class HostContent(Deferred):
@@ -56,8 +48,8 @@ class HostContent(Deferred):
         super().__init__(status.st_size)
         self.footprint = file.charge or 0
         self.file = file
-        self.seen = Stamp.of(status)
-        self.doubtful = self.seen.is_recent  # the stamp alone does not show that it is unchanged
+        self.seen = stamp_of(status)
+        self.doubtful = is_recent(status)  # the stamp alone does not show that it is unchanged
         self.read = False
         self.stale = False  # the host changed it after the session had replaced, moved or removed it unread
         self._superseded = False
@@ -99,10 +91,10 @@ class HostContent(Deferred):
 
     def is_current(self, status: os.stat_result) -> bool:
         """Whether the host's file, which has this status, is still this version."""
-        if Stamp.of(status) != self.seen or self.stale:
+        if stamp_of(status) != self.seen or self.stale:
             return False
         if self.doubtful and self.read:
-            recent = self.seen.is_recent
+            recent = is_recent(status)
             try:
                 with self.file.folder.opened_file(self.file.names()) as (fd, _):
                     if not self.agrees_with(fd):
@@ -123,11 +115,11 @@ class HostContent(Deferred):
         file = self.file
         fd, status = file.folder.open_file(file.names()) if held is None else held.open_file(file)
         try:
-            stamp = Stamp.of(status)
+            stamp = stamp_of(status)
             if not self.read:
                 self.stale = self._superseded and stamp != self.seen
-                self.seen, self.expected_size, self.doubtful = stamp, stamp.size, stamp.is_recent
-            elif stamp != self.seen and not self._has_only_grown(fd, stamp):
+                self.seen, self.expected_size, self.doubtful = stamp, status.st_size, is_recent(status)
+            elif stamp != self.seen and not self._has_only_grown(fd, status):
                 raise error(errno.ESTALE)
         except BaseException:
             os.close(fd)
@@ -143,10 +135,10 @@ class HostContent(Deferred):
         finally:
             os.close(fd)
 
-    def _has_only_grown(self, fd: int, stamp: Stamp) -> bool:
+    def _has_only_grown(self, fd: int, status: os.stat_result) -> bool:
         """As a log does. The two ends of what has been read stand for the rest."""
         ends = (min(self._chunks), max(self._chunks)) if self._chunks else ()
-        grown = stamp.inode == self.seen.inode and stamp.size > self.size
+        grown = status.st_ino == self.seen[0] and status.st_size > self.size
         return grown and all(self._chunk(fd, index) == self._chunks[index] for index in ends)
 
     def _chunk(self, fd: int, index: int) -> bytes:

@@ -29,7 +29,7 @@ _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW | os.O_CLOEXEC
 
 def is_reserved(name: str) -> bool:
     """Whether a name is of the kind that shoal gives to what it is in the middle of writing."""
-    return name[:7].casefold() == ".shoal-" and name[-4:].casefold() == ".tmp"
+    return name[:1] == "." and name[:7].casefold() == ".shoal-" and name[-4:].casefold() == ".tmp"
 
 
 class HostFolder:

@@ -45,10 +45,10 @@ def _leads_round(files: Files, entry: Visit) -> bool:
 def _left_over(folder: Visit, listing: list[tuple[str, Inode]], in_bulk: InBulk) -> Iterator[Visit]:
     prefix, names, at = inside(folder.path, ""), [name for name, _ in listing], 0
     while at < len(listing):
-        name, inode = listing[at]
-        if inode.is_file and (done := in_bulk(folder, names[at : at + _LONGEST_RUN])):
-            at += done
-        else:
+        if listing[at][1].is_file:
+            at += in_bulk(folder, names[at : at + _LONGEST_RUN])
+        if at < len(listing):
+            name, inode = listing[at]
             yield Visit(prefix + name, name, inode, folder.depth + 1)
             at += 1
 

@@ -26,6 +26,7 @@ from shoal.commands.kit import (
 from shoal.commands.search.printer import Palette, Printer
 from shoal.commands.search.scanner import Batch, Scanner, blocks_of, is_small, matcher_for
 from shoal.kernel import Process
+from shoal.kernel.bulk import pass_over_files
 from shoal.kernel.host_reading import HeldFolder
 from shoal.text.globs import compile_glob
 from shoal.text.pacing import paced
@@ -120,6 +121,10 @@ class Search:
         )
         self.scanner, self.printer = scanner, printer = Scanner(matcher, charset), Printer(matcher, charset)
         self.shows_lines = not (options.quiet or options.count or options.list_files)
+        self.reports_misses = not options.quiet and (
+            options.list_files == "without" or (options.count and not options.list_files)
+        )
+        self.output = process.stdout.file.node if self.shows_lines and process.stdout.stat().is_file else None
         self.skips_binary = options.binary_files.startswith("without-")
         scanner.invert = options.invert_match
         scanner.only_counts = options.count and not (options.quiet or options.list_files) and not self.skips_binary
@@ -178,17 +183,23 @@ class Search:
                 return not wanted
         return bool(filters) and filters[0][0]
 
+    def pass_over(self, folder: Visit, names: Sequence[str]) -> int:
+        """How many of these files, from the first, would add nothing to the output."""
+        if self.output is not None and any(up is folder.inode.node for up, _ in self.process.stdout.stat().links):
+            return 0  # one of them may be the output, which calls for a warning
+        return pass_over_files(self.process, folder.path or ".", names, self.scanner.rules_out, self.held)
+
     def files(self) -> Iterator[Visit | str]:
         options = self.options
         recursing, filtered = options.directories == "recurse", self.filters or self.folder_filters
+        follow = "always" if options.follow_symlinks else "top"
+        in_bulk = self.pass_over if self.scanner.can_rule_out and not (self.filters or self.reports_misses) else None
         tops: Sequence[str | None] = self.operands
         for top in tops or [None if recursing else "-"]:
             if top == "-":
                 yield top
                 continue
-            for entry in walk(
-                self.process.fs, top, self.complain, follow="always" if options.follow_symlinks else "top"
-            ):
+            for entry in walk(self.process.fs, top, self.complain, follow=follow, in_bulk=in_bulk):
                 inode = entry.inode
                 if filtered and entry.path and self._excluded(entry):
                     entry.pruned = True
@@ -209,14 +220,10 @@ class Search:
 
     def _search_all(self) -> int:
         options, process, named = self.options, self.process, self.options.file_names
-        output = process.stdout.file.node if self.shows_lines and process.stdout.stat().is_file else None
-        reports_misses = not options.quiet and (
-            options.list_files == "without" or (options.count and not options.list_files)
-        )
         for file in self.files():
             if isinstance(file, str):
                 name, deep = options.label, False
-            elif file.inode.node is output:
+            elif file.inode.node is self.output:
                 self.failed = bool(warn(process, f"{file.path}: input file is also the output"))
                 continue
             else:
@@ -228,7 +235,7 @@ class Search:
                 if error.errno != errno.EISDIR:
                     continue
                 blocks = ()
-            if blocks or reports_misses:
+            if blocks or self.reports_misses:
                 self.search(blocks, name, (deep or len(self.operands) > 1) if named is None else named)
                 if self.matched and options.quiet:
                     return 0
@@ -278,6 +285,9 @@ class Search:
 
 
 class _DecompressingSearch(Search):
+    def pass_over(self, folder: Visit, names: Sequence[str]) -> int:
+        return 0
+
     def blocks(self, file: Visit | str) -> Iterable[bytes]:
         from shoal.commands.archives.codecs import Decompressed
 

@@ -109,6 +109,10 @@ class Scanner:
         except UnicodeEncodeError:
             return [], False
 
+    @property
+    def can_rule_out(self) -> bool:
+        return bool(self._clues[0])
+
     def rules_out(self, data: bytes) -> bool:
         """Whether a glance at a file's bytes shows that no line would be selected."""
         clues, folds = self._clues

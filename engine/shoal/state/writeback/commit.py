@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from itertools import count
 
 from shoal.kernel.filesystem import FileSystem
-from shoal.kernel.host_content import HostContent, Stamp
+from shoal.kernel.host_content import HostContent, stamp_of
 from shoal.kernel.host_files import HostFile, Names
 from shoal.kernel.inodes import Inode
 from shoal.state.differences import parent_of
@@ -264,7 +264,7 @@ class _Write:
                 with suppress(OSError):
                     status = self._host.lstat(content.file.names())
                     if status is not None and mark_of(status) == content.seen[:3]:
-                        content.seen = Stamp.of(status)
+                        content.seen = stamp_of(status)
 
     def _folder(self, path: str) -> HostFile:
         file = self._host.top
