@@ -186,7 +186,7 @@ class Process:
             raise error(errno.EBADF)
 
     def exchange(self, fd: int, file: OpenFile | None) -> OpenFile | None:
-        """As `install`, but the caller's reference to `file` passes to the descriptor, and the old one to the caller."""
+        """As `install`, but `fd` takes over the caller's reference to `file`, and the caller gets the old one."""
         old = self.fds.pop(fd, None)
         if file is not None:
             self.fds[fd] = file
