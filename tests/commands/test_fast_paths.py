@@ -121,6 +121,34 @@ def test_awk(session, quick, general, flags, data):
     assert outputs[0].stdout == outputs[1].stdout != ""
 
 
+@pytest.mark.parametrize(
+    "program",
+    [
+        '{ n = split($0, a, ","); print n, a[1], a[2] + 1, a[9], a[0], a[1.5], length(a[2]), typeof(a[1]), typeof(a[9]) }',
+        '{ split($0, a, ","); print a[1] == 7, a[9] == 0, a[9] == "", a[2] == 0, (a[1] < a[3]), !a[1], !a[9] }',
+        '{ split($0, a); print a["1"], a["01"], a[$1], a[unset], a[-1], a[1e300], a["²"], a[NR == 1], a[a[1]] }',
+        '{ CONVFMT = "%d"; for (i = split($0, a, /[, ]+/); i >= 0; i -= 0.5) print a[i] }',
+        '{ split($0, a, ""); x = NR % 2 ? a[1] : a[9]; $2 = a[9]; print x == 0, x, $2 == 0, (y = a[9]) == 0 }',
+        '{ print a[1], a[split($0, a, ",")] }',
+        'function last(s,  a) { return a[split(s, a, ",")] } { print last($0) < 10 }',
+        'function fill(a) { split($0, a, ","); return a[1] } { print fill(b), length(b) }',
+        'function set(b) { b[1] = 2 } { split($0, a, ","); set(a[7]); set(a); print a[1] }',
+        '{ split($0, a, ","); split($0, b); split($0, c); a[1]++; sub(/7/, "x", b[1]); delete c[1]; print a[1] b[1] c[1] }',
+        '{ split($0, a, ","); split($0, b); a[8]; b[7][1] = 3; print length(a), 8 in a, isarray(b[7]) }',
+        'BEGIN { split("- /missing", ARGV); ARGC = 3; print ARGV[1] } END { print NR }',
+    ],
+)
+def test_awk_split_arrays(session, monkeypatch, program):
+    def outcome(source):
+        result = session.exec(f"awk {shlex.quote(source)}", stdin=b"07,,10\n1 b,2.5\n\n0,x y\n")
+        return result.stdout, result.stderr
+
+    quick = outcome(program)
+    monkeypatch.setattr("shoal.commands.awk.expressions.split_arrays", lambda resolver: set())
+    assert quick == outcome(program + " # not the cached one")
+    assert quick[0]
+
+
 @pytest.mark.parametrize("script", ["s/a/x/", "s/[ab]*c/<&>/g; s/^/\\n/; s/.$/!/", "s/b*/-/g"])
 def test_sed(session, script):
     session.fs.write("f", "\n".join(texts()).replace("é", ""))

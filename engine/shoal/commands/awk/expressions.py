@@ -20,6 +20,7 @@ from shoal.commands.awk.resolver import (
     Scope,
     has_effects,
 )
+from shoal.commands.awk.split_arrays import split_arrays
 from shoal.commands.kit import Failure
 from shoal.commands.patterns import compile_pattern
 from shoal.text.templates import constant, expression, joined, name
@@ -31,6 +32,7 @@ class Kind(Enum):
     TRUTH = "a bool"
     TEXT = "a string"
     FIELD = "input, not yet marked as such"
+    PIECE = "input from one of the `split_arrays`, or None for unset"
     ANY = "any value"
 
 
@@ -63,6 +65,7 @@ class Expressions:
         self.resolver, self.utf8 = resolver, utf8
         self.scope: Scope = {}
         self.functions = {function: f"f{index}" for index, function in enumerate(resolver.program.functions)}
+        self.split_arrays = split_arrays(resolver) if resolver.splits else set()
         self.regexes: dict[str, str] = {}
         self.folds_case = "IGNORECASE" in resolver.globals
         self.fields_are_local = False  # whether the code at hand runs where the main loop's `fields` is up to date
@@ -78,8 +81,8 @@ class Expressions:
     def as_number(self, code: Code) -> ast.expr:
         if code.kind is Kind.TRUTH:
             return expression("1.0 if A else 0.0", A=code.tree)
-        if code.kind is Kind.FIELD:
-            return expression(f"float(T) if {_DIGITS} else to_number(T)", T=self.temporary(), A=code.tree)
+        if code.kind in (Kind.FIELD, Kind.PIECE):
+            return expression(f"float(T) if {_DIGITS} else to_number(T)", T=self.temporary(), A=self.as_text(code))
         return code.tree if code.kind in _NUMBERS else expression("to_number(A)", A=code.tree)
 
     def text(self, node: Expression, converter: str = "to_text") -> ast.expr:
@@ -88,6 +91,8 @@ class Expressions:
     def as_text(self, code: Code, converter: str = "to_text") -> ast.expr:
         if code.kind is Kind.TEXT or (code.kind is Kind.FIELD and (converter == "to_text" or not self._fields_change)):
             return code.tree
+        if code.kind is Kind.PIECE:
+            return expression("A or ''", A=code.tree)
         if isinstance(code.tree, ast.Constant) and type(number := code.tree.value) is float and number.is_integer():
             return constant(str(int(number)))
         return expression("F(A)", F=name(converter), A=self.as_value(code))
@@ -103,12 +108,16 @@ class Expressions:
     def as_value(self, code: Code) -> ast.expr:
         if code.kind is Kind.FIELD:
             return expression("from_input(A)", A=code.tree)
+        if code.kind is Kind.PIECE:
+            return expression("UNSET if (T := A) is None else Input(T)", T=self.temporary(), A=code.tree)
         return self.as_number(code) if code.kind is Kind.TRUTH else code.tree
 
     def truth(self, node: Expression) -> ast.expr:
         """Something that is true in Python when the node is true in awk."""
         code = self.code(node)
-        return expression("is_true(A)", A=self.as_value(code)) if code.kind in (Kind.FIELD, Kind.ANY) else code.tree
+        if code.kind in (Kind.FIELD, Kind.PIECE, Kind.ANY):
+            return expression("is_true(A)", A=self.as_value(code))
+        return code.tree
 
     def key(self, subscripts: list[Expression]) -> ast.expr:
         parts = [self.text(subscripts[0])]
@@ -154,6 +163,8 @@ class Expressions:
             case Variable():
                 symbol = self.resolver.symbol(node, self.scope)
                 return Code(name(symbol.python), Kind.NUMERIC if symbol.numeric and not symbol.array else Kind.ANY)
+            case Element(array, [subscript]) if self._is_split_array(array):
+                return Code(self._piece(self.array(array), subscript), Kind.PIECE)
             case Element(array, subscripts):
                 return Code(expression("A[K]", A=self.array(array), K=self.key(subscripts)), self.element_kind(node))
             case Assign():
@@ -163,6 +174,15 @@ class Expressions:
             case Call():
                 return self._builtin(node) if node.builtin else self._call(node)
         return self._getline(node)
+
+    def _is_split_array(self, node: Expression) -> bool:
+        return isinstance(node, Variable) and self.resolver.symbol(node, self.scope) in self.split_arrays
+
+    def _piece(self, array: ast.expr, subscript: Expression) -> ast.expr:
+        match subscript:
+            case Constant(float(number)) if number.is_integer() and 1 <= number < 1e6:
+                return expression("A.pieces[I] if len(A.pieces) > I else None", A=array, I=constant(int(number) - 1))
+        return expression("piece(A, K)", A=array, K=self.value(subscript))
 
     def element_kind(self, node: Element) -> Kind:
         return Kind.NUMERIC if self.resolver.symbol(node, self.scope).numeric else Kind.ANY
@@ -200,7 +220,7 @@ class Expressions:
     def _assign(self, node: Assign) -> Code:
         if not node.operator:
             code = self.code(node.value)
-            kind = {Kind.FIELD: Kind.ANY, Kind.TRUTH: Kind.NUMBER}.get(code.kind, code.kind)
+            kind = {Kind.FIELD: Kind.ANY, Kind.PIECE: Kind.ANY, Kind.TRUTH: Kind.NUMBER}.get(code.kind, code.kind)
             return Code(self.store(node.target, self.as_value(code)), kind)
         read, update = self._read_for_update(node.target)
         old = self.temporary()
@@ -305,6 +325,8 @@ class Expressions:
         if node.name == "sprintf" and isinstance(template := node.arguments[0], Constant):
             if (simple := simple_signature(str(template.value))) and len(simple) == len(node.arguments):
                 signature, function = simple, "simple_sprintf"
+        elif node.name == "split" and self._is_split_array(node.arguments[1]):
+            function = "split_to_list"
         converters = {"n": self.number, "s": self.text, "r": self.regex, "a": self.array, "v": self.value}
         letters = signature.ljust(len(node.arguments), signature[-1])
         arguments = [converters[letter](argument) for letter, argument in zip(letters, node.arguments, strict=False)]

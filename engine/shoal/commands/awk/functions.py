@@ -11,7 +11,7 @@ from functools import cmp_to_key, partial, reduce
 from typing import TYPE_CHECKING, Any
 
 from shoal.commands.awk.order import default_order, named_order
-from shoal.commands.awk.record import Splitter, split_csv, split_keeping_separators, splitter_for
+from shoal.commands.awk.record import split_csv, split_keeping_separators, splitter_for
 from shoal.commands.awk.values import UNSET, Array, Input, Value, comparable, numeric_look, to_number, whole
 from shoal.commands.kit import Failure, warn
 from shoal.commands.patterns import Replacer
@@ -151,32 +151,37 @@ class Functions:
         )
         return float(length)
 
-    def call_split(self, text: str, array: Array, separator: str | None = None, between: Array | None = None) -> float:
+    def _pieces(self, text: str, separator: str | None) -> list[str]:
         machine = self.machine
-        if (
-            separator is not None
-            and len(separator) == 1
-            and separator != " "
-            and between is None
-            and 0 < len(text) < 256
-        ):
-            pieces = text.split(separator)  # The usual case, which has few enough pieces to need no pacing.
-            machine.memory.charge(len(text) + 260 * len(pieces))
-            array.clear()
-            array.update(zip(_SMALL_KEYS, map(Input, pieces)))  # noqa: B905  (`strict` would slow it by a tenth.)
-            return float(len(pieces))
-        if separator is None and machine.csv:
-            splitter: Splitter = partial(split_csv, self.process)
-        else:
-            separator = machine.FS if separator is None else separator
-            splitter = splitter_for(self.process, separator, machine.pattern)
+        if separator is None:
+            if machine.csv:
+                return split_csv(self.process, text)
+            separator = machine.FS
+        if len(separator) == 1 and separator != " " and 0 < len(text) < 256:
+            return text.split(separator)  # The usual case, which has few enough pieces to need no pacing.
+        return splitter_for(self.process, separator, machine.pattern)(text)
+
+    def call_split(self, text: str, array: Array, separator: str | None = None, between: Array | None = None) -> float:
         if between is not None and separator:
             source = "[ \t\n]+" if separator == " " else f"[{separator}]" if len(separator) == 1 else separator
             inner = text.strip(" \t\n") if separator == " " else text
-            found = split_keeping_separators(self.process, machine.pattern(source), inner)[1]
+            found = split_keeping_separators(self.process, self.machine.pattern(source), inner)[1]
             self.fill(between, found, len(text), len(found))
-        pieces = splitter(text)
+        pieces = self._pieces(text, separator)
         return self.fill(array, map(Input, pieces), len(text), len(pieces))
+
+    def split_to_list(self, text: str, array: Array, separator: str | None = None) -> float:
+        """`split`, for one of the `split_arrays`."""
+        pieces = self._pieces(text, separator)
+        self.machine.memory.charge(len(text) + 80 * len(pieces))
+        array.pieces = pieces
+        return float(len(pieces))
+
+    def piece(self, array: Array, subscript: Value) -> str | None:
+        if subscript.__class__ is not float or not subscript.is_integer():
+            key = self.machine.to_text(subscript)
+            subscript = int(key) if key.isdigit() and key.isascii() and key[0] != "0" and len(key) < 16 else 0
+        return array.pieces[int(subscript) - 1] if 1 <= subscript <= len(array.pieces) else None
 
     def call_patsplit(self, text: str, array: Array, source: str | None = None, between: Array | None = None) -> float:
         self.process.afford(64 * len(text))

@@ -106,7 +106,8 @@ class Machine:
         for owner, exported in (
             (self, ("to_text", "to_output", "searcher", "beat", "batches", "skip_file", "getline", "stacked")),
             (memory, ("grown", "concatenate", "store", "new_array")),
-            (functions, ("substitute", "keys", *(name for name in vars(Functions) if name.startswith("call_")))),
+            (functions, ("substitute", "keys", "split_to_list", "piece")),
+            (functions, [name for name in vars(Functions) if name.startswith("call_")]),
         ):
             names.update({name: getattr(owner, name) for name in exported})
         names.update(call_sprintf=self.sprintf, print_to=streams.print_to, call_system=streams.system)

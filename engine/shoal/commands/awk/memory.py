@@ -35,7 +35,8 @@ class Memory:
         held = sum(len(value) + 56 for value in paced(self.process, self.loose_values()) if isinstance(value, str))
         for array in list(self.arrays.values()):
             self.process.tick()
-            held += getsizeof(array) + sum(paced(self.process, map(getsizeof, chain(array, array.values())))) + 200
+            parts = chain((array, array.pieces), array, array.values(), array.pieces)
+            held += sum(paced(self.process, map(getsizeof, parts))) + 200
         self.process.release(self.reserved)
         self.reserved = 0
         self.process.reserve(held + coming)
@@ -66,7 +67,7 @@ class Memory:
     def new_array(self) -> Array:
         self.charge(400)
         array = Array()
-        array.charge, array.make = self.charge, self.new_array
+        array.charge, array.make, array.pieces = self.charge, self.new_array, ()
         self.arrays[id(array)] = array
         return array
 

@@ -58,6 +58,7 @@ class Resolver:
         self.callers: set[str] = set()  # the functions that call others, and so may recurse
         self.highest_field = 0  # of those named by a constant
         self.needs_all_fields = False
+        self.splits = False  # whether it calls `split`
         self.replaces_record = False  # whether anything but the main loop sets $0
         self._stores: list[tuple[Symbol, Expression, Scope]] = []
         self._passes: list[tuple[Symbol, Symbol]] = []
@@ -121,6 +122,7 @@ class Resolver:
                 case nodes.Getline(_, _, target) | Call("sub" | "gsub", [_, _, target], True):
                     self._store(target, text, scope)
                 case Call(name, arguments, True):
+                    self.splits |= name == "split"
                     for index in ARRAY_ARGUMENTS.get(name, ()):
                         if index < len(arguments):
                             self._fill(arguments[index], scope)

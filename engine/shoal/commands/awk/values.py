@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from shoal.commands.kit import Failure
@@ -46,11 +46,15 @@ Value = Any  # float, str, or Array; generated code has no static types
 
 
 class Array(dict[str, Value]):
-    """Reading a missing element creates it. `charge` is told of each growth."""
+    """Reading a missing element creates it. `charge` is told of each growth.
 
-    __slots__ = ("__weakref__", "charge", "make")
+    One of the `split_arrays` has no elements, and keeps its `pieces` instead.
+    """
+
+    __slots__ = ("__weakref__", "charge", "make", "pieces")
     charge: Callable[[int], None]
     make: Callable[[], Array]
+    pieces: Sequence[str]
 
     def __missing__(self, key: str) -> Value:
         self.charge(len(key) + 120)
