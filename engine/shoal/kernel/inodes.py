@@ -162,9 +162,8 @@ class Inode:
 
     @property
     def size(self) -> int:
-        if self.is_symlink:
-            return len(encode(self.target))
-        return 4096 if self.is_dir else self.content.size
+        kind = self.mode & TYPE_MASK
+        return len(encode(self.target)) if kind == S_IFLNK else 4096 if kind == S_IFDIR else self.content.size
 
     def permits(self, user: Credentials, bits: int) -> bool:
         """Whether the user has all of these permissions: 4 to read, 2 to write, 1 to execute or search."""

@@ -7,7 +7,7 @@ import operator
 import re
 import time
 from collections.abc import Callable, Iterable
-from functools import cmp_to_key, partial, reduce
+from functools import cmp_to_key, reduce
 from typing import TYPE_CHECKING, Any
 
 from shoal.commands.awk.order import default_order, named_order

@@ -116,6 +116,10 @@ class _Name(str):
     """A cell that is aligned to the left, as numbers are not."""
 
 
+def _directive(cell: str, width: int) -> str:
+    return f"%-{width}s " if type(cell) is _Name else f"%{width}s "
+
+
 class Layout:
     def __init__(self, process: Process, options: ListOptions) -> None:
         self._known_owners: dict[Owner, list[str]] = {}
@@ -131,6 +135,7 @@ class Layout:
         # As in GNU's, there are colours only if the environment names a terminal that has them.
         self.uses_colour = options.colour == "always" and any(map(process.env.get, ("LS_COLORS", "TERM", "COLORTERM")))
         self.coloured = False
+        self._shows_bare_names = options.quoting == "literal" and options.indicators == "none" and not self.uses_colour
 
     def quoted(self, name: str) -> str:
         style = self.options.quoting
@@ -155,6 +160,8 @@ class Layout:
 
     def _name(self, item: Item) -> tuple[str, int]:
         """As it is printed, and its width."""
+        if self._shows_bare_names and not item.inode.target and item.name.isascii() and item.name.isprintable():
+            return item.name, len(item.name)
         inode, name = item.inode, self.quoted(item.name)
         after = self._indicator(inode)
         if self.long and inode.is_symlink:
@@ -173,7 +180,7 @@ class Layout:
             cells.append(scaled(disk_bytes(inode), options.units, 1024))
         if self.long:
             cells += [stat.filemode(inode.mode), str(inode.nlink), *self._owners(inode.owner)]
-            cells.append(scaled(inode.size, options.units, 1))
+            cells.append(scaled(inode.size, options.units, 1) if options.units else str(inode.size))
         return cells
 
     def _owners(self, owner: Owner) -> list[str]:
@@ -200,15 +207,13 @@ class Layout:
         options = self.options
         details = [self._details(item.inode) for item in (*items, *also_aligned)]
         widths = [max(map(len, column)) for column in zip(*details, strict=True)]
+        templates: dict[Owner, str] = {}  # Only an owner's cells can be names.
         cells: list[tuple[str, int]] = []
         for item, row in zip(items, details, strict=False):
             self.process.tick()
-            lead = "".join(
-                [
-                    (cell.ljust(width) if type(cell) is _Name else cell.rjust(width)) + " "
-                    for cell, width in zip(row, widths, strict=True)
-                ]
-            )
+            if (template := templates.get(item.inode.owner)) is None:
+                template = templates[item.inode.owner] = "".join(map(_directive, row, widths))
+            lead = template % tuple(row)
             name, width = self._name(item)
             self.process.afford(3 * len(cells) * len(cells[-1][0]) if cells else 0)
             cells.append((f"{lead}{self._time(item.inode)} {name}" if self.long else lead + name, len(lead) + width))

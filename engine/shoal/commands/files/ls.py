@@ -64,14 +64,14 @@ class _Lister:
         entries = files.scandir(folder.path)
         if options.hidden == "all":
             entries += [(".", folder.inode), ("..", files.probe(inside(folder.path, "..")) or folder.inode)]
-        items = []
+        items, prefix = [], inside(folder.path, "")
         for name, inode in entries:
-            if (name[0] == "." and not options.hidden) or any(
-                glob.matches(name, self.process) for glob in self.ignored
-            ):
+            if name[0] == "." and not options.hidden:
                 continue
-            path = inside(folder.path, name)
-            if inode.is_symlink and options.follow_symlinks == "always":
+            if self.ignored and any(glob.matches(name, self.process) for glob in self.ignored):
+                continue
+            path = prefix + name
+            if options.follow_symlinks == "always" and inode.is_symlink:
                 inode = files.probe(path) or inode
             items.append(Item(name, path, sized(self.process, inode) if self.needs_sizes else inode))
         return self.ordered(items)
