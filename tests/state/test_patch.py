@@ -212,6 +212,11 @@ def test_the_patch_reads_as_gits_own(runtime, tmp_path, script):
     ("before", "script", "notes"),
     [
         ("", "mkdir .Git; touch .Git/f", ["added, under a name that git refuses: /workspace/.Git/f"]),
+        (
+            "git init -q",
+            "seq 2 | split -l1 - /tmp/x; git hash-object -w /tmp/x*; rm /tmp/x*",
+            ["added, 2 of git's objects: /workspace/.git/objects"],
+        ),
         ("", "ln -s x .gitmodules", ["added, under a name that git refuses: /workspace/.gitmodules"]),
         ("touch f", "chmod 600 f", ["modified, in a way that git does not record: /workspace/f"]),
         ("mkfifo f", "rm f; touch f", ["modified, in a way that git does not record: /workspace/f"]),

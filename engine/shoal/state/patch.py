@@ -7,7 +7,7 @@ import re
 import zlib
 from base64 import b85encode
 from codecs import getincrementaldecoder
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Collection, Iterable, Iterator
 from hashlib import sha1
 from typing import NamedTuple
@@ -44,6 +44,7 @@ _LONGEST_NAME = 4095
 # One such name makes git reject the whole patch. It counts the spellings that NTFS or HFS+ would take for the same.
 _GIT_FOLDER = re.compile(r"(^|[/\\])(\.git|git~1)[ .]*([/\\:]|\Z)", re.IGNORECASE | re.ASCII)
 _GIT_MODULES = re.compile(r"(^|[/\\])(\.gitmodules|gitmod~[1-4]|gi7eba~[1-9])[ .]*([/:]|\Z)", re.IGNORECASE | re.ASCII)
+_LOOSE_OBJECT = re.compile(r"/\.git/objects(/[0-9a-f]{2}/[0-9a-f]{38})\Z")
 _IGNORED_BY_HFS = re.compile("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]")
 _NOT_RECORDED = "in a way that git does not record"
 
@@ -74,6 +75,18 @@ def render(filesystem: FileSystem, found: Iterable[Difference], root: str, mount
     shown = _Patch(filesystem, elsewhere, "/", room).text() if elsewhere else ""
     pieces = (shown[start : start + CHUNK].replace("\n", "\n# ") for start in range(0, len(shown), CHUNK))
     return "".join(["# ", *pieces]).removesuffix("# ") + own
+
+
+def _notes(excused: list[Difference], excuses: dict[str, str]) -> Iterator[str]:
+    """A commit adds an object for each file, and one line says as much of them as many would."""
+    objects: Counter[str] = Counter()
+    for found in excused:
+        loose = _LOOSE_OBJECT.search(found.path)
+        if loose and not found.before and found.after and found.after.is_file:
+            objects[found.path[: loose.start(1)]] += 1
+        else:
+            yield f"# {_verb(found)}, {excuses[found.path]}: {_quoted(found.path)}\n"
+    yield from (f"# added, {count} of git's objects: {_quoted(folder)}\n" for folder, count in objects.items())
 
 
 class _Room(Allowance):
@@ -135,11 +148,7 @@ class _Patch:
             old = sources[path].before if path in sources else before
             if old and after and old.owner != after.owner and excuses.get(path, _NOT_RECORDED) == _NOT_RECORDED:
                 excuses[path] = "{} (owner {}:{} to {}:{})".format(_NOT_RECORDED, *old.owner, *after.owner)
-        notes = [
-            f"# {_verb(found)}, {excuses[found.path]}: {_quoted(found.path)}\n"
-            for found in self._found
-            if found.path in excuses
-        ]
+        notes = _notes([found for found in self._found if found.path in excuses], excuses)
         return "".join([*notes, *(sections.get(found.path, "") for found in shown)])
 
     def _name(self, found: Difference) -> str:
