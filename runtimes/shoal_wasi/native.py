@@ -81,6 +81,7 @@ _module_map = _bind("wasmtime_module_deserialize_file", _P, _P, c_char_p, _P, sl
 _module_delete = _bind("wasmtime_module_delete", None, _P)
 _linker_new = _bind("wasmtime_linker_new", _P, _P)
 _linker_clone = _bind("wasmtime_linker_clone", _P, _P)
+_allow_shadowing = _bind("wasmtime_linker_allow_shadowing", None, _P, c_bool)
 _linker_delete = _bind("wasmtime_linker_delete", None, _P)
 _define = _bind("wasmtime_linker_define", _P, _P, _P, c_char_p, c_size_t, c_char_p, c_size_t, _P)
 _define_function = _bind(
@@ -106,7 +107,7 @@ _shared_data = _bind("wasmtime_sharedmemory_data", _P, _P)
 _shared_size = _bind("wasmtime_sharedmemory_data_size", c_size_t, _P)
 _shared_grow = _bind("wasmtime_sharedmemory_grow", _P, _P, c_uint64, _P)
 _shared_clone = _bind("wasmtime_sharedmemory_clone", _P, _P)
-_shared_delete = _bind("wasmtime_sharedmemory_delete", None, _P)
+_shared_delete = _bind("wasmtime_sharedmemory_delete", None, _P, slow=True)
 _bytes_delete = _bind("wasm_byte_vec_delete", None, _P)
 _trap_new = _bind("wasmtime_trap_new", _P, c_char_p, c_size_t)
 _trap_message = _bind("wasm_trap_message", None, _P, _P)
@@ -242,6 +243,19 @@ class Engine(_Owned):
 class Linker(_Owned):
     def __init__(self, engine: Engine) -> None:
         super().__init__(_linker_new(engine.pointer), _linker_delete)
+        self._spare: list[_Owned] = []
+
+    def borrow_copy(self) -> _Owned:
+        """One in which a name can be defined again. Copying takes longer than instantiating, so copies are kept."""
+        try:
+            return self._spare.pop()
+        except IndexError:
+            copy = _Owned(_linker_clone(self.pointer), _linker_delete)
+            _allow_shadowing(copy.pointer, True)
+            return copy
+
+    def take_back(self, copy: _Owned) -> None:
+        self._spare.append(copy)
 
     def define(self, module: str, name: str, parameters: str, results: str, function: Any) -> None:
         """`parameters` and `results` are in `struct`'s codes. `function` is a `HostFunction`, which must stay alive."""
@@ -344,9 +358,14 @@ class Store:
         return _memory_data(self._context, byref(self._memory.of)) if self._memory and not self.is_shared else None
 
     def _instantiate_code(self, linker: Linker, code: Module) -> None:
-        own = _Owned(_linker_clone(linker.pointer), _linker_delete)
-        _check(_define(own.pointer, self._context, b"env", 3, b"memory", 6, byref(self._memory or _Extern())))
+        own = linker.borrow_copy()
+        define = functools.partial(_define, own.pointer, self._context, b"env", 3, b"memory", 6)
+        _check(define(byref(self._memory or _Extern())))
         self._instantiate(_instantiate, own.pointer, code)
+        # A linker would keep a shared memory alive. A function's handle owns nothing.
+        if stand_in := self._export("shoal_main", _FUNCTION):
+            _check(define(byref(stand_in)))
+            linker.take_back(own)
 
     def _instantiate(self, instantiate: Any, linker: int | None, module: Module) -> None:
         trap = c_void_p()

@@ -2,6 +2,7 @@
 
 import errno
 import struct
+from functools import lru_cache
 
 from shoal_wasi.abi import error
 from shoal_wasi.calls.table import put_u32, put_u64, shoal
@@ -89,7 +90,12 @@ def shoal_kill(guest: Guest, pid: int, signal: int) -> None:
 @shoal("II")
 def shoal_signals(guest: Guest, ignored: int, caught: int) -> None:
     """Each is a set of signals, as bits."""
-    guest.system.set_signals(*([signal for signal in _SIGNALS if bits >> signal & 1] for bits in (ignored, caught)))
+    guest.system.set_signals(_signals_in(ignored), _signals_in(caught))
+
+
+@lru_cache(16)
+def _signals_in(bits: int) -> tuple[int, ...]:
+    return tuple(signal for signal in _SIGNALS if bits >> signal & 1)
 
 
 @shoal("QQI")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from shoal.kernel import Process, host_venvs
+from shoal.kernel.programs import is_stock
 from shoal.text.codec import decode
 from shoal.text.paths import inside, normal, parent_of
 
@@ -71,6 +72,8 @@ def absolute(process: Process, path: str) -> str:
 
 def tell_python(process: Process, *, always: bool = False) -> bool:
     """Tell a guest that is about to start where its packages are. Returns whether it sees the system's."""
+    if not always and _is_plain(process):
+        return True
     try:
         python = find_python(process, process.argv[0]) or SYSTEM_PYTHON
         python = SYSTEM_PYTHON if parent_of(python) in ("/usr/bin", "/bin") else python
@@ -86,6 +89,15 @@ def tell_python(process: Process, *, always: bool = False) -> bool:
     if not any("\x1f" in field for field in fields):
         process.env = {**process.env, SITES_VARIABLE: "\x1f".join(fields)}
     return environment.sees_system
+
+
+def _is_plain(process: Process) -> bool:
+    """Whether this is plainly the system's Python with no other packages, as in most runs."""
+    name, env = process.argv[0], process.env
+    if "/" in name or "PYTHONUSERBASE" in env or not is_stock(process, name, env.get("PATH")):
+        return False
+    local = f"{env.get('HOME', '.')}/.local"
+    return local[0] == "/" and process.call.may_use(local, "read") and not process.fs.exists(local)
 
 
 def _mount_of(process: Process, venv: Scheme) -> tuple[str, str]:

@@ -3,7 +3,6 @@
 This package runs inside the guest, under Python 3.14. Every start imports it, so it imports little.
 """
 
-import os
 import sys
 
 from . import bytecode, clock, errors, files, forks, processes, sites, users
@@ -54,14 +53,14 @@ def start_cold() -> int:
 def _start() -> None:
     # A stale .pyc survives an edit made within the same second, and __pycache__ would litter every diff.
     sys.dont_write_bytecode = True
-    if os.environ.get("TZ", "UTC") != "UTC":
+    if sites.variable("TZ") not in (None, "UTC"):
         clock.tzset()
 
 
 def start_warm() -> int:
     sys.modules["_shoal.warm"].start()
     _start()
-    if not sites.enter() and os.environ.get("PYTHONPATH"):
+    if not sites.enter() and sites.variable("PYTHONPATH"):
         sys.modules["site"].execsitecustomize()
     return 0
 

@@ -6,7 +6,7 @@ import os
 import sys
 import types
 
-from . import preloaded, sites, warm
+from . import preloaded, start_warm, warm
 from .host import calls
 
 TYPE_CHECKING = False
@@ -51,8 +51,7 @@ def _rehearse() -> None:
     """The interpreter rewrites code as it warms up, and each page that a run writes to must be copied."""
     sys.path.insert(0, "")
     for _ in range(_REHEARSALS):
-        warm.start()
-        sites.enter()
+        start_warm()
         preloaded.rehearse(["json", "csv", "re"])
         exec(compile("print(end='', flush=True)", "<string>", "exec"), {})
     del sys.path[0]

@@ -15,9 +15,18 @@ VARIABLE = "_SHOAL_SITES"
 _SYSTEM_SITE = f"{os.path.dirname(os.__file__)}/site-packages"
 
 
+def variable(name: str) -> str | None:
+    """For what every run asks: `os.environ.get` raises and catches two errors for a name that is not set."""
+    value = sys.modules["posix"].environ.get(name.encode())
+    return None if value is None else str(value, "utf-8", "surrogateescape")
+
+
 def user_base() -> str:
     """CPython has none on WASI."""
-    return os.environ.get("PYTHONUSERBASE") or os.path.expanduser("~/.local")
+    if base := variable("PYTHONUSERBASE"):
+        return base
+    home = variable("HOME")
+    return home.rstrip("/") + "/.local" if home else os.path.expanduser("~/.local")
 
 
 class _AsScript:
@@ -46,8 +55,8 @@ def enter() -> bool:
     site: Any = sys.modules.get("site")
     if site is not None:
         site.USER_BASE = user_base()
-        site.USER_SITE = site._get_path(site.USER_BASE)
-    if VARIABLE not in os.environ:
+        site.USER_SITE = site.USER_BASE + _SYSTEM_SITE.removeprefix("/usr")
+    if variable(VARIABLE) is None:
         return False
     sys.executable, prefix, packages, sees_system, host_folder, mounted_at = os.environ.pop(VARIABLE).split("\x1f")
     if prefix:
