@@ -144,6 +144,12 @@ class Generator:
             lambda: (
                 f'[ "${{{self.pick(*SCALARS)}}}" {self.pick("=", "!=", "-lt", "-ge")} {self.pick("1", "$n", "x")} ]'
             ),
+            lambda: (
+                f"[ {self.pick('$#', '${#v[@]}', '$n', '$((n % 3))')} {self.pick('-gt', '-eq')} {self.pick('1', '$m')} ]"
+            ),
+            lambda: (
+                f"[[ {self.pick('${#a}', 'n', '$m')} {self.pick('-lt', '-ne')} {self.pick('7', '010', '-3', 'n')} ]]"
+            ),
             lambda: self.pick("true", "false", "! true", "[[ $p =~ ^(.)/(.*)$ ]]", "[[ -v u ]]", "[[ -v v[2] ]]"),
         )
 
@@ -162,6 +168,10 @@ class Generator:
             lambda: (
                 f'{self.pick("", "IFS=: ", "IFS= ")}read {self.pick("-r ", "")}a b <<< {self.word(1, False)}; show "$a" "$b"'
             ),
+            lambda: (
+                f"{self.pick('a', 'u', 'k')}={self.pick('$(false)', '$(echo $n; exit 2)', '$((n++))', '$((k = 1))')}"
+            ),
+            lambda: self.pick("readonly k", "shift 2", "unset 'v[-1]'", 'v+=("$a")', "export a", "declare -i u"),
             self.condition,
         )
 
@@ -182,6 +192,11 @@ class Generator:
             lambda: (
                 f"case {self.word(1, False)} in {self.pick(*PATTERNS)}) {body()} {self.pick(';;', ';&', ';;&')} *) {body()};; esac"
             ),
+            lambda: (
+                f"while {self.pick('', 'IFS=: ', 'IFS= ')}read {self.pick('-r', '', '-d :')} {self.pick('x y', 'x _', '')}; "
+                f'do {jump}; show "$x" "$y" "$REPLY"; done <<< "$c"$\'\\n\'"$b"$\'\\n\'{self.word(1, False)}'
+            ),
+            lambda: f"for x in 1 2; do if {self.condition()}; then {body()}; continue; fi; {body()}; done",
             lambda: f"( {body()} )",
             lambda: f"f{turn}() {{ local a={self.word(1, False)} e; {body()}; return 3; }}; f{turn} {self.word()}",
         )

@@ -100,12 +100,27 @@ def test_generated_arithmetic(runtime, text):
         'test -n "$u"; echo $? $_; x=a; test "$x" = a; echo $? $_; test() { echo own; }; test -z ""',
         """s='a*b.c'; for p in 'a*' '*' . '' é; do echo "${s#"$p"}" "${s%"$p"}" ${s#$p} "${s%%[.*]*}" "${s#?[!a]}"; [[ $s == *"$p"* ]]; echo $?; done""",
         """for r in '(a)(x)?' . 'é' '[' z; do [[ aé. =~ $r ]]; echo $? ${#BASH_REMATCH[@]}; [[ a. =~ ^a"$r" ]]; declare -p BASH_REMATCH; done""",
+        r"""printf 'a b c\nd\n' >f; while read -r _ x _; do echo "$x $_"; done <f; while read; do echo "$REPLY"; done <f""",
+        r"""printf 'a b\nc\0 d\\ e\0f' >f; x= y=; while read -d '' x y; do echo "$x/$y"; done <f; while read -rd c x; do echo "$x"; done <f""",
+        r"""printf 'a,b,c\na,,\n,b,c,\na,b,,c\n' >f; x= y=; while IFS=, read -ru3 x y; do echo "$x/$y"; done 3<f; read -u 4 x""",
+        "for i in 1 2; do for j in 1 2; do false; continue; echo no; done; echo $? $j; [ $i = 1 ] && continue; echo $i; done",
+        "for i in 1 2 3; do case $i in 1) continue ;& 2) { continue; }; echo no ;; esac; if :; then continue; fi; echo no; done; echo $?",
+        "f() { for i in 1; do continue; done; }; for i in 1 2; do f; (continue; echo in); echo $i; continue() { :; }; continue; echo on; done",
+        "x=$(exit 3); echo $?; x=a$(echo b)`false`; echo $? $x; trap 'echo ERR' ERR; x=$(false); declare -i n; n=$(echo 1+1); echo $n",
+        "export e=1; e=2; e=$((e + 1)); e+=x; env | grep ^e=; declare -n r=t; r=$((4)); r+=5; set -a; new=1; declare -p t new",
+        "a=(1 2 3); (unset 'a[1]'; echo ${a[@]}); unset 'a[5]'; echo $_; unset 'a[-9]'; echo $?; s=x; unset 's[0]'; echo ${a[2-1]}$s",
         "tr() { echo function; }; echo a | tr a b; echo a | cut -c1 | cat; PATH=/nowhere; echo | cat; echo ${PIPESTATUS[@]}",
     ],
 )
 def test_commands(both_ways, script):
     fast, general = both_ways(script)
     assert fast[0] and fast == general
+
+
+@pytest.mark.parametrize("assignment", ["x=$((r = 2))", "x=a$((r = 2))", "x+=$((r = 2))", "h[$u]=1", "a+=($((r = 2)))"])
+def test_a_refusal_in_an_assignment_ends_the_shell_under_errexit(both_ways, assignment):
+    fast, general = both_ways(f"readonly r=1; x= a=(); declare -A h=(); set -e; {assignment}\necho on")
+    assert fast == general and (fast[0], fast[2]) == ("", 1)
 
 
 @pytest.mark.parametrize("first", range(0, 300, 50))
@@ -130,6 +145,11 @@ def test_a_denied_builtin_has_no_shortcut(runtime):
     result = runtime.session(policy=Policy(deny_commands=["local", "test", "read", "return"])).exec(script)
     refused = [line.split(": ")[1] for line in result.stderr.splitlines()]
     assert (result.stdout, refused) == ("line\n" * 2, ["local", "local", "return", "[", "[", "read", "read"] * 2)
+
+
+def test_a_denied_continue_or_unset_has_no_shortcut(runtime):
+    script = "a=(1 2); for i in 1 2; do unset 'a[-1]'; continue; echo ${#a[@]}; done"
+    assert runtime.session(policy=Policy(deny_commands=["continue", "unset"])).exec(script).stdout == "2\n2\n"
 
 
 def test_a_full_trace_still_leaves_the_deny_list_in_force(monkeypatch):

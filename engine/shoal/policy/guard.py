@@ -34,7 +34,7 @@ def plainly_harmless(script: nodes.Script, tick: Callable[[], object] = bool) ->
             if node.words and node.words[0].text not in _HARMLESS:
                 return False
             for word in node.words:
-                if word.may_hold_commands():
+                if ("(" in word.text or "`" in word.text) and word.may_hold_commands():
                     todo.append(word)
             todo += node.assignments + node.redirects
         elif kind is nodes.Pipeline:

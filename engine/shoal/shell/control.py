@@ -31,6 +31,14 @@ class LoopJump(Jump):
         self.status = status
 
 
+class _Continued(int):
+    __slots__ = ()
+
+
+# The status, 0, of a `continue` that need not jump. Each command between it and its loop hands it straight back.
+CONTINUED = _Continued(0)
+
+
 class Abort(Jump):
     """An error that drops the rest of the statement. The script goes on at the next, but a subshell ends."""
 

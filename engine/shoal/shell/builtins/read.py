@@ -37,7 +37,7 @@ def _stream(shell: Shell, options: dict[str, str]) -> Stream:
     return shell.process.stream(fd)
 
 
-def _delimiter(options: dict[str, str]) -> bytes:
+def delimiter_of(options: dict[str, str]) -> bytes:
     return encode(options.get("d", "\n"))[:1] or b"\0"
 
 
@@ -56,7 +56,7 @@ class _Input:
         self._shell = shell
         self._stream = stream
         self._raw = "r" in options
-        self._delimiter = None if "N" in options else _delimiter(options)
+        self._delimiter = None if "N" in options else delimiter_of(options)
         self._wanted = _count(options, "N" if "N" in options else "n", _UNLIMITED, "invalid number")
         self.timeout = None
         text = options.get("t", reading.get(shell, "TMOUT") or None)
@@ -201,7 +201,7 @@ def _check_indexed(shell: Shell, name: str) -> None:
 def mapfile(shell: Shell, argv: list[str]) -> int:
     options, operands = parse_options(argv, "d:n:O:s:tu:C:c:")
     name = operands[0] if operands else "MAPFILE"
-    stream, delimiter = _stream(shell, options), _delimiter(options)
+    stream, delimiter = _stream(shell, options), delimiter_of(options)
     wanted = _count(options, "n", 0, "invalid line count") or _UNLIMITED
     skipped = _count(options, "s", 0, "invalid line count")
     origin = _count(options, "O", 0, "invalid array origin")

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from shoal.shell.compiler.pacing import paced
-from shoal.shell.control import AssignmentAbort
+from shoal.shell.control import AssignmentAbort, ExitShell, Jump
 from shoal.shell.expansion.pieces import Fields, may_glob
 from shoal.shell.expansion.words import compile_part, compile_text, compile_word, compile_words, general_fields
 from shoal.shell.interpreter import Shell
@@ -52,6 +52,13 @@ def _compile_element(element: nodes.ArrayElement, associative: bool) -> Callable
     key = compile_text(element.subscript, tildes=False)
     value = compile_text(element.value, assignment=True, tildes=not associative)
     return lambda shell: [(key(shell), element.append, value(shell))]
+
+
+def jump_after(shell: Shell, refusal: AssignmentAbort) -> Jump:
+    """What comes of a refusal in a command that has only assignments."""
+    if "posix" in shell.options or ("errexit" in shell.options and not shell.tested):
+        return ExitShell(1, "errexit" in shell.options)
+    return refusal
 
 
 def compile_assignment(node: nodes.Assignment) -> Callable[[Shell], None]:

@@ -1,4 +1,4 @@
-"""A command that is compiled when it first runs."""
+"""Commands that are compiled when they first run."""
 
 from __future__ import annotations
 
@@ -11,6 +11,20 @@ if TYPE_CHECKING:
     from shoal.shell.interpreter import Action, Shell
 
 Compile = Callable[[Command], "Action"]
+
+
+class Deferred:
+    """A branch, which a script may never take."""
+
+    __slots__ = ("_compile", "run")
+
+    def __init__(self, compile_: Callable[[Shell], Action]) -> None:
+        self._compile = compile_
+        self.run: Action = self._compile_and_run
+
+    def _compile_and_run(self, shell: Shell) -> int:
+        self.run = run = self._compile(shell)
+        return run(shell)
 
 
 class Body:

@@ -5,11 +5,13 @@ Those are imported when a script first has such a command, which saves start-up 
 
 from __future__ import annotations
 
+from functools import partial
+
 from shoal.shell import builtins, redirects
 from shoal.shell.compiler import simple
-from shoal.shell.compiler.body import Body
+from shoal.shell.compiler.body import Body, Deferred
 from shoal.shell.compiler.pacing import pace, paced
-from shoal.shell.control import ExitShell
+from shoal.shell.control import CONTINUED, ExitShell
 from shoal.shell.functions import Function, cost_of_definition, set_function
 from shoal.shell.interpreter import Action, Shell
 from shoal_grammar import nodes
@@ -18,16 +20,17 @@ from shoal_grammar import nodes
 class Compiler:
     """One compilation. It uses the shell that asked for it only to keep within the stack."""
 
-    __slots__ = ("_depth", "_shell")
+    __slots__ = ("_continues", "_depth", "_shell")
 
-    def __init__(self, shell: Shell) -> None:
+    def __init__(self, shell: Shell, depth: int, continues: frozenset[int]) -> None:
         self._shell = shell
-        self._depth = 0
+        self._depth = depth
+        self._continues = continues  # The ids of the innermost loop's `direct_continues`.
 
     def command(self, node: nodes.Command) -> Action:
         pace()
         if type(node) is nodes.SimpleCommand:
-            return simple.compile_simple(node)
+            return simple.compile_simple(node, id(node) in self._continues)
         self._depth += 1
         if self._depth % 24:
             action = self._compound(node)
@@ -37,36 +40,47 @@ class Compiler:
         self._depth -= 1
         return action
 
+    def _defer(self, node: nodes.Command) -> Deferred:
+        pace()
+        return Deferred(partial(compile_command, node, depth=self._depth, continues=self._continues))
+
     def _compound(self, node: nodes.Command) -> Action:
         match node:
             case nodes.Sequence():
                 return _sequence([self.command(command) for command in node.commands])
             case nodes.AndOr():
-                return _and_or([self.command(command) for command in node.commands], node.operators)
+                return _and_or(
+                    [self.command(command) for command in node.commands[:-1]],
+                    self._defer(node.commands[-1]),
+                    node.operators,
+                )
             case nodes.Group():
                 return self.command(node.body)
             case nodes.If():
-                branches = [(self.command(branch.condition), self.command(branch.body)) for branch in node.branches]
-                return _if(branches, None if node.otherwise is None else self.command(node.otherwise))
+                branches = [(self.command(branch.condition), self._defer(branch.body)) for branch in node.branches]
+                return _if(branches, None if node.otherwise is None else self._defer(node.otherwise))
             case nodes.Redirected():
                 return _redirected(node, self.command(node.command))
             case nodes.FunctionDefinition():
                 return _definition(node)
             case nodes.While() | nodes.For() | nodes.ArithmeticFor():
-                from shoal.shell.compiler.loops import compile_loop
+                from shoal.shell.compiler.loops import compile_loop, direct_continues
 
-                return compile_loop(node, self.command)
+                continues = frozenset(map(id, direct_continues(node.body)))
+                return compile_loop(node, Compiler(self._shell, self._depth, continues).command)
             case nodes.Case() | nodes.Conditional() | nodes.ArithmeticCommand():
                 from shoal.shell.compiler.conditions import compile_test
 
-                return compile_test(node, self.command)
+                return compile_test(node, self._defer)
         from shoal.shell.compiler.processes import compile_processes
 
         return compile_processes(node, self.command)
 
 
-def compile_command(node: nodes.Command, shell: Shell) -> Action:
-    return paced(shell, lambda: Compiler(shell).command(node))
+def compile_command(
+    node: nodes.Command, shell: Shell, depth: int = 0, continues: frozenset[int] = frozenset()
+) -> Action:
+    return paced(shell, lambda: Compiler(shell, depth, continues).command(node))
 
 
 def _succeed(shell: Shell) -> int:
@@ -82,40 +96,39 @@ def _sequence(actions: list[Action]) -> Action:
         first = others[0]
 
         def run_both(shell: Shell) -> int:
-            first(shell)
-            return last(shell)
+            return CONTINUED if first(shell) is CONTINUED else last(shell)
 
         return run_both
 
     def run(shell: Shell) -> int:
         for action in others:
-            action(shell)
+            if action(shell) is CONTINUED:
+                return CONTINUED
         return last(shell)
 
     return run
 
 
-def _and_or(actions: list[Action], operators: tuple[str, ...]) -> Action:
-    first, last = actions[0], actions[-1]
-    *middle, (last_needs_failure, _) = [
-        (operator == "||", action) for operator, action in zip(operators, actions[1:], strict=True)
-    ]
+def _and_or(tested: list[Action], last: Deferred, operators: tuple[str, ...]) -> Action:
+    first, last_needs_failure = tested[0], operators[-1] == "||"
+    middle = [(operator == "||", action) for operator, action in zip(operators[:-1], tested[1:], strict=True)]
 
     def run(shell: Shell) -> int:
         shell.tested += 1
         try:
             status = first(shell)
-            for needs_failure, action in middle:
-                if (status != 0) == needs_failure:
-                    status = action(shell)
+            if middle:
+                for needs_failure, action in middle:
+                    if (status != 0) == needs_failure:
+                        status = action(shell)
         finally:
             shell.tested -= 1
-        return last(shell) if (status != 0) == last_needs_failure else status
+        return last.run(shell) if (status != 0) == last_needs_failure else status
 
     return run
 
 
-def _if(branches: list[tuple[Action, Action]], otherwise: Action | None) -> Action:
+def _if(branches: list[tuple[Action, Deferred]], otherwise: Deferred | None) -> Action:
     def run(shell: Shell) -> int:
         for condition, body in branches:
             shell.tested += 1
@@ -124,9 +137,9 @@ def _if(branches: list[tuple[Action, Action]], otherwise: Action | None) -> Acti
             finally:
                 shell.tested -= 1
             if not failed:
-                return body(shell)
+                return body.run(shell)
         if otherwise is not None:
-            return otherwise(shell)
+            return otherwise.run(shell)
         shell.status = 0
         return 0
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from shoal.commands.posix import conditions
 from shoal.shell import fast_paths
-from shoal.shell.compiler.body import Compile
-from shoal.shell.control import ArithmeticAbort, AssignmentAbort
+from shoal.shell.compiler.body import Deferred
+from shoal.shell.control import CONTINUED, ArithmeticAbort, AssignmentAbort
 from shoal.shell.expansion.patterns import Pattern, compile_pattern_text
 from shoal.shell.expansion.pieces import Text
 from shoal.shell.expansion.words import compile_arithmetic, compile_text
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from shoal.shell.arithmetic.expression import Expression
 
 Check = Callable[["Shell"], bool]
+Defer = Callable[[nodes.Command], Deferred]
 _REGEX_ESCAPES = {ord(char): "\\" + char for char in "\\.[()*+?{|^$"}
 
 
@@ -33,11 +34,11 @@ class _BadRegex(Exception):
     """Makes the status of `[[ ]]` 2."""
 
 
-def compile_test(node: nodes.Case | nodes.Conditional | nodes.ArithmeticCommand, compile_command: Compile) -> Action:
+def compile_test(node: nodes.Case | nodes.Conditional | nodes.ArithmeticCommand, defer: Defer) -> Action:
     if isinstance(node, nodes.ArithmeticCommand):
         return _arithmetic_command(node)
     if isinstance(node, nodes.Case):
-        return closing_substitutions(_case(node, compile_command), [node.subject.text])
+        return closing_substitutions(_case(node, defer), [node.subject.text])
     texts = [word.text for word in walk(node.expression) if isinstance(word, nodes.Word)]
     return closing_substitutions(_conditional(node), texts)
 
@@ -48,11 +49,9 @@ def _trace(shell: Shell, text: str) -> None:
     trace(shell, text)
 
 
-def _case(node: nodes.Case, compile_command: Compile) -> Action:
+def _case(node: nodes.Case, defer: Defer) -> Action:
     subject_of = compile_text(node.subject)
-    items = [
-        ([Pattern(word) for word in item.patterns], compile_command(item.body), item.terminator) for item in node.items
-    ]
+    items = [([Pattern(word) for word in item.patterns], defer(item.body), item.terminator) for item in node.items]
 
     def run(shell: Shell) -> int:
         if shell.begin(node) and "xtrace" in shell.options:
@@ -68,7 +67,8 @@ def _case(node: nodes.Case, compile_command: Compile) -> Action:
                         break
                 else:
                     continue
-            status = body(shell)
+            if (status := body.run(shell)) is CONTINUED:
+                return status
             if terminator == ";;":
                 break
             falling, exact = terminator == ";&", False
@@ -219,7 +219,7 @@ def _binary(node: nodes.Test, negation: str) -> Check:
     elif test == "=~":
         right_of, compare = _compile_regex_text(right), _searching()
     elif test in conditions.INTEGER_TESTS:
-        compare, quick = _numeric(conditions.INTEGER_TESTS[test], left, right)
+        compare = _comparing(conditions.INTEGER_TESTS[test])
     elif test in conditions.STRING_TESTS:
         compare = lambda shell, a, b: conditions.STRING_TESTS[test](a, b)  # noqa: E731
     else:
@@ -232,6 +232,8 @@ def _binary(node: nodes.Test, negation: str) -> Check:
             _trace(shell, f"[[ {negation}{first or chr(39) * 2} {test} {second or chr(39) * 2} ]]")
         return compare(shell, first, second)
 
+    if test in conditions.INTEGER_TESTS and fast_paths.enabled:
+        return _numeric(conditions.INTEGER_TESTS[test], left, right, general)
     if quick is None or not fast_paths.enabled:
         return general
     if matches is None:
@@ -266,12 +268,8 @@ def _matching(
     return compile_pattern_text(word, lambda text: "\\" + "\\".join(text) if text else ""), compare, quick
 
 
-def _numeric(
-    holds: Callable[[int, int], bool], left: nodes.Word, right: nodes.Word
-) -> tuple[Callable[[Shell, str, str], bool], Check]:
+def _comparing(holds: Callable[[int, int], bool]) -> Callable[[Shell, str, str], bool]:
     from shoal.shell.arithmetic.expression import evaluate_text
-
-    first, second = compile_arithmetic(left), compile_arithmetic(right)
 
     def compare(shell: Shell, a: str, b: str) -> bool:
         try:
@@ -279,13 +277,23 @@ def _numeric(
         except ArithmeticAbort:
             return False
 
+    return compare
+
+
+def _numeric(holds: Callable[[int, int], bool], left: nodes.Word, right: nodes.Word, general: Check) -> Check:
+    from shoal.shell.arithmetic.evaluation import plain_number
+
+    first, second, constant = compile_arithmetic(left), compile_arithmetic(right), plain_number(right.text)
+
     def quick(shell: Shell) -> bool:
+        if shell.watched:
+            return general(shell)
         try:
-            return holds(first.evaluate(shell), second.evaluate(shell))
+            return holds(first.evaluate(shell), second.evaluate(shell) if constant is None else constant)
         except ArithmeticAbort:
             return False
 
-    return compare, quick
+    return quick
 
 
 def _compile_regex_text(word: nodes.Word) -> Text:

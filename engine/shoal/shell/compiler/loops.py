@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from shoal.shell.compiler.body import Compile
+from shoal.shell.compiler.pacing import pace
 from shoal.shell.control import ArithmeticAbort, AssignmentAbort, ExitShell, LoopJump
 from shoal.shell.dispatch import run_builtin
 from shoal.shell.expansion.targets import all_arguments
@@ -26,6 +27,27 @@ def compile_loop(node: nodes.While | nodes.For | nodes.ArithmeticFor, compile_co
     if isinstance(node, nodes.For):
         return closing_substitutions(_for(node, body), [word.text for word in node.words or ()])
     return _arithmetic_for(node, body)
+
+
+def direct_continues(body: nodes.Command) -> Iterator[nodes.SimpleCommand]:
+    """Each plain `continue` in a loop's body that can end the turn by giving `CONTINUED`."""
+    todo = [body]
+    for node in todo:
+        pace()
+        if type(node) is nodes.SimpleCommand:
+            if len(node.words) == 1 and node.words[0].text == "continue" and not (node.assignments or node.redirects):
+                yield node
+        elif type(node) is nodes.Sequence:
+            todo += node.commands
+        elif type(node) is nodes.Group:
+            todo.append(node.body)
+        elif type(node) is nodes.AndOr:
+            todo.append(node.commands[-1])
+        elif type(node) is nodes.If:
+            todo += [branch.body for branch in node.branches]
+            todo += [] if node.otherwise is None else [node.otherwise]
+        elif type(node) is nodes.Case:
+            todo += [item.body for item in node.items if item.terminator == ";;"]
 
 
 def _ends_loop(shell: Shell, jump: LoopJump) -> bool:
@@ -63,7 +85,7 @@ def _while(condition: Action, body: Action, until: bool) -> Action:
                         raise shell.call.exceeded("loop_iterations") from None
         finally:
             shell.loops -= 1
-        shell.status = status
+        shell.status = status = status or 0  # `CONTINUED` goes no further.
         return status
 
     return run
@@ -71,12 +93,13 @@ def _while(condition: Action, body: Action, until: bool) -> Action:
 
 def _for(node: nodes.For, body: Action) -> Action:
     name = node.name
+    is_valid = is_name(name)
     expand = all_arguments if node.words is None else compile_words(node.words)
 
     def run(shell: Shell) -> int:
         shell.current = node
         shell.process.tick()
-        if not is_name(name):
+        if not is_valid:
             shell.complain(f"`{name}': not a valid identifier")
             if "posix" in shell.options:
                 raise ExitShell(2)
@@ -89,8 +112,9 @@ def _for(node: nodes.For, body: Action) -> Action:
             status = _iterate(shell, node, _choices(shell, words) if node.select else words, body)
         finally:
             shell.loops -= 1
-            shell.process.release(held)
-        shell.status = status
+            if held:
+                shell.process.release(held)
+        shell.status = status = status or 0  # `CONTINUED` goes no further.
         return status
 
     return run
@@ -227,7 +251,7 @@ def _arithmetic_for(node: nodes.ArithmeticFor, body: Action) -> Action:
                         break
         finally:
             shell.loops -= 1
-        shell.status = status
+        shell.status = status = status or 0  # `CONTINUED` goes no further.
         return status
 
     return run

@@ -67,12 +67,12 @@ def _constant_program(command: nodes.Command) -> list[str] | None:
     """The arguments of a command such as `tr a-z A-Z`, which needs no shell to run it."""
     if type(command) is not nodes.SimpleCommand or command.assignments or command.redirects or not command.words:
         return None
-    argv = []
-    for word in command.words if command.words[0].constant() not in builtins.MODULES else ():
-        if (constant := constant_field(word)) is None:
+    argv: list[str] = []
+    for word in command.words:
+        if (constant := constant_field(word)) is None or (not argv and constant in builtins.MODULES):
             return None
         argv.append(constant)
-    return argv or None
+    return argv
 
 
 def _stage(shell: Shell, body: Body, argv: list[str] | None) -> Program:

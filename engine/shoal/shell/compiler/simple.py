@@ -18,9 +18,13 @@ from shoal_grammar import nodes, parse
 _DECLARATIONS = frozenset(["alias", "declare", "export", "local", "readonly", "typeset"])
 
 
-def compile_simple(node: nodes.SimpleCommand) -> Action:
-    general = General(node)
-    action = (shortcuts.shortcut(node, general) if fast_paths.enabled else None) or general.run
+def compile_simple(node: nodes.SimpleCommand, is_direct_continue: bool) -> Action:
+    general, action = General(node), None
+    if fast_paths.enabled:
+        action = (shortcuts.direct_continue if is_direct_continue else shortcuts.shortcut)(node, general)
+    if action is None:
+        general.compile()
+        action = general.run
     texts = [word.text for word in node.words]
     if node.assignments or node.redirects:
         texts += [each.text for each in node.assignments] + [each.target.text for each in node.redirects]
@@ -46,16 +50,26 @@ def _compile_unset_argument(word: nodes.Word) -> tuple[str | None, Text | None, 
 
 
 class General:
-    __slots__ = ("_assignments", "_node", "_redirects", "_temporaries", "expand")
+    """Behind a shortcut it is compiled only when that first hands over."""
+
+    __slots__ = ("_assignments", "_expand", "_node", "_redirects", "_temporaries")
 
     def __init__(self, node: nodes.SimpleCommand) -> None:
         self._node = node
-        self.expand = _compile_arguments(node.words)
+        self._expand: Fields | None = None
+        self._assignments: list[Callable[[Shell], None]] | None = None
+
+    def compile(self) -> Fields:
+        """Returns what expands the command's words."""
+        node = self._node
         self._redirects = (
             [redirects.compile_redirect(redirect) for redirect in node.redirects] if node.redirects else ()
         )
-        self._temporaries = list(map(assignments.compile_temporary, node.assignments)) if node.words else []
-        self._assignments: list[Callable[[Shell], None]] | None = None
+        self._temporaries = (
+            list(map(assignments.compile_temporary, node.assignments)) if node.words and node.assignments else ()
+        )
+        self._expand = _compile_arguments(node.words)
+        return self._expand
 
     def run(self, shell: Shell) -> int:
         shell.begin(self._node)
@@ -71,7 +85,7 @@ class General:
             if "keyword" in shell.options and (moved := _with_keywords_first(node)) is not None:
                 return General(moved).carry_on(shell)
         shell.substituted = 0
-        argv = self.expand(shell)
+        argv = (self._expand or paced(shell, self.compile))(shell)
         trapped = "ERR" in shell.traps
         status = self._command(shell, argv) if argv else self._no_command(shell)
         shell.last_argument = argv[-1] if argv else ""
@@ -87,10 +101,8 @@ class General:
             for assign in self._assignments:
                 shell.process.tick()
                 assign(shell)
-        except AssignmentAbort:
-            if "posix" in shell.options or ("errexit" in shell.options and not shell.tested):
-                raise ExitShell(1, "errexit" in shell.options) from None
-            raise
+        except AssignmentAbort as refusal:
+            raise assignments.jump_after(shell, refusal) from None
         undo: redirects.Undo = []
         try:
             return shell.substituted if redirects.apply(shell, self._redirects, undo) else 1

@@ -13,7 +13,7 @@ from shoal.shell.variables import reading
 from shoal.shell.variables.arrays import Associative, Indexed
 from shoal.shell.variables.assigning import assign_to
 from shoal.shell.variables.specials import COMPUTED
-from shoal.shell.variables.subscripts import Subscript, WrittenSubscript, split_reference
+from shoal.shell.variables.subscripts import Subscript, WrittenSubscript, small_sum, split_reference
 from shoal.shell.variables.table import ASSOCIATIVE, NAMEREF, is_name
 from shoal_grammar.nodes import Parameter, Part
 
@@ -91,13 +91,13 @@ def _one_value(target: Target, default: Operand | None) -> Text:
 
 
 def _element(target: Target, subscript: Subscript, default: Operand | None) -> Text:
-    name = target.name
+    name, constant = target.name, small_sum(subscript.text)
 
     def text(shell: Shell) -> str:
         variable = shell.variables.table.get(name)
         if variable is None or type(array := variable.value) is not Indexed:
             value = reading.get_element(shell, name, subscript)
-        elif (index := subscript.index(shell)) >= -1 - array.top:
+        elif (index := subscript.index(shell) if constant is None else constant) >= -1 - array.top:
             value = array.items.get(index if index >= 0 else index + array.top + 1)
         else:
             value = reading.element_of(shell, name, array, Subscript(str(index)))

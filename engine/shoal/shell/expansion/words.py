@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 _LIVE = frozenset("*?[({~")
 
+_NOT_BARE = _LIVE | frozenset("$`\\'\"")
+
 # One string
 
 
@@ -190,8 +192,15 @@ def _double_quoted(part: DoubleQuoted) -> Emit:
 # Fields
 
 
+def _is_bare(text: str) -> bool:
+    """Whether a word is sure to stand for just what is written."""
+    return 0 < len(text) < 200 and _NOT_BARE.isdisjoint(text)
+
+
 def constant_field(word: Word) -> str | None:
     """The one field that a word always makes, if that is plain to see."""
+    if _is_bare(word.text):
+        return word.text
     for part in word.parts:
         if type(part) is not Quoted and (type(part) is not Literal or not _LIVE.isdisjoint(part.text)):
             return None
@@ -201,10 +210,10 @@ def constant_field(word: Word) -> str | None:
 def compile_word(word: Word, braces: bool = True) -> tuple[str | None, Text | None, Fields | None]:
     """One of three things, the first that will do: a constant, a closure for the only field, or one for all fields."""
     pace()
-    parts: Sequence[Part] = word.parts
     text = word.text
-    if text.isalnum():
+    if _is_bare(text):
         return text, None, None
+    parts: Sequence[Part] = word.parts
     if braces and "{" in text and ("," in text or ".." in text):
         if any(type(part) is Literal and "{" in part.text for part in parts):
             from shoal.shell.expansion.braces import compile_braces

@@ -29,6 +29,7 @@ from shoal.shell.variables.table import (
     UPPER,
     Reference,
     Variable,
+    is_name,
 )
 
 # An expanded element of an array literal: a bare value, or a key, whether it appends, and a value.
@@ -121,6 +122,9 @@ def assign_strings(shell: Shell, name: str, values: list[str]) -> None:
 
 def assign_reference(shell: Shell, text: str, value: str) -> bool:
     """Assign to `name` or `name[subscript]`; false if `text` is neither."""
+    if is_name(text):
+        assign(shell, text, value)
+        return True
     reference = split_reference(shell, text)
     if reference is not None:
         assign_to(shell, *reference, value)
