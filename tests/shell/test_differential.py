@@ -182,6 +182,7 @@ class Generator:
         if depth > 1 or self.random.random() < 0.6:
             return self.simple()
         self.loops += 1
+        local = self.pick("local", "local", "declare", "local -r")
         turn, jump = f"i{self.loops}", f"{self.condition()} && {self.pick('break', 'continue')}"
         return self.pick(
             lambda: f"if {self.condition()}; then {body()}; else {body()}; fi",
@@ -198,7 +199,9 @@ class Generator:
             ),
             lambda: f"for x in 1 2; do if {self.condition()}; then {body()}; continue; fi; {body()}; done",
             lambda: f"( {body()} )",
-            lambda: f"f{turn}() {{ local a={self.word(1, False)} e; {body()}; return 3; }}; f{turn} {self.word()}",
+            lambda: (
+                f"f{turn}() {{ {local} a={self.word(1, False)} e; local z=(); {body()}; return 3; }}; f{turn} {self.word()}"
+            ),
         )
 
     def script(self):

@@ -109,6 +109,12 @@ def test_generated_arithmetic(runtime, text):
         "x=$(exit 3); echo $?; x=a$(echo b)`false`; echo $? $x; trap 'echo ERR' ERR; x=$(false); declare -i n; n=$(echo 1+1); echo $n",
         "export e=1; e=2; e=$((e + 1)); e+=x; env | grep ^e=; declare -n r=t; r=$((4)); r+=5; set -a; new=1; declare -p t new",
         "a=(1 2 3); (unset 'a[1]'; echo ${a[@]}); unset 'a[5]'; echo $_; unset 'a[-9]'; echo $?; s=x; unset 's[0]'; echo ${a[2-1]}$s",
+        "f() { local -i a=$1 b c=-3; local -r d=$1; declare e=$1; declare -p a b c d e; d=x; }; f 7\nf 1+1\nf 010\nf ''",
+        "f() { local -n r=$1 s; r+=(x); echo $? $_; declare -p r s; }; a=(); f a; f a; f r; f 1; f 'a[0]'; f ''; declare -p a",
+        "f() { local a=() b; echo $_; local -A h=() g; local -a c d=(); local a=(); h[k]=1; a+=(2); declare -p a b c d g h; }; a=(1); f; export h=x; f",
+        "declare -i a=1; declare -n b=a; readonly c=1; f() { local a=x b=y c=z d=w; echo $? $a $b $c $d; }; f; a=2 f; echo $a",
+        "f() { local -r x=$1; (($1)) && f 0; echo $x; return 12; }; f 1; echo $?; g() { declare -i n=1; }; g; declare -i n=2; echo $n",
+        "for s in ' a  b ' '' ' ' $'a\\tb' 'a\u00a0b é' 'a *'; do set -- $s; echo $# $1; done",
         "tr() { echo function; }; echo a | tr a b; echo a | cut -c1 | cat; PATH=/nowhere; echo | cat; echo ${PIPESTATUS[@]}",
     ],
 )

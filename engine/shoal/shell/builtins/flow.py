@@ -19,6 +19,8 @@ def numeric_argument(shell: Shell, argv: list[str], default: int) -> int | None:
     """The one optional number that a builtin takes, or None if it is not a number."""
     if len(argv) == 1:
         return default
+    if len(argv) == 2 and len(argv[1]) < 9 and argv[1].isdigit() and argv[1].isascii():
+        return int(argv[1])
     from shoal.commands.posix.conditions import parse_integer
 
     if argv[1] == "--help":

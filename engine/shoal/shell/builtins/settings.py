@@ -34,6 +34,9 @@ def set_(shell: Shell, argv: list[str]) -> int:
         return 0
     if argv[1] == "--help":
         raise BuiltinMisuse("--help")
+    if argv[1] == "--":
+        _replace_arguments(shell, argv[2:])
+        return 0
     changes: list[tuple[str, bool]] = []
     position = 1
     replaces = False

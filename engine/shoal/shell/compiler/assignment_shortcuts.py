@@ -12,7 +12,7 @@ from shoal.shell.interpreter import Action, Shell
 from shoal.shell.variables import assigning
 from shoal.shell.variables.arrays import Associative, Indexed
 from shoal.shell.variables.subscripts import WrittenSubscript
-from shoal.shell.variables.table import INDEXED, INTEGER, LARGE, READONLY, SMALL
+from shoal.shell.variables.table import INDEXED, INTEGER, LARGE, READONLY, SMALL, Reference
 from shoal_grammar import nodes
 
 if TYPE_CHECKING:
@@ -147,6 +147,8 @@ def _push(node: nodes.SimpleCommand, general: General, name: str, array: nodes.A
         if shell.begin(node):
             return general.carry_on(shell)
         variable = shell.variables.table.get(name)
+        if variable is not None and type(variable.value) is Reference:
+            variable = shell.variables.table.get(variable.value.target)
         if variable is None or variable.flags & ~LARGE != INDEXED:
             return general.carry_on(shell)
         try:

@@ -20,9 +20,11 @@ from shoal.shell.variables import reading
 from shoal.shell.variables.assigning import assign_strings
 from shoal.shell.variables.subscripts import Subscript, WrittenSubscript
 from shoal.shell.variables.table import NAMEREF
+from shoal.text.caches import remembered
 from shoal_grammar import ParseError, nodes, parse_word, walk
 
 if TYPE_CHECKING:
+    from shoal.commands.patterns import Pattern as Regex
     from shoal.shell.arithmetic.expression import Expression
 
 Check = Callable[["Shell"], bool]
@@ -315,6 +317,13 @@ def _compile_regex_text(word: nodes.Word) -> Text:
     return text
 
 
+@remembered(256)
+def _small_regex(source: str) -> Regex | None:
+    from shoal.commands.patterns import compile_pattern, is_small
+
+    return compile_pattern(source, "extended") if is_small(source) else None
+
+
 def _searching() -> Callable[[Shell, str, str], bool]:
     from shoal.commands.patterns import PatternError, compile_pattern  # Slow to load, and few scripts need it.
 
@@ -325,7 +334,8 @@ def _searching() -> Callable[[Shell, str, str], bool]:
         try:
             if source.startswith(("*", "+", "?", "{")):
                 raise _BadRegex
-            regex = compile_pattern(source, "extended", ignore_case=ignore_case, budget=shell.process)
+            regex = _small_regex(source) if len(source) < 200 and not ignore_case else None
+            regex = regex or compile_pattern(source, "extended", ignore_case=ignore_case, budget=shell.process)
             is_plain = is_ascii and len(text) <= regex.quick[1] and fast_paths.enabled
             found = regex.quick[0].search(text) if is_plain else regex.search(shell.process, text)
         except PatternError:

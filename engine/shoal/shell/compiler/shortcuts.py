@@ -12,12 +12,11 @@ from shoal.shell import builtins, dispatch, functions
 from shoal.shell.compiler.assignment_shortcuts import assignment_shortcut
 from shoal.shell.control import CONTINUED, AssignmentAbort, BuiltinError, Return
 from shoal.shell.expansion import words
-from shoal.shell.expansion.pieces import Text
 from shoal.shell.interpreter import Action, Shell
 from shoal.shell.variables.assigning import unset_index
 from shoal.shell.variables.specials import SPECIAL_NAMES
 from shoal.shell.variables.subscripts import small_sum
-from shoal.shell.variables.table import INDEXED, LARGE, SMALL, VARIABLE_COST, Scope, is_name
+from shoal.shell.variables.table import INDEXED, LARGE
 from shoal_grammar import nodes
 
 if TYPE_CHECKING:
@@ -52,10 +51,10 @@ def direct_continue(node: nodes.SimpleCommand, general: General) -> Action:
 
 def _return(node: nodes.SimpleCommand, general: General) -> Action | None:
     """`return` or `return 1`, in a function."""
-    texts = [word.text for word in node.words[1:]]
-    if texts not in ([], ["0"], ["1"]):
+    text = node.words[1].text if len(node.words) == 2 else ""
+    status = int(text) if len(text) < 3 and text.isdigit() and text.isascii() else None
+    if status is None and len(node.words) > 1:
         return None
-    status = int(texts[0]) if texts else None
 
     def run(shell: Shell) -> int:
         if shell.begin(node) or "return" in shell.functions or "return" in shell.call.screened:
@@ -137,81 +136,9 @@ def _unset(node: nodes.SimpleCommand, general: General) -> Action | None:
 
 
 def _local(node: nodes.SimpleCommand, general: General) -> Action | None:
-    """`local a=1 b`, for new variables that shadow nothing with an attribute."""
-    values: dict[str, Text | None] = {}
-    for word in node.words[1:]:
-        name, equals, text = word.text.partition("=")
-        first = word.parts[0]
-        if not is_name(name) or name in values or name in SPECIAL_NAMES or type(first) is not nodes.Literal:
-            return None
-        if any(
-            type(part) is nodes.ArrayLiteral or (type(part) is nodes.Literal and "{" in part.text)
-            for part in word.parts
-        ):
-            return None
-        start = first.text[len(name) + 1 :]
-        value = nodes.Word(((nodes.Literal(start),) if start else ()) + word.parts[1:], text)
-        values[name] = words.compile_text(value, assignment=True) if equals else None
-    if not values:
-        return None
-    pairs, cost = list(values.items()), sum(VARIABLE_COST + len(name) for name in values)
-    if len(pairs) == 1:
-        return _one_local(node, general, *pairs[0])
+    from shoal.shell.compiler.local_shortcuts import local_shortcut  # A script with no function starts sooner.
 
-    def run(shell: Shell) -> int:
-        variables = shell.variables
-        scope = variables.scope
-        if shell.begin(node) or scope is None or scope.kind != "function" or "local" in shell.functions:
-            return general.carry_on(shell)
-        texts: dict[str, str | None] = {}
-        are_small = True
-        for name, value in pairs:
-            texts[name] = text = value(shell) if value else None
-            if text and len(text) > SMALL:
-                are_small = False
-        status = 0
-        if not are_small or "local" in shell.call.screened or not variables.add_locals(texts, cost, scope):
-            status = _declare_locals(shell, texts, cost, scope)
-        shell.last_argument = name if text is None else f"{name}={text}"
-        shell.status = shell.statuses = status
-        if status and not shell.tested:
-            shell.failed(node)
-        return status
-
-    return run
+    return local_shortcut(node, general)
 
 
-def _one_local(node: nodes.SimpleCommand, general: General, name: str, value_of: Text | None) -> Action:
-    cost, head = VARIABLE_COST + len(name), name + "="
-
-    def run(shell: Shell) -> int:
-        variables = shell.variables
-        scope = variables.scope
-        if shell.begin(node) or scope is None or scope.kind != "function" or "local" in shell.functions:
-            return general.carry_on(shell)
-        text = value_of(shell) if value_of else None
-        argument = name if text is None else head + text
-        status = 0
-        if len(argument) > SMALL or "local" in shell.call.screened or not variables.add_local(name, text, cost, scope):
-            status = _declare_locals(shell, {name: text}, cost, scope)
-        shell.last_argument = argument
-        shell.status = shell.statuses = status
-        if status and not shell.tested:
-            shell.failed(node)
-        return status
-
-    return run
-
-
-def _declare_locals(shell: Shell, texts: dict[str, str | None], cost: int, scope: Scope) -> int:
-    argv = ["local", *[name if text is None else f"{name}={text}" for name, text in texts.items()]]
-
-    def declare() -> int:
-        if max(map(len, argv)) <= SMALL and shell.variables.add_locals(texts, cost, scope):
-            return 0
-        return dispatch.run_builtin(shell, builtins.load("local"), argv)
-
-    return shell.process.run_builtin(argv, declare) if "local" in shell.call.screened else declare()
-
-
-_SPECIAL = {"local": _local, "[": _test, "test": _test, "return": _return, "unset": _unset}
+_SPECIAL = {"declare": _local, "local": _local, "[": _test, "test": _test, "return": _return, "unset": _unset}

@@ -86,8 +86,10 @@ def splitting(expansion: Callable[[Shell], str]) -> Callable[[Shell], list[str]]
         text = expansion(shell)
         variable = shell.variables.table.get("IFS")
         if variable is not None and variable.value == DEFAULT_IFS:
-            if text.isalnum() or (0 < len(text) < 200 and SPLIT_OR_MATCHED.isdisjoint(text)):
+            if text.isalnum():
                 return [text]
+            if len(text) < 1000 and text.isprintable() and not may_glob(text):
+                return text.split()  # The only blank that is printable is the space.
         if may_glob(text):
             return make_fields(shell, [(text, EXPANDED)])
         return separators_for(field_separators(shell), shell.process).split(shell, text)[1]

@@ -29,6 +29,8 @@ LARGE = 1 << 11  # Its value is charged by size.
 TEMPORARY = 1 << 12  # From an assignment before a command.
 OUTLASTS = 1 << 13  # A temporary variable whose value stays when its command ends.
 ARRAY = INDEXED | ASSOCIATIVE
+_SHOWS_OUTSIDE = EXPORTED | OUTLASTS
+_AFFECTS_LOCALS = EXPORTED | READONLY | SPECIAL | TEMPORARY
 ATTRIBUTES = {
     "a": INDEXED,
     "A": ASSOCIATIVE,
@@ -270,35 +272,20 @@ class Variables:
         scope = self.scope = Scope(kind, self.scope)
         return scope
 
-    def add_locals(self, values: dict[str, str | None], cost: int, scope: Scope) -> bool:
-        """A fast path for `local` with small values. It does nothing, and says so, unless all are new and plain."""
-        table, depth = self.table, scope.depth
-        if self._shared:
-            return False
-        for name in values:
-            if name in table and (table[name].flags or table[name].depth == depth):
-                return False
-        if self.size + cost > self._covered:
-            self.charge(cost)
-        else:
-            self.size += cost
-        token, names = self.token, scope.names
-        for name in values:
-            table[name] = Variable(values[name], 0, token, depth, table.get(name))
-            names[name] = None
-        return True
-
-    def add_local(self, name: str, value: str | None, cost: int, scope: Scope) -> bool:
-        """`add_locals` for one variable."""
+    def add_local(self, name: str, text: str | None, flags: int, scope: Scope) -> bool:
+        """A fast path for `local`. It does nothing, and says so, unless the variable is new and its value small."""
         table = self.table
         outer = table.get(name)
-        if self._shared or (outer is not None and (outer.flags or outer.depth == scope.depth)):
+        if self._shared or (text and len(text) > SMALL):
             return False
-        if self.size + cost > self._covered:
-            self.charge(cost)
+        if outer is not None and (outer.flags & _AFFECTS_LOCALS or outer.depth == scope.depth):
+            return False
+        size = self.size + VARIABLE_COST + len(name)
+        if size > self._covered:
+            self.charge(size - self.size)
         else:
-            self.size += cost
-        table[name] = Variable(value, 0, self.token, scope.depth, outer)
+            self.size = size
+        table[name] = Variable(text, flags, self.token, scope.depth, outer)
         scope.names[name] = None
         return True
 
@@ -309,12 +296,13 @@ class Variables:
             variable = self.table.get(name)
             if variable is None or variable.depth != scope.depth:
                 continue
-            if not variable.flags and variable.owner is self.token:  # The usual case, which needs none of the care.
+            # The usual case, which needs none of the care.
+            if not variable.flags & _SHOWS_OUTSIDE and variable.owner is self.token and variable.cost < _CREDIT:
                 if variable.outer is None:
                     del self.table[name]
                 else:
                     self.table[name] = variable.outer
-                self.size -= VARIABLE_COST + len(name)
+                self.size -= VARIABLE_COST + len(name) + variable.cost
                 continue
             self.remove(name, variable)
             if variable.flags & OUTLASTS:
