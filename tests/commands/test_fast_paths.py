@@ -8,6 +8,7 @@ import pytest
 from shoal.commands.archives.tar_writing import Writer
 from shoal.commands.patterns import Replacer, compile_pattern
 from shoal.commands.patterns.timed import Timed
+from shoal.commands.search.grep import Search
 from shoal.commands.search.matchers import BlockMatcher, Matcher, WordListMatcher
 from shoal.commands.search.scanner import Scanner
 from shoal.commands.text import sort, sort_keys, uniq
@@ -189,15 +190,20 @@ def test_sorting_only_the_ties(session, monkeypatch, flags):
 
 
 @pytest.mark.parametrize("locale", ["C", "C.UTF-8"])
-@pytest.mark.parametrize("flags", ["-n", "-i", "-c", "-L", "-lw", "-v", "-C1", "-cI", "-ql"])
-def test_ruling_out_files(session, monkeypatch, flags, locale):
-    for number, text in enumerate([*texts(40), "AB\nÉ", "a\0b", "\u212a", "x\nab\ny"]):
-        session.fs.write(f"f{number}", text)
+@pytest.mark.parametrize(
+    "flags", "-n -i -c -L -lw -v -vc -vnh -nZ -lZ -ch -C1 -cI -ql -qL -m1 -cm1 -o -a -z --exclude=f1*".split()
+)
+def test_searching_small_files(session, monkeypatch, flags, locale):
+    for number, text in enumerate(
+        [*texts(40), "AB\nÉ", "a\0b", "\u212a", "x\nab\ny", "", "\n", b"a\xff\nab\n", "ab\n" * 9]
+    ):
+        session.fs.write(f"{'fé'[number % 2]}{number}", text)
     script = "; ".join(f"LC_ALL={locale} grep -rE {flags} '{each}'; echo $?" for each in [*PATTERNS, "é", "k", "a|"])
     quick = session.exec(script)
     monkeypatch.setattr(Scanner, "rules_out", lambda self, data: False)
+    monkeypatch.setattr(Search, "_run_search", lambda self: None)
     general = session.exec(script)
-    assert (quick.stdout, quick.stderr) == (general.stdout, general.stderr)
+    assert (quick.stdout_bytes, quick.stderr) == (general.stdout_bytes, general.stderr)
 
 
 @pytest.mark.parametrize(

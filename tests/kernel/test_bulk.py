@@ -32,6 +32,7 @@ SCRIPTS = [
     "grep -rn many/17 s /mnt",
     "cd s; grep -Rl 'of [23]' . -D skip",
     "grep -rq d/1 /mnt",
+    "grep -rc text --include='[12]' s /mnt",
     "grep -r 'of 2' s > s/a/out; cat s/a/out",
     "gzip s/2 s/3 -f; zgrep -r more s",
 ]
@@ -90,4 +91,4 @@ def test_a_held_folder_that_the_host_moves_is_given_up(mounted, monkeypatch):
 
     monkeypatch.setattr(host_reading, "_HELD_SECONDS", 0)
     with Runtime(packs=(), trace="raw", on_event=move).session(mounts=[Mount(mounted)]) as session:
-        assert session.exec("grep -r ^ d").stdout == "d/1:text of d/1\n"
+        assert session.exec("grep -rlz ^ d").stdout == "d/1\n"

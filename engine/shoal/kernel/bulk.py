@@ -13,7 +13,7 @@ from time import time_ns
 from typing import TYPE_CHECKING, NamedTuple
 
 from shoal.kernel import permissions
-from shoal.kernel.content import Content, Fetched, of
+from shoal.kernel.content import Content, Deferred, Fetched, of
 from shoal.kernel.descriptors import BLOCK
 from shoal.kernel.filesystem import FileSystem
 from shoal.kernel.host_reading import HeldFolder
@@ -93,34 +93,41 @@ def remove_files(process: Process, path: str, names: Sequence[str]) -> int:
     return len(doomed)
 
 
-def pass_over_files(
-    process: Process, path: str, names: Sequence[str], is_dull: Callable[[bytes], bool], held: HeldFolder
+def read_files(
+    process: Process,
+    path: str,
+    names: Sequence[str],
+    wants: Callable[[str], bool] | None,
+    take: Callable[[str, bytes], bool],
+    held: HeldFolder,
 ) -> int:
-    """Read small files for as long as their bytes are of no interest."""
+    """Give `take` the name and bytes of each small file that `wants` allows, until it declines one."""
     process.tick()
     filesystem, user, call = process.kernel.filesystem, process.user, process.call
-    longest, passed, size = min(BLOCK, call.memory_left()), 0, 0
+    longest, taken, done, size = min(BLOCK, call.memory_left()), list[str](), 0, 0
     with suppress(OSError):
         folder = _Folder(process, path, False)
         child = folder.inode.child
         for name in names:
-            if (node := child(name)) is None or (folder.is_fenced and not folder.allows(name, "read")):
+            if (node := child(name)) is None or (inode := filesystem.get(node)).mode & TYPE_MASK != S_IFREG:
                 break
-            inode = filesystem.get(node)
-            whole = inode.content
-            if inode.mode & TYPE_MASK != S_IFREG or not inode.permits(user, 4) or whole.size > longest:
-                break
-            if not isinstance(whole, Content):
-                if (fetched := whole.pinned or _fetch_small(filesystem, inode, size, held)) is None:
+            if wants is None or wants(name):
+                whole: Content | Deferred | None = inode.content
+                if inode.content.size > longest or size > _MOST_FETCHED or not inode.permits(user, 4):
                     break
-                whole = fetched
-            if size > _MOST_FETCHED or not (whole.is_one_piece and is_dull(whole.base)):
-                break
-            passed, size = passed + 1, size + whole.size
+                if folder.is_fenced and not folder.allows(name, "read"):
+                    break
+                if isinstance(whole, Deferred):
+                    whole = whole.pinned or _fetch_small(filesystem, inode, size, held)
+                if whole is None or not (whole.is_one_piece and take(name, whole.base)):
+                    break
+                taken.append(name)
+                size += whole.size
+            done += 1
     call.bytes_read += size
-    for name in names[:passed] if _is_traced(process) else ():
+    for name in taken if _is_traced(process) else ():
         folder.note(name, "read", "read")
-    return passed
+    return done
 
 
 def copy_files(process: Process, source: str, names: Sequence[str], destination: str, kept: Kept) -> int:

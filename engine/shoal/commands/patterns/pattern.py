@@ -23,6 +23,7 @@ LONGEST_SOURCE = 4 * MAX_EXPANDED_SIZE
 _MOST_STEPS = 4e7  # about a tenth of a second of the standard matcher, at its very worst
 _FEW_STEPS = 3e5  # so few that hundreds of such matches may run between two ticks
 _STEPS_TO_PASS = 4  # what it costs to pass a character, even where no match can start
+_SHORT_LINE = 128
 _STRIDE = 200
 _LARGEST_CACHED = 2000
 _BYTES_PER_ITEM = 200  # of a pattern that `regex` has compiled
@@ -106,6 +107,10 @@ class Pattern:
     def _safe_length(self) -> int:
         return self._longest_within(_MOST_STEPS)
 
+    @cached_property
+    def _short_lines_at_once(self) -> int:
+        return int(_MOST_STEPS / self._work(_SHORT_LINE, _SHORT_LINE))
+
     def _build(self, wide: bool, timed: bool) -> Any:
         """The compiled form, or None if it takes `regex` and `timed` is false."""
         if (wide, timed) not in self._compiled:
@@ -145,7 +150,8 @@ class Pattern:
         if self._literal_first and (quicker := self._literal_first.search_each(process, lines, ascii_only)):
             return quicker
         longest = max(map(len, lines))
-        step = int(_MOST_STEPS / self._work(longest, longest))
+        step = self._short_lines_at_once if longest <= _SHORT_LINE else 0
+        step = step if step >= 64 else int(_MOST_STEPS / self._work(longest, longest))
         if not step or not (compiled := self._build(self.utf8 and not ascii_only, False)):
             return None
         outcomes: list[object] = []

@@ -3,6 +3,7 @@
 import errno
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
+from functools import partial
 from itertools import compress
 from typing import Annotated
 
@@ -24,11 +25,11 @@ from shoal.commands.kit import (
     warn,
 )
 from shoal.commands.search.printer import Palette, Printer
-from shoal.commands.search.scanner import Batch, Scanner, blocks_of, is_small, matcher_for
+from shoal.commands.search.runs import RunSearch
+from shoal.commands.search.scanner import Batch, Scanner, blocks_of, is_small, is_undecodable, matcher_for
 from shoal.kernel import Process
-from shoal.kernel.bulk import pass_over_files
 from shoal.kernel.host_reading import HeldFolder
-from shoal.text.globs import compile_glob
+from shoal.text.globs import Glob, compile_glob
 from shoal.text.pacing import paced
 
 _COLOURS = Palette(*(f"\x1b[{code}m\x1b[K%s\x1b[m\x1b[K" for code in ("01;31", "35", "32", "36")))
@@ -102,13 +103,6 @@ class GrepOptions(Options):
     colour: Annotated[str, Option("--color", "--colour", implied="auto", choices=("always", "never", "auto"))] = "never"
 
 
-def _undecodable(text: str) -> bool:
-    try:
-        return not text.isascii() and not text.encode()
-    except UnicodeEncodeError:
-        return True
-
-
 class Search:
     def __init__(self, process: Process, operands: list[str], options: GrepOptions) -> None:
         self.process, self.options, self.operands = process, options, operands
@@ -174,26 +168,43 @@ class Search:
             warn(self.process, f"{name}: {reason(error)}")
 
     def _excluded(self, entry: Visit) -> bool:
-        """The last glob that matches decides. If none does, the file is in, unless the first is an --include."""
-        filters = self.folder_filters if entry.inode.is_dir else self.filters
         parts = [entry.name] if entry.depth else entry.path.split("/")
         names = ["/".join(parts[at:]) for at in range(len(parts))]
-        for wanted, glob in reversed(filters):
-            if any(glob.matches(name, self.process) for name in names):
-                return not wanted
-        return bool(filters) and filters[0][0]
+        return not self._admits(self.folder_filters if entry.inode.is_dir else self.filters, *names)
 
-    def pass_over(self, folder: Visit, names: Sequence[str]) -> int:
-        """How many of these files, from the first, would add nothing to the output."""
+    def _admits(self, filters: Sequence[tuple[bool, Glob]], *names: str) -> bool:
+        """The last glob that matches decides. If none does, the file is in, unless the first is an --include."""
+        for wanted, glob in reversed(filters):
+            for name in names:
+                if glob.matches(name, self.process):
+                    return wanted
+        return not (filters and filters[0][0])
+
+    def _run_search(self) -> RunSearch | None:
+        options, printer = self.options, self.printer
+        if options.separator != "\n" or options.max_count == 0:
+            return None
+        report: str | None = options.list_files or ("count" if options.count else "lines")
+        is_decorated = printer.gap is not None or printer.only_matching or printer.offsets or printer.tabbed
+        if options.quiet or options.colour == "always" or options.max_count > 0 or is_decorated:
+            report = None
+        if report is None and self.reports_misses:
+            return None
+        wants = partial(self._admits, self.filters) if self.filters else None
+        return RunSearch(self.scanner, printer, report, options.file_names is not False, wants, self.held)
+
+    def search_run(self, runs: RunSearch, folder: Visit, names: Sequence[str]) -> int:
         if self.output is not None and any(up is folder.inode.node for up, _ in self.process.stdout.stat().links):
             return 0  # one of them may be the output, which calls for a warning
-        return pass_over_files(self.process, folder.path or ".", names, self.scanner.rules_out, self.held)
+        done = runs.search(folder, names)
+        self.matched |= runs.matched
+        return done
 
     def files(self) -> Iterator[Visit | str]:
         options = self.options
         recursing, filtered = options.directories == "recurse", self.filters or self.folder_filters
         follow = "always" if options.follow_symlinks else "top"
-        in_bulk = self.pass_over if self.scanner.can_rule_out and not (self.filters or self.reports_misses) else None
+        in_bulk = partial(self.search_run, runs) if recursing and (runs := self._run_search()) else None
         tops: Sequence[str | None] = self.operands
         for top in tops or [None if recursing else "-"]:
             if top == "-":
@@ -266,8 +277,8 @@ class Search:
             if scanner.first_nul >= 0:
                 withheld = True
                 break
-            if checks_encoding and _undecodable("".join(batch.lines)):
-                kept, withheld = [not _undecodable(line) for line in batch.lines], True
+            if checks_encoding and is_undecodable("".join(batch.lines)):
+                kept, withheld = [not is_undecodable(line) for line in batch.lines], True
                 batch = Batch(*(list(compress(column, kept)) for column in batch))  # type: ignore[arg-type]
             if batch.lines and not (options.only_matching and options.invert_match):
                 printer.show(name if named else None, batch)
@@ -285,8 +296,8 @@ class Search:
 
 
 class _DecompressingSearch(Search):
-    def pass_over(self, folder: Visit, names: Sequence[str]) -> int:
-        return 0
+    def _run_search(self) -> None:
+        return None
 
     def blocks(self, file: Visit | str) -> Iterable[bytes]:
         from shoal.commands.archives.codecs import Decompressed

@@ -75,8 +75,11 @@ class BlockMatcher(Matcher):
             if not (sets and text.isascii() and all(clue.isascii() for each in sets for clue in each)):
                 return (), text
             text = text.lower()
-        if not sets or len(text) <= _SAMPLE:
-            return sets[0] if sets else (), text
+        if not sets:
+            return (), text
+        if len(text) <= _SAMPLE:
+            hits, clues = sum(map(text.count, sets[0])), sets[0]
+            return clues if hits < 3 or 4 * hits <= text.count("\n") else (), text
         hits, clues = min((sum(text.count(clue, 0, _SAMPLE) for clue in each), each) for each in sets)
         return clues if (1.5 if self.clue_is_proof else 3) * hits <= text.count("\n", 0, _SAMPLE) else (), text
 

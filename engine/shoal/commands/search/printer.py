@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice, repeat
 from typing import NamedTuple
 
@@ -40,7 +40,6 @@ class Printer:
         self.next_number = self.next_number and -1
 
     def show(self, name: str | None, batch: Batch) -> None:
-        end = self.matcher.separator
         decorated = (
             self.columns or self.line_per_match or self.tabbed or self.replacer or self.finish or self.gap is not None
         )
@@ -54,16 +53,17 @@ class Printer:
             return
         if self.only_matching and not (batch := Batch(self.matcher.pieces(batch.lines))).lines:
             return
-        mark = self.match_mark
+        self.output.write(self.charset.encode(self.plain_rows(name, batch.lines, batch.numbers)))
+
+    def plain_rows(self, name: str | None, lines: list[str], numbers: Sequence[int], shift: int = 0) -> str:
+        """Selected lines, with no more than a name and a number before each."""
+        mark, end = self.match_mark, self.matcher.separator
         prefix = "" if name is None else name + (self.name_end or mark)
-        self.matcher.process.afford(len(prefix) * len(batch.lines))
-        if self.numbers:
-            text = "".join(
-                [f"{prefix}{number}{mark}{line}{end}" for number, line in zip(batch.numbers, batch.lines, strict=True)]
-            )
-        else:
-            text = prefix + (end + prefix).join(batch.lines) + end
-        self.output.write(self.charset.encode(text))
+        self.matcher.process.afford(len(prefix) * len(lines))
+        if not self.numbers:
+            return prefix + (end + prefix).join(lines) + end
+        rows = zip(numbers, lines, strict=True)
+        return "".join([f"{prefix}{number + shift}{mark}{line}{end}" for number, line in rows])
 
     def prefix(self, name: str | None, mark: str, *numbers: int) -> str:
         palette = self.palette

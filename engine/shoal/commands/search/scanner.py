@@ -64,6 +64,13 @@ def matcher_for(
     return BlockMatcher(process, longest, any_match) if separator == "\n" else Matcher(process, longest, separator)
 
 
+def is_undecodable(text: str) -> bool:
+    try:
+        return not text.isascii() and not text.encode()
+    except UnicodeEncodeError:
+        return True
+
+
 def is_small(file: Visit) -> bool:
     """Whether to read it whole."""
     return file.inode.mode & TYPE_MASK == S_IFREG and 0 < file.inode.content.size <= BLOCK
@@ -108,10 +115,6 @@ class Scanner:
             return list(map(self.charset.encode, sets[0])), folds
         except UnicodeEncodeError:
             return [], False
-
-    @property
-    def can_rule_out(self) -> bool:
-        return bool(self._clues[0])
 
     def rules_out(self, data: bytes) -> bool:
         """Whether a glance at a file's bytes shows that no line would be selected."""
