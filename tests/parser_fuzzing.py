@@ -12,6 +12,7 @@ import zipfile
 import zlib
 from contextlib import contextmanager, suppress
 from datetime import UTC
+from itertools import islice
 
 from forgery import record, sealed
 from pictures import GIF, JPEG, LOSSLESS_WEBP, WEBP, png
@@ -36,7 +37,7 @@ from shoal.commands.guests.environments import LOCAL
 from shoal.commands.kit import Failure, clock, dates, numbers
 from shoal.commands.kit.inputs import Source
 from shoal.commands.kit.locale import UTF8
-from shoal.commands.network import curl
+from shoal.commands.network import curl, curl_bodies, curl_globs
 from shoal.commands.packages.npm import lockfile, manifests, specs, versions
 from shoal.commands.packages.npm.tree import Tree
 from shoal.commands.packages.python import installing, native, pages, requirements, wheels
@@ -174,7 +175,7 @@ def _awk_formats(text):
     r":a;y/ab/\tx/;ta;\,b,!l 9;3q2;R f",
 )
 def _sed_grammar(text):
-    sed_parser.Parser((("", text),), len(text) % 2 == 1, "\n", UTF8).parse()
+    sed_parser.Parser((("", text),), sed_parser.Dialect(len(text) % 2 == 1, len(text) % 5 == 0), "\n", UTF8).parse()
 
 
 @parser(
@@ -507,8 +508,15 @@ def _base_encodings(data):
 
 @parser((OSError, Failure), "a=b\nc=@/f;type=d\ne=</f", "A: b\nAccept:")
 def _curl_fields(text):
-    curl.merged_headers({"Accept": "*/*"}, text.split("\n"))
-    curl._multipart(_QUIET, [field for field in text.split("\n") if field[-1:] != "-"])
+    lines = [line for line in text.split("\n") if not re.search(r'[@<]"?-', line)]  # none waits for standard input
+    list(curl._given_headers(_QUIET, lines))
+    curl_bodies.multipart(_QUIET, [("field", line) for line in lines])
+
+
+@parser(Failure, r"http://h/{a,b\,c}/[01-10:3]/[a-c]", "http://[::1]/[]")
+def _curl_globs(text):
+    for _, chosen in islice(curl_globs.expanded(text), 20):
+        curl_globs.numbered(text, chosen)
 
 
 @parser((), b'{"own":[1]}\n{"steps":[["move",[1]]]}\n{"rem', b"5\n")

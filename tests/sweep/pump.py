@@ -100,7 +100,7 @@ def _seconds(pattern, method, pump, length):
     text = pump[0] + pump[1] * (length // len(pump[1])) + pump[2]
     text = text.encode("latin-1", "replace") if isinstance(pattern.pattern, bytes) else text
     run = getattr(pattern, method if method in (*ANCHORED, "search") else "findall")
-    began = time.process_time()
+    began = time.thread_time()  # while a timer is set, the clock of the process moves only at ticks
     signal.setitimer(signal.ITIMER_VIRTUAL, 0.3)
     try:
         run(text)
@@ -108,7 +108,7 @@ def _seconds(pattern, method, pump, length):
         return float(length**2)  # as if it were quadratic
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-    return time.process_time() - began
+    return time.thread_time() - began
 
 
 def _grows(pattern, method, pump):

@@ -609,7 +609,7 @@ plus
         "tool\ntool\nplain\nplain\nX=1 tool\ntool\n",
     ),
     (
-        "printf 'a:\\n\\t@echo x > a; sleep 5\\n' > Makefile; make & sleep .3; kill $!; wait $!; echo $?; ls",
+        "printf 'a:\\n\\t@echo x > a; sleep 5\\n' > Makefile; make & until [ -s a ]; do sleep .05; done; kill $!; wait $!; echo $?; ls",
         "make: *** Deleting file 'a'\nmake: *** [Makefile:2: a] Terminated\n143\nMakefile\n",
     ),
     (

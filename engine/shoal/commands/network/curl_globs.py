@@ -18,7 +18,7 @@ _Choices = tuple[int, Callable[[int], str]]
 
 def _choices(found: re.Match[str]) -> _Choices | None:
     if found["set"]:
-        words = [re.sub(r"\\(.)", r"\1", word) for word in re.findall(r"((?:\\.|[^,\\])*+),", found["set"] + ",")]
+        words = [re.sub(r"\\(.)", r"\1", word) for word in re.findall(r",((?:\\.|[^,\\])*+)", "," + found["set"])]
         return len(words), words.__getitem__
     first, last, step = found["first"], found["last"], int(found["step"] or 1)
     if first.isdigit() != last.isdigit() or not step:

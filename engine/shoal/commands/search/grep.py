@@ -29,7 +29,8 @@ from shoal.commands.search.runs import RunSearch
 from shoal.commands.search.scanner import Batch, Scanner, blocks_of, is_small, is_undecodable, matcher_for
 from shoal.kernel import Process
 from shoal.kernel.host_reading import HeldFolder
-from shoal.text.globs import Glob, compile_glob
+from shoal.text.glob_syntax import Glob
+from shoal.text.globs import compile_glob
 from shoal.text.pacing import paced
 
 _COLOURS = Palette(*(f"\x1b[{code}m\x1b[K%s\x1b[m\x1b[K" for code in ("01;31", "35", "32", "36")))

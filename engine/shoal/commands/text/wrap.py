@@ -143,16 +143,15 @@ def _fill(
 
 def _filled(process: Process, lines: Iterator[bytes], options: FillOptions, width: int, goal: int) -> Iterator[bytes]:
     starts = compile_regex(rb"[ \t]*+%b[ \t]*+" % re.escape(options.prefix.strip(b" ")))
-    hanging = options.crown_margin or options.tagged_paragraph
+    tagged = options.tagged_paragraph and not options.crown_margin
+    hanging = options.crown_margin or tagged
     words: list[_Word] = []
     leads: list[bytes] = []
     tabs = False
 
     def finish() -> Iterator[bytes]:
         if words:
-            other = (
-                leads[1] if leads[1:] else (b"   " if not leads[0] else b"") if options.tagged_paragraph else leads[0]
-            )
+            other = leads[1] if leads[1:] else (b"   " if not leads[0] else b"") if tagged else leads[0]
             yield from _fill(process, words, [leads[0], other], width, goal, tabs)
         words.clear()
 
@@ -163,7 +162,7 @@ def _filled(process: Process, lines: Iterator[bytes], options: FillOptions, widt
             yield from finish()
             yield (line.rstrip() if found else line) + b"\n"
             continue
-        second = len(leads) == 1 and hanging and not (options.tagged_paragraph and lead == leads[0])
+        second = len(leads) == 1 and hanging and not (tagged and lead == leads[0])
         if not words or options.split_only or not (second or (lead == leads[-1] and (leads[1:] or not hanging))):
             yield from finish()
             leads.clear()
