@@ -132,6 +132,19 @@ def slow_text(pattern, method, tries=100):
     return None
 
 
+def captures_in_possessive_repeat(items, is_inside=False):
+    """Python 3.11 can leave such a group with a span that ends before it starts, and then raises SystemError."""
+    for operator, value in items:
+        if operator.name == "SUBPATTERN" and value[0] is not None and is_inside:
+            return True
+        parts = value[1] if operator.name == "BRANCH" else value if isinstance(value, tuple) else [value]
+        is_possessive = is_inside or operator.name == "POSSESSIVE_REPEAT"
+        nested = (part for part in parts if isinstance(part, _parser.SubPattern))
+        if any(captures_in_possessive_repeat(part, is_possessive) for part in nested):
+            return True
+    return False
+
+
 def survey(packages, tries):
     """The module, the pattern and its slow text or None, for each regular expression that repeats anything."""
     for module in (module for package in packages for module in _modules(package)):

@@ -6,6 +6,7 @@ import runpy
 import subprocess
 import sys
 from pathlib import Path
+from re import _parser
 
 import pytest
 
@@ -59,6 +60,9 @@ def test_our_regular_expressions_take_linear_time():
     results = list(PUMP["survey"](["shoal.commands", "shoal.shell", "shoal.text", "shoal_grammar"], 40))
     assert len(results) > 100
     assert [result for result in results if result[2]] == []
+    risky = PUMP["captures_in_possessive_repeat"]
+    assert risky(_parser.parse("x|(?:(a)|b)*+"))
+    assert [each for _, each, _ in results if risky(_parser.parse(each.pattern, each.flags))] == []
 
 
 @pytest.mark.parametrize(("pattern", "method"), [("%(0*)([0-9]*)d", "match"), ("a+b", "search"), ("(a|aa)*$", "match")])

@@ -16,7 +16,7 @@ TYPE_LETTERS = {
 }
 _WHO = {"u": 0o4700, "g": 0o2070, "o": 0o1007, "a": 0o7777}
 _BITS = {"r": 0o444, "w": 0o222, "x": 0o111, "s": 0o6000, "t": 0o1000}
-_ACTION = r"([-+=])([0-7]{1,4}|[ugo]|[rwxXst]*)"
+_ACTION = r"[-+=](?:[0-7]{1,4}|[ugo]|[rwxXst]*)"
 
 
 def type_letter(inode: Inode) -> str:
@@ -45,7 +45,8 @@ def apply_mode(text: str, mode: int, umask: int) -> int:
         who = 0
         for letter in found[1]:
             who |= _WHO[letter]
-        for operator, letters in re.findall(_ACTION, clause):
+        for action in re.findall(_ACTION, clause):
+            operator, letters = action[0], action[1:]
             if letters.isdigit():
                 bits = int(letters, 8)
             elif letters in _WHO:

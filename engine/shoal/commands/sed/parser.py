@@ -10,7 +10,7 @@ from shoal.commands.patterns import Pattern, PatternError, compile_pattern
 from shoal.text.escapes import controls
 
 _ESCAPE = r"(?s)\\(?:x([0-9a-fA-F]{1,2})|d([0-9]{1,3})|o([0-7]{1,3})|c([@-~])|(.))"
-_BRACKET = r"\[\^?\]?(?:\[([:.=]).{0,40}?\1\]|[^\]\n])*+\]"
+_BRACKET = r"\[\^?\]?(?:\[(?::.{0,40}?:|\..{0,40}?\.|=.{0,40}?=)\]|[^\]\n])*+\]"
 _CONTROLS = controls("afnrtv")
 _BETWEEN_COMMANDS = " \t\r\n;"
 _DIGITS = "0123456789"

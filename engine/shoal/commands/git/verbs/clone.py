@@ -40,7 +40,9 @@ def clone(git: Git, given: Given) -> int:
         if not local_repository(git, path) and not ((inode := git.fs.probe(path)) and inode.is_file):
             raise Fatal(f"repository '{url}' does not exist")
         url = address = git.path(address)
-    name = re.sub(r"(?:/*+\.git|\.bundle)?$", "", url.rstrip("/"), count=1).rpartition("/")[2]
+    stem = url.rstrip("/")
+    stem = stem.removesuffix(".git").rstrip("/") if stem.endswith(".git") else stem.removesuffix(".bundle")
+    name = stem.rpartition("/")[2]
     folder = rest[0].rstrip("/") or "/" if rest else name + (".git" if is_bare else "")
     existed = git.fs.probe(folder, False) is not None
     if existed and (not git.fs.is_dir(folder) or git.names_in(folder)):
