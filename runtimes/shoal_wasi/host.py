@@ -14,7 +14,7 @@ from shoal_wasi.compiled import CompiledProgram, Runway
 from shoal_wasi.epochs import Ticker
 from shoal_wasi.failures import Crash, explain
 from shoal_wasi.guest import Exit, Fault, Guest, Handle
-from shoal_wasi.modules import Modules, Preload, Program
+from shoal_wasi.modules import Image, Modules, Preload, Program
 from shoal_wasi.native import MOST_FOREIGN_BYTES, Engine, EngineSettings, Linker, Module, Store, WasmError
 from shoal_wasi.offspring import Origin
 from shoal_wasi.system import Place, System
@@ -246,21 +246,37 @@ class Host:
 
         return system.on_guest_thread(live)
 
-    def _prepare(self, name: str, program: Program, modules: str) -> tuple[bytes, tuple["Loaded", ...]]:
-        made = []
+    def _prepare(self, name: str, program: Program, preload: Preload) -> Image:
+        made: list[Image] = []
+        _, output = self._clean_room([name], preload.env, partial(self._run_preparation, program, made.append))
+        if not made:
+            raise NoImage(f"the warm image of {name} could not be made: {output.decode(errors='replace')[-400:]}")
+        return made[0]
 
+    def starts_warm(self, system: System) -> bool:
+        """Whether this run of Python can. If so, Python is compiled now, off the clock."""
+        return GUESTS["python"].can_start_warm(system) and bool(self._program("python", system, None))
+
+    def has_image(self, preload: Preload) -> bool:
+        return self._modules.find_chosen("python", preload) is not None
+
+    def make_image(self, preload: Preload, system: System) -> int:
+        """Of files that a script chose, as the whole life of a clean process."""
+        made: list[Image] = []
+        status = self._run_preparation(self._modules.load("python", False), made.append, system)
+        if made and not made[0][1]:
+            self._modules.keep_chosen("python", preload, made[0][0])
+        return status
+
+    def _run_preparation(self, program: Program, keep: Callable[[Image], None], system: System) -> int:
         def start(guest: Guest) -> int:
             self._instantiate(guest, program)
             stack_size = guest.store.call("shoal_prepare")
             memory = images.memory_module(bytes(guest.store.memory()), stack_size, guest.store.is_shared)
-            made.append((memory, tuple(guest.libraries.loaded if guest.libraries else ())))
+            keep((memory, tuple(guest.libraries.loaded if guest.libraries else ())))
             return 0
 
-        env = {**_CLEAN_ENVIRONMENT, "_SHOAL_PRELOAD": modules}
-        _, output = self._clean_room([name], env, lambda system: self._run_own(system, start))
-        if not made:
-            raise NoImage(f"the warm image of {name} could not be made: {output.decode(errors='replace')[-400:]}")
-        return made[0]
+        return self._run_own(system, start)
 
     def secret(self) -> bytes:
         """The same for each of this user's runtimes, for as long as the cache lasts. No script can read it."""

@@ -11,6 +11,7 @@ from weakref import WeakSet
 from shoal_wasi import cache, library, native
 from shoal_wasi.catalog import GUESTS
 from shoal_wasi.native import Engine, EngineSettings, Module, WasmError
+from shoal_wasi.python_start import IMAGE_LOCALE
 
 if TYPE_CHECKING:
     from shoal_wasi.extensions.linking import Loaded
@@ -24,15 +25,22 @@ class Program(NamedTuple):
 
 
 class Preload(NamedTuple):
-    """Modules of a pack, for a warm image of their own. `key` changes whenever they do."""
+    """What an image of its own holds: modules of a pack, or the pytest in a site. `key` changes whenever they do."""
 
     name: str
-    modules: str
-    key: str
+    modules: str = ""
+    key: str = ""
+    site_of_pytest: str = ""
+
+    @property
+    def env(self) -> dict[str, str]:
+        """For the run that makes the image. _shoal/image.py reads it."""
+        return {"LANG": IMAGE_LOCALE, "_SHOAL_PRELOAD": self.modules, "_SHOAL_PYTEST": self.site_of_pytest}
 
 
-# Runs a program's shoal_prepare. Returns a module that holds the memory that it left, and the extensions in that.
-Preparer = Callable[[str, Program, str], tuple[bytes, tuple["Loaded", ...]]]
+# A module that holds the memory that a program's shoal_prepare left, and the extensions in that.
+Image = tuple[bytes, tuple["Loaded", ...]]
+Preparer = Callable[[str, Program, Preload], Image]
 
 
 class Modules:
@@ -89,7 +97,9 @@ class Modules:
             initial = library.built_file(f"{name}.memory.wasm")
             return self.cached(f"{name}-memory-{cache.key(self.code_key(name), initial)}.cwasm", lambda: initial)
         file = f"{name}-image-{self._image_key(name)}.cwasm"
-        return self.cached(file, lambda: self._prepare(name, self.load(name, False), "")[0], f"preparing {name}")
+        return self.cached(
+            file, lambda: self._prepare(name, self.load(name, False), Preload(name))[0], f"preparing {name}"
+        )
 
     @cached_property
     def shelf(self) -> "Shelf":
@@ -110,10 +120,25 @@ class Modules:
             memory = self.find(f"{file}.cwasm") if listed is not None and len(loaded) == len(listed) else None
             if memory is None:
                 if_slow()
-                wasm, loaded = self._prepare(name, cold, preload.modules)
+                wasm, loaded = self._prepare(name, cold, preload)
                 memory = self._saved(f"{file}.cwasm", wasm)
                 self._cache.write(f"{file}.layout", marshal.dumps([(each[0].digest, *each[1:]) for each in loaded]))
             return self.loaded.setdefault((name, preload), Program(cold.code, memory, loaded))
+
+    def find_chosen(self, name: str, preload: Preload) -> Program | None:
+        """An image whose content a script chose. It holds no extension."""
+        if (name, preload) not in self.loaded and (memory := self.find(self._chosen_file(name, preload))):
+            self.loaded.setdefault((name, preload), Program(self.load(name, False).code, memory))
+        return self.loaded.get((name, preload))
+
+    def keep_chosen(self, name: str, preload: Preload, wasm: bytes) -> None:
+        code = self.compile(wasm)
+        self._cache.write_bounded(self._chosen_file(name, preload), code)
+        if not self.find_chosen(name, preload):
+            self.loaded[name, preload] = Program(self.load(name, False).code, self._engine.load(code))
+
+    def _chosen_file(self, name: str, preload: Preload) -> str:
+        return f"{cache.BOUNDED}{self._image_key(name)}-{preload.key}.cwasm"
 
     def find(self, file: str, engine: Engine | None = None) -> Module | None:
         try:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from shoal.kernel import Call, Collector, Kernel, Preloaded, Process, Program, Stopped
+from shoal.kernel.credentials import SUPERUSER
 from shoal.kernel.filesystem import ROOT, FileSystem, State
 from shoal.kernel.limits import Ceilings
 from shoal.kernel.machine import GuestRunner
@@ -14,6 +15,7 @@ from shoal.kernel.pipes import wake_all
 from shoal.kernel.pool import Pool
 from shoal.kernel.settings import Limits, Policy
 from shoal.kernel.system import Tree, system_folder, with_system
+from shoal.text.paths import parent_of
 
 _LIMITS = Limits(timeout=600)
 
@@ -38,11 +40,20 @@ class CleanRoom:
         process, output = self._process(argv, env, b"", _LIMITS)
         return process.perform(program), output.collect(process)
 
-    def run_for(self, asker: Process, program: Program, argv: Sequence[str], stdin: bytes, memory: int) -> bytes | None:
+    def run_for(
+        self,
+        asker: Process,
+        program: Program,
+        argv: Sequence[str],
+        stdin: bytes,
+        memory: int,
+        *,
+        env: Mapping[str, str] = {},
+        files: Mapping[str, bytes] = {},
+    ) -> bytes | None:
         """The output, if it succeeds. A script chose the input, so the time and the memory are the asker's."""
-        process, output = self._process(
-            argv, {}, stdin, Limits(timeout=None, memory_bytes=memory, files=0, disk_bytes=0)
-        )
+        limits = Limits(timeout=None, memory_bytes=memory, files=0, disk_bytes=0)
+        process, output = self._process(argv, env, stdin, limits, files)
         outcome: list[bytes | None] = []
         waiters: set[Process] = set()
 
@@ -66,11 +77,20 @@ class CleanRoom:
         return outcome[0]
 
     def _process(
-        self, argv: Sequence[str], env: Mapping[str, str], stdin: bytes, limits: Limits
+        self, argv: Sequence[str], env: Mapping[str, str], stdin: bytes, limits: Limits, files: Mapping[str, bytes] = {}
     ) -> tuple[Process, Collector]:
-        call = Call(Kernel(self._services, FileSystem(self._files, Ceilings(limits)), Policy()))
+        state = self._with(files) if files else self._files
+        call = Call(Kernel(self._services, FileSystem(state, Ceilings(limits)), Policy()))
         output = Collector(call)
         return Process(call, argv, env, ROOT, {0: Preloaded(stdin), 1: output, 2: output}), output
+
+    def _with(self, files: Mapping[str, bytes]) -> State:
+        writer = self._process([], {}, b"", _LIMITS)[0]
+        writer.user = SUPERUSER
+        for path, data in files.items():
+            writer.fs.makedirs(parent_of(path))
+            writer.fs.write_bytes(path, data)
+        return writer.kernel.filesystem.state()
 
     def close(self) -> None:
         self._services.pool.close()

@@ -14,12 +14,14 @@ from shoal.commands.guests.extensions import Extensions
 from shoal.commands.guests.library import Library
 from shoal.commands.guests.packs import Pack
 from shoal.commands.guests.products import Products
+from shoal.commands.guests.pytest_images import PytestImages, runs_pytest
 from shoal.commands.guests.system import GuestSystem
 from shoal.kernel import OpenFile, Process
 from shoal.kernel.machine import CellSource, Interpreter
 from shoal_wasi.catalog import GUESTS
 from shoal_wasi.failures import Crash
 from shoal_wasi.host import Host
+from shoal_wasi.modules import Preload
 from shoal_wasi.system import System
 from shoal_wasi.tools import Tool
 
@@ -32,6 +34,9 @@ class Runner:
         self._shared = SharedBytecode(self._host, self._clean_room)
         self._products = Products(self._clean_room)
         self.extensions = Extensions(library.packs, self._host.secret)
+        # Whoever has the same pytest may be given its image, so that is made with no other package in sight.
+        self._bare_room = CleanRoom(Library(dict, dict).tree, self)
+        self._pytest = PytestImages(self._host, self._bare_room, self._plain_system)
         self._compiled: dict[str, bytes | None] = {}
 
     def warm(self) -> None:
@@ -43,14 +48,24 @@ class Runner:
 
     def close(self) -> None:
         self._clean_room.close()
+        self._bare_room.close()
         self._host.close()
 
     def run(self, process: Process, name: str) -> int:
-        preload = self.extensions.preload_for(process) if name == "python" and tell_python(process) else None
+        preload = self._preload_for(process) if name == "python" else None
         return GuestSystem(process, self._bytecode, self.extensions).run(partial(self._host.run, name, preload=preload))
 
+    def _preload_for(self, process: Process) -> Preload | None:
+        sees_system = tell_python(process)
+        if runs_pytest(process):
+            return self._pytest.image_for(process)
+        return self.extensions.preload_for(process) if sees_system else None
+
+    def _plain_system(self, process: Process) -> GuestSystem:
+        return GuestSystem(process, _no_bytecode, self.extensions)
+
     def run_wasm(self, process: Process, wasm: bytes) -> int:
-        return GuestSystem(process, _no_bytecode, self.extensions).run(partial(self._host.run_wasm, wasm))
+        return self._plain_system(process).run(partial(self._host.run_wasm, wasm))
 
     def run_cell(self, process: Process, cell: CellSource, last: Interpreter | None) -> tuple[int, Interpreter | None]:
         from shoal.commands.guests.cells import run_cell  # Most hosts run none.
@@ -62,12 +77,12 @@ class Runner:
 
     def run_tool(self, process: Process, pack: str) -> int:
         tool = _tool_of(self._library.packs()[pack])
-        return GuestSystem(process, _no_bytecode, self.extensions).run(partial(self._host.run_tool, tool))
+        return self._plain_system(process).run(partial(self._host.run_tool, tool))
 
     def product(self, process: Process, pack: str, argv: Sequence[str], given: bytes, magic: bytes) -> OpenFile | None:
         tool = _tool_of(self._library.packs()[pack])
         try:  # First, so that the clock that is stopped for it is the asker's.
-            self._host.prepare_tool(tool, GuestSystem(process, _no_bytecode, self.extensions))
+            self._host.prepare_tool(tool, self._plain_system(process))
         except Crash:
             return None
         return self._products.of(process, pack, argv, given, magic)
@@ -83,9 +98,7 @@ class Runner:
     def _run_clean(
         self, argv: Sequence[str], env: Mapping[str, str], work: Callable[[System], int]
     ) -> tuple[int, bytes]:
-        return self._clean_room.run(
-            argv, env, lambda process: GuestSystem(process, _no_bytecode, self.extensions).run(work)
-        )
+        return self._clean_room.run(argv, env, lambda process: self._plain_system(process).run(work))
 
     def _bytecode(self, process: Process, path: str, system: System) -> bytes | None:
         if path.endswith(SUFFIX):

@@ -11,6 +11,7 @@ from .host import calls
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 _COMMON = """argparse array ast asyncio base64 bisect calendar collections concurrent.futures.thread configparser
@@ -20,6 +21,7 @@ _COMMON = """argparse array ast asyncio base64 bisect calendar collections concu
     struct subprocess tarfile tempfile textwrap threading tomllib traceback typing unicodedata unittest unittest.mock
     urllib.parse uuid warnings xml.etree.ElementTree zipfile zoneinfo _strptime encodings.ascii encodings.latin_1
     encodings.utf_8_sig encodings.cp437"""
+_WITH_PYTEST = "email.parser faulthandler importlib.metadata importlib.metadata._adapters pdb"
 _REHEARSALS = 20
 _is_immortal = vars(sys)["_is_immortal"]
 _CONSTANT_TYPES = (
@@ -77,6 +79,8 @@ def _import_common_modules() -> dict[str, set[str]]:
     try:
         for name in _COMMON.split():
             real_import(name)
+        if site := os.environ["_SHOAL_PYTEST"]:
+            _import_pytest(site, real_import)
         earlier: set[str] = set()
         for name in os.environ["_SHOAL_PRELOAD"].split():
             # Extensions import without being recorded, so a package and all that it brought come back together.
@@ -90,6 +94,17 @@ def _import_common_modules() -> dict[str, set[str]]:
     finally:
         vars(builtins)["__import__"] = real_import
     return imports
+
+
+def _import_pytest(site: str, import_: "Callable[[str], object]") -> None:
+    """With what every run of it goes on to import."""
+    preloaded.site = site
+    sys.path.append(site)
+    for name in ("pytest", *_WITH_PYTEST.split()):
+        import_(name)
+    for plugin in sys.modules["_pytest.config"].default_plugins:
+        import_(f"_pytest.{plugin}")
+    sys.path.pop()
 
 
 def _share_objects() -> None:

@@ -15,8 +15,11 @@ _LIBRARY = os.path.dirname(os.__file__)
 _importlib: "Any" = sys.modules["_frozen_importlib"]
 _really_find_and_load = _importlib._find_and_load
 _finders = list(sys.meta_path)
-# Those that setuptools and virtualenv put first in every run of an environment. They answer only for distutils.
-_HARMLESS_FINDERS = ("_distutils_hack", "_virtualenv")
+_REWRITER = "_pytest.assertion.rewrite"
+# setuptools and virtualenv put theirs first to answer for distutils, and pytest for tests and plug-ins.
+_HARMLESS_FINDERS = ("_distutils_hack", "_virtualenv", _REWRITER)
+
+site = f"{_LIBRARY}/site-packages"  # where those that are not the library's came from
 
 _modules: "dict[str, Any]" = {}
 _needs: dict[str, tuple[str, ...]] = {}  # all that importing each would import, parents first
@@ -77,15 +80,16 @@ def _is_alias(name: str) -> bool:
 
 
 def _is_hidden(name: str) -> bool:
-    home = _LIBRARY if name.partition(".")[0] in sys.stdlib_module_names else f"{_LIBRARY}/site-packages"
+    home = _LIBRARY if name.partition(".")[0] in sys.stdlib_module_names else site
     for entry in sys.path:
         if entry == home:
             return False
         if entry == _LIBRARY:
             continue
         try:
-            if not _hidden_by[name].isdisjoint(_listing(entry or ".")):
-                return True
+            for rival in _hidden_by[name] & _listing(entry or "."):
+                if "." in rival or os.path.isdir(os.path.join(entry, rival)):
+                    return True
         except FileNotFoundError:
             continue
         except (OSError, TypeError, ValueError):
@@ -127,6 +131,14 @@ def _restore(name: str) -> None:
             module.main_thread()._set_native_id()
         elif needed == "logging":
             module._startTime = time.time_ns()
+        elif needed == _REWRITER:
+            _share_assertions(module)
+
+
+def _share_assertions(rewriter: object) -> None:
+    from .assertions import share
+
+    share(rewriter)
 
 
 def _finders_are_usual() -> bool:
@@ -143,8 +155,6 @@ def _find_and_load(name: str, import_: object) -> object:
             _restore(name)
             return _modules[name]
     module = _really_find_and_load(name, import_)
-    if name == "_pytest.assertion.rewrite":
-        from .assertions import share
-
-        share(module)
+    if name == _REWRITER:
+        _share_assertions(module)
     return module
