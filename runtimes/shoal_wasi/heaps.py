@@ -13,13 +13,13 @@ from contextlib import suppress
 from itertools import count
 from typing import NamedTuple
 
-PAGE, CHUNK = mmap.PAGESIZE, 1 << 18
+from shoal_wasi.pages import PAGE, address_of, written_pages
+
+CHUNK = 1 << 18
 _PAGES = CHUNK // PAGE
 _MOST_LOOSE = _PAGES // 4
 _MOST_MAPPINGS = 512  # The host process may have only some 65,000 in all.
 _MAP_FIXED, _PUNCH_HOLE = 0x10, 3
-# By the top byte of a page's entry in /proc/self/pagemap: it is in swap, or it is present and not a file's.
-_IS_PRIVATE = bytes(bool(byte & 0x40 or byte & 0xA0 == 0x80) for byte in range(256))
 
 _libc = ctypes.CDLL(None, use_errno=True)
 _POINTER, _INT, _OFFSET = ctypes.c_void_p, ctypes.c_int, ctypes.c_int64
@@ -77,7 +77,7 @@ class Heap(NamedTuple):
 
     def lay_onto(self, memory: memoryview, tick: Callable[[], object]) -> None:
         """`memory` is that of a new instance of the program, grown to `size`."""
-        base, access = _address_of(memory), mmap.PROT_READ | mmap.PROT_WRITE
+        base, access = address_of(memory), mmap.PROT_READ | mmap.PROT_WRITE
         for rank, (length, start, offset) in enumerate(sorted(self._runs(), reverse=True)):
             if rank >= _MOST_MAPPINGS:
                 tick()
@@ -105,8 +105,8 @@ class Heap(NamedTuple):
 
     def after(self, memory: memoryview, tick: Callable[[], object]) -> "Heap":
         """The heap that a run on this one has left. It uses `memory` up."""
-        base, chunks, loose = _address_of(memory), dict(self.chunks), dict(self.loose)
-        written, position = _written_pages(base, len(memory) // PAGE), 0
+        base, chunks, loose = address_of(memory), dict(self.chunks), dict(self.loose)
+        written, position = written_pages(memory), 0
         while (position := written.find(1, position)) >= 0:
             tick()
             index = position // _PAGES
@@ -132,17 +132,3 @@ class Heap(NamedTuple):
         return [
             start for start in starts if (old := before(start)) is None or old != bytes(memory[start : start + PAGE])
         ]
-
-
-def _address_of(memory: memoryview) -> int:
-    return ctypes.addressof(ctypes.c_char.from_buffer(memory))
-
-
-def _written_pages(base: int, pages: int) -> bytes:
-    """A byte for each page, which is 0 if that has certainly not been written to."""
-    with suppress(OSError), open("/proc/self/pagemap", "rb", buffering=0) as table:
-        if len(entries := os.pread(table.fileno(), 8 * pages, base // PAGE * 8)) == 8 * pages:
-            # A system that only pretends to have this file would miss the stack, which every run writes to.
-            if 1 in (written := entries[7::8].translate(_IS_PRIVATE)):
-                return written
-    return b"\1" * pages

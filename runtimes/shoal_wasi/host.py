@@ -3,6 +3,7 @@
 import os
 import resource
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,8 +16,9 @@ from shoal_wasi.epochs import Ticker
 from shoal_wasi.failures import Crash, explain
 from shoal_wasi.guest import Exit, Fault, Guest, Handle
 from shoal_wasi.modules import Image, Modules, Preload, Program
-from shoal_wasi.native import MOST_FOREIGN_BYTES, Engine, EngineSettings, Linker, Module, Store, WasmError
+from shoal_wasi.native import MOST_FOREIGN_BYTES, Engine, EngineSettings, Linker, Module, SharedMemory, Store, WasmError
 from shoal_wasi.offspring import Origin
+from shoal_wasi.spares import Spares
 from shoal_wasi.system import Place, System
 from shoal_wasi.tools import Tool
 
@@ -61,11 +63,13 @@ class Host:
         self._wasi_linker = dispatch.new_linker(self._foreign_engine, (WASI,))
         self._foreign: dict[bytes, Module] = {}
         self._pages: PageFile | None = None
+        self._spares: dict[Program, Spares] = {}
         self._runways: dict[int, Runway] = {}
         self._tools: dict[Tool, tuple[Engine, Linker, Module]] = {}
 
     def close(self) -> None:
         self._ticker.close()
+        self._spares.clear()
 
     def warm(self, name: str, preloads: Iterable[Preload] = ()) -> None:
         self._modules.load(name, True)
@@ -75,12 +79,27 @@ class Host:
     def run(self, name: str, system: System, preload: Preload | None = None) -> int:
         """Run one of our guests. Raises `Crash` if it crashes."""
         program = self._program(name, system, preload)
+        spares = self._spares_of(program) if name == "python" and not preload else None
+        used: list[tuple[Guest, SharedMemory]] = []
 
         def start(guest: Guest) -> int:
-            self._instantiate(guest, program)
+            self._instantiate(guest, program, memory=spares.take() if spares else None)
+            if spares:
+                used.append((guest, guest.store.shared_memory()))
             return guest.store.call("shoal_main")
 
-        return self._run_own(system, start)
+        status = self._run_own(system, start)
+        if spares and used and used[0][0].main_store is None:
+            spares.offer(used[0][1])
+        return status
+
+    def _spares_of(self, program: Program) -> Spares | None:
+        """Where address space is short, none is kept idle."""
+        if program not in self._spares and self._engine.settings.reserve_address_space:
+            with suppress(WasmError), closing(Store(self._engine, dispatch.ON_EPOCH, memory_bytes=None)) as store:
+                store.instantiate(self._linker, program.memory)
+                self._spares[program] = Spares(store.shared_memory())
+        return self._spares.get(program)
 
     def run_cell(self, system: System, paused: "Paused | None", preload: Preload | None) -> "tuple[int, Paused | None]":
         """Run Python's next cell, and pause it again unless it exits. What was paused is not charged again."""
@@ -122,8 +141,13 @@ class Host:
         except NoImage:  # The script's own import will say what is wrong with the pack.
             return self._modules.loaded.setdefault((name, preload), self._load(name, system, True, None))
 
-    def _instantiate(self, guest: Guest, program: Program, *, catch_up: bool = True) -> None:
-        guest.store.instantiate_split(self._linker, program.code, program.memory)
+    def _instantiate(
+        self, guest: Guest, program: Program, *, catch_up: bool = True, memory: SharedMemory | None = None
+    ) -> None:
+        if memory is None:
+            guest.store.instantiate_split(self._linker, program.code, program.memory)
+        else:
+            guest.store.instantiate_over(self._linker, program.code, memory)
         guest.notice_growth()
         guest.origin = Origin(self._engine, self._linker, program, self._run_own, self._libraries)
         if program.loaded and catch_up:

@@ -270,6 +270,15 @@ class Linker(_Owned):
         _check(error)
 
 
+class SharedMemory(_Owned):
+    """It belongs to no store, and lasts as long as any handle of it."""
+
+    def view(self) -> memoryview:
+        return memoryview(_AddressSpace.from_address(_shared_data(self.pointer))).cast("B")[
+            : _shared_size(self.pointer)
+        ]
+
+
 class Store:
     """One thread's instances, and their memory. No other thread may use it."""
 
@@ -313,9 +322,9 @@ class Store:
         self._instantiate(_instantiate, linker.pointer, memory)
         self._instantiate_code(linker, code)
 
-    def instantiate_beside(self, linker: Linker, code: Module, other: "Store") -> None:
-        """Another instance of a split module, over the shared memory that it has in another store."""
-        self._use_memory(_Extern(_SHARED_MEMORY, (_shared_clone(other.shared_memory()), 0, 0)))
+    def instantiate_over(self, linker: Linker, code: Module, memory: SharedMemory) -> None:
+        """An instance of a split module, over a memory that was made in another store."""
+        self._use_memory(_Extern(_SHARED_MEMORY, (_shared_clone(memory.pointer), 0, 0)))
         self._instantiate_code(linker, code)
 
     def instantiate_extension(self, module: Module, address: int, first_slot: int, tags: list[_Extern]) -> None:
@@ -343,12 +352,15 @@ class Store:
         )
         return instance
 
-    def shared_memory(self) -> int:
+    def shared_memory(self) -> SharedMemory:
+        return SharedMemory(_shared_clone(self._shared_handle()), _shared_delete)
+
+    def _shared_handle(self) -> int:
         assert self._memory is not None and self.is_shared
         return int(self._memory.of[0])
 
     def grow_shared_memory(self, size: int) -> None:
-        _check(_shared_grow(self.shared_memory(), (size - self.memory_size()) >> 16, byref(c_uint64())))
+        _check(_shared_grow(self._shared_handle(), (size - self.memory_size()) >> 16, byref(c_uint64())))
 
     def grow_memory(self, size: int) -> None:
         if self._memory is not None and (pages := (size - self.memory_size()) >> 16):

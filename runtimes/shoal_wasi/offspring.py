@@ -72,7 +72,7 @@ class Origin(NamedTuple):
             dispatch.running.guest = guest
             try:
                 with traps.handled():
-                    store.instantiate_beside(self.linker, self.program.code, main_store)
+                    store.instantiate_over(self.linker, self.program.code, main_store.shared_memory())
                     store.call_quietly("shoal_use_stack", stack_top)
                     thread.ready()
                     store.call("shoal_thread", argument)

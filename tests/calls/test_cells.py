@@ -97,7 +97,7 @@ def test_a_tree_of_forks_against_plain_copies(system, monkeypatch):
     if system == "no file":
         monkeypatch.delattr(os, "memfd_create")
     if system == "no page map":
-        monkeypatch.setattr(heaps, "_written_pages", lambda base, pages: b"\1" * pages)
+        monkeypatch.setattr("shoal_wasi.pages._system_tells", lambda: False)
     if system == "few mappings":
         monkeypatch.setattr(heaps, "_MOST_MAPPINGS", 1)
     rng = random.Random(system)
