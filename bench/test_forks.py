@@ -65,7 +65,7 @@ def test_two_cores(compare, request, place):
 
     contenders = {"shoal": lambda: speculate(executor=executor), "in turn": lambda: speculate(concurrency=1)}
     work = f"Two CPU-bound {language} candidates on {place}"
-    compare(work, contenders, [1, 1], against="in turn", target=1 / 1.6, rounds=9)
+    compare(work, contenders, [1, 1], against="in turn", target=1 / 1.6, rounds=15)
 
 
 def test_what_two_cores_can_give(compare):
@@ -75,7 +75,7 @@ def test_what_two_cores_can_give(compare):
         "shoal": lambda: [child.wait() for child in [subprocess.Popen(argv), subprocess.Popen(argv)]],
         "in turn": lambda: [subprocess.call(argv), subprocess.call(argv)],
     }
-    compare("For comparison, two native Python processes at once", contenders, [0, 0], against="in turn", rounds=5)
+    compare("For comparison, two native Python processes at once", contenders, [0, 0], against="in turn", rounds=15)
 
 
 @pytest.mark.parametrize("place", ["threads", "processes", "Ray"])

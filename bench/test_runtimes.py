@@ -58,4 +58,4 @@ def test_two_workers(compare):
     run = peers.shoal({"work.py": WORKERS}, None)
     contenders = {"shoal": partial(run, "python work.py 2"), "one worker": partial(run, "python work.py 1")}
     work = "Two CPU-bound tasks in a `Pool` of two"
-    compare(work, contenders, contenders["one worker"](), against="one worker", target=0.65, rounds=5)
+    compare(work, contenders, contenders["one worker"](), against="one worker", target=0.65, rounds=15)

@@ -54,7 +54,7 @@ LARGE = {
     "100,000 turns of an arithmetic loop": (
         lambda scale: (f"s=0; for ((i = 0; i < {int(100_000 * scale)}; i++)); do s=$((s + i * 2)); done; echo $s", {}),
         "bash",
-        0.8,
+        0.5,
     ),
     "20,000 turns with a function, string operators and an associative array": (
         lambda scale: (FUNCTION_LOOP.replace("%d", str(int(20_000 * scale))), {}),

@@ -39,6 +39,7 @@ def test_suppress_blank_empty(shell, script, output):
 
 @cases(
     ("printf 'a\\r\\nb\\r\\n' > f; printf 'a\\r\\nc\\r\\n' > g; diff -y f g; diff -yt -W 30 f g", 'a\r\t\t\t\t\t\t\t\ta\r\t\t\t\t\t\t\t\t\nb\r\t\t\t\t\t\t\t      |\tc\r\t\t\t\t\t\t\t\t\na\r                 a\r                 \nb\r              |  c\r                 \n'),
+    ("printf 'a long line\\r\\n' > f; printf 'another one\\r\\n' > g; diff -yt -W 12 f g", 'a lo\r     |  anot\r        \n'),
     safe=True,
 )  # fmt: skip
 def test_side_by_side_with_crlf(shell, script, output):

@@ -110,7 +110,8 @@ class Report:
 
         def cell(line: bytes, indent: int = 0) -> tuple[str, int]:
             text, column = "", 0
-            shown = decode(line[: 4 * half]).removesuffix("\n")
+            has_return = line.endswith((b"\r\n", b"\r"))  # which is written even where the line is cut short
+            shown = decode(line[: 4 * half]).removesuffix("\n").removesuffix("\r")
             for char in shown if len(shown) < 4096 else paced(budget, shown):
                 if char == "\r":
                     text, column = text + char + fill(0, indent), 0
@@ -120,7 +121,7 @@ class Report:
                     break
                 text += fill(column, column + step) if char == "\t" else char
                 column += step
-            return text, column
+            return (text + "\r" + fill(0, indent), 0) if has_return else (text, column)
 
         for differs, old, new in self._groups():
             for at in range(max(len(old), len(new))) if differs or common != "hidden" else ():
