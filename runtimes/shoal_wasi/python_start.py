@@ -15,7 +15,7 @@ def can_start_warm(system: System) -> bool:
     env = system.env
     locale = env.get("LC_ALL") or env.get("LC_CTYPE") or env.get("LANG") or IMAGE_LOCALE
     suits = locale == IMAGE_LOCALE and _options_suit(system.argv) and _variables_suit(env)
-    return suits and system.memory_left() not in _ONLY_FITS_COLD
+    return suits and system.is_intact() and system.memory_left() not in _ONLY_FITS_COLD
 
 
 def _options_suit(argv: Sequence[str]) -> bool:

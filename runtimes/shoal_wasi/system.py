@@ -247,6 +247,9 @@ class System(Protocol):
     def disk(self) -> tuple[int, int, int, int]:
         """The bytes allowed and used, and the names allowed and used."""
 
+    def is_intact(self) -> bool:
+        """Whether the system's files, from which the warm images were made, are still as they were shipped."""
+
     def memory_limit(self) -> int: ...
     def memory_left(self) -> int: ...
     def reserve(self, size: int) -> None: ...

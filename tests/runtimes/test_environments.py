@@ -119,3 +119,20 @@ def test_pytest_still_warns_of_an_assertion_that_cannot_fail(with_pytest):
 def test_a_package_that_holds_a_methodcaller_can_be_unloaded(shell):
     script = "echo 'from operator import methodcaller; m = methodcaller(\"f\"); held = [m]; held.append(held)' > m.py"
     assert shell(f"{script}; python -c 'import m'; echo $?") == "0\n"
+
+
+@pytest.mark.parametrize(
+    ("change", "output"),
+    [
+        ("echo 'dumps = ascii' >> json/__init__.py", "'a' False\n"),
+        ("mv json elsewhere; echo 'dumps = ascii' > json.py", "'a' False\n"),
+        ("touch /usr/local/bin/tool site-packages/more.py", '"a" True\n'),
+    ],
+)
+def test_what_root_does_to_the_library_shows(change, output):
+    show = """python -c 'import json, sys; print(json.dumps("a"), "_shoal.warm" in sys.modules)'"""
+    with Runtime() as runtime:
+        session = runtime.session(user="root")
+        session.exec(f"cd /usr/lib/python3.14; {change}")
+        assert session.exec(show).stdout == output
+        assert runtime.session(snapshot=session.snapshot()).exec(show).stdout == output

@@ -2,9 +2,10 @@
 
 import pytest
 
-from shoal import Limits, Policy, Runtime
+from shoal import Limits, Runtime
 
 SITE = "/usr/lib/python3.14/site-packages"
+VENV = "python -m venv v && v/bin/pip -q install pytest"
 TEST = """
 import sys
 def test():
@@ -24,7 +25,7 @@ python -m pytest
 
 @pytest.fixture(scope="module")
 def runtime():
-    with Runtime(python_packages=["pytest"], limits=Limits(timeout=300), policy=Policy(sudo=True)) as runtime:
+    with Runtime(python_packages=["pytest"], limits=Limits(timeout=300)) as runtime:
         yield runtime
 
 
@@ -33,9 +34,7 @@ def session(runtime):
     return runtime.session(files={"test_it.py": TEST})
 
 
-@pytest.mark.parametrize(
-    "command", ["pytest", "python -m pytest", "python -m venv v && v/bin/pip -q install pytest && v/bin/pytest"]
-)
+@pytest.mark.parametrize("command", ["pytest", "python -m pytest", f"{VENV} && v/bin/pytest"])
 def test_it_is_used(session, command):
     result = session.exec(command)
     assert WARM in result.stdout
@@ -44,10 +43,11 @@ def test_it_is_used(session, command):
 
 
 def test_an_edit_of_pytest_shows_in_that_session_alone(session):
+    assert WARM in session.exec(f"{VENV} && v/bin/pytest").stdout
     other = session.fork()
-    edit = f"sudo sed -i 's/test session starts/off we go/' {SITE}/_pytest/terminal.py"
-    assert "off we go" in session.exec(f"pytest > /dev/null; {edit}; pytest").stdout
-    assert "test session starts" in other.exec("pytest").stdout
+    edit = "sed -i 's/test session starts/off we go/' v/lib/*/site-packages/_pytest/terminal.py"
+    assert "off we go" in session.exec(f"{edit}; v/bin/pytest").stdout
+    assert "test session starts" in other.exec("v/bin/pytest").stdout
 
 
 def test_a_module_of_the_project_comes_first(session):
@@ -58,7 +58,7 @@ def test_a_module_of_the_project_comes_first(session):
 
 
 def test_a_file_that_may_not_be_read_is_not_read(session):
-    result = session.exec(f"sudo chmod 600 {SITE}/_pytest/main.py; pytest")
+    result = session.exec(f"{VENV}; chmod 0 v/lib/*/site-packages/_pytest/main.py; v/bin/pytest")
     assert "PermissionError" in result.stderr
 
 

@@ -32,13 +32,17 @@ Ways = dict[str, tuple[Node, Credentials, Node]]
 
 
 class State(NamedTuple):
-    """All the files at one moment. `stock`: no stock node has been changed, so what is in /usr is known unseen."""
+    """All the files at one moment. `stock`: no stock node has been changed, so what is in /usr is known unseen.
+
+    `intact`: its folders may have gained names, but nothing that was in them has been changed, moved or removed.
+    """
 
     table: Table
     used: int = 0
     names: int = 0
     mounts: MountTable = NO_MOUNTS
     stock: bool = True
+    intact: bool = True
 
 
 class Pins:
@@ -60,6 +64,7 @@ class FileSystem:
         "_recent",
         "_state",
         "ceilings",
+        "intact",
         "last_path",
         "lock",
         "names",
@@ -76,7 +81,7 @@ class FileSystem:
         self._orphans: dict[Node, Inode] = {}  # unlinked, but still open
         self.used = state.used
         self.names = state.names
-        self.stock = state.stock
+        self.stock, self.intact = state.stock, state.intact
         self.ceilings = ceilings
         self.pins = pins or Pins()
         self.lock = RLock()
@@ -158,13 +163,13 @@ class FileSystem:
             self.last_path, self.ways = _ROOT_PATH, {}
             still_open = [self.get(node) for node in self._opened]
             self._state, self._recent, self.used, self.names = state, {}, state.used, state.names
-            self.stock, self.ways = state.stock, {}
+            self.stock, self.intact, self.ways = state.stock, state.intact, {}
             self._orphans = {inode.node: _unlinked(inode) for inode in still_open if not self.holds(inode.node)}
 
     def _flush(self) -> None:
         if self._recent:
             table = updated(self._state.table, self._recent.values())
-            self._state = State(table, self.used, self.names, self._state.mounts, self.stock)
+            self._state = State(table, self.used, self.names, self._state.mounts, self.stock, self.intact)
             self._recent = {}
 
     def commit(self, *inodes: Inode, grown: int = 0, named: int = 0, ways: Ways | None = None) -> None:
@@ -176,7 +181,8 @@ class FileSystem:
         for inode in inodes:
             versions[inode.node] = inode
             if inode.node.stock:
-                self.stock = False
+                self.stock, was = False, inode.node.original
+                self.intact &= was is None or (inode.is_dir and inode.links == was.links)
         self.used += grown
         self.names += named
         if ways is self.ways:

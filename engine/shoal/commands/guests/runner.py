@@ -118,7 +118,7 @@ def _tool_of(pack: Pack) -> Tool:
 def _is_as_shipped(process: Process, path: str) -> bool:
     """Root may have edited the library."""
     filesystem = process.kernel.filesystem
-    return filesystem.stock or ((inode := filesystem.lookup(path)) is not None and inode is inode.node.original)
+    return filesystem.intact or ((inode := filesystem.lookup(path)) is not None and inode is inode.node.original)
 
 
 def _no_bytecode(process: Process, path: str, system: System) -> None:

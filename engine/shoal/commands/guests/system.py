@@ -224,6 +224,9 @@ class GuestSystem:
             files.names,
         )
 
+    def is_intact(self) -> bool:
+        return self._process.kernel.filesystem.intact
+
     def memory_left(self) -> int:
         return self._process.call.memory_left()
 
