@@ -98,7 +98,8 @@ if __name__ == "__main__":
         default=MOST_SECONDS,
         help="seconds of following coverage; the other inputs are mutations of what that found, run several times faster",
     )
+    parser.add_argument("--seconds", type=float, default=MOST_SECONDS, help="of processor time for each target")
     given = parser.parse_args()
     folder = given.folder or Path(tempfile.mkdtemp(prefix="shoal-fuzz-"))
-    phases = [(True, given.guided), (False, MOST_SECONDS - given.guided)]
+    phases = [(True, min(given.guided, given.seconds)), (False, given.seconds - given.guided)]
     sys.exit(sum(in_fork(fuzz_each, given.names, folder, guided, seconds) for guided, seconds in phases if seconds > 0))
