@@ -1,5 +1,6 @@
-"""After a run, prints each piece of work as a ratio of median times."""
+"""After a run, prints each piece of work as the median of its rounds' ratios."""
 
+import operator
 import os
 import platform
 import statistics
@@ -53,7 +54,8 @@ def compare(benchmark):
         )
         assert (last, theirs()) == (expected, expected)
         our_time, their_time = benchmark.stats.stats.median / batch, statistics.median(their_times)
-        ratio = our_time / their_time
+        # A shared machine changes speed from second to second, and the two medians may be of different speeds.
+        ratio = statistics.median(map(operator.truediv, benchmark.stats.stats.data, their_times)) / batch
         verdict = "" if target is None else f"{target:g}" + " **missed**" * (ratio > target)
         rest = ", ".join(f"{name} {for_interest(function, expected)}" for name, function in others.items())
         ROWS.append(

@@ -121,7 +121,7 @@ def against_bash(compare, folder):
     def measure(work, script, files, target, **settings):
         session = Runtime(**settings).session(files=files)
         contenders = {"shoal": lambda: session.exec(script).stdout, "bash": partial(peers.bash(files, folder), script)}
-        compare(work, contenders, contenders["bash"](), against="bash", target=target, rounds=7)
+        compare(work, contenders, contenders["bash"](), against="bash", target=target)
 
     return measure
 
@@ -145,7 +145,7 @@ def test_unseen_script(compare, folder):
     shells = {"shoal": peers.shoal({}, folder), "bash": peers.bash({}, folder)}
     contenders = {name: lambda run=run: run(next(scripts)) for name, run in shells.items()}
     work = "Starting a 100 kB script that was never seen"
-    compare(work, contenders, "A has 0 entries\n", against="bash", target=10, rounds=7)
+    compare(work, contenders, "A has 0 entries\n", against="bash", target=10)
 
 
 @pytest.mark.parametrize("work", ON_LOG)
@@ -187,4 +187,4 @@ def test_first_search_of_a_mount(compare, folder):
         "shoal": lambda: Runtime().session(mounts=[Mount(folder, "/workspace", "overlay")]).exec(script).stdout,
         "bash": partial(peers.bash(tree(5000), folder), script),
     }
-    compare("The first `grep -r` of a mount of 5,000 files", contenders, "100\n", against="bash", target=8, rounds=7)
+    compare("The first `grep -r` of a mount of 5,000 files", contenders, "100\n", against="bash", target=8)
