@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from shell.test_differential import Generator
-from shoal import Policy, Runtime
+from shoal import Limits, Policy, Runtime
 from shoal.shell import fast_paths
 from shoal.shell.arithmetic import expression
 from shoal.shell.compiler import shortcuts
@@ -115,6 +115,11 @@ def test_generated_arithmetic(runtime, text):
         "declare -i a=1; declare -n b=a; readonly c=1; f() { local a=x b=y c=z d=w; echo $? $a $b $c $d; }; f; a=2 f; echo $a",
         "f() { local -r x=$1; (($1)) && f 0; echo $x; return 12; }; f 1; echo $?; g() { declare -i n=1; }; g; declare -i n=2; echo $n",
         "for s in ' a  b ' '' ' ' $'a\\tb' 'a\u00a0b é' 'a *'; do set -- $s; echo $# $1; done",
+        r"""for w in a '' -n -e é 'x\ty'; do echo $w $w >>f; echo "$w" 1>>f; printf '%s|%d\n' "$w" 1 >>f; printf "$w" >>f; echo $? $_; done; cat f""",
+        ": >f; : >r; chmod 444 r; mkdir d; ln -s f l; for p in l r d f/ no/f /dev/null /dev/stdout /proc/self/status /usr/bin/ls 'a b' ''; do echo x >>$p; echo $?; done; cat f r",
+        ": >f0; : >f1; i=0; echo $((i++)) >>f$((i++)); echo $i >>f$((i++)); echo $i; readonly i; echo a >>f$((i++))\nhead f?",
+        ": >f; trap 'echo ERR' ERR; echo a >>.; shopt -s xpg_echo; echo 'a\\tb' >>f; printf -v v x >>f; printf >>f; echo() { builtin echo own; }; echo b >>f; cat f",
+        ": >f; ln f g; exec 3<f; touch -d 2001-01-01 f; printf '' >>f; date -r g +%Y; echo a >>g; echo b 2>>g; cat <&3; find f -mmin -1",
         "tr() { echo function; }; echo a | tr a b; echo a | cut -c1 | cat; PATH=/nowhere; echo | cat; echo ${PIPESTATUS[@]}",
     ],
 )
@@ -151,6 +156,16 @@ def test_a_denied_builtin_has_no_shortcut(runtime):
     result = runtime.session(policy=Policy(deny_commands=["local", "test", "read", "return"])).exec(script)
     refused = [line.split(": ")[1] for line in result.stderr.splitlines()]
     assert (result.stdout, refused) == ("line\n" * 2, ["local", "local", "return", "[", "[", "read", "read"] * 2)
+
+
+def test_an_append_is_held_to_the_limits_and_the_policy(runtime):
+    script = "for i in 1 2 3; do echo abc >>f; echo $?; done; cat f"
+    result = runtime.session(files={"f": ""}, limits=Limits(file_bytes=9)).exec(script)
+    assert result.stdout == "0\n0\n1\nabc\nabc\n" and "No space left" in result.stderr
+    fenced = runtime.session(files={"f": ""}, policy=Policy(write_roots=["/tmp"]))
+    assert fenced.exec(script).stdout == "1\n1\n1\n"
+    denying = runtime.session(files={"f": ""}, policy=Policy(deny_commands=["echo"]))
+    assert denying.exec(script).stdout == ""
 
 
 def test_a_denied_continue_or_unset_has_no_shortcut(runtime):

@@ -103,6 +103,10 @@ def compile_redirect(redirect: Redirect) -> Step:
     return lambda shell, undo: place(shell, _open(shell, target(shell), operator), undo)
 
 
+def appending_to(path: str) -> Step:
+    return lambda shell, undo: _replace(shell, 1, _open(shell, path, ">>"), undo)
+
+
 def _own_descriptor(redirect: Redirect) -> int | str:
     return (0 if redirect.operator[0] == "<" else 1) if redirect.descriptor is None else redirect.descriptor
 

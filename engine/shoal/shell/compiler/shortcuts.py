@@ -31,8 +31,14 @@ def shortcut(node: nodes.SimpleCommand, general: General) -> Action | None:
         from shoal.shell.compiler.reads import compile_read
 
         return compile_read(node, general)
-    if node.assignments or node.redirects:
+    if node.assignments:
         return None
+    if node.redirects:
+        if len(node.redirects) > 1 or node.redirects[0].operator != ">>":
+            return None
+        from shoal.shell.compiler.appends import compile_append
+
+        return compile_append(node, general)
     special = _SPECIAL.get(name)
     return (special and special(node, general)) or _plain_command(node, general)
 
