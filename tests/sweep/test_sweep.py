@@ -44,6 +44,9 @@ def test_a_sample_of_every_command(runtime):
         ("word:width", 'awk "BEGIN { printf \\"$x\\" }"', 0, None),
         ("input:words", "numfmt --field=2 < big", 124, "timeout"),
         ("operand:letters", 'cut -c "$x" f', 126, "argument_bytes"),
+        ("word:list", 'curl --proto="$x" localhost:1', 2, None),
+        ("word:list", 'zip -"$x" new f', 16, None),
+        ("word:nines", 'split --hex-suffixes="$x" f', 1, None),
     ],
 )
 def test_a_known_fault_is_contained(shape, script, status, limit):

@@ -31,8 +31,11 @@ def test_csplit(shell, script, output):
 
 
 @cases(
+    ('seq 25 >f; split --hex-suffixes=fff f 2>&1 | head -1', 'split: numerical suffix start value is too large for the suffix length\n'),
+    ('seq 25 >f; split --numeric-suffixes=98 -n 3 f 2>&1; echo x*', 'split: output file suffixes exhausted\nx98 x99\n'),
+    ('seq 25 >f; split --numeric-suffixes=5 -n 200 f; ls x* | head -1', 'x005\n'),
     ('seq 2 | split -l1 --hex-suffixes=12; ls', 'x12\nx13\n'),
     safe=True,
 )  # fmt: skip
-def test_a_first_suffix_in_hexadecimal(shell, script, output):
+def test_a_first_suffix(shell, script, output):
     assert shell(script) == output

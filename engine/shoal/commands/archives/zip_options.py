@@ -18,6 +18,7 @@ _PAIRS = {
 # Each of these would otherwise be read as two options of one letter.
 _REFUSED = frozenset("db dc dd dg ds du dv DF FF FI fd fz la lf li mm RE sb sc sd so sp su sU sv TT UN".split())
 _WITH_ARGUMENT = frozenset("-b -n -t -O -P -Z --before-date --password".split())
+_LONGEST_CLUSTER = 100
 _LISTS = ("-x", "-i", "--exclude", "--include")
 
 
@@ -87,6 +88,8 @@ def _split(word: str) -> list[str]:
         return [name, attached] if equals and name in _LISTS else [word]
     words, at = [], 1
     while at < len(word):
+        if at > _LONGEST_CLUSTER:
+            raise UsageError(f"more than {_LONGEST_CLUSTER} options in one word")
         if (pair := word[at : at + 2]) in _REFUSED:
             raise UsageError(f"option -{pair} is not supported")
         words.append(_PAIRS.get(pair, "-" + word[at]))

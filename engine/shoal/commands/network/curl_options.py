@@ -5,6 +5,8 @@ from typing import Annotated
 
 from shoal.commands.kit import Option, Options, natural
 
+_LONGEST_PROTOCOLS = 1000
+
 Datum = tuple[str, str]
 """The kind of an option, and its argument."""
 
@@ -25,11 +27,13 @@ def _size(text: str) -> int:
 
 
 def _protocols(text: str) -> frozenset[str]:
-    allowed = {"http", "https"}
+    if len(text) > _LONGEST_PROTOCOLS:
+        raise ValueError(text)
+    allowed = known = frozenset(["http", "https"])
     for word in text.lower().split(","):
-        named = {"http", "https"} if word.lstrip("+-=") == "all" else {word.lstrip("+-=")}
+        named = known if word.lstrip("+-=") == "all" else known & {word.lstrip("+-=")}
         allowed = named if word[:1] == "=" else allowed - named if word[:1] == "-" else allowed | named
-    return frozenset(allowed)
+    return allowed
 
 
 class CurlOptions(Options):

@@ -76,8 +76,11 @@ def _suffixes(options: SplitOptions, total: int) -> Iterator[str]:
         for widened in count():  # The last letter is kept to announce longer suffixes, so that they still sort.
             for letters in product(alphabet[:-1], *[alphabet] * (widened + 1)):
                 yield alphabet[-1] * widened + "".join(letters)
-    while not options.suffix_length and len(alphabet) ** length < total + options.first:
+    needed = total + (options.first if options.first < total else 0)
+    while not options.suffix_length and len(alphabet) ** length < needed:
         length += 1
+    if options.first >= len(alphabet) ** length:
+        raise UsageError("numerical suffix start value is too large for the suffix length")
     for number in range(options.first, len(alphabet) ** length):
         yield "".join(alphabet[number // len(alphabet) ** place % len(alphabet)] for place in reversed(range(length)))
     raise Failure("output file suffixes exhausted")
