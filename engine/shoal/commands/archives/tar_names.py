@@ -138,6 +138,7 @@ class Names:
 
     def _exclude(self, patterns: Iterable[str]) -> None:
         for text in patterns:
+            self._process.tick()
             self._process.reserve(_NAME_BYTES)
             self.exclusions.append(Pattern(self._process, text, self.setting, True))
         self.setting = replace(self.setting, exclusions=len(self.exclusions))
