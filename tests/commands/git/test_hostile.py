@@ -126,6 +126,7 @@ NEW_FILE = "printf -- '--- /dev/null\\n+++ b/{}\\n@@ -0,0 +1 @@\\n+x\\n' | git a
         "git config alias.a b; git config alias.b a; git a 2>&1",
         "fatal: alias loop detected: expansion of 'a' does not terminate\n",
     ),
+    (r"printf 'From: =?a\0b?q?=C2?= <a@b>\nSubject: s\n' | git am 2>&1", "fatal: could not parse patch\n"),
     ("git -c alias.e='!echo' e '$(touch planted)'; ls", "$(touch planted)\na\n"),
     (
         "git -c user.name=x commit -q --allow-empty -m x --author=$'A\\nparent 1 <a@b>'; git log -1 --format=%an",

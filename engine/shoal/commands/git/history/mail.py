@@ -103,7 +103,7 @@ def parse_mail(git: Git, data: bytes, *, keeps_subject: bool = False) -> Mail:
             str(make_header(decode_header(text))) if "=?" in text else text
             for text in (name, fields.get("subject", "")[:4000])
         )
-    except (MessageError, LookupError, UnicodeError):
+    except (MessageError, LookupError, ValueError):
         raise Fatal("could not parse patch") from None
     subject = subject if keeps_subject else re.sub(r"^(?:[rR][eE]:|\[[^\]]*+\]|[ \t:])*+", "", subject)
     return Mail(name or email, email, fields.get("date", ""), subject, body, patch)
