@@ -272,11 +272,11 @@ class Shell:
         if "errexit" in self.options:
             raise ExitShell(self.status)
 
-    def finish(self, node: Located, status: int) -> int:
+    def finish(self, node: Located, status: int, trapped: bool = True) -> int:
         """Record the status of a command that is a pipeline by itself."""
         self.status = self.statuses = status
         if status and not self.tested:
-            self.failed(node)
+            self.failed(node, trapped)
         return status
 
     def pipe_statuses(self) -> Sequence[int]:

@@ -34,19 +34,17 @@ def compile_append(node: nodes.SimpleCommand, general: General) -> Action | None
         trapped = "ERR" in shell.traps
         try:
             path = target(shell)
-        except (RedirectError, AssignmentAbort) as problem:
-            if isinstance(problem, RedirectError):
-                shell.complain(problem.message)
+        except RedirectError as problem:
+            shell.complain(problem.message)
+            status = 1
+        except AssignmentAbort:
             status = 1
         else:
             text = output(shell, argv)
             is_done = text is not None and append_plainly(shell.process, path, encode(text))
             status = 0 if is_done else _redirected(shell, argv, path)
         shell.last_argument = argv[-1]
-        shell.status = shell.statuses = status
-        if status and not shell.tested:
-            shell.failed(node, trapped)
-        return status
+        return shell.finish(node, status, trapped)
 
     return run
 

@@ -106,7 +106,7 @@ def _plain_command(node: nodes.SimpleCommand, general: General) -> Action | None
             except (BuiltinError, AssignmentAbort, OSError) as problem:
                 status = dispatch.report(shell, argv, problem)
         shell.last_argument = argv[-1]
-        shell.status = shell.statuses = status
+        shell.status = shell.statuses = status  # `shell.finish`, written out for the same reason
         if status and not shell.tested:
             shell.failed(node, trapped)
         return status

@@ -89,10 +89,7 @@ class General:
         trapped = "ERR" in shell.traps
         status = self._command(shell, argv) if argv else self._no_command(shell)
         shell.last_argument = argv[-1] if argv else ""
-        shell.status = shell.statuses = status
-        if status and not shell.tested:
-            shell.failed(node, trapped)
-        return status
+        return shell.finish(node, status, trapped)
 
     def _no_command(self, shell: Shell) -> int:
         if self._assignments is None:
