@@ -270,13 +270,15 @@ class Linker(_Owned):
         _check(error)
 
 
+def _view(start: int, size: int) -> memoryview:
+    return memoryview(_AddressSpace.from_address(start)).cast("B")[:size]
+
+
 class SharedMemory(_Owned):
     """It belongs to no store, and lasts as long as any handle of it."""
 
     def view(self) -> memoryview:
-        return memoryview(_AddressSpace.from_address(_shared_data(self.pointer))).cast("B")[
-            : _shared_size(self.pointer)
-        ]
+        return _view(_shared_data(self.pointer), _shared_size(self.pointer))
 
 
 class Store:
@@ -410,7 +412,7 @@ class Store:
             return memoryview(bytearray())
         handle = self._memory.of
         start = _shared_data(handle[0]) if self.is_shared else _memory_data(self._context, byref(handle))
-        return memoryview(_AddressSpace.from_address(start)).cast("B")[:size]
+        return _view(start, size)
 
     @property
     def is_shared(self) -> bool:
